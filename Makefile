@@ -1,0 +1,85 @@
+# make            the library and the command, in build/ as they are installed
+# make deps GOAL  first install the Debian packages that GOAL needs
+# Goals: demo, test, test-hosts, bench, fuzz, lint, format, install, uninstall, clean.
+
+VERSION := 0.1.0
+SONAME := libredspy.so.0
+PREFIX ?= /usr/local
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+
+MAKEFLAGS += -j$(JOBS) --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all deps demo install uninstall clean
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DREDSPY_VERSION='"$(VERSION)"' -Iinclude
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+AVX2_FLAGS := -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt
+SAY = $(if $(V),,@printf '  %-4s %s\n' $1 $@;)
+
+LIBRARY := $(BUILD)/lib/libredspy.so
+TOOL := $(BUILD)/bin/redspy
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
+
+all: $(LIBRARY) $(TOOL)
+
+include lib/build.mk tools/build.mk tests/build.mk
+
+# ---- Packages
+
+BUILD_PACKAGES := gcc libc6-dev binutils libunwind-dev libjemalloc-dev libdw-dev libelf-dev \
+	libjansson-dev libiberty-dev libxxhash-dev libzydis-dev
+PACKAGES := $(BUILD_PACKAGES) $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+
+deps:
+	@missing=$$(for package in $(sort $(PACKAGES)); do \
+		dpkg-query -W -f '$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || \
+		echo $$package; done); \
+	if [ -n "$$missing" ]; then \
+		echo Installing $$missing; \
+		$(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -y -qq --no-install-recommends $$missing; \
+	fi
+
+# Named together with other goals, deps runs before any of them.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.EXTRA_PREREQS := deps
+endif
+
+# ---- Installation
+
+DEST = $(DESTDIR)$(PREFIX)
+MAN_PAGES := $(notdir $(wildcard man/*.[1-8]))
+API_PAGES := $(addsuffix .3,redspy_analyze_array redspy_analyze_range redspy_analyze_regs \
+	redspy_snapshot)
+HEADERS := $(wildcard include/*)
+man_path = share/man/man$(subst .,,$(suffix $1))/$1
+INSTALLED := bin/redspy lib/libredspy.so lib/$(SONAME) lib/pkgconfig/redspy.pc $(HEADERS) \
+	share/bash-completion/completions/redspy \
+	$(foreach page,$(MAN_PAGES) $(API_PAGES),$(call man_path,$(page)))
+
+install: all
+	install -D $(TOOL) "$(DEST)/bin/redspy"
+	install -D $(BUILD)/lib/$(SONAME) "$(DEST)/lib/$(SONAME)"
+	ln -sf $(SONAME) "$(DEST)/lib/libredspy.so"
+	install -D -m 644 -t "$(DEST)/include" $(HEADERS)
+	install -D -m 644 tools/completion.bash "$(DEST)/share/bash-completion/completions/redspy"
+	$(foreach page,$(MAN_PAGES),install -D -m 644 man/$(page) "$(DEST)/$(call man_path,$(page))";)
+	$(foreach page,$(API_PAGES),ln -sf redspy.3 "$(DEST)/$(call man_path,$(page))";)
+	install -d "$(DEST)/lib/pkgconfig"
+	{ printf 'prefix=%s\n' "$(PREFIX)" | sed 's/ /\\ /g'; \
+		sed 's/@VERSION@/$(VERSION)/' lib/redspy.pc.in; } >"$(DEST)/lib/pkgconfig/redspy.pc"
+	$(if $(DESTDIR)$(AS_ROOT),,ldconfig)
+
+uninstall:
+	rm -f $(foreach file,$(INSTALLED),"$(DEST)/$(file)")
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

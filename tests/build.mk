@@ -1,0 +1,104 @@
+# The demo, tests, benchmarks and lint.
+
+.PHONY: test test-build test-hosts sanitized units bench lint lint-format lint-perl lint-man \
+	lint-types format
+
+PACKAGES_test := g++ gfortran clang lld libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
+	libtcmalloc-minimal4 pkg-config perl mandoc dwz python3 python3-numpy xz-utils bzip2 sqlite3 \
+	git gdb strace procps time valgrind openmpi-bin libopenmpi-dev
+PACKAGES_test-hosts := $(PACKAGES_test) redis-server redis-tools nodejs default-jdk-headless \
+	rustc libpython3-all-dev libpython3.11-testsuite
+PACKAGES_bench := g++ perl python3 python3-numpy xz-utils bzip2 sqlite3 heaptrack time
+PACKAGES_fuzz := clang libclang-rt-dev
+PACKAGES_lint := $(PACKAGES_test) clang-format clang-tidy
+
+# ---- Unit tests: tests/unit/NAME.c prints TAP, and takes what it needs from the library's objects.
+
+UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
+UNIT_ARCHIVE := $(BUILD)/obj/units.a
+TEST_FLAGS := -Ilib -Itests
+
+$(UNIT_ARCHIVE): $(filter-out $(BUILD)/obj/lib/entry/%,$(LIB_OBJECTS)) $(PRIVATE_OBJECTS)
+	$(call SAY,AR) rm -f $@ && $(AR) qcsT $@ $^
+
+$(BUILD)/obj/tests/%.o: tests/%.c
+	@mkdir -p $(@D)
+	$(call SAY,CC) $(COMPILE) $(TEST_FLAGS) -ffp-contract=off -c -o $@ $<
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_ARCHIVE)
+	@mkdir -p $(@D)
+	$(call SAY,LD) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lm
+
+units: $(UNITS)
+
+# Units named threads_* run under ThreadSanitizer; the rest, and the tool, under ASan and UBSan.
+THREAD_UNITS := $(filter $(BUILD)/unit/threads_%,$(UNITS))
+ASAN_UNITS := $(patsubst $(BUILD)/%,$(BUILD)/asan/%,$(filter-out $(THREAD_UNITS),$(UNITS)))
+TSAN_UNITS := $(patsubst $(BUILD)/%,$(BUILD)/tsan/%,$(THREAD_UNITS))
+ASAN_BUILD := BUILD=$(BUILD)/asan CFLAGS='-O1 -g' \
+	SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+
+.PHONY: sanitized-tool
+sanitized-tool:
+	@$(MAKE) $(ASAN_BUILD) $(BUILD)/asan/bin/redspy
+
+sanitized: sanitized-tool
+	@$(MAKE) $(ASAN_BUILD) $(ASAN_UNITS)
+	$(if $(TSAN_UNITS),@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread \
+		$(TSAN_UNITS))
+
+# ---- Suites. TESTS=tests/NAME.t runs one.
+
+TESTS ?= $(wildcard tests/*.t) $(UNITS) $(ASAN_UNITS) $(TSAN_UNITS)
+PROVE := MAKEFLAGS= prove -j$(JOBS) -Itests/lib
+
+test: all units sanitized
+	$(PROVE) $(TESTS)
+
+test-hosts: all sanitized-tool
+	$(PROVE) tests/hosts/*.t
+
+# ---- Benchmarks: each tests/bench/NAME.pl prints its figures beside their targets.
+
+BENCH ?= $(basename $(notdir $(wildcard tests/bench/*.pl)))
+
+bench: all
+	@set -e; for name in $(BENCH); do MAKEFLAGS= perl -Itests/lib tests/bench/$$name.pl; echo; done
+
+# ---- Lint. FILES='a.c b.h' narrows the C checks.
+
+FILES ?= $(shell find include lib tools tests -name node_modules -prune -o \
+	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
+PERL_FILES = $(shell find tests -name node_modules -prune -o \
+	\( -name '*.t' -o -name '*.p[lm]' \) -print)
+TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(FILES)))
+TIDY_FLAGS = $(LANGUAGE) $(AVX2_FLAGS) -fopenmp -I/usr/lib/x86_64-linux-gnu/openmpi/include \
+	$(if $(filter tools/%,$<),$(TOOL_FLAGS),$(TEST_FLAGS) -I.)
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard include/*.h lib/*/*.h tools/*/*.h)
+	@mkdir -p $(@D)
+	$(call SAY,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
+	@touch $@
+
+.PHONY: lint-tidy
+lint-tidy: $(TIDY_STAMPS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(FILES)
+
+lint-perl:
+	@for file in $(PERL_FILES); do \
+		said=$$(perl -Itests/lib -wc $$file 2>&1); \
+		[ "$$said" = "$$file syntax OK" ] || { echo "$$said"; exit 1; }; \
+	done
+
+lint-man:
+	mandoc -Tlint -Wwarning man/*.[1-8]
+
+lint-types:
+	@$(MAKE) BUILD=$(BUILD)/strict WERROR=-Werror all units
+
+lint: lint-format lint-tidy lint-perl lint-man lint-types
+
+format:
+	@clang-format -i $(FILES)

@@ -1,0 +1,14 @@
+# The redspy command.
+
+TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
+TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES))
+TOOL_FLAGS := -Itools
+TOOL_LIBRARIES := -ldw -lelf -ljansson -liberty -lm
+
+$(BUILD)/obj/tools/%.o: tools/%.c
+	@mkdir -p $(@D)
+	$(call SAY,CC) $(COMPILE) $(TOOL_FLAGS) -c -o $@ $<
+
+$(TOOL): $(TOOL_OBJECTS)
+	@mkdir -p $(@D)
+	$(call SAY,LD) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBRARIES)
