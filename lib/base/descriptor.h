@@ -1,0 +1,37 @@
+/*
+ * Files of our own inside the host's descriptor table. They sit at high numbers, close on exec,
+ * and are recognised by inode, since the host may close or replace any descriptor.
+ *
+ * Call these in a session, and use a descriptor's number only between descriptors_lock and
+ * descriptors_unlock: the dup2 hook takes the same lock.
+ */
+#ifndef REDSPY_BASE_DESCRIPTOR_H
+#define REDSPY_BASE_DESCRIPTOR_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+struct descriptor {
+    int number;
+    bool open;
+    dev_t device;
+    ino_t inode;
+};
+
+void descriptors_lock(void);
+void descriptors_unlock(void);
+
+/* These return 0 or a negative errno value. A new file gets mode 0600. Opening never blocks. */
+int descriptor_open(struct descriptor *descriptor, const char *path, int flags);
+int descriptor_duplicate(struct descriptor *descriptor, int number);
+
+/* Whether the number still stands for the file that was opened; if so, fills in *status. */
+bool descriptor_is_intact(const struct descriptor *descriptor, struct stat *status);
+
+/* Closes it, unless the number has become the host's. */
+void descriptor_close(struct descriptor *descriptor);
+
+/* Reads the start of a small file, such as one in /proc, as a string. Takes the lock itself. */
+bool descriptor_read_file(const char *path, char *text, size_t capacity);
+
+#endif

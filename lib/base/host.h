@@ -1,0 +1,49 @@
+/*
+ * The functions that our hooks hide: the next definition of each in the host's search order.
+ * All are looked up once, at start-up, since dlsym is unsafe wherever a hook may be called.
+ */
+#ifndef REDSPY_BASE_HOST_H
+#define REDSPY_BASE_HOST_H
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/compiler.h"
+
+typedef int program_main(int, char **, char **);
+int __libc_start_main(program_main *main, int count, char **arguments, void (*initialize)(void),
+                      void (*finalize)(void), void (*finalize_loader)(void), void *stack_end);
+
+/* clang-format off */
+#define HOST_FUNCTIONS(X) \
+    X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) \
+    X(valloc) X(pvalloc) X(malloc_usable_size) \
+    X(mmap) X(munmap) X(mremap) \
+    X(sigaction) X(signal) X(sysv_signal) \
+    X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(_exit) X(daemon) \
+    X(dup2) X(dup3) X(fclose) X(__libc_start_main)
+/* clang-format on */
+
+struct host_functions {
+#define HOST_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    HOST_FUNCTIONS(HOST_MEMBER)
+#undef HOST_MEMBER
+};
+
+extern HIDDEN struct host_functions host;
+
+/* Fills in `host`. dlsym may allocate meanwhile. */
+void host_resolve(void);
+
+/* Whether code belongs to a library that replaces glibc's malloc, such as jemalloc. */
+bool host_is_allocator_code(uintptr_t address);
+
+/* Whether an address lies in libredspy itself. */
+bool host_is_our_address(uintptr_t address);
+
+#endif

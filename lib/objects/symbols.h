@@ -1,0 +1,30 @@
+/* Reads the symbol table of an ELF file. */
+#ifndef REDSPY_OBJECTS_SYMBOLS_H
+#define REDSPY_OBJECTS_SYMBOLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "context/modules.h"
+
+enum symbol_kind { SYMBOL_VARIABLE, SYMBOL_FUNCTION };
+
+struct symbol {
+    const char *name; /* valid during the visit */
+    uint64_t address; /* in the file: add the module's bias */
+    uint64_t bytes;
+    bool global;
+};
+
+typedef void symbol_visitor(const struct symbol *symbol, void *argument);
+
+/* Visits the defined symbols of a kind in .symtab, else .dynsym. Pure, and safe on any bytes. */
+bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kind,
+                           symbol_visitor *visit, void *argument);
+
+/* The same for a module's file. False if that is gone or not what was loaded. In a session. */
+bool symbols_each(const struct module *module, enum symbol_kind kind, symbol_visitor *visit,
+                  void *argument);
+
+#endif

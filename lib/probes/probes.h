@@ -1,0 +1,16 @@
+/* Instruction probes and annotation stubs: what the life cycle tells them. */
+#ifndef REDSPY_PROBES_PROBES_H
+#define REDSPY_PROBES_PROBES_H
+
+#include "profile/profile.h"
+
+/* Outside a session, on the main thread, after libraries' constructors and before the program's. */
+void probes_start(void);
+
+/* Outside a session, in the fork handler of the child. */
+void probes_restart_in_child(void);
+
+/* In a session, as the image ends. A failed exec goes on, and ends again later. */
+void probes_finish(enum ending ending);
+
+#endif

@@ -1,0 +1,29 @@
+/* The automatic scan: when to look at live memory. Only scan_snapshot is called with it off. */
+#ifndef REDSPY_SCAN_SCAN_H
+#define REDSPY_SCAN_SCAN_H
+
+#include "objects/blocks.h"
+#include "profile/profile.h"
+
+/* Outside a session, on the main thread, after libraries' constructors and before the program's. */
+void scan_start(void);
+
+/* Outside a session, in the fork handler of the child. */
+void scan_restart_in_child(void);
+
+/* In a session, as the image ends. A failed exec goes on, and ends again later. */
+void scan_finish(enum ending ending);
+
+/* redspy_snapshot. Outside a session. */
+int scan_snapshot(const struct machine_frame *caller, const char *label);
+
+/*
+ * From the hooks, for blocks that have a record: outside a session, on the host's stack, maybe in a
+ * signal handler, and maybe before scan_start. They leave errno alone.
+ */
+void scan_after_allocation(block_id id, const struct block *block);
+
+/* The block is still recorded and readable. With `resizing`, realloc or mremap comes next. */
+void scan_before_release(block_id id, const struct block *block, bool resizing);
+
+#endif

@@ -1,0 +1,29 @@
+/* Where the time of a run went. Lock-free; heap.h keeps the accounts of memory. */
+#ifndef REDSPY_STATE_LEDGER_H
+#define REDSPY_STATE_LEDGER_H
+
+#include <stdint.h>
+
+enum ledger_account {
+    LEDGER_APPLICATION, /* never charged: it is what the others leave of the elapsed time */
+    LEDGER_SETUP,
+    LEDGER_INSTRUMENTATION, /* unwinding, recording blocks, patching */
+    LEDGER_CHANNEL,         /* writing records */
+    LEDGER_DETECTION,       /* analysing and scanning values */
+    LEDGER_ACCOUNTS,
+};
+
+/* Starts the image's clock from zero. */
+void ledger_start(void);
+
+/* Charges this thread's time to `account` from now on. Returns the account to switch back to. */
+enum ledger_account ledger_switch(enum ledger_account account);
+
+/* Adds this thread's count of hooks that were too short to time to the total. */
+void ledger_collect_hooks(void);
+
+uint64_t ledger_elapsed_ns(void);
+uint64_t ledger_spent_ns(enum ledger_account account); /* summed over threads */
+uint64_t ledger_untimed_hooks(void);
+
+#endif

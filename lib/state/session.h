@@ -1,0 +1,40 @@
+/*
+ * The one way into the part of the library that locks, allocates or writes. Work in a session:
+ *
+ *   - runs on a 256 KiB stack of ours, so the host's may be tiny;
+ *   - has signals blocked, so no handler re-enters us or jumps out with a lock held;
+ *   - has the default floating-point environment and the C locale, and may change errno;
+ *   - never overlaps a fork, so a child finds every lock free and every structure whole.
+ *
+ * In return it must not wait for anything that the host may hold: no loader lock (dlopen, dlsym,
+ * dl_iterate_phdr), no stdio stream, no host malloc. Entering costs three system calls.
+ */
+#ifndef REDSPY_STATE_SESSION_H
+#define REDSPY_STATE_SESSION_H
+
+#include <stdbool.h>
+
+#include "state/ledger.h"
+
+typedef void session_work(void *argument);
+
+/*
+ * Runs `work`, charging its time to `account`. False, with nothing run, inside another session,
+ * before start-up, in a child of vfork or of a raw clone, or if no stack can be had.
+ */
+bool session_run(enum ledger_account account, session_work *work, void *argument);
+
+/*
+ * The same for hooks, which may be called with a libc lock that a fork in progress is waiting for:
+ * it gives up after waiting 100 ms for that fork.
+ */
+bool session_try(enum ledger_account account, session_work *work, void *argument);
+
+/* Whether the caller is the process that this library's state describes, not a vfork child. */
+bool session_owns_process(void);
+
+void session_start(void);
+void session_before_fork(void);
+void session_after_fork(bool in_child);
+
+#endif

@@ -1,0 +1,39 @@
+/* The REDSPY_* variables, read once at start-up, and the run that this process belongs to. */
+#ifndef REDSPY_STATE_SETTINGS_H
+#define REDSPY_STATE_SETTINGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/compiler.h"
+
+enum probe_set { PROBE_DIV = 1, PROBE_FENCE = 2 };
+enum { RUN_ID_DIGITS = 16 };
+
+struct settings {
+    bool scan, quiet;
+    double every_seconds;      /* 0: no helper thread */
+    unsigned probes;           /* enum probe_set */
+    const char *probe_modules; /* globs separated by ':', or NULL for all */
+    double tolerance;
+    size_t max_ranges;
+    const char *cctlib_prefix; /* absolute, or NULL */
+    long rank;                 /* -1 outside a parallel job */
+
+    char output[PATH_MAX]; /* absolute */
+    char run[RUN_ID_DIGITS + 1];
+    bool founded_run;  /* descendants have yet to be told of the run */
+    pid_t printer_pid; /* prints the summary; 0 when `redspy run` does */
+    pid_t main_pid;    /* leaves a profile even with nothing to record */
+};
+
+extern HIDDEN struct settings settings;
+
+/* In a session. A bad value gets a warning and the default. */
+void settings_read(char *const *environment);
+
+/* Prefixes a relative path with the working directory. False if that fails or does not fit. */
+bool settings_make_absolute(char absolute[PATH_MAX], const char *path);
+
+#endif
