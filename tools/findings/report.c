@@ -1,0 +1,15 @@
+#include "findings/report.h"
+
+#include "findings/trends.h"
+
+struct report *report_build(struct model *model, struct report_options options)
+{
+    struct report *report = POOL_NEW(&model->pool, struct report);
+    report->model = model;
+    report->options = options;
+    LIST_EACH (process, model->processes)
+        if ((*process)->peak_rss_bytes > report->peak_rss_bytes)
+            report->peak_rss_bytes = (*process)->peak_rss_bytes;
+    report->arrays = trends_build(model);
+    return report;
+}

@@ -1,0 +1,26 @@
+/* The one model that every format reads: the profiles, and what was concluded from them. */
+#ifndef REDSPY_FINDINGS_REPORT_H
+#define REDSPY_FINDINGS_REPORT_H
+
+#include "profile/model.h"
+
+struct report_options {
+    bool all;       /* hide nothing for being small or unremarkable */
+    bool raw_names; /* names are not normalized */
+    bool overhead;  /* text shows the ledger */
+};
+
+/* All of it lives in the model's pool. */
+struct report {
+    struct model *model;
+    struct report_options options;
+    uint64_t peak_rss_bytes;           /* the largest of any process */
+    const struct array_trends *arrays; /* findings/trends.h */
+    const struct memory_findings *memory;
+    const struct probe_findings *probes;
+};
+
+/* The model's symbols must have been resolved, and its names applied. */
+struct report *report_build(struct model *model, struct report_options options);
+
+#endif

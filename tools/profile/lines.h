@@ -1,0 +1,34 @@
+/* A profile as a stream of JSON records, in memory that grows only with the longest line. */
+#ifndef REDSPY_PROFILE_LINES_H
+#define REDSPY_PROFILE_LINES_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+enum { LINES_MAX_MIB = 128 };
+
+/* Appended after a torn line: ends it, and tells readers that it is no damage. */
+#define LINES_MEND "\n{\"type\":\"torn\"}\n"
+
+/* All of it lasts until the visitor returns. */
+struct line {
+    const char *text; /* without the line's end */
+    size_t length;
+    json_t *json;
+    const char *type;
+};
+
+/* Returns NULL to go on, or what is wrong with the record. */
+typedef const char *line_visitor(const struct line *line, void *state);
+
+/* Visits each record. The first is a redspy header, and a line that was cut off as it was written
+ * is left out. On failure it has said what is wrong, with the file's name and the line. */
+bool lines_read(FILE *file, const char *file_name, line_visitor *visit, void *state);
+
+/* NULL once it has said why. */
+FILE *lines_open(const char *file_name);
+
+/* Visits each object in a record, at any depth, whose member "context" names a context. */
+void lines_each_context(json_t *value, void (*visit)(json_t *holder, void *state), void *state);
+
+#endif

@@ -1,0 +1,116 @@
+#include "profile/model.h"
+
+#include <string.h>
+
+const char *const model_object_kinds[] = {"heap", "mapped", "static", "unknown", NULL};
+
+static void **slot_of(struct model *model, struct table *table, uint64_t first, uint64_t second,
+                      uint64_t third)
+{
+    const uint64_t key[] = {first, second, third};
+    return table_slot(&model->pool, table, key, sizeof key);
+}
+
+const char *model_string(struct model *model, const char *text)
+{
+    if (!text)
+        return NULL;
+    void **slot = table_slot(&model->pool, &model->string_table, text, strlen(text));
+    if (!*slot)
+        *slot = pool_copy(&model->pool, text);
+    return *slot;
+}
+
+struct binary *model_binary(struct model *model, const struct binary *identity)
+{
+    const char *file_name = model_string(model, identity->file_name);
+    const char *build_id = model_string(model, identity->build_id);
+    void **slot = build_id ? slot_of(model, &model->binary_table, (uintptr_t)file_name,
+                                     (uintptr_t)build_id, MODEL_UNKNOWN - 1)
+                           : slot_of(model, &model->binary_table, (uintptr_t)file_name,
+                                     identity->file_bytes, identity->modified_ns);
+    if (!*slot) {
+        struct binary *binary = POOL_NEW(&model->pool, struct binary);
+        *binary = *identity;
+        binary->file_name = file_name;
+        binary->build_id = build_id;
+        binary->path = model_string(model, identity->path);
+        binary->name = basename(binary->path);
+        *slot = *LIST_ADD(&model->pool, model->binaries) = binary;
+    }
+    return *slot;
+}
+
+struct location *model_location(struct model *model, struct binary *binary, uint64_t offset)
+{
+    void **slot = slot_of(model, &model->location_table, (uintptr_t)binary, offset, 0);
+    if (!*slot) {
+        struct location *location = *slot = POOL_NEW(&model->pool, struct location);
+        *location = (struct location){.binary = binary, .offset = offset};
+        if (binary)
+            *LIST_ADD(&model->pool, binary->locations) = location;
+    }
+    return *slot;
+}
+
+struct variable *model_variable(struct model *model, struct binary *binary, uint64_t offset,
+                                const char *symbol)
+{
+    symbol = model_string(model, symbol);
+    void **slot =
+        slot_of(model, &model->variable_table, (uintptr_t)binary, offset, (uintptr_t)symbol);
+    if (!*slot) {
+        struct variable *variable = *slot = POOL_NEW(&model->pool, struct variable);
+        *variable =
+            (struct variable){.binary = binary, .offset = offset, .symbol = symbol, .name = symbol};
+        if (binary)
+            *LIST_ADD(&model->pool, binary->variables) = variable;
+    }
+    return *slot;
+}
+
+struct context *model_context(struct model *model, const struct context *parent,
+                              struct location *location, bool partial)
+{
+    partial = parent ? parent->partial : partial;
+    void **slot =
+        slot_of(model, &model->context_table, (uintptr_t)parent, (uintptr_t)location, partial);
+    if (!*slot) {
+        struct context *context = POOL_NEW(&model->pool, struct context);
+        *context = (struct context){.parent = parent,
+                                    .location = location,
+                                    .partial = partial,
+                                    .depth = parent ? parent->depth + 1 : 1,
+                                    .index = model->contexts.count};
+        *slot = *LIST_ADD(&model->pool, model->contexts) = context;
+    }
+    return *slot;
+}
+
+const struct declared_type *model_element_type(const struct object *object)
+{
+    if (object->variable)
+        return object->variable->element;
+    return object->context ? object->context->element : NULL;
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+    const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
+    if (a->rank != b->rank)
+        return ORDER(a->rank, b->rank);
+    return a->start_ms != b->start_ms ? ORDER(a->start_ms, b->start_ms) : ORDER(a->index, b->index);
+}
+
+void model_sort_processes(struct model *model)
+{
+    LIST_SORT(model->processes, compare_processes);
+    for (size_t i = 0; i < model->processes.count; i++)
+        model->processes.items[i]->index = i;
+}
+
+void model_release(struct model *model)
+{
+    pool_release(&model->pool);
+    *model = (struct model){0};
+}

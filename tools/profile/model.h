@@ -1,0 +1,151 @@
+/* What a set of profiles holds, in types.
+ *
+ * Binaries, locations, variables and contexts are shared by all processes: the same call path in
+ * two processes is the same pointer, so merging needs no more than a table keyed by pointers.
+ * Everything lives in the model's pool and never moves. Strings are valid UTF-8 unless they are
+ * said to be file names, but may hold control characters. What is unknown is NULL. */
+#ifndef REDSPY_PROFILE_MODEL_H
+#define REDSPY_PROFILE_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/pool.h"
+#include "base/table.h"
+#include "profile/declared.h"
+
+/* An integer that a profile leaves null. Real ones are below 2^63. */
+#define MODEL_UNKNOWN UINT64_MAX
+
+/* One build of an executable or a library. */
+struct binary {
+    const char *path, *name; /* the name is the path's last part */
+    const char *file_name;   /* the path's own bytes, for opening it */
+    const char *build_id;
+    uint64_t file_bytes, modified_ns; /* identify a file without a build ID; may be unknown */
+    bool executable;
+    const char *gap; /* why names or lines are missing, as a phrase that follows the name */
+    LIST(struct location *) locations;
+    LIST(struct variable *) variables;
+};
+
+struct frame {
+    const char *function, *file; /* the function is demangled */
+    unsigned line;               /* 0 if unknown */
+    const struct binary *binary;
+    uint64_t offset;
+    bool inlined; /* into the next frame */
+    bool fake;    /* stands for no real function */
+};
+
+/* Frames, leaf first. */
+typedef LIST(struct frame) frame_list;
+
+enum { MODEL_MAX_INLINED = 256 };
+
+/* An instruction. Without a binary, the offset is an absolute address. */
+struct location {
+    struct binary *binary;
+    uint64_t offset;
+    bool resolved;                       /* looked up, whether or not a name was found */
+    frame_list frames;                   /* as the binary names them; may be empty */
+    const struct declared_type *element; /* T, if the instruction is in std::allocator<T> */
+};
+
+/* A static variable. */
+struct variable {
+    struct binary *binary;
+    uint64_t offset;
+    const char *symbol; /* mangled */
+    bool resolved;
+    const char *name; /* demangled; there once symbols are resolved, if the symbol is */
+    const char *file; /* where it is declared */
+    unsigned line;
+    const struct declared_type *element; /* its type, less any array dimensions */
+};
+
+/* A call path. */
+struct context {
+    const struct context *parent; /* the caller */
+    struct location *location;
+    bool partial; /* the stack could not be unwound past this path's outermost frame */
+    bool named;   /* by a record, and not only as another's parent */
+    unsigned depth;
+    size_t index; /* in the model's list */
+
+    /* These are set for named contexts, once symbols are resolved. */
+    frame_list stack;                    /* with inlined frames and normalized names; not empty */
+    const struct frame *own;             /* the innermost that is no allocator's or runtime's */
+    const struct declared_type *element; /* T, if this is an allocation by std::allocator<T> */
+};
+
+enum object_kind { OBJECT_HEAP, OBJECT_MAPPED, OBJECT_STATIC, OBJECT_UNKNOWN };
+extern const char *const model_object_kinds[]; /* their names, then NULL */
+
+struct object {
+    enum object_kind kind;
+    uint64_t bytes;                  /* may be MODEL_UNKNOWN */
+    const struct context *context;   /* where it was allocated */
+    const struct variable *variable; /* there exactly when it is static */
+};
+
+/* A binary as one process loaded it. */
+struct module {
+    uint64_t id, bias;
+    struct binary *binary;
+};
+
+/* A location or a variable that a profile names without holding its symbols. */
+struct missing_symbol {
+    uint64_t module_id;
+    const struct location *location;
+    const struct variable *variable;
+};
+
+/* One process image, which is one profile. */
+struct process {
+    size_t index;          /* in the model's list */
+    const char *file_name; /* of the profile */
+    const char *host, *run;
+    uint64_t pid, parent_pid, rank; /* the rank may be MODEL_UNKNOWN */
+    double start_ms;                /* since the epoch */
+    LIST(const char *) command;
+    bool scanned;    /* the scan was on */
+    bool complete;   /* it ended, and nothing was lost */
+    uint64_t signal; /* that ended it, or 0 */
+    uint64_t peak_rss_bytes;
+    const struct ledger *ledger; /* profile/ledger.h */
+    LIST(const char *) notices;
+    LIST(struct module) modules;
+    LIST(struct missing_symbol) missing_symbols;
+    LIST(struct array_call *) arrays;       /* profile/arrays.h; in call order */
+    LIST(struct register_site *) registers; /* profile/registers.h */
+    struct scan_records *scan;              /* NULL without such records */
+    struct probe_records *probes;           /* NULL without such records */
+};
+
+/* Starts zeroed. */
+struct model {
+    struct pool pool;
+    LIST(struct process *) processes; /* by rank, then by starting time */
+    LIST(struct binary *) binaries;
+    LIST(struct context *) contexts; /* parents first */
+    struct table binary_table, location_table, variable_table, context_table, string_table;
+};
+
+/* Each of these gives the model's one copy, which it makes if need be. */
+const char *model_string(struct model *model, const char *text);
+struct binary *model_binary(struct model *model, const struct binary *identity);
+struct location *model_location(struct model *model, struct binary *binary, uint64_t offset);
+struct variable *model_variable(struct model *model, struct binary *binary, uint64_t offset,
+                                const char *symbol);
+struct context *model_context(struct model *model, const struct context *parent,
+                              struct location *location, bool partial);
+
+/* The element type that the source declares for an object, or NULL. */
+const struct declared_type *model_element_type(const struct object *object);
+
+void model_sort_processes(struct model *model);
+void model_release(struct model *model);
+
+#endif

@@ -1,0 +1,34 @@
+#include "profile/parsers.h"
+
+#include <string.h>
+
+#include "profile/arrays.h"
+#include "profile/ledger.h"
+#include "profile/process.h"
+#include "profile/registers.h"
+#include "profile/stored.h"
+
+static const struct {
+    const char *type;
+    void (*parse)(struct record record);
+} parsers[] = {
+    {"header", process_parse_header},
+    {"module", process_parse_module},
+    {"context", process_parse_context},
+    {"notice", process_parse_notice},
+    {"end", process_parse_end},
+    {"resume", process_parse_resume},
+    {"array", arrays_parse},
+    {"registers", registers_parse},
+    {"ledger", ledger_parse},
+    {"location", stored_parse_location},
+    {"variable", stored_parse_variable},
+    {"gap", stored_parse_gap},
+};
+
+void parsers_apply(const char *type, struct record record)
+{
+    for (size_t i = 0; i < COUNT_OF(parsers); i++)
+        if (!strcmp(type, parsers[i].type))
+            parsers[i].parse(record);
+}

@@ -1,0 +1,136 @@
+#include "profile/paths.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/table.h"
+
+#define PROFILE_NAME "redspy.*.jsonl"
+
+static int compare_names(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* The entries of one type (S_IFREG, S_IFDIR) whose names match, in order. */
+static bool list_folder(struct pool *pool, const char *folder, const char *pattern, mode_t type,
+                        path_list *found)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return false;
+    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        struct stat status;
+        if (!fnmatch(pattern, entry->d_name, 0) &&
+            !fstatat(dirfd(entries), entry->d_name, &status, 0) &&
+            (status.st_mode & S_IFMT) == type)
+            *LIST_ADD(pool, *found) = pool_format(pool, "%s%s%s", folder, separator, entry->d_name);
+    }
+    closedir(entries);
+    LIST_SORT(*found, compare_names);
+    return true;
+}
+
+static bool expand(struct pool *pool, const char *path, path_list *found)
+{
+    struct stat status;
+    if (stat(path, &status) ||
+        (S_ISDIR(status.st_mode) && !list_folder(pool, path, PROFILE_NAME, S_IFREG, found))) {
+        message_print("cannot read %s: %s; name a profile, or a folder of them", path,
+                      strerror(errno));
+        return false;
+    }
+    if (!S_ISDIR(status.st_mode))
+        *LIST_ADD(pool, *found) = path;
+    if (!found->count)
+        message_print("%s holds no profiles (" PROFILE_NAME "); make one with 'redspy run'", path);
+    return found->count;
+}
+
+bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files)
+{
+    struct table seen = {0};
+    for (size_t i = 0; i < count; i++) {
+        path_list found = {0};
+        if (!expand(pool, paths[i], &found))
+            return false;
+        LIST_EACH (file, found) {
+            struct stat status = {0};
+            stat(*file, &status);
+            const uint64_t identity[] = {status.st_dev, status.st_ino};
+            void **slot = table_slot(pool, &seen, identity, sizeof identity);
+            if (!*slot)
+                *LIST_ADD(pool, *files) = *file;
+            *slot = files;
+        }
+    }
+    return true;
+}
+
+struct run_id {
+    char digits[17];
+};
+
+/* A header gives the run before anything long. Looking no further keeps it cheap for many runs to
+ * share a folder. Empty if there is none. */
+static struct run_id run_of(const char *file_name)
+{
+    struct run_id run = {0};
+    char start[1024] = {0};
+    int file = open(file_name, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return run;
+    const char *key = "\"run\":\"";
+    const char *member = read(file, start, sizeof start - 1) > 0 ? strstr(start, key) : NULL;
+    if (member)
+        memcpy(run.digits, member + strlen(key),
+               strnlen(member + strlen(key), sizeof run.digits - 1));
+    close(file);
+    return run;
+}
+
+void paths_of_run(struct pool *pool, const char *folder, const char *run, path_list *files)
+{
+    path_list found = {0};
+    list_folder(pool, folder, PROFILE_NAME, S_IFREG, &found);
+    LIST_EACH (file, found)
+        if (!strcmp(run_of(*file).digits, run))
+            *LIST_ADD(pool, *files) = *file;
+}
+
+bool paths_of_newest_run(struct pool *pool, path_list *files)
+{
+    path_list folders = {0};
+    list_folder(pool, ".", "redspy.*", S_IFDIR, &folders);
+    *LIST_ADD(pool, folders) = ".";
+    const char *newest = NULL, *its_folder = NULL;
+    struct timespec latest = {0};
+    LIST_EACH (folder, folders) {
+        path_list found = {0};
+        list_folder(pool, *folder, PROFILE_NAME, S_IFREG, &found);
+        LIST_EACH (file, found) {
+            struct stat status;
+            if (stat(*file, &status) || status.st_mtim.tv_sec < latest.tv_sec ||
+                (status.st_mtim.tv_sec == latest.tv_sec && status.st_mtim.tv_nsec < latest.tv_nsec))
+                continue;
+            latest = status.st_mtim;
+            newest = *file;
+            its_folder = *folder;
+        }
+    }
+    if (newest)
+        paths_of_run(pool, its_folder, run_of(newest).digits, files);
+    else
+        message_print(
+            "no profiles here; name a profile or a folder, or make one with 'redspy run'");
+    return newest;
+}

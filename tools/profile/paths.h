@@ -1,0 +1,22 @@
+/* Finds profiles in the file system. */
+#ifndef REDSPY_PROFILE_PATHS_H
+#define REDSPY_PROFILE_PATHS_H
+
+#include <stdbool.h>
+
+#include "base/pool.h"
+
+typedef LIST(const char *) path_list;
+
+/* Adds each path that is a file, and the redspy.*.jsonl of each that is a folder; no file twice.
+ * Fails, having said why, on a path that is missing or holds no profile. */
+bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files);
+
+/* Adds the profiles in a folder that one run wrote, which may be none. */
+void paths_of_run(struct pool *pool, const char *folder, const char *run, path_list *files);
+
+/* Adds those of the run that wrote last, to the current folder or to a redspy.* folder in it.
+ * Fails, having said so, if there is none. */
+bool paths_of_newest_run(struct pool *pool, path_list *files);
+
+#endif

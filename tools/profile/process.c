@@ -1,0 +1,109 @@
+#include "profile/process.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/stored.h"
+
+void process_parse_header(struct record record)
+{
+    struct process *process = record.process;
+    if (process->host)
+        record_fail(record, "a second header; keep each profile in a file of its own");
+    uint64_t version = record_unsigned(record, "version");
+    if (version > PROCESS_FORMAT_VERSION)
+        record_fail(record,
+                    "format version %" PRIu64 " is newer than version %d, which redspy %s reads; "
+                    "use the redspy that wrote it (%.40s)",
+                    version, PROCESS_FORMAT_VERSION, REDSPY_VERSION,
+                    phrase_safe(json_string_value(json_object_get(record.json, "redspy"))).text);
+    process->host = record_string(record, "host");
+    process->run = record_optional_string(record, "run");
+    process->pid = record_unsigned(record, "pid");
+    process->parent_pid = record_optional(record, "parent_pid");
+    process->rank = record_optional(record, "rank");
+    process->start_ms = record_number(record, "start_ms");
+    process->scanned = record_flag(record_child(record, "settings"), "scan");
+    struct record command = record_list(record, "command");
+    for (size_t i = 0; i < record_length(command); i++)
+        *LIST_ADD(record.pool, process->command) = record_string(record_item(command, i), NULL);
+}
+
+static const char *hex_digits(struct record record, const char *name)
+{
+    const char *digits = record_optional_string(record, name);
+    size_t length = digits ? strspn(digits, "0123456789abcdef") : 0;
+    if (!digits || (length && length % 2 == 0 && !digits[length]))
+        return digits;
+    record_fail(record, "\"%s\" must be pairs of hexadecimal digits", name);
+    return NULL;
+}
+
+static const char *decode_hex(struct pool *pool, const char *digits)
+{
+    size_t length = strlen(digits) / 2;
+    char *bytes = pool_allocate(pool, length + 1, 1);
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = (char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], '\0'}, NULL, 16);
+    return bytes;
+}
+
+void process_parse_module(struct record record)
+{
+    struct reading *reading = record.reading;
+    struct module *module = POOL_NEW(&reading->pool, struct module);
+    module->id = record_unsigned(record, "id");
+    module->bias = (uint64_t)record_signed(record, "bias");
+
+    struct binary identity = {.path = record_string(record, "path")};
+    const char *path_hex = hex_digits(record, "path_hex");
+    identity.file_name = path_hex ? decode_hex(&reading->pool, path_hex) : identity.path;
+    identity.build_id = hex_digits(record, "build_id");
+    identity.file_bytes = record_optional(record, "file_bytes");
+    identity.modified_ns = record_optional(record, "modified_ns");
+    identity.executable = record_flag(record, "executable");
+    module->binary = model_binary(record.model, &identity);
+
+    *table_slot(&reading->pool, &reading->modules, &module->id, sizeof module->id) = module;
+    *LIST_ADD(record.pool, record.process->modules) = *module;
+}
+
+void process_parse_context(struct record record)
+{
+    struct reading *reading = record.reading;
+    uint64_t id = record_unsigned(record, "id"), parent_id = record_unsigned(record, "parent");
+    const struct context *parent =
+        parent_id ? table_find(&reading->contexts, &parent_id, sizeof parent_id) : NULL;
+    if (parent_id && !parent)
+        record_fail(record, "context %" PRIu64 " is not defined on an earlier line", parent_id);
+    if (parent && parent->depth >= PROCESS_MAX_DEPTH)
+        record_fail(record, "a call path is deeper than the limit of %d frames", PROCESS_MAX_DEPTH);
+
+    const struct module *module = record_module(record);
+    struct location *location = model_location(record.model, module ? module->binary : NULL,
+                                               record_unsigned(record, "offset"));
+    if (module)
+        stored_expect(record, (struct missing_symbol){module->id, .location = location});
+    *table_slot(&reading->pool, &reading->contexts, &id, sizeof id) =
+        model_context(record.model, parent, location, record_flag(record, "partial"));
+}
+
+void process_parse_notice(struct record record)
+{
+    *LIST_ADD(record.pool, record.process->notices) = record_string(record, "message");
+}
+
+void process_parse_end(struct record record)
+{
+    record.process->complete = record_bool(record, "complete");
+    record.process->signal =
+        record_has(record, "signal") ? record_at_most(record, "signal", NSIG) : 0;
+}
+
+void process_parse_resume(struct record record)
+{
+    record.process->complete = false;
+    record.process->signal = 0;
+}

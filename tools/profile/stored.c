@@ -1,0 +1,233 @@
+#include "profile/stored.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "profile/lines.h"
+
+static const char *const kind_names[] = {"signed", "unsigned", "float", "pointer",
+                                         "char",   "struct",   "other", NULL};
+
+/* ---- Which symbols a profile lacks. The table holds one of these marks for each. */
+
+static char expected, present;
+
+static void **mark_of(struct reading *reading, const void *symbol)
+{
+    return table_slot(&reading->pool, &reading->symbols, &symbol, sizeof symbol);
+}
+
+static const void *subject(struct missing_symbol symbol)
+{
+    return symbol.location ? (const void *)symbol.location : symbol.variable;
+}
+
+void stored_expect(struct record record, struct missing_symbol symbol)
+{
+    void **mark = mark_of(record.reading, subject(symbol));
+    if (*mark)
+        return;
+    *mark = &expected;
+    *LIST_ADD(&record.reading->pool, record.reading->named_symbols) = symbol;
+}
+
+void stored_settle(struct record record)
+{
+    LIST_EACH (symbol, record.reading->named_symbols)
+        if (*mark_of(record.reading, subject(*symbol)) == &expected)
+            *LIST_ADD(record.pool, record.process->missing_symbols) = *symbol;
+}
+
+/* ---- Reading */
+
+static void parse_member(struct record item, struct declared_type *type)
+{
+    struct declared_member *member = LIST_ADD(item.pool, type->members);
+    member->name = record_string(item, "name");
+    member->type_name = record_string(item, "type_name");
+    member->kind = record_choice(item, "class", kind_names);
+    member->offset = record_at_most(item, "offset", type->size);
+    member->size = record_at_most(item, "size", type->size - member->offset);
+    member->element_size = record_at_most(item, "element_size", member->size);
+    if (!member->element_size)
+        record_fail(item, "\"element_size\" must be 1 or more");
+}
+
+static const struct declared_type *parse_element(struct record record)
+{
+    if (!record_has(record, "element"))
+        return NULL;
+    struct record element = record_child(record, "element");
+    struct declared_type *type = POOL_NEW(record.pool, struct declared_type);
+    type->name = record_string(element, "name");
+    type->kind = record_choice(element, "class", kind_names);
+    type->size = record_unsigned(element, "size");
+    if (!type->size)
+        record_fail(element, "\"size\" must be 1 or more");
+    struct record members = record_list(element, "members");
+    for (size_t i = 0; i < record_length(members) && i < DECLARED_MAX_MEMBERS; i++)
+        parse_member(record_child(record_item(members, i), NULL), type);
+    return type;
+}
+
+static struct binary *parse_binary(struct record record)
+{
+    const struct module *module = record_module(record);
+    if (!module)
+        record_fail(record, "\"module\" is missing");
+    return module ? module->binary : NULL;
+}
+
+void stored_parse_location(struct record record)
+{
+    struct location *location =
+        model_location(record.model, parse_binary(record), record_unsigned(record, "offset"));
+    *mark_of(record.reading, location) = &present;
+    if (location->resolved)
+        return;
+    location->resolved = true;
+    location->element = parse_element(record);
+    struct record frames = record_list(record, "frames");
+    size_t count = record_length(frames);
+    if (count > MODEL_MAX_INLINED)
+        record_fail(record, "more than the limit of %d frames are inlined", MODEL_MAX_INLINED);
+    for (size_t i = 0; i < count; i++) {
+        struct record item = record_child(record_item(frames, i), NULL);
+        *LIST_ADD(record.pool, location->frames) = (struct frame){
+            .function = record_optional_string(item, "function"),
+            .file = record_optional_string(item, "file"),
+            .line = (unsigned)record_at_most(item, "line", UINT_MAX),
+            .binary = location->binary,
+            .offset = location->offset,
+            .inlined = i + 1 < count,
+        };
+    }
+}
+
+void stored_parse_variable(struct record record)
+{
+    struct variable *variable =
+        model_variable(record.model, parse_binary(record), record_unsigned(record, "offset"),
+                       record_optional_string(record, "symbol"));
+    *mark_of(record.reading, variable) = &present;
+    if (variable->resolved)
+        return;
+    variable->resolved = true;
+    variable->name = record_optional_string(record, "name");
+    variable->file = record_optional_string(record, "file");
+    variable->line = (unsigned)record_at_most(record, "line", UINT_MAX);
+    variable->element = parse_element(record);
+}
+
+void stored_parse_gap(struct record record)
+{
+    struct binary *binary = parse_binary(record);
+    if (binary)
+        binary->gap = record_string(record, "message");
+}
+
+/* ---- Writing */
+
+static json_t *pack_element(const struct declared_type *type)
+{
+    if (!type)
+        return NULL;
+    json_t *members = json_array();
+    LIST_EACH (member, type->members)
+        json_array_append_new(
+            members, json_pack("{ss ss ss sI sI sI}", "name", member->name, "type_name",
+                               member->type_name, "class", kind_names[member->kind], "offset",
+                               (json_int_t)member->offset, "size", (json_int_t)member->size,
+                               "element_size", (json_int_t)member->element_size));
+    return json_pack("{ss ss sI so}", "name", type->name, "class", kind_names[type->kind], "size",
+                     (json_int_t)type->size, "members", members);
+}
+
+static json_t *pack_location(json_int_t module, const struct location *location)
+{
+    json_t *frames = json_array();
+    LIST_EACH (frame, location->frames)
+        json_array_append_new(frames, json_pack("{ss* ss* sI}", "function", frame->function, "file",
+                                                frame->file, "line", (json_int_t)frame->line));
+    return json_pack("{ss sI sI so so*}", "type", "location", "module", module, "offset",
+                     (json_int_t)location->offset, "frames", frames, "element",
+                     pack_element(location->element));
+}
+
+static json_t *pack_variable(json_int_t module, const struct variable *variable)
+{
+    return json_pack("{ss sI sI ss* ss* ss* sI so*}", "type", "variable", "module", module,
+                     "offset", (json_int_t)variable->offset, "symbol", variable->symbol, "name",
+                     variable->name, "file", variable->file, "line", (json_int_t)variable->line,
+                     "element", pack_element(variable->element));
+}
+
+static void write_record(FILE *out, json_t *record)
+{
+    json_dumpf(record, out, JSON_COMPACT);
+    fputc('\n', out);
+    json_decref(record);
+}
+
+static void write_symbols(FILE *out, const struct process *process)
+{
+    struct pool pool = {0};
+    struct table gaps = {0};
+    LIST_EACH (symbol, process->missing_symbols) {
+        const struct location *location = symbol->location;
+        if (!(location ? location->resolved : symbol->variable->resolved))
+            continue;
+        json_int_t id = (json_int_t)symbol->module_id;
+        write_record(out,
+                     location ? pack_location(id, location) : pack_variable(id, symbol->variable));
+        struct binary *binary = location ? location->binary : symbol->variable->binary;
+        void **written = table_slot(&pool, &gaps, &id, sizeof id);
+        if (binary->gap && !*written)
+            write_record(
+                out, json_pack("{ss sI ss}", "type", "gap", "module", id, "message", binary->gap));
+        *written = binary;
+    }
+    pool_release(&pool);
+}
+
+/* One write, which O_APPEND keeps whole and apart from those of a process that still runs. */
+static bool append(const char *file_name, const char *text, size_t size)
+{
+    int file = open(file_name, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    struct stat status;
+    char last = 0;
+    bool torn =
+        fstat(file, &status) || pread(file, &last, 1, status.st_size - 1) != 1 || last != '\n';
+    size_t skipped = torn ? 0 : strlen(LINES_MEND);
+    ssize_t written = write(file, text + skipped, size - skipped);
+    int cause = written < 0 ? errno : ENOSPC;
+    close(file);
+    errno = cause;
+    return written == (ssize_t)(size - skipped);
+}
+
+bool stored_append(const struct process *process)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (out) {
+        fputs(LINES_MEND, out);
+        write_symbols(out, process);
+    }
+    bool stored = out && !fclose(out) &&
+                  (size == strlen(LINES_MEND) || append(process->file_name, text, size));
+    if (!stored)
+        message_print("cannot store symbols in %s: %s; reports on it will need the binaries",
+                      process->file_name, strerror(errno));
+    free(text);
+    return stored;
+}

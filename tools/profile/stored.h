@@ -1,0 +1,20 @@
+/* The records that the command adds to a profile, so that it reads without the binaries. */
+#ifndef REDSPY_PROFILE_STORED_H
+#define REDSPY_PROFILE_STORED_H
+
+#include "profile/record.h"
+
+void stored_parse_location(struct record record);
+void stored_parse_variable(struct record record);
+void stored_parse_gap(struct record record);
+
+/* Notes that the profile names a location or variable. Once it is read, stored_settle leaves in
+ * process->missing_symbols those for which no record came. */
+void stored_expect(struct record record, struct missing_symbol symbol);
+void stored_settle(struct record record);
+
+/* Appends those of a process's missing symbols that have been resolved since. The process may
+ * still be appending. On failure it says why, and the profile is still readable. */
+bool stored_append(const struct process *process);
+
+#endif

@@ -1,0 +1,61 @@
+#include "report/json_values.h"
+
+#include <math.h>
+
+#include "base/phrase.h"
+
+json_t *json_of_count(uint64_t count)
+{
+    if (count == MODEL_UNKNOWN)
+        return json_null();
+    return json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count);
+}
+
+json_t *json_of_number(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *json_of_text(const char *text)
+{
+    json_t *json = text ? json_string(text) : json_null();
+    if (json)
+        return json;
+    struct pool pool = {0};
+    json = json_string(phrase_as_utf8(&pool, text));
+    pool_release(&pool);
+    return json;
+}
+
+static json_t *json_of_line(unsigned line)
+{
+    return line ? json_integer(line) : json_null();
+}
+
+static json_t *json_of_frame(const struct frame *frame)
+{
+    bool is_nowhere = frame->fake && !frame->binary;
+    return json_pack("{ss? ss? so ss? so sb sb}", "function", frame->function, "file", frame->file,
+                     "line", json_of_line(frame->line), "module",
+                     frame->binary ? frame->binary->path : NULL, "offset",
+                     json_of_count(is_nowhere ? MODEL_UNKNOWN : frame->offset), "inlined",
+                     frame->inlined, "fake", frame->fake);
+}
+
+json_t *json_of_context(const struct context *context)
+{
+    json_t *frames = json_array();
+    for (size_t i = 0; context && i < context->stack.count; i++)
+        json_array_append_new(frames, json_of_frame(&context->stack.items[i]));
+    return frames;
+}
+
+json_t *json_of_object(const struct object *object)
+{
+    const struct variable *variable = object->variable ? object->variable : &(struct variable){0};
+    return json_pack("{ss ss? so so ss? ss? so}", "kind", model_object_kinds[object->kind],
+                     "symbol", variable->name, "bytes", json_of_count(object->bytes), "context",
+                     json_of_context(object->context), "module",
+                     variable->binary ? variable->binary->path : NULL, "file", variable->file,
+                     "line", json_of_line(variable->line));
+}

@@ -1,0 +1,140 @@
+#include "report/page.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FUNCTION_WIDTH = 60, FILE_WIDTH = 60, CONTEXT_WIDTH = 80, STACK_LINES = 8 };
+
+static bool wants_colour(FILE *out)
+{
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fileno(out)) && !(refusal && *refusal) &&
+           !(terminal && !strcmp(terminal, "dumb"));
+}
+
+struct page page_open(FILE *out, const struct report *report, bool summary)
+{
+    if (!wants_colour(out))
+        return (struct page){out, report, summary, "", "", "", "", ""};
+    return (struct page){out,       report,     summary,    "\033[1m",
+                         "\033[2m", "\033[36m", "\033[33m", "\033[0m"};
+}
+
+void page_heading(const struct page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(page->out, "\n%s", page->bold);
+    vfprintf(page->out, format, arguments);
+    fprintf(page->out, "%s\n", page->plain);
+    va_end(arguments);
+}
+
+/* Drops what is between brackets in a C++ name, and the return type that a template's starts
+ * with. Names that open with a bracket, and operators, are left alone from there on. */
+static struct phrase short_function(const char *name)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    char kept[sizeof(struct phrase)];
+    size_t length = 0, depth = 0;
+    if (*name == '<')
+        return phrase_cut(name, FUNCTION_WIDTH);
+    for (const char *next = name; *next && length < sizeof kept - 1; next++) {
+        if (!strncmp(next, anonymous, strlen(anonymous))) {
+            next += strlen(anonymous) - 1;
+        } else if (!depth && !strncmp(next, "operator", strlen("operator")) && next[8] != '_') {
+            size_t rest = next[8] ? 9 + strcspn(next + 9, "(") : 8;
+            return phrase_cut(phrase_format("%.*s%.*s", (int)length, kept, (int)rest, next).text,
+                              FUNCTION_WIDTH);
+        } else if (*next == '<' || *next == '(') {
+            depth++;
+        } else if (depth) {
+            depth -= *next == '>' || *next == ')';
+        } else if (!strncmp(next, " const", strlen(" const")) && next > name && next[-1] == ')') {
+            next += strlen(" const") - 1;
+        } else if (*next == ' ' && strchr(next, '<')) {
+            length = 0;
+        } else {
+            kept[length++] = *next;
+        }
+    }
+    kept[length] = '\0';
+    return phrase_cut(length ? kept : name, FUNCTION_WIDTH);
+}
+
+static struct phrase with_place(struct phrase name, const char *file, unsigned line)
+{
+    if (!file)
+        return name;
+    struct phrase place = phrase_cut(basename(file), FILE_WIDTH);
+    return line ? phrase_format("%s (%s:%u)", name.text, place.text, line)
+                : phrase_format("%s (%s)", name.text, place.text);
+}
+
+static struct phrase address(const struct binary *binary, uint64_t offset)
+{
+    if (!binary)
+        return phrase_format("0x%" PRIx64, offset);
+    return phrase_format("%s+0x%" PRIx64, phrase_cut(binary->name, FILE_WIDTH).text, offset);
+}
+
+struct phrase page_frame(const struct frame *frame)
+{
+    if (!frame->function)
+        return with_place(address(frame->binary, frame->offset), frame->file, frame->line);
+    struct phrase name = short_function(frame->function);
+    if (frame->file || !frame->binary || frame->function[0] == '<')
+        return with_place(name, frame->file, frame->line);
+    return phrase_format("%s (%s)", name.text, address(frame->binary, frame->offset).text);
+}
+
+struct phrase page_context(const struct context *context)
+{
+    if (!context)
+        return phrase_safe("an unknown place");
+    struct phrase line = page_frame(context->own);
+    const struct frame *end = context->stack.items + context->stack.count;
+    for (const struct frame *frame = context->own + 1; frame < end && !frame->fake; frame++) {
+        struct phrase longer = phrase_format("%s < %s", line.text, page_frame(frame).text);
+        if (strlen(longer.text) > CONTEXT_WIDTH)
+            break;
+        line = longer;
+    }
+    return line;
+}
+
+struct phrase page_object(const struct object *object)
+{
+    const struct variable *variable = object->variable;
+    if (variable) {
+        struct phrase name = variable->name ? phrase_cut(variable->name, FUNCTION_WIDTH)
+                                            : address(variable->binary, variable->offset);
+        return with_place(phrase_format("static %s", name.text), variable->file, variable->line);
+    }
+    if (object->kind == OBJECT_UNKNOWN)
+        return phrase_safe("untracked memory");
+    return phrase_safe(object->kind == OBJECT_HEAP ? "heap block" : "mapping");
+}
+
+void page_stack(const struct page *page, const char *label, const struct context *context)
+{
+    if (page->summary || !context) {
+        fprintf(page->out, "    %s %s\n", label, page_context(context).text);
+        return;
+    }
+    bool all = page->report->options.all;
+    const struct frame *first = all ? context->stack.items : context->own;
+    size_t count = context->stack.count - (size_t)(first - context->stack.items);
+    size_t shown = all || count <= STACK_LINES + 1 ? count : STACK_LINES;
+    int indent = (int)strlen(label);
+    for (size_t i = 0; i < shown; i++)
+        fprintf(page->out, "    %*s %s%s%s%s\n", indent, i ? "<" : label, i ? page->dim : "",
+                page_frame(&first[i]).text, first[i].inlined ? " [inlined]" : "",
+                i ? page->plain : "");
+    if (shown < count)
+        fprintf(page->out, "    %*s %s%zu more frames%s\n", indent, "<", page->dim, count - shown,
+                page->plain);
+}

@@ -1,0 +1,34 @@
+/* What the sections of a text report write with.
+ * Text from a profile or a binary must go through a phrase (base/phrase.h) before it is printed. */
+#ifndef REDSPY_REPORT_PAGE_H
+#define REDSPY_REPORT_PAGE_H
+
+#include "base/phrase.h"
+#include "findings/report.h"
+
+struct page {
+    FILE *out;
+    const struct report *report;
+    /* The end-of-run summary, which fits a screen: a section keeps to about ten lines. */
+    bool summary;
+    /* Escape sequences, which are empty unless `out` is a terminal that wants colour. */
+    const char *bold, *dim, *accent, *warning, *plain;
+};
+
+struct page page_open(FILE *out, const struct report *report, bool summary);
+
+/* An empty line, then a heading on a line of its own. */
+__attribute__((format(printf, 2, 3))) void page_heading(const struct page *page, const char *format,
+                                                        ...);
+
+/* "init_grid (heat.c:42)", without parameters or template arguments; else "module+0xoffset". */
+struct phrase page_frame(const struct frame *frame);
+/* One line: the context's own frame, and as many of its callers as fit in about 80 columns. */
+struct phrase page_context(const struct context *context);
+/* "heap block", "mapping", "static table (data.c:7)" or "untracked memory". */
+struct phrase page_object(const struct object *object);
+
+/* "    LABEL  context" on one line in a summary, and otherwise with a line for each caller. */
+void page_stack(const struct page *page, const char *label, const struct context *context);
+
+#endif

@@ -1,0 +1,14 @@
+/* The report for people. */
+#ifndef REDSPY_REPORT_TEXT_H
+#define REDSPY_REPORT_TEXT_H
+
+#include <stdio.h>
+
+#include "findings/report.h"
+
+void text_write(FILE *out, const struct report *report);
+
+/* What a run ends with: a screen at most. Its last line says where the profiles are. */
+void text_write_summary(FILE *out, const struct report *report, const char *folder);
+
+#endif

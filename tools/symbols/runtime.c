@@ -1,0 +1,67 @@
+#include "symbols/runtime.h"
+
+#include <fnmatch.h>
+
+static bool matches(const char *text, const char *const *globs)
+{
+    for (; text && *globs; globs++)
+        if ((**globs == '*' || **globs == *text) && !fnmatch(*globs, text, 0))
+            return true;
+    return false;
+}
+
+#define MATCHES(text, ...) matches(text, (const char *const[]){__VA_ARGS__, NULL})
+
+bool runtime_is_loader(const struct binary *binary)
+{
+    return binary && MATCHES(binary->name, "ld-linux*.so*", "ld-2.*.so");
+}
+
+bool runtime_is_libc(const struct binary *binary)
+{
+    return runtime_is_loader(binary) ||
+           (binary && MATCHES(binary->name, "libc.so*", "libc-2.*.so", "libpthread[.-]*"));
+}
+
+bool runtime_is_openmp(const struct binary *binary)
+{
+    return binary && MATCHES(binary->name, "libgomp[.-]*", "libomp[.-]*", "libiomp5[.-]*");
+}
+
+bool runtime_is_operator_new(const char *function)
+{
+    return MATCHES(function, "operator new*", "*std::__1::__libcpp_allocate*",
+                   "*std::__1::__libcpp_operator_new*");
+}
+
+static bool is_runtime_library(const struct binary *binary)
+{
+    return runtime_is_libc(binary) || runtime_is_openmp(binary) ||
+           (binary && MATCHES(binary->name, "libstdc++.so*", "libc++*.so*", "libgfortran[.-]*"));
+}
+
+static bool is_allocator_wrapper(const char *function)
+{
+    return runtime_is_operator_new(function) ||
+           MATCHES(function, "x[mc]alloc", "xrealloc*", "x[zn]alloc", "x[in]malloc", "x2*realloc",
+                   "xpalloc", "xmemdup", "xstrdup", "xstrndup", "g_malloc*", "g_realloc*",
+                   "z[mc]alloc*", "zrealloc*", "ztry*alloc*", "PyMem_*", "_PyMem_*",
+                   "PyObject_[MC]alloc", "PyObject_Realloc", "_PyObject_[MC]alloc",
+                   "_PyObject_Realloc", "PyDataMem_*", "Perl_safesys*alloc", "__rust_*alloc*",
+                   "__rdl_*alloc*");
+}
+
+/* A template's name starts with its return type, so its file is the surer sign. */
+static bool is_standard_library(const struct frame *frame)
+{
+    if (frame->file)
+        return MATCHES(frame->file, "*/include/c++/*", "/rustc/*", "*/rustlib/src/*");
+    return MATCHES(frame->function, "std::*", "void std::*", "__gnu_cxx::*", "alloc::*", "core::*",
+                   "<alloc::*");
+}
+
+bool runtime_is_plumbing(const struct frame *frame)
+{
+    return frame->fake || is_runtime_library(frame->binary) || is_standard_library(frame) ||
+           is_allocator_wrapper(frame->function);
+}

@@ -1,0 +1,15 @@
+/* Tells a program's own code from that of its language's runtime. NULL is none of these. */
+#ifndef REDSPY_SYMBOLS_RUNTIME_H
+#define REDSPY_SYMBOLS_RUNTIME_H
+
+#include "profile/model.h"
+
+bool runtime_is_libc(const struct binary *binary); /* the dynamic loader too */
+bool runtime_is_loader(const struct binary *binary);
+bool runtime_is_openmp(const struct binary *binary);
+bool runtime_is_operator_new(const char *function);
+
+/* An allocator's wrapper, a container's insides or a runtime: no place to make a change. */
+bool runtime_is_plumbing(const struct frame *frame);
+
+#endif
