@@ -1,0 +1,96 @@
+#include "values/counter.h"
+
+#include "values/grouping_steps.h"
+
+enum {
+    CACHED_BUCKETS = 1 << 17, /* 8 MiB */
+    GROWTH = 4,
+    MOST_KEYS_PER_BUCKET = 2, /* on average; 4% of keys have then overflowed */
+};
+
+static size_t bytes_of(const struct counter *counter)
+{
+    return counter->mixer.places * sizeof *counter->buckets;
+}
+
+bool counter_open(struct counter *counter, const struct kernel_tools *tools, size_t buckets)
+{
+    *counter = (struct counter){.tools = tools, .mixer = mixer_draw(counter, buckets)};
+    counter->buckets = tools->acquire(bytes_of(counter));
+    return counter->buckets;
+}
+
+void counter_close(struct counter *counter)
+{
+    if (counter->buckets)
+        counter->tools->release(counter->buckets, bytes_of(counter));
+    counter->buckets = NULL;
+}
+
+static bool is_crowded(const struct counter *counter, size_t arrivals)
+{
+    return counter->used + arrivals > (size_t)counter->mixer.places * MOST_KEYS_PER_BUCKET;
+}
+
+bool counter_outgrows_cache(const struct counter *counter)
+{
+    return counter->mixer.places >= CACHED_BUCKETS && is_crowded(counter, BATCH_VALUES);
+}
+
+/* The mixer keeps its factors, so keys keep their order and both tables are walked forwards. */
+static bool grow(struct counter *counter)
+{
+    struct counter old = *counter, grown = old;
+    if (old.mixer.places > UINT32_MAX / GROWTH)
+        return false;
+    grown.mixer.places *= GROWTH;
+    if (old.mixer.places < CACHED_BUCKETS && grown.mixer.places > CACHED_BUCKETS)
+        grown.mixer.places = CACHED_BUCKETS;
+    grown.used = 0;
+    grown.buckets = old.tools->acquire(bytes_of(&grown));
+    if (!grown.buckets)
+        return false;
+    for (size_t place = 0; place < old.mixer.places; place++) {
+        const struct counter_bucket *bucket = &old.buckets[place];
+        for (size_t way = 0; way < COUNTER_WAYS && bucket->keys[way]; way++)
+            counter_put(&grown, bucket->keys[way], mixer_place(&grown.mixer, bucket->keys[way]),
+                        bucket->counts[way]);
+    }
+    counter_close(&old);
+    *counter = grown;
+    return true;
+}
+
+bool counter_add(struct counter *counter, const void *values, const uint64_t *weights, size_t count)
+{
+    while (is_crowded(counter, count))
+        if (!grow(counter))
+            return false;
+    const struct grouping_steps *steps = grouping_steps_for(counter->tools);
+    struct mixed batch;
+    steps->mix(&counter->mixer, values, count, &batch);
+    steps->count(counter, &batch, weights);
+    return true;
+}
+
+void counter_drain(struct counter *counter, struct census *census)
+{
+    uint64_t largest = census->largest;
+    for (size_t place = 0; place < counter->mixer.places; place++) {
+        struct counter_bucket *bucket = &counter->buckets[place];
+        /* No count exceeds the OR of them all, so most buckets need no closer look. */
+        uint64_t bound =
+            bucket->counts[0] | bucket->counts[1] | bucket->counts[2] | bucket->counts[3];
+        if (bound > largest || bound >= census->threshold) {
+            for (size_t way = 0; way < COUNTER_WAYS; way++) {
+                census_note(census, bucket->keys[way] ^ counter->mixer.salt, bucket->counts[way]);
+                counter->used -= bucket->counts[way] != 0;
+            }
+            largest = census->largest;
+        }
+        *bucket = (struct counter_bucket){0};
+    }
+    census->distinct += counter->used;
+    census_note(census, counter->mixer.salt, counter->zero_key_count);
+    counter->used = counter->zero_key_count = 0;
+}

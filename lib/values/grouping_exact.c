@@ -1,0 +1,74 @@
+/* Exact grouping: one read of the array, in which a run of equal elements is counted as one. */
+#include "values/grouping_passes.h"
+#include "values/range_list.h"
+#include "values/tally.h"
+
+struct run {
+    uint64_t value, length;
+};
+
+/* Ends the open run at each element that is not marked adjacent, and leaves the last one open. */
+SPECIALISED void add_runs(size_t width, const struct chunk *chunk, const uint64_t *adjacent,
+                          struct run *open, struct tally *tally)
+{
+    struct run run = *open;
+    size_t counted = 0;
+    for (size_t block = 0; block < chunk->blocks; block++) {
+        for (uint64_t heads = ~adjacent[block]; heads; heads &= heads - 1) {
+            size_t head = block * BLOCK_ELEMENTS + (size_t)__builtin_ctzll(heads);
+            if (head >= chunk->count)
+                break;
+            tally_add(tally, run.value, run.length + head - counted);
+            run = (struct run){element_load(width, chunk->elements, head), 0};
+            counted = head;
+        }
+    }
+    run.length += chunk->count - counted;
+    *open = run;
+}
+
+static bool read_array(const struct grouping_job *job, struct tally *tally)
+{
+    struct grouping *result = job->result;
+    struct run run = {0};
+    struct chunk chunk;
+    chunk_open(&chunk, job->request, job->tools);
+    for (size_t start = 0; chunk_move(&chunk, start, CHUNK_ELEMENTS); start += CHUNK_ELEMENTS) {
+        uint64_t masks[CHUNK_BLOCKS], adjacent = 0;
+        chunk_mark_adjacent(&chunk, masks);
+        if (tally->method == TALLY_FAILED ||
+            !range_list_extend(&result->adjacent_indexes, &chunk, masks, job->tools, &adjacent))
+            return false;
+        result->adjacent += adjacent;
+        if (adjacent > chunk.count / 2) {
+            FOR_WIDTH(chunk.width, add_runs, &chunk, masks, &run, tally);
+        } else {
+            /* Too few elements repeat to pay for finding the runs. */
+            tally_add(tally, run.value, run.length);
+            tally_add_each(tally, chunk.elements, chunk.count);
+            run.value = FOR_WIDTH(chunk.width, element_load, chunk.elements, chunk.count - 1);
+            run.length = 0;
+        }
+    }
+    tally_add(tally, run.value, run.length);
+    return true;
+}
+
+bool grouping_count_exact(struct grouping_job *job)
+{
+    struct census census = {.threshold = grouping_threshold(job->request)};
+    struct tally tally;
+    tally_open(&tally, job->tools, job->request->type_size, job->request->count);
+    bool counted = read_array(job, &tally) && tally_count(&tally, &census);
+    tally_close(&tally);
+
+    struct grouping *result = job->result;
+    result->distinct = census.distinct;
+    result->largest_group = census.largest;
+    result->group_count = census.frequent_count;
+    for (size_t i = 0; i < census.frequent_count; i++) {
+        result->groups[i].bits = job->memberships[i].founder = census.frequent[i].value;
+        result->groups[i].members = census.frequent[i].count;
+    }
+    return counted;
+}
