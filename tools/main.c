@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 
 static const struct command *const commands[] = {
-    &report_command,
+    &run_command, &report_command, &functions_command, &filter_command, &finish_command,
 };
 
 static void print_help(FILE *out)

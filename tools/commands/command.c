@@ -2,14 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/phrase.h"
+#include "profile/paths.h"
 
 enum { FIRST_LONG_CODE = 256 };
 
@@ -119,7 +120,7 @@ FILE *command_open_output(const struct arguments *arguments)
     const char *name = output_name(arguments);
     if (!name)
         return stdout;
-    if (!fnmatch("redspy.*.jsonl", basename(name), 0))
+    if (paths_is_profile(name))
         command_refuse(arguments, "%s is a profile's name; give --output another", name);
     /* Reports hold values from the program's memory, as profiles do. */
     int file = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -139,4 +140,19 @@ int command_close_output(const struct arguments *arguments, FILE *out)
     const char *name = output_name(arguments);
     message_print("cannot write %s: %s", name ? name : "the output", strerror(errno));
     return STATUS_TROUBLE;
+}
+
+void command_make_folder(const struct arguments *arguments, const char *folder)
+{
+    if (!*folder)
+        command_refuse(arguments, "the output folder's name is empty");
+    char *path = pool_format(arguments->pool, "%s/", folder);
+    int error = 0;
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        error = mkdir(path, 0777) && errno != EEXIST ? errno : 0;
+    }
+    if (access(path, W_OK | X_OK))
+        message_fail("cannot write to the folder %s: %s; name another with -o", folder,
+                     strerror(error ? error : errno));
 }

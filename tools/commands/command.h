@@ -49,6 +49,9 @@ FILE *command_open_output(const struct arguments *arguments);
 /* Returns the exit status, having said so if anything was lost. */
 int command_close_output(const struct arguments *arguments, FILE *out);
 
+/* Makes a folder and its parents. Exits unless it can then be written to. */
+void command_make_folder(const struct arguments *arguments, const char *folder);
+
 void command_print_version(void);
 
 #endif

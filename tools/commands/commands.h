@@ -4,6 +4,10 @@
 
 #include "commands/command.h"
 
+extern const struct command run_command;
 extern const struct command report_command;
+extern const struct command functions_command;
+extern const struct command filter_command;
+extern const struct command finish_command;
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "symbols/names.h"
+#include "symbols/resolve.h"
 
 path_list load_paths(const struct arguments *arguments, char *const *paths, size_t count)
 {
@@ -20,6 +21,7 @@ void load_model(const struct arguments *arguments, const path_list *files, enum 
         if (!reader_read_file(model, *file, depth))
             exit(STATUS_TROUBLE);
     model_sort_processes(model);
+    resolve_symbols(model, command_flag(arguments, "debuginfod"));
     names_apply(model, command_flag(arguments, "raw-names"));
 }
 

@@ -11,6 +11,10 @@ static void add_call(struct pool *pool, struct array_trend *trend, const struct 
     trend->processes += !count || trend->calls.items[count - 1]->process != call->process;
     *LIST_ADD(pool, trend->calls) = call;
     trend->reported_calls += call->reported;
+    if (!count || call->redundancy < trend->least)
+        trend->least = call->redundancy;
+    if (call->redundancy > trend->most)
+        trend->most = call->redundancy;
     if (call->reported || !trend->reported_calls)
         trend->shown = call;
 }

@@ -7,6 +7,7 @@
 struct array_trend {
     LIST(const struct array_call *) calls; /* by process, then in call order */
     size_t reported_calls, processes;
+    double least, most;             /* redundancy */
     const struct array_call *shown; /* the last that was reported, or else the last */
     size_t order;                   /* of its first call */
 };

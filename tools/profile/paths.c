@@ -15,6 +15,11 @@
 
 #define PROFILE_NAME "redspy.*.jsonl"
 
+bool paths_is_profile(const char *file_name)
+{
+    return !fnmatch(PROFILE_NAME, basename(file_name), 0);
+}
+
 static int compare_names(const void *left, const void *right)
 {
     return strverscmp(*(const char *const *)left, *(const char *const *)right);

@@ -175,7 +175,7 @@ static void write_record(FILE *out, json_t *record)
     json_decref(record);
 }
 
-static void write_symbols(FILE *out, const struct process *process)
+void stored_write(FILE *out, const struct process *process)
 {
     struct pool pool = {0};
     struct table gaps = {0};
@@ -221,7 +221,7 @@ bool stored_append(const struct process *process)
     FILE *out = open_memstream(&text, &size);
     if (out) {
         fputs(LINES_MEND, out);
-        write_symbols(out, process);
+        stored_write(out, process);
     }
     bool stored = out && !fclose(out) &&
                   (size == strlen(LINES_MEND) || append(process->file_name, text, size));

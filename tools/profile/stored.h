@@ -13,8 +13,11 @@ void stored_parse_gap(struct record record);
 void stored_expect(struct record record, struct missing_symbol symbol);
 void stored_settle(struct record record);
 
-/* Appends those of a process's missing symbols that have been resolved since. The process may
- * still be appending. On failure it says why, and the profile is still readable. */
+/* Writes records for those of a process's missing symbols that have been resolved since. */
+void stored_write(FILE *out, const struct process *process);
+
+/* Appends them to its profile, to which the process may still be appending too. On failure it
+ * says why, and the profile is still readable. */
 bool stored_append(const struct process *process);
 
 #endif

@@ -1,13 +1,25 @@
 #include "report/text.h"
 
+#include <string.h>
+
 #include "report/page.h"
+#include "report/text_calls.h"
+#include "report/text_run.h"
 
 /* In order. Each prints nothing when it has nothing to say. */
-static void (*const sections[])(const struct page *page) = {};
+// clang-format off
+static void (*const sections[])(const struct page *page) = {
+    text_overview,
+    text_arrays,
+    text_registers,
+    text_overhead,
+    text_caveats,
+};
+// clang-format on
 
 static void write_sections(const struct page *page)
 {
-    for (size_t i = 0; i != COUNT_OF(sections); i++)
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](page);
 }
 
@@ -15,4 +27,28 @@ void text_write(FILE *out, const struct report *report)
 {
     struct page page = page_open(out, report, false);
     write_sections(&page);
+}
+
+/* So that the line can be pasted into a shell. */
+static void write_quoted(FILE *out, struct pool *pool, const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    fprintf(out, "%s%s", quote, *path == '-' ? "./" : "");
+    for (char *rest = pool_copy(pool, path); rest;) {
+        phrase_write(out, strsep(&rest, "'"));
+        fputs(rest ? "'\\''" : quote, out);
+    }
+}
+
+void text_write_summary(FILE *out, const struct report *report, const char *folder)
+{
+    struct page page = page_open(out, report, true);
+    write_sections(&page);
+    struct model *model = report->model;
+    fprintf(out, "%sredspy: for the full report, run%s redspy report ", page.dim, page.plain);
+    write_quoted(out, &model->pool,
+                 model->processes.count == 1 ? model->processes.items[0]->file_name : folder);
+    fputc('\n', out);
 }

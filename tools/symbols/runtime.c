@@ -34,7 +34,7 @@ bool runtime_is_operator_new(const char *function)
                    "*std::__1::__libcpp_operator_new*");
 }
 
-static bool is_runtime_library(const struct binary *binary)
+bool runtime_is_library(const struct binary *binary)
 {
     return runtime_is_libc(binary) || runtime_is_openmp(binary) ||
            (binary && MATCHES(binary->name, "libstdc++.so*", "libc++*.so*", "libgfortran[.-]*"));
@@ -62,6 +62,6 @@ static bool is_standard_library(const struct frame *frame)
 
 bool runtime_is_plumbing(const struct frame *frame)
 {
-    return frame->fake || is_runtime_library(frame->binary) || is_standard_library(frame) ||
+    return frame->fake || runtime_is_library(frame->binary) || is_standard_library(frame) ||
            is_allocator_wrapper(frame->function);
 }

@@ -7,6 +7,7 @@
 bool runtime_is_libc(const struct binary *binary); /* the dynamic loader too */
 bool runtime_is_loader(const struct binary *binary);
 bool runtime_is_openmp(const struct binary *binary);
+bool runtime_is_library(const struct binary *binary); /* those, and the C++ and Fortran ones */
 bool runtime_is_operator_new(const char *function);
 
 /* An allocator's wrapper, a container's insides or a runtime: no place to make a change. */

@@ -1,0 +1,121 @@
+#include "commands/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/phrase.h"
+
+const char *child_find_program(struct pool *pool, const char *name)
+{
+    if (strchr(name, '/'))
+        return name;
+    char *folders = pool_copy(pool, getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        const char *path = pool_format(pool, "%s/%s", *folder ? folder : ".", name);
+        struct stat status;
+        if (!stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK))
+            return path;
+    }
+    return NULL;
+}
+
+static sigset_t awaited_signals(void)
+{
+    static const int numbers[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&set, numbers[i]);
+    return set;
+}
+
+static int wait_for(pid_t child, const sigset_t *awaited)
+{
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t signal;
+        if (sigwaitinfo(awaited, &signal) < 0 || signal.si_signo == SIGCHLD)
+            continue;
+        /* The child has its own copy of what the keyboard, or the child, sent to the group. */
+        bool from_keyboard = signal.si_code == SI_KERNEL &&
+                             (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
+        if (!from_keyboard && signal.si_pid != child)
+            kill(child, signal.si_signo);
+    }
+    return status;
+}
+
+int child_run(char *const *command, int *status)
+{
+    int failure[2], error = 0;
+    if (pipe2(failure, O_CLOEXEC))
+        return errno;
+    sigset_t awaited = awaited_signals(), inherited_mask;
+    sigprocmask(SIG_BLOCK, &awaited, &inherited_mask);
+    /* An ignored SIGCHLD would discard the exit status. */
+    sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGCHLD, inherited_action);
+        sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+        setenv("REDSPY_MAIN_PID", phrase_format("%d", getpid()).text, 1);
+        execvp(command[0], command);
+        error = errno;
+        _exit(write(failure[1], &error, sizeof error) < 0 ? 126 : 127);
+    }
+    if (child < 0)
+        error = errno;
+    close(failure[1]);
+    if (child > 0) {
+        *status = wait_for(child, &awaited);
+        if (read(failure[0], &error, sizeof error) != sizeof error)
+            error = 0;
+    }
+    close(failure[0]);
+    return error;
+}
+
+void child_call(void (*function)(const void *argument), const void *argument)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        /* Another Ctrl-C may cut this short. */
+        sigset_t interrupt;
+        sigemptyset(&interrupt);
+        sigaddset(&interrupt, SIGINT);
+        sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+        function(argument);
+        fflush(stderr);
+        _exit(STATUS_OK);
+    }
+    if (child < 0)
+        function(argument);
+    else
+        waitpid(child, NULL, 0);
+}
+
+int child_exit_like(int status)
+{
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    int number = WTERMSIG(status);
+    prctl(PR_SET_DUMPABLE, 0); /* a core of ours would replace the program's */
+    signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    return 128 + number;
+}

@@ -1,0 +1,20 @@
+/* Runs the profiled command, standing in for it as far as signals and exit status go. */
+#ifndef REDSPY_COMMANDS_CHILD_H
+#define REDSPY_COMMANDS_CHILD_H
+
+#include "base/pool.h"
+
+/* The file that execvp would run, or NULL. */
+const char *child_find_program(struct pool *pool, const char *name);
+
+/* Runs a command to its end, and gives its wait status. Signals sent to us are passed on to it,
+ * and stay blocked afterwards. Returns 0, or the errno value with which it could not start. */
+int child_run(char *const *command, int *status);
+
+/* Calls a function in a process of its own, so that nothing in it changes how we exit. */
+void child_call(void (*function)(const void *argument), const void *argument);
+
+/* Returns the exit status in a wait status, or dies of its signal. */
+int child_exit_like(int status);
+
+#endif

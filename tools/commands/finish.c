@@ -1,0 +1,99 @@
+/* redspy finish */
+#include "commands/finish.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+#include "commands/commands.h"
+#include "commands/load.h"
+#include "profile/stored.h"
+#include "report/cctlib.h"
+#include "report/text.h"
+#include "symbols/names.h"
+#include "symbols/resolve.h"
+
+/* A file that was there before is left alone. The images of one process share a file. */
+static bool write_cctlib_file(struct model *model, struct table *made, const char *prefix,
+                              const struct process *process)
+{
+    const char *name =
+        pool_format(&model->pool, "%s%s%" PRIu64, prefix, basename(process->host), process->pid);
+    void **ours = table_slot(&model->pool, made, name, strlen(name));
+    int file = open(name, O_WRONLY | O_NOFOLLOW | (*ours ? O_APPEND : O_CREAT | O_EXCL), 0600);
+    FILE *out = file < 0 ? NULL : fdopen(file, "a");
+    if (out) {
+        *ours = made;
+        cctlib_write_process(out, process);
+        if (fclose(out) == 0)
+            return true;
+    }
+    message_print("cannot write %s: %s", name, strerror(errno));
+    return false;
+}
+
+static bool finish_profiles(const struct ended_run *run, struct model *model)
+{
+    bool succeeded = true;
+    model_sort_processes(model);
+    resolve_symbols(model, run->debuginfod);
+    names_apply(model, false);
+    struct table made = {0};
+    LIST_EACH (process, model->processes) {
+        succeeded &= stored_append(*process);
+        if (run->cctlib_prefix)
+            succeeded &= write_cctlib_file(model, &made, run->cctlib_prefix, *process);
+    }
+    if (!run->quiet)
+        text_write_summary(stderr, report_build(model, (struct report_options){0}), run->folder);
+    return succeeded;
+}
+
+enum status finish_run(const struct ended_run *run)
+{
+    signal(SIGXFSZ, SIG_IGN); /* the program's file-size limit is ours too */
+    struct model model = {0};
+    path_list files = {0};
+    paths_of_run(&model.pool, run->folder, run->id, &files);
+    bool succeeded = files.count;
+    LIST_EACH (file, files)
+        succeeded &= reader_read_file(&model, *file, READER_EVERYTHING);
+    if (model.processes.count)
+        succeeded &= finish_profiles(run, &model);
+    else if (!run->quiet)
+        message_print("this run left no profile in %s", run->folder);
+    model_release(&model);
+    return succeeded ? STATUS_OK : STATUS_TROUBLE;
+}
+
+static int finish(const struct arguments *arguments)
+{
+    struct ended_run run = {
+        .id = command_flag(arguments, "run"),
+        .folder = arguments->operands[0],
+        .cctlib_prefix = command_flag(arguments, "cctlib"),
+        .quiet = command_flag(arguments, "quiet"),
+        .debuginfod = command_flag(arguments, "debuginfod"),
+    };
+    if (!run.id || arguments->operand_count != 1)
+        command_refuse(arguments, "give --run ID and one folder");
+    return finish_run(&run);
+}
+
+static const struct flag flags[] = {
+    {"run", 0, "ID", "the run, as its profiles' first lines give it"},
+    {"quiet", 'q', NULL, "print no summary"},
+    {"cctlib", 0, "PREFIX", "also write CCTLib reports to PREFIX<host><pid>"},
+    LOAD_FLAG_DEBUGINFOD,
+    {0},
+};
+
+const struct command finish_command = {
+    .name = "finish",
+    .operands = "FOLDER",
+    .summary = "Store a run's symbols and print its summary, as happens when it ends",
+    .flags = flags,
+    .run = finish,
+};

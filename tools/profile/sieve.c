@@ -1,0 +1,61 @@
+#include "profile/sieve.h"
+
+#include <string.h>
+
+#include "profile/lines.h"
+#include "profile/parsers.h"
+
+struct pass {
+    struct sieve *sieve;
+    struct record record;
+    FILE *out;
+    bool names_any, names_wanted; /* of the record in hand */
+};
+
+static void judge_context(json_t *holder, void *state)
+{
+    struct pass *pass = state;
+    struct record record = pass->record;
+    record.json = holder;
+    const struct context *context = record_context(record);
+    pass->names_any = true;
+    pass->names_wanted |= context && context->index < pass->sieve->context_count &&
+                          pass->sieve->wanted[context->index];
+}
+
+static const char *copy_record(const struct line *line, void *state)
+{
+    struct pass *pass = state;
+    pass->record.json = line->json;
+    if (!strcmp(line->type, "module") || !strcmp(line->type, "context"))
+        parsers_apply(line->type, pass->record);
+    pass->names_any = pass->names_wanted = false;
+    lines_each_context(line->json, judge_context, pass);
+    pass->sieve->kept += pass->names_wanted;
+    if (pass->names_any && !pass->names_wanted) {
+        pass->sieve->dropped++;
+    } else {
+        fwrite(line->text, 1, line->length, pass->out);
+        fputc('\n', pass->out);
+    }
+    const char *error = pass->record.reading->error.text;
+    return *error ? error : NULL;
+}
+
+bool sieve_copy(struct sieve *sieve, const char *file_name, FILE *out)
+{
+    FILE *file = lines_open(file_name);
+    if (!file)
+        return false;
+    struct reading reading = {0};
+    struct process process = {0};
+    struct pass pass = {
+        .sieve = sieve,
+        .record = {NULL, "record", sieve->model, &process, &reading.pool, &reading},
+        .out = out,
+    };
+    bool copied = lines_read(file, file_name, copy_record, &pass);
+    pool_release(&reading.pool);
+    fclose(file);
+    return copied;
+}

@@ -1,0 +1,160 @@
+#include "report/text_calls.h"
+
+#include <inttypes.h>
+
+#include "findings/trends.h"
+#include "profile/registers.h"
+
+enum { SUMMARY_ARRAYS = 3, SUMMARY_REGISTERS = 1, REPORT_ITEMS = 40, TREND_POINTS = 6 };
+
+static size_t items_shown(const struct page *page, size_t count, size_t in_summary)
+{
+    size_t limit = page->summary ? in_summary : page->report->options.all ? count : REPORT_ITEMS;
+    return count < limit ? count : limit;
+}
+
+static void write_ranges(const struct page *page, const struct index_ranges *ranges)
+{
+    size_t limit = page->summary ? 3 : page->report->options.all ? SIZE_MAX : 6;
+    for (size_t i = 0; i < ranges->count && i < limit; i++) {
+        fprintf(page->out, "%s%" PRIu64, i ? ", " : " at ", ranges->items[i].first);
+        if (ranges->items[i].last != ranges->items[i].first)
+            fprintf(page->out, "-%" PRIu64, ranges->items[i].last);
+    }
+    fputs(ranges->truncated || ranges->count > limit ? ", ...\n" : "\n", page->out);
+}
+
+static void write_share(const struct page *page, uint64_t count, const struct array_call *call)
+{
+    fprintf(page->out, "%s (%s)", phrase_plural(count, "element").text,
+            phrase_percent((double)count / (double)call->elements).text);
+}
+
+static void write_values(const struct page *page, const struct array_call *call)
+{
+    for (size_t i = 0; i < call->groups.count && !(page->summary && i); i++) {
+        const struct value_group *group = &call->groups.items[i];
+        fprintf(page->out, "    %s %s%s%s fills ", call->approx ? "about" : "value", page->accent,
+                arrays_short_value(group->bits, call->type_size, call->values).text, page->plain);
+        write_share(page, group->count, call);
+        write_ranges(page, &group->ranges);
+    }
+    if (call->adjacent && !page->summary) {
+        fputs("    same as the one before: ", page->out);
+        write_share(page, call->adjacent, call);
+        write_ranges(page, &call->adjacent_ranges);
+    }
+}
+
+/* One process's calls from first to last; over several processes, only the spread means much. */
+static void write_trend(const struct page *page, const struct array_trend *trend)
+{
+    size_t count = trend->calls.count, points = count < TREND_POINTS ? count : TREND_POINTS;
+    fprintf(page->out, "    %s", phrase_plural(count, "call").text);
+    if (trend->processes > 1)
+        fprintf(page->out, " in %s", phrase_plural(trend->processes, "process").text);
+    if (trend->least == trend->most)
+        fprintf(page->out, ", each %s", phrase_percent(trend->least).text);
+    else if (trend->processes > 1)
+        fprintf(page->out, ", from %s to %s", phrase_percent(trend->least).text,
+                phrase_percent(trend->most).text);
+    else
+        for (size_t i = 0; i < points; i++)
+            fprintf(page->out, "%s%s", i ? " -> " : ": ",
+                    phrase_percent(trend->calls.items[i * (count - 1) / (points - 1)]->redundancy)
+                        .text);
+    if (trend->reported_calls && trend->reported_calls < count)
+        fprintf(page->out, " (shown: the last of %s that stood out)",
+                phrase_count(trend->reported_calls).text);
+    fputc('\n', page->out);
+}
+
+static void write_object(const struct page *page, const struct object *object)
+{
+    struct phrase what = page_object(object);
+    if (object->bytes != MODEL_UNKNOWN)
+        what = phrase_format("%s of %s", what.text, phrase_size(object->bytes).text);
+    if (!object->context || !page->summary)
+        fprintf(page->out, "    in %s\n", what.text);
+    if (object->context)
+        page_stack(page, "allocated at", object->context);
+}
+
+static void write_array(const struct page *page, const struct array_trend *trend)
+{
+    const struct array_call *call = trend->shown;
+    fprintf(page->out, "%s  %s%s%s: %s%s redundant%s, %s distinct in %s of %" PRIu64 " B (%s)",
+            page->summary ? "" : "\n", page->bold, phrase_cut(call->name, 60).text, page->plain,
+            page->accent, phrase_percent(call->redundancy).text, page->plain,
+            phrase_count(call->distinct).text, phrase_plural(call->elements, "element").text,
+            call->type_size, phrase_size(call->elements * call->type_size).text);
+    if (call->stride > call->type_size)
+        fprintf(page->out, ", stride %" PRIu64, call->stride);
+    if (call->approx)
+        fprintf(page->out, ", within %g%%", call->tolerance * 100);
+    fputc('\n', page->out);
+    write_values(page, call);
+    if (trend->calls.count > 1)
+        write_trend(page, trend);
+    write_object(page, &call->object);
+    page_stack(page, " analysed at", call->context);
+}
+
+void text_arrays(const struct page *page)
+{
+    const struct array_trends *arrays = page->report->arrays;
+    if (!arrays->calls)
+        return;
+    page_heading(
+        page, "Arrays: %s of %s analysed %s redundant (%s)",
+        phrase_count(arrays->reported_trends).text, phrase_count(arrays->trends.count).text,
+        arrays->reported_trends == 1 ? "is" : "are", phrase_plural(arrays->calls, "call").text);
+    size_t wanted = page->report->options.all ? arrays->trends.count : arrays->reported_trends;
+    size_t shown = items_shown(page, wanted, SUMMARY_ARRAYS);
+    for (size_t i = 0; i < shown; i++)
+        write_array(page, arrays->trends.items[i]);
+    if (shown < arrays->trends.count && !(page->summary && shown == wanted))
+        fprintf(page->out, "%s  %s%s more not shown; 'redspy report --all' shows every one%s\n",
+                page->summary ? "" : "\n", page->dim,
+                phrase_count(arrays->trends.count - shown).text, page->plain);
+}
+
+static void write_registers(const struct page *page, const struct process *process,
+                            const struct register_site *site)
+{
+    fprintf(page->out,
+            "%s  general %s%s%s, x87 %s%s%s, SIMD %s%s%s redundant in %s, thread %" PRIu64,
+            page->summary ? "" : "\n", page->accent, phrase_percent(site->general).text,
+            page->plain, page->accent, phrase_percent(site->x87).text, page->plain, page->accent,
+            phrase_percent(site->simd).text, page->plain, phrase_plural(site->calls, "call").text,
+            site->thread);
+    if (page->report->model->processes.count > 1)
+        fprintf(page->out, " of process %" PRIu64, process->pid);
+    fputc('\n', page->out);
+    for (size_t i = 0; i < site->equal.count && !page->summary; i++) {
+        const register_names *names = &site->equal.items[i];
+        fputs("    always equal:", page->out);
+        LIST_EACH (name, *names)
+            fprintf(page->out, " %s", phrase_safe(*name).text);
+        fputc('\n', page->out);
+    }
+    page_stack(page, " analysed at", site->context);
+}
+
+void text_registers(const struct page *page)
+{
+    size_t count = 0, written = 0;
+    LIST_EACH (process, page->report->model->processes)
+        count += (*process)->registers.count;
+    if (!count)
+        return;
+    page_heading(page, "Registers: %s", phrase_plural(count, "site").text);
+    size_t shown = items_shown(page, count, SUMMARY_REGISTERS);
+    LIST_EACH (process, page->report->model->processes)
+        LIST_EACH (site, (*process)->registers)
+            if (written++ < shown)
+                write_registers(page, *process, *site);
+    if (shown < count && !page->summary)
+        fprintf(page->out, "\n  %s%s more not shown; 'redspy report --all' shows every one%s\n",
+                page->dim, phrase_count(count - shown).text, page->plain);
+}

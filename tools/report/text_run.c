@@ -1,0 +1,130 @@
+#include "report/text_run.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "profile/ledger.h"
+
+enum { COMMAND_WIDTH = 60, SUMMARY_CAVEATS = 3, REPORT_CAVEATS = 20 };
+
+static struct phrase command_of(const struct process *process)
+{
+    struct phrase line = {""};
+    for (size_t i = 0; i < process->command.count && strlen(line.text) <= COMMAND_WIDTH; i++)
+        line = phrase_format("%s%s%s", line.text, i ? " " : "",
+                             i ? process->command.items[i] : basename(process->command.items[i]));
+    return phrase_cut(line.text, COMMAND_WIDTH);
+}
+
+static struct phrase identity_of(const struct process *process)
+{
+    if (process->rank != MODEL_UNKNOWN)
+        return phrase_format("%s (rank %" PRIu64 ")", command_of(process).text, process->rank);
+    return phrase_format("%s (pid %" PRIu64 ")", command_of(process).text, process->pid);
+}
+
+void text_overview(const struct page *page)
+{
+    const struct model *model = page->report->model;
+    const struct process *first = model->processes.items[0];
+    fprintf(page->out, "%sredspy: %s%s", page->bold, identity_of(first).text, page->plain);
+    if (model->processes.count > 1)
+        fprintf(page->out, " and %s",
+                phrase_plural(model->processes.count - 1, "other process").text);
+    else if (first->ledger)
+        fprintf(page->out, ", %.2f s", first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
+    if (page->report->peak_rss_bytes)
+        fprintf(page->out, ", peak RSS %s", phrase_size(page->report->peak_rss_bytes).text);
+    fputc('\n', page->out);
+}
+
+static void write_ledger(const struct page *page, const struct ledger *ledger)
+{
+    double whole = ledger->time_ms[LEDGER_END_TO_END];
+    for (size_t i = 0; i < LEDGER_TIMES; i++)
+        fprintf(page->out, "  %-6s  %-15s %12.2f ms %7s\n", i ? "" : "time", ledger_time_names[i],
+                ledger->time_ms[i],
+                whole > 0 ? phrase_percent(ledger->time_ms[i] / whole).text : "");
+    for (size_t i = 0; i < LEDGER_MEMORIES; i++)
+        fprintf(page->out, "  %-6s  %-15s %15s\n", i ? "" : "memory", ledger_memory_names[i],
+                phrase_size(ledger->memory_bytes[i]).text);
+    if (!isnan(ledger->memory_ratio))
+        fprintf(page->out, "  redspy's memory is %s of the application's.\n",
+                phrase_percent(ledger->memory_ratio).text);
+    fprintf(page->out, "  Too short to time, and so counted as application: %s.\n",
+            phrase_plural(ledger->untimed_hooks, "hook call").text);
+}
+
+void text_overhead(const struct page *page)
+{
+    LIST_EACH (process, page->report->model->processes) {
+        if (!page->report->options.overhead)
+            break;
+        page_heading(page, "Overhead of %s", identity_of(*process).text);
+        if ((*process)->ledger)
+            write_ledger(page, (*process)->ledger);
+        else
+            fputs("  not recorded\n", page->out);
+    }
+}
+
+struct caveats {
+    const struct page *page;
+    size_t count, limit;
+};
+
+static void write_caveat(struct caveats *caveats, struct phrase caveat)
+{
+    const struct page *page = caveats->page;
+    if (!caveats->count && !page->summary)
+        fputc('\n', page->out);
+    if (caveats->count++ < caveats->limit)
+        fprintf(page->out, "%snote:%s %s\n", page->warning, page->plain, caveat.text);
+}
+
+static void write_incomplete(struct caveats *caveats)
+{
+    const struct process *first = NULL;
+    size_t count = 0;
+    LIST_EACH (process, caveats->page->report->model->processes)
+        if (!(*process)->complete && !count++)
+            first = *process;
+    if (!first)
+        return;
+    struct phrase others = phrase_format(" and %zu more", count - 1);
+    write_caveat(caveats, phrase_format("incomplete profile of %s%s: the process was killed, still "
+                                        "runs, or could not record everything",
+                                        identity_of(first).text, count > 1 ? others.text : ""));
+}
+
+static void write_notices(struct caveats *caveats)
+{
+    struct pool pool = {0};
+    struct table seen = {0};
+    LIST_EACH (process, caveats->page->report->model->processes) {
+        LIST_EACH (notice, (*process)->notices) {
+            void **slot = table_slot(&pool, &seen, *notice, strlen(*notice));
+            if (!*slot)
+                write_caveat(caveats, phrase_safe(*notice));
+            *slot = caveats;
+        }
+    }
+    pool_release(&pool);
+}
+
+void text_caveats(const struct page *page)
+{
+    struct caveats caveats = {page, 0, page->summary ? SUMMARY_CAVEATS : REPORT_CAVEATS};
+    if (page->report->options.all)
+        caveats.limit = SIZE_MAX;
+    write_incomplete(&caveats);
+    write_notices(&caveats);
+    LIST_EACH (binary, page->report->model->binaries)
+        if ((*binary)->gap && ((*binary)->executable || !page->summary))
+            write_caveat(&caveats, phrase_format("%s %s", phrase_cut((*binary)->name, 100).text,
+                                                 (*binary)->gap));
+    if (caveats.count > caveats.limit)
+        fprintf(page->out, "%snote:%s %zu more; 'redspy report --all' shows every one\n",
+                page->warning, page->plain, caveats.count - caveats.limit);
+}

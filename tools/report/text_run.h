@@ -1,0 +1,14 @@
+/* The text report's sections on the run itself. */
+#ifndef REDSPY_REPORT_TEXT_RUN_H
+#define REDSPY_REPORT_TEXT_RUN_H
+
+#include "report/page.h"
+
+/* What ran. */
+void text_overview(const struct page *page);
+/* The ledger, if it was asked for. */
+void text_overhead(const struct page *page);
+/* What is missing: incomplete profiles, the library's notices, and gaps in symbols. */
+void text_caveats(const struct page *page);
+
+#endif

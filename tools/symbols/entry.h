@@ -1,0 +1,22 @@
+/* Attributes of DWARF entries, followed through declarations and abstract origins. */
+#ifndef REDSPY_SYMBOLS_ENTRY_H
+#define REDSPY_SYMBOLS_ENTRY_H
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+/* No well-formed entry nests or refers this deep. */
+enum { ENTRY_MAX_DEPTH = 512 };
+
+bool entry_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number);
+const char *entry_string(Dwarf_Die *entry, unsigned name);
+const char *entry_linkage_name(Dwarf_Die *entry);
+/* `type` may be `entry`. False for void. */
+bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
+
+#define ENTRY_EACH_CHILD(child, parent)                                                            \
+    for (int more_##child = dwarf_child(parent, &(child)); more_##child == 0;                      \
+         more_##child = dwarf_siblingof(&(child), &(child)))
+
+#endif

@@ -1,0 +1,209 @@
+/* clang writes no .debug_aranges, so the units are walked: each at most once for all its targets.
+ */
+#include "symbols/source.h"
+
+#include <fnmatch.h>
+
+#include "symbols/demangle.h"
+#include "symbols/entry.h"
+#include "symbols/types.h"
+
+struct unit {
+    struct lookup *lookup;
+    Dwarf_Die root;     /* has the ranges and the line table */
+    Dwarf_Die contents; /* differs from the root in split DWARF */
+    size_t variables_left;
+};
+
+static const char *full_path(struct unit *unit, const char *file)
+{
+    const char *folder = entry_string(&unit->root, DW_AT_comp_dir);
+    if (file && *file != '/' && folder && *folder == '/')
+        file = pool_format(&unit->lookup->pool, "%s/%s", folder, file);
+    return lookup_keep(unit->lookup, file);
+}
+
+/* dwarf_decl_file refuses file 0, which clang uses in DWARF 5. */
+static const char *file_of(struct unit *unit, Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Half version;
+    Dwarf_Die owner;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &index) ||
+        !dwarf_cu_die(attribute.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (index == 0 && version < 5) ||
+        dwarf_getsrcfiles(owner.cu == unit->contents.cu ? &unit->root : &owner, &files, NULL))
+        return NULL;
+    return full_path(unit, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+static unsigned line_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Word line;
+    return entry_number(entry, name, &line) ? (unsigned)line : 0;
+}
+
+/* Visits the unfinished code targets in an entry's ranges, and says if there were any. */
+static bool each_covered(struct unit *unit, Dwarf_Die *entry,
+                         void (*visit)(struct unit *, Dwarf_Die *, struct target *))
+{
+    bool found = false;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;) {
+        /* The linker moves discarded code to 0 or 1, where it may overlap real code. */
+        target_list covered = lookup_range(unit->lookup->code, start, start > 1 ? end : 0);
+        LIST_EACH (target, covered) {
+            found |= !target->done;
+            if (visit && !target->done)
+                visit(unit, entry, target);
+        }
+    }
+    return found;
+}
+
+static void enter_scope(struct unit *unit, Dwarf_Die *scope, struct target *target)
+{
+    if (dwarf_tag(scope) == DW_TAG_subprogram)
+        target->scopes.count = 0;
+    if (target->scopes.count < MODEL_MAX_INLINED)
+        *LIST_ADD(&unit->lookup->pool, target->scopes) = *scope;
+}
+
+/* Functions may be defined anywhere: in modules, in classes, and in other functions. */
+static void find_scopes(struct unit *unit, Dwarf_Die *parent, int depth)
+{
+    Dwarf_Die child;
+    ENTRY_EACH_CHILD (child, parent) {
+        int tag = dwarf_tag(&child);
+        bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        bool covers = is_code && each_covered(unit, &child, enter_scope);
+        if ((covers || tag != DW_TAG_inlined_subroutine) && depth < ENTRY_MAX_DEPTH)
+            find_scopes(unit, &child, depth + 1);
+    }
+}
+
+/* gcc gives static functions no linkage name, but their symbol still has the full name. */
+static const char *function_name(struct lookup *lookup, Dwarf_Die *scope, const char *symbol)
+{
+    const char *linkage = scope ? entry_linkage_name(scope) : NULL;
+    const char *name = demangle_symbol(&lookup->pool, linkage ? linkage : symbol);
+    if (!name && scope)
+        name = entry_string(scope, DW_AT_name);
+    return lookup_keep(lookup, name ? name : demangle_trim(&lookup->pool, symbol));
+}
+
+static void finish_location(struct unit *unit, Dwarf_Die *root, struct target *target)
+{
+    struct lookup *lookup = unit->lookup;
+    struct location *location = target->location;
+    struct frame frame = {.binary = location->binary, .offset = location->offset};
+    Dwarf_Line *row = dwarf_getsrc_die(root, target->offset);
+    int line = 0;
+    if (row && dwarf_lineno(row, &line) == 0) {
+        frame.file = full_path(unit, dwarf_linesrc(row, NULL, NULL));
+        frame.line = (unsigned)line;
+    }
+    location->frames.count = 0;
+    for (size_t i = target->scopes.count; i-- > 0;) {
+        Dwarf_Die *scope = &target->scopes.items[i];
+        frame.inlined = i > 0;
+        frame.function = function_name(lookup, scope, i ? NULL : target->symbol);
+        /* These are the wrappers behind the macros of redspy.h. */
+        if (!(i && frame.function && !fnmatch("redspy_*_if_loaded_*", frame.function, 0)))
+            *LIST_ADD(&lookup->model->pool, location->frames) = frame;
+        if (!location->element)
+            location->element = types_allocated_by(lookup, scope);
+        frame.file = file_of(unit, scope, DW_AT_call_file);
+        frame.line = line_of(scope, DW_AT_call_line);
+    }
+    if (!target->scopes.count) {
+        frame.function = function_name(lookup, NULL, target->symbol);
+        *LIST_ADD(&lookup->model->pool, location->frames) = frame;
+    }
+    target->done = true;
+}
+
+static bool static_address(Dwarf_Die *variable, Dwarf_Addr *address)
+{
+    Dwarf_Attribute place, indexed;
+    Dwarf_Op *operations;
+    size_t count;
+    if (!dwarf_attr(variable, DW_AT_location, &place) ||
+        dwarf_getlocation(&place, &operations, &count) || count != 1)
+        return false;
+    *address = operations->number;
+    if (operations->atom == DW_OP_addrx || operations->atom == DW_OP_GNU_addr_index)
+        return !dwarf_getlocation_attr(&place, operations, &indexed) &&
+               !dwarf_formaddr(&indexed, address);
+    return operations->atom == DW_OP_addr;
+}
+
+static void finish_variable(struct unit *unit, Dwarf_Die *entry, struct target *target)
+{
+    struct lookup *lookup = unit->lookup;
+    struct variable *variable = target->variable;
+    const char *name = entry_string(entry, DW_AT_name);
+    /* A C function's static is "table.3" in the symbols, and the number changes between builds. */
+    if (name && variable->name == variable->symbol)
+        variable->name = lookup_keep(lookup, name);
+    variable->file = file_of(unit, entry, DW_AT_decl_file);
+    variable->line = line_of(entry, DW_AT_decl_line);
+    variable->element = types_of_variable(lookup, entry);
+    target->done = true;
+    unit->variables_left--;
+}
+
+/* Not in common blocks: the first variable of one has the address of the whole. */
+static bool may_define_statics(int tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+           tag == DW_TAG_lexical_block;
+}
+
+static void find_variables(struct unit *unit, Dwarf_Die *parent, int depth)
+{
+    Dwarf_Die child;
+    Dwarf_Addr address;
+    ENTRY_EACH_CHILD (child, parent) {
+        int tag = dwarf_tag(&child);
+        if (may_define_statics(tag) && depth < ENTRY_MAX_DEPTH)
+            find_variables(unit, &child, depth + 1);
+        if (tag != DW_TAG_variable || !static_address(&child, &address))
+            continue;
+        target_list there = lookup_range(unit->lookup->data, address, address + 1);
+        LIST_EACH (target, there)
+            if (!target->done)
+                finish_variable(unit, &child, target);
+    }
+}
+
+static void resolve_unit(struct unit *unit, Dwarf_CU *handle)
+{
+    bool has_code = each_covered(unit, &unit->root, NULL);
+    if (!has_code && !unit->variables_left)
+        return;
+    uint8_t type;
+    Dwarf_Die split = {0};
+    if (dwarf_cu_info(handle, NULL, &type, NULL, &split, NULL, NULL, NULL))
+        return;
+    unit->contents = type == DW_UT_skeleton && split.cu ? split : unit->root;
+    if (has_code && type == DW_UT_skeleton && !split.cu)
+        unit->lookup->image.gap = "has no inlined functions or types: a .dwo file is missing";
+    if (has_code) {
+        find_scopes(unit, &unit->contents, 0);
+        each_covered(unit, &unit->root, finish_location);
+    }
+    if (unit->variables_left)
+        find_variables(unit, &unit->contents, 0);
+}
+
+void source_resolve(struct lookup *lookup)
+{
+    struct unit unit = {.lookup = lookup, .variables_left = lookup->data.count};
+    Dwarf *dwarf = lookup->image.dwarf;
+    for (Dwarf_CU *handle = NULL;
+         dwarf_get_units(dwarf, handle, &handle, NULL, NULL, &unit.root, NULL) == 0;)
+        resolve_unit(&unit, handle);
+}

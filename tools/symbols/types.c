@@ -1,0 +1,199 @@
+#include "symbols/types.h"
+
+#include <string.h>
+
+#include "symbols/entry.h"
+
+enum { MAX_NESTING = 16 };
+
+static bool is_struct(Dwarf_Die *type)
+{
+    return dwarf_tag(type) == DW_TAG_structure_type || dwarf_tag(type) == DW_TAG_class_type;
+}
+
+static bool is_standard_array(Dwarf_Die *type, Dwarf_Die *elements)
+{
+    Dwarf_Die child;
+    if (is_struct(type))
+        ENTRY_EACH_CHILD (child, type) {
+            const char *name = dwarf_tag(&child) == DW_TAG_member ? dwarf_diename(&child) : NULL;
+            if (name)
+                return (!strcmp(name, "_M_elems") || !strcmp(name, "__elems_")) &&
+                       entry_type(&child, elements);
+        }
+    return false;
+}
+
+/* Takes the dimensions off `named`, and gives what its typedefs and qualifiers stand for. */
+static bool peel_arrays(Dwarf_Die *named, Dwarf_Die *bare)
+{
+    Dwarf_Attribute descriptor;
+    for (int depth = 0; depth < ENTRY_MAX_DEPTH && dwarf_peel_type(named, bare) == 0; depth++) {
+        if (is_standard_array(bare, named))
+            continue;
+        if (dwarf_tag(bare) != DW_TAG_array_type)
+            return true;
+        /* The bytes of a Fortran allocatable are a descriptor, not its elements. */
+        if (dwarf_attr(bare, DW_AT_data_location, &descriptor) || !entry_type(bare, named))
+            break;
+    }
+    return false;
+}
+
+static const char *name_of(struct pool *pool, Dwarf_Die type, int depth)
+{
+    for (; depth < ENTRY_MAX_DEPTH; depth++) {
+        const char *name = dwarf_diename(&type);
+        int tag = dwarf_tag(&type);
+        /* The standard library's own typedefs (_Type, value_type) say nothing. */
+        if (name && !(tag == DW_TAG_typedef && (*name == '_' || !strcmp(name, "value_type"))))
+            return tag == DW_TAG_structure_type ? pool_format(pool, "struct %s", name) : name;
+        if (tag == DW_TAG_subroutine_type || is_struct(&type) || tag == DW_TAG_union_type)
+            return tag == DW_TAG_subroutine_type ? "function" : "unnamed type";
+        bool has_target = entry_type(&type, &type);
+        if (tag == DW_TAG_pointer_type)
+            return pool_format(pool, "%s *", has_target ? name_of(pool, type, depth + 1) : "void");
+        if (!has_target)
+            break;
+    }
+    return "void";
+}
+
+static enum declared_kind kind_of_number(Dwarf_Die *bare)
+{
+    Dwarf_Word encoding = 0;
+    entry_number(bare, DW_AT_encoding, &encoding);
+    const char *name = dwarf_diename(bare);
+    if (name && !strcmp(name, "char"))
+        return DECLARED_CHAR;
+    switch (encoding) {
+    case DW_ATE_float:
+        return DECLARED_FLOAT;
+    case DW_ATE_signed:
+    case DW_ATE_signed_char:
+        return DECLARED_SIGNED;
+    case DW_ATE_unsigned:
+    case DW_ATE_unsigned_char:
+    case DW_ATE_boolean:
+    case DW_ATE_UTF:
+        return DECLARED_UNSIGNED;
+    default:
+        return DECLARED_OTHER;
+    }
+}
+
+static enum declared_kind kind_of(Dwarf_Die bare)
+{
+    switch (dwarf_tag(&bare)) {
+    case DW_TAG_enumeration_type:
+        if (!entry_type(&bare, &bare) || dwarf_peel_type(&bare, &bare) != 0)
+            return DECLARED_UNSIGNED;
+        return kind_of_number(&bare);
+    case DW_TAG_base_type:
+        return kind_of_number(&bare);
+    case DW_TAG_pointer_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type:
+        return DECLARED_POINTER;
+    default:
+        return is_struct(&bare) ? DECLARED_STRUCT : DECLARED_OTHER;
+    }
+}
+
+/* Where in the outermost struct some members lie. */
+struct nesting {
+    const char *prefix;
+    uint64_t offset;
+    int depth;
+};
+
+static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf_Die *holder,
+                        struct nesting nesting);
+
+static void add_member(struct lookup *lookup, struct declared_type *type, Dwarf_Die *member,
+                       struct nesting nesting)
+{
+    Dwarf_Die named, bare;
+    Dwarf_Word offset, size, element_size;
+    /* Static members, bit-fields and virtual bases have no fixed bytes of their own. */
+    if (dwarf_hasattr(member, DW_AT_bit_size) ||
+        !entry_number(member, DW_AT_data_member_location, &offset) || !entry_type(member, &named) ||
+        dwarf_aggregate_size(&named, &size) || !peel_arrays(&named, &bare) ||
+        dwarf_aggregate_size(&bare, &element_size) || !element_size || size < element_size)
+        return;
+    offset += nesting.offset;
+    if (offset > type->size || size > type->size - offset)
+        return;
+    const char *name = dwarf_diename(member);
+    const char *path = pool_format(&lookup->pool, "%s%s%s", nesting.prefix,
+                                   name && *nesting.prefix ? "." : "", name ? name : "");
+    if (is_struct(&bare) && size == element_size && nesting.depth < MAX_NESTING) {
+        add_members(lookup, type, &bare, (struct nesting){path, offset, nesting.depth + 1});
+        return;
+    }
+    *LIST_ADD(&lookup->model->pool, type->members) = (struct declared_member){
+        .name = lookup_keep(lookup, path),
+        .type_name = lookup_keep(lookup, name_of(&lookup->pool, named, 0)),
+        .kind = is_struct(&bare) ? DECLARED_OTHER : kind_of(bare),
+        .offset = offset,
+        .size = size,
+        .element_size = element_size,
+    };
+}
+
+static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf_Die *holder,
+                        struct nesting nesting)
+{
+    Dwarf_Die child;
+    ENTRY_EACH_CHILD (child, holder)
+        if (type->members.count < DECLARED_MAX_MEMBERS &&
+            (dwarf_tag(&child) == DW_TAG_member || dwarf_tag(&child) == DW_TAG_inheritance))
+            add_member(lookup, type, &child, nesting);
+}
+
+static const struct declared_type *describe(struct lookup *lookup, Dwarf_Die named)
+{
+    Dwarf_Die bare;
+    Dwarf_Word size;
+    if (!peel_arrays(&named, &bare) || dwarf_aggregate_size(&bare, &size) || !size ||
+        size > INT64_MAX)
+        return NULL;
+    void **known = table_slot(&lookup->pool, &lookup->types, &named.addr, sizeof named.addr);
+    if (*known)
+        return *known;
+    struct declared_type *type = *known = POOL_NEW(&lookup->model->pool, struct declared_type);
+    type->name = lookup_keep(lookup, name_of(&lookup->pool, named, 0));
+    type->kind = kind_of(bare);
+    type->size = size;
+    if (type->kind == DECLARED_STRUCT)
+        add_members(lookup, type, &bare, (struct nesting){"", 0, 0});
+    return type;
+}
+
+const struct declared_type *types_of_variable(struct lookup *lookup, Dwarf_Die *variable)
+{
+    Dwarf_Die type;
+    return entry_type(variable, &type) ? describe(lookup, type) : NULL;
+}
+
+static bool is_standard_allocator(Dwarf_Die *function)
+{
+    const char *name = entry_string(function, DW_AT_name), *symbol = entry_linkage_name(function);
+    if (!name || (strcmp(name, "allocate") != 0 && strcmp(name, "_M_allocate") != 0))
+        return false;
+    if (symbol)
+        return !strncmp(symbol, "_ZNS", 4) || !strncmp(symbol, "_ZN9__gnu_cxx", 13);
+    /* gcc gives no symbol where T is local to its file. */
+    const char *file = dwarf_decl_file(function);
+    return file && strstr(file, "/include/c++/");
+}
+
+const struct declared_type *types_allocated_by(struct lookup *lookup, Dwarf_Die *function)
+{
+    Dwarf_Die type;
+    if (!is_standard_allocator(function) || !entry_type(function, &type) ||
+        dwarf_peel_type(&type, &type) != 0 || dwarf_tag(&type) != DW_TAG_pointer_type ||
+        !entry_type(&type, &type))
+        return NULL;
+    return describe(lookup, type);
+}
