@@ -1,0 +1,200 @@
+#include "findings/probes.h"
+
+#include "findings/probe_advice.h"
+
+enum { MAX_DIVISORS = 8 };
+
+struct merger {
+    struct pool *pool;
+    struct probe_findings *findings;
+    struct table divisions, fences, modules;
+};
+
+/* Stays within what a profile and JSON may hold. */
+static uint64_t add(uint64_t a, uint64_t b)
+{
+    return a + b < INT64_MAX ? a + b : INT64_MAX;
+}
+
+/* One without a context cannot be recognised in another process. */
+static void **slot_of(struct merger *merger, struct table *table, const struct probe_count *count)
+{
+    const void *key = count->context ? (const void *)count->context->location : count;
+    return table_slot(merger->pool, table, &key, sizeof key);
+}
+
+static void merge_count(struct probe_count *sum, const struct probe_count *count)
+{
+    if (count->executions > sum->executions || !sum->context)
+        sum->context = count->context;
+    sum->executions = add(sum->executions, count->executions);
+    sum->exact &= count->exact;
+}
+
+static void add_process(struct pool *pool, probed_processes *list, const struct process *process)
+{
+    if (!list->count || list->items[list->count - 1] != process)
+        *LIST_ADD(pool, *list) = process;
+}
+
+static void merge_division(struct merger *merger, const struct process *process,
+                           const struct division *division)
+{
+    void **slot = slot_of(merger, &merger->divisions, &division->count);
+    struct division_finding *finding = *slot;
+    if (!finding) {
+        *slot = *LIST_ADD(merger->pool, merger->findings->divisions) = finding =
+            POOL_NEW(merger->pool, struct division_finding);
+        finding->division = (struct division){
+            .count.exact = true, .bits = division->bits, .is_signed = division->is_signed};
+    }
+    struct division *sum = &finding->division;
+    add_process(merger->pool, &finding->processes, process);
+    merge_count(&sum->count, &division->count);
+    sum->power_of_two = add(sum->power_of_two, division->power_of_two);
+    LIST_EACH (divisor, division->divisors)
+        *LIST_ADD(merger->pool, sum->divisors) = *divisor;
+}
+
+static void merge_fence(struct merger *merger, const struct process *process,
+                        const struct fence *fence)
+{
+    void **slot = slot_of(merger, &merger->fences, &fence->count);
+    struct fence_finding *finding = *slot;
+    if (!finding) {
+        *slot = *LIST_ADD(merger->pool, merger->findings->fences) = finding =
+            POOL_NEW(merger->pool, struct fence_finding);
+        finding->fence = (struct fence){.count.exact = true,
+                                        .instruction = fence->instruction,
+                                        .verdict = VERDICT_UNKNOWN,
+                                        .reason = REASON_NONE};
+    }
+    struct fence *sum = &finding->fence;
+    add_process(merger->pool, &finding->processes, process);
+    merge_count(&sum->count, &fence->count);
+    sum->samples = add(sum->samples, fence->samples);
+    sum->non_temporal |= fence->non_temporal;
+    if (fence->verdict < sum->verdict ||
+        (fence->verdict == sum->verdict && fence->reason < sum->reason)) {
+        sum->verdict = fence->verdict;
+        sum->reason = fence->reason;
+    }
+}
+
+static void merge_sites(struct merger *merger, struct probe_coverage *coverage, const char *path,
+                        const struct site_counts *counts)
+{
+    const void *key[] = {coverage, path};
+    void **slot = table_slot(merger->pool, &merger->modules, key, sizeof key);
+    if (*slot || !counts->searched)
+        return;
+    *slot = coverage;
+    coverage->sites.searched = true;
+    for (enum placement placement = 0; placement < PLACEMENTS; placement++) {
+        coverage->sites.placed[placement] += counts->placed[placement];
+        coverage->found += counts->placed[placement];
+        coverage->skipped += placement > PLACED_BREAKPOINT ? counts->placed[placement] : 0;
+    }
+}
+
+static void merge_process(struct merger *merger, const struct process *process)
+{
+    struct probe_findings *findings = merger->findings;
+    LIST_EACH (division, process->probes->divisions)
+        merge_division(merger, process, *division);
+    LIST_EACH (fence, process->probes->fences)
+        merge_fence(merger, process, *fence);
+    LIST_EACH (module, process->probes->modules) {
+        merge_sites(merger, &findings->division_coverage, module->path, &module->divisions);
+        merge_sites(merger, &findings->fence_coverage, module->path, &module->fences);
+    }
+}
+
+static int by_bits(const void *a, const void *b)
+{
+    return ORDER(((const struct divisor *)a)->bits, ((const struct divisor *)b)->bits);
+}
+
+static int by_count(const void *a, const void *b)
+{
+    int order = ORDER(((const struct divisor *)b)->count, ((const struct divisor *)a)->count);
+    return order ? order : by_bits(a, b);
+}
+
+static void rank_divisors(struct division_finding *finding)
+{
+    struct division *division = &finding->division;
+    struct divisor *divisors = division->divisors.items;
+    size_t distinct = 0;
+    LIST_SORT(division->divisors, by_bits);
+    LIST_EACH (divisor, division->divisors) {
+        if (distinct && divisors[distinct - 1].bits == divisor->bits)
+            divisors[distinct - 1].count = add(divisors[distinct - 1].count, divisor->count);
+        else
+            divisors[distinct++] = *divisor;
+    }
+    division->divisors.count = distinct;
+    LIST_SORT(division->divisors, by_count);
+    division->divisors.count = distinct < MAX_DIVISORS ? distinct : MAX_DIVISORS;
+    uint64_t listed = 0;
+    LIST_EACH (divisor, division->divisors)
+        listed = add(listed, divisor->count);
+    finding->divisors_exact = division->count.exact && listed == division->count.executions;
+}
+
+static int by_executions(const struct probe_count *a, const struct probe_count *b)
+{
+    if (a->executions != b->executions || !a->context || !b->context)
+        return ORDER(b->executions, a->executions);
+    return ORDER(a->context->location->offset, b->context->location->offset);
+}
+
+static int compare_divisions(const void *a, const void *b)
+{
+    return by_executions(&(*(struct division_finding *const *)a)->division.count,
+                         &(*(struct division_finding *const *)b)->division.count);
+}
+
+static int compare_fences(const void *a, const void *b)
+{
+    const struct fence_finding *left = *(struct fence_finding *const *)a;
+    const struct fence_finding *right = *(struct fence_finding *const *)b;
+    return left->flagged != right->flagged ? ORDER(right->flagged, left->flagged)
+                                           : by_executions(&left->fence.count, &right->fence.count);
+}
+
+static void cover(struct probe_coverage *coverage, const struct probe_count *count)
+{
+    coverage->sites.searched = true;
+    coverage->executions = add(coverage->executions, count->executions);
+    coverage->exact &= count->exact;
+}
+
+const struct probe_findings *probe_findings_build(struct model *model)
+{
+    struct probe_findings *findings = POOL_NEW(&model->pool, struct probe_findings);
+    struct merger merger = {.pool = &model->pool, .findings = findings};
+    findings->division_coverage.exact = findings->fence_coverage.exact = true;
+    LIST_EACH (process, model->processes)
+        if ((*process)->probes)
+            merge_process(&merger, *process);
+    LIST_EACH (finding, findings->divisions) {
+        rank_divisors(*finding);
+        probe_advice_for_division(merger.pool, *finding);
+        cover(&findings->division_coverage, &(*finding)->division.count);
+        findings->power_of_two = add(findings->power_of_two, (*finding)->division.power_of_two);
+    }
+    LIST_EACH (finding, findings->fences) {
+        const struct fence *fence = &(*finding)->fence;
+        (*finding)->flagged =
+            fence->verdict == VERDICT_REDUNDANT || fence->verdict == VERDICT_OVER_SYNCHRONIZED;
+        probe_advice_for_fence(merger.pool, *finding);
+        cover(&findings->fence_coverage, &fence->count);
+        if ((*finding)->flagged)
+            findings->flagged_executions =
+                add(findings->flagged_executions, fence->count.executions);
+    }
+    LIST_SORT(findings->divisions, compare_divisions);
+    LIST_SORT(findings->fences, compare_fences);
+    return findings;
+}
