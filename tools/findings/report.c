@@ -1,5 +1,6 @@
 #include "findings/report.h"
 
+#include "findings/probes.h"
 #include "findings/trends.h"
 
 struct report *report_build(struct model *model, struct report_options options)
@@ -11,5 +12,6 @@ struct report *report_build(struct model *model, struct report_options options)
         if ((*process)->peak_rss_bytes > report->peak_rss_bytes)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
     report->arrays = trends_build(model);
+    report->probes = probe_findings_build(model);
     return report;
 }

@@ -4,6 +4,7 @@
 
 #include "profile/arrays.h"
 #include "profile/ledger.h"
+#include "profile/probes.h"
 #include "profile/process.h"
 #include "profile/registers.h"
 #include "profile/stored.h"
@@ -20,6 +21,9 @@ static const struct {
     {"resume", process_parse_resume},
     {"array", arrays_parse},
     {"registers", registers_parse},
+    {"division", probes_parse_division},
+    {"fence", probes_parse_fence},
+    {"probe_sites", probes_parse_sites},
     {"ledger", ledger_parse},
     {"location", stored_parse_location},
     {"variable", stored_parse_variable},

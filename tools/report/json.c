@@ -3,6 +3,7 @@
 #include "profile/arrays.h"
 #include "profile/ledger.h"
 #include "profile/registers.h"
+#include "report/json_probes.h"
 #include "report/json_values.h"
 
 static json_t *json_of_strings(const char *const *strings, size_t count)
@@ -133,8 +134,9 @@ static const struct {
     {"registers", add_registers},
     {"findings", NULL},
     {"untouched", NULL},
-    {"divisions", NULL},
-    {"fences", NULL},
+    {"divisions", json_probes_add_divisions},
+    {"fences", json_probes_add_fences},
+    {"probe_sites", json_probes_add_sites},
     {"symbol_gaps", add_gaps},
 };
 

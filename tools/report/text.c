@@ -4,6 +4,7 @@
 
 #include "report/page.h"
 #include "report/text_calls.h"
+#include "report/text_probes.h"
 #include "report/text_run.h"
 
 /* In order. Each prints nothing when it has nothing to say. */
@@ -12,6 +13,8 @@ static void (*const sections[])(const struct page *page) = {
     text_overview,
     text_arrays,
     text_registers,
+    text_probes_write_divisions,
+    text_probes_write_fences,
     text_overhead,
     text_caveats,
 };
