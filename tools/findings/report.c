@@ -1,5 +1,6 @@
 #include "findings/report.h"
 
+#include "findings/datacentric.h"
 #include "findings/probes.h"
 #include "findings/trends.h"
 
@@ -13,5 +14,6 @@ struct report *report_build(struct model *model, struct report_options options)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
     report->arrays = trends_build(model);
     report->probes = probe_findings_build(model);
+    report->data = datacentric_build(report);
     return report;
 }

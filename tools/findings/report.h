@@ -18,6 +18,7 @@ struct report {
     const struct array_trends *arrays; /* findings/trends.h */
     const struct memory_findings *memory;
     const struct probe_findings *probes;
+    const struct data_view *data; /* findings/datacentric.h */
 };
 
 /* The model's symbols must have been resolved, and its names applied. */

@@ -4,6 +4,7 @@
 
 #include "report/page.h"
 #include "report/text_calls.h"
+#include "report/text_data.h"
 #include "report/text_probes.h"
 #include "report/text_run.h"
 
@@ -15,6 +16,7 @@ static void (*const sections[])(const struct page *page) = {
     text_registers,
     text_probes_write_divisions,
     text_probes_write_fences,
+    text_datacentric,
     text_overhead,
     text_caveats,
 };

@@ -44,6 +44,10 @@ int main()
     const char *letters = names[0].data();
     REDSPY_ARRAY(letters);
     const float *lookup = mesh::lookup.data();
-    [=]() __attribute__((noinline)) { REDSPY_ARRAY(lookup); }(); // in a lambda
+    [=]() __attribute__((noinline))
+    {
+        REDSPY_ARRAY(lookup);
+    }
+    (); // in a lambda
     return 0;
 }

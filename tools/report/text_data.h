@@ -1,0 +1,9 @@
+/* The text report's data-centric view. */
+#ifndef REDSPY_REPORT_TEXT_DATA_H
+#define REDSPY_REPORT_TEXT_DATA_H
+
+#include "report/page.h"
+
+void text_datacentric(const struct page *page);
+
+#endif
