@@ -6,8 +6,9 @@
 
 enum {
     FEWEST_LINE_BITS = 6,
-    MOST_LINE_BITS = 14,
-    ELEMENTS_PER_LINE = 8,
+    OCTAVE_BITS = 7, /* lines for values in 128 powers of two are enough */
+    ELEMENTS_PER_LINE = 4,
+    LINE_BYTES = sizeof(struct founder_line) + FOUNDER_WAYS * sizeof(uint64_t),
     FLOAT_ZERO_BITS = DBL_MANT_DIG - FLT_MANT_DIG, /* at the end of a float made double */
 };
 
@@ -18,19 +19,22 @@ static size_t line_count(const struct founder_cache *cache)
 
 static size_t bytes_of(const struct founder_cache *cache)
 {
-    return line_count(cache) * (sizeof *cache->lines + sizeof *cache->indexes);
+    return line_count(cache) * LINE_BYTES;
 }
 
 bool founder_cache_open(struct founder_cache *cache, const struct grouping_request *request,
-                        const struct kernel_tools *tools)
+                        const struct kernel_tools *tools, size_t most_bytes)
 {
-    unsigned line_bits = FEWEST_LINE_BITS;
-    while (line_bits < MOST_LINE_BITS && request->count >> line_bits > ELEMENTS_PER_LINE)
-        line_bits++;
     /* From a quarter of the tolerance to all of it: values that match one founder span under 18. */
     unsigned shift = 63 - (unsigned)__builtin_clzll((uint64_t)(request->tolerance * 0x1p52) | 1);
     unsigned unused = request->type_size == sizeof(float) ? FLOAT_ZERO_BITS : 0;
     shift = shift > unused ? shift : unused;
+    size_t most_lines = most_bytes / LINE_BYTES;
+    if (most_lines > request->count / ELEMENTS_PER_LINE)
+        most_lines = request->count / ELEMENTS_PER_LINE;
+    unsigned line_bits = FEWEST_LINE_BITS;
+    while (line_bits < DBL_MANT_DIG - 1 - shift + OCTAVE_BITS && most_lines >> (line_bits + 1))
+        line_bits++;
     *cache = (struct founder_cache){
         .tolerance = request->tolerance,
         .stretch_shift = shift,

@@ -36,9 +36,12 @@ static inline size_t founder_cache_place(const struct founder_cache *cache, doub
     return (element_bits_of(value) >> cache->stretch_shift) * MIXER_GOLDEN >> cache->line_shift;
 }
 
-/* Takes at most 1.5 MiB. Returns false if memory ran out; it must be closed in any case. */
+/*
+ * Takes at most `most_bytes`, which is 6 KiB or more. Returns false if memory ran out; the cache
+ * must be closed in any case.
+ */
 bool founder_cache_open(struct founder_cache *cache, const struct grouping_request *request,
-                        const struct kernel_tools *tools);
+                        const struct kernel_tools *tools, size_t most_bytes);
 
 /*
  * For a finite value other than zero that missed: refills its line, passing on the counts there,

@@ -10,6 +10,7 @@
 enum {
     /* All that most arrays have, and few enough for the tally to stay one hash table. */
     USUAL_FOUNDERS = 250000,
+    CACHE_BYTES = 3 << 19,
     SPARE_BYTES = 2 << 20, /* what the tally and the cache leave of 16 MiB */
     PREFETCH_DISTANCE = 8,
 };
@@ -76,9 +77,11 @@ static bool place_chunk(struct pass *pass, const struct chunk *chunk)
         i += chunk->steps->join(&pass->cache, chunk->elements + i * 8, chunk->count - i);
         if (i == chunk->count)
             break;
-        if (pass->plan.founders > USUAL_FOUNDERS && i + PREFETCH_DISTANCE < chunk->count)
-            founders_prefetch(&pass->founders,
-                              element_load_double(chunk->elements, i + PREFETCH_DISTANCE));
+        if (pass->plan.founders > USUAL_FOUNDERS && i + PREFETCH_DISTANCE < chunk->count) {
+            double later = element_load_double(chunk->elements, i + PREFETCH_DISTANCE);
+            __builtin_prefetch(&pass->cache.lines[founder_cache_place(&pass->cache, later)]);
+            founders_prefetch(&pass->founders, later);
+        }
         if (!place(pass, chunk->start + i, element_load_double(chunk->elements, i), 1))
             return false;
     }
@@ -156,10 +159,16 @@ static size_t index_width(const struct grouping_request *request)
     return request->count > UINT32_MAX ? 8 : 4;
 }
 
-/* The founders' slots that fit beside the tally, within 1.25 times the array. */
+/* Scratch memory may be this, and 16 MiB. */
+static uint64_t allowance(const struct grouping_request *request)
+{
+    return request->count * request->type_size / 4 * 5;
+}
+
+/* The founders' slots that fit beside the tally. */
 static uint64_t affordable_slots(const struct grouping_request *request, uint64_t joiners)
 {
-    uint64_t budget = request->count * request->type_size / 4 * 5 + SPARE_BYTES;
+    uint64_t budget = allowance(request) + SPARE_BYTES;
     uint64_t tally = tally_bytes(index_width(request), joiners);
     return budget > tally ? (budget - tally) / founders_slot_bytes(request) : 0;
 }
@@ -177,12 +186,14 @@ static enum outcome make_pass(struct grouping_job *job, struct plan plan)
         slots = 2 * plan.founders;
     if (slots < fewest_slots(plan.founders))
         slots = fewest_slots(plan.founders);
+    /* With the usual founders, neither they nor the tally draw on the allowance. */
+    size_t cache_bytes = CACHE_BYTES + (plan.founders > USUAL_FOUNDERS ? 0 : allowance(request));
 
     struct pass pass = {.job = job, .plan = plan};
     tally_open(&pass.tally, job->tools, index_width(request), plan.joiners);
     enum outcome outcome = NO_MEMORY;
     if (founders_open(&pass.founders, request, job->tools, slots) &&
-        founder_cache_open(&pass.cache, request, job->tools))
+        founder_cache_open(&pass.cache, request, job->tools, cache_bytes))
         outcome = read_array(&pass);
     if (outcome == FINISHED)
         outcome = sum_up(&pass);

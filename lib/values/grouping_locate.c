@@ -85,7 +85,7 @@ static uint8_t percent_redundant(struct sampler *sampler, size_t first, size_t l
         seen += chunk_count_marks(inside);
         redundant += chunk_count_marks(inside & redundant_in(sampler, block));
     }
-    return seen ? (uint8_t)((100 * redundant + seen / 2) / seen) : 0;
+    return (uint8_t)(seen ? (100 * redundant + seen / 2) / seen : 0);
 }
 
 bool grouping_locate(const struct grouping_job *job)

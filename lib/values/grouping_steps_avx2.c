@@ -4,7 +4,12 @@
 #include "values/element.h"
 #include "values/grouping_steps.h"
 
-enum { VECTOR_BYTES = 32 };
+enum {
+    VECTOR_BYTES = 32,
+    LINE_BYTES = 64,
+    READ_AHEAD_BYTES = 4096,
+    NEARBY_KEYS = 2048, /* so few stay in the nearest caches, and need no prefetching */
+};
 
 SPECIALISED __m256i load(const void *address)
 {
@@ -14,6 +19,13 @@ SPECIALISED __m256i load(const void *address)
 SPECIALISED uint32_t lanes_set(__m256i lanes)
 {
     return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(lanes));
+}
+
+/* Memory then works while a chunk is counted. A prefetch beyond the array cannot fault. */
+SPECIALISED void read_ahead(const char *elements, size_t bytes_into_block)
+{
+    if (bytes_into_block % LINE_BYTES == 0)
+        __builtin_prefetch((const void *)((uintptr_t)elements + READ_AHEAD_BYTES), 0, 2);
 }
 
 /* One bit for each of a vector's elements. */
@@ -41,6 +53,7 @@ SPECIALISED void mark_equal_of(size_t width, struct comparison comparison, uint6
         uint64_t mask = 0;
 #pragma GCC unroll 16
         for (size_t i = 0; i < BLOCK_ELEMENTS; i += VECTOR_BYTES / width) {
+            read_ahead(comparison.elements, i * width);
             mask |= (uint64_t)equal_bits(width, load(comparison.elements), load(comparison.others))
                     << i;
             comparison.elements += VECTOR_BYTES;
@@ -74,6 +87,7 @@ static void mark_matching(const struct comparison *given, double tolerance, uint
         uint64_t mask = 0;
 #pragma GCC unroll 16
         for (size_t i = 0; i < BLOCK_ELEMENTS; i += 4) {
+            read_ahead(comparison.elements, i * sizeof(double));
             __m256d values = _mm256_castsi256_pd(load(comparison.elements));
             __m256d others = _mm256_castsi256_pd(load(comparison.others));
             __m256d both_nan = _mm256_and_pd(_mm256_cmp_pd(values, values, _CMP_UNORD_Q),
@@ -95,32 +109,45 @@ static void mix(const struct mixer *mixer, const void *values, size_t count, str
     __m256i low_factor = _mm256_set1_epi64x(mixer->low_factor);
     __m256i high_factor = _mm256_set1_epi64x(mixer->high_factor);
     __m256i places = _mm256_set1_epi64x(mixer->places);
+    __m256i zero = _mm256_setzero_si256(), zero_keys = zero;
     size_t i = 0;
+#pragma GCC unroll 2
     for (; i + 4 <= count; i += 4) {
         __m256i keys = _mm256_xor_si256(load((const char *)values + i * 8), salt);
         __m256i sum = _mm256_add_epi64(_mm256_mul_epu32(keys, low_factor),
                                        _mm256_mul_epu32(_mm256_srli_epi64(keys, 32), high_factor));
         __m256i hash = _mm256_mul_epu32(_mm256_xor_si256(sum, _mm256_srli_epi64(sum, 32)),
                                         _mm256_set1_epi64x(MIXER_SPREAD));
-        _mm256_storeu_si256((__m256i *)&batch->keys[i], keys);
-        _mm256_storeu_si256((__m256i *)&batch->places[i],
-                            _mm256_srli_epi64(_mm256_mul_epu32(hash, places), 32));
+        zero_keys = _mm256_or_si256(zero_keys, _mm256_cmpeq_epi64(keys, zero));
+        _mm256_store_si256((__m256i *)&batch->keys[i], keys);
+        _mm256_store_si256((__m256i *)&batch->places[i],
+                           _mm256_srli_epi64(_mm256_mul_epu32(hash, places), 32));
     }
     mixer_finish(*mixer, values, i, count, batch);
+    batch->has_zero_key |= lanes_set(zero_keys) != 0;
+}
+
+/* Kept out of line, so that the loop below has all the registers. */
+__attribute__((noinline)) static void put(struct counter *counter, const struct mixed *batch,
+                                          size_t i, const uint64_t *weights)
+{
+    counter_put(counter, batch->keys[i], batch->places[i], weights ? weights[i] : 1);
 }
 
 SPECIALISED void count_of(struct counter *counter, const struct mixed *batch,
-                          const uint64_t *weights)
+                          const uint64_t *weights, bool prefetching)
 {
     struct counter_bucket *buckets = counter->buckets;
     size_t total = batch->count;
+#pragma GCC unroll 4
     for (size_t i = 0; i < total; i++) {
-        __builtin_prefetch(&buckets[batch->places[i + BATCH_LOOKAHEAD]]);
+        if (prefetching)
+            __builtin_prefetch(&buckets[batch->places[i + BATCH_LOOKAHEAD]]);
         struct counter_bucket *bucket = &buckets[batch->places[i]];
         __m256i key = _mm256_set1_epi64x((long long)batch->keys[i]);
         __m256i found = _mm256_cmpeq_epi64(load(bucket->keys), key);
-        if (__builtin_expect(!lanes_set(found) || !batch->keys[i], false)) {
-            counter_put(counter, batch->keys[i], batch->places[i], weights ? weights[i] : 1);
+        if (__builtin_expect(!lanes_set(found), false)) {
+            put(counter, batch, i, weights);
             continue;
         }
         __m256i counts = load(bucket->counts);
@@ -135,16 +162,23 @@ SPECIALISED void count_of(struct counter *counter, const struct mixed *batch,
 
 static void count(struct counter *counter, const struct mixed *batch, const uint64_t *weights)
 {
-    if (weights)
-        count_of(counter, batch, weights);
+    if (batch->has_zero_key) /* which would be found in every free way */
+        grouping_steps_scalar.count(counter, batch, weights);
+    else if (weights)
+        count_of(counter, batch, weights, true);
+    else if (counter->used > NEARBY_KEYS)
+        count_of(counter, batch, NULL, true);
     else
-        count_of(counter, batch, NULL);
+        count_of(counter, batch, NULL, false);
 }
 
 static size_t join(const struct founder_cache *shared, const void *values, size_t count)
 {
+    static const _Alignas(VECTOR_BYTES) uint64_t ones[FOUNDER_WAYS][FOUNDER_WAYS] = {
+        {1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
     const struct founder_cache cache = *shared; /* in registers, whatever the stores alias */
     __m256d tolerance = _mm256_set1_pd(cache.tolerance);
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         double value = element_load_double(values, i);
         struct founder_line *line = &cache.lines[founder_cache_place(&cache, value)];
@@ -152,7 +186,9 @@ static size_t join(const struct founder_cache *shared, const void *values, size_
             are_near(_mm256_set1_pd(value), _mm256_load_pd(line->values), tolerance));
         if (!near)
             return i;
-        line->joined[_tzcnt_u64(near)]++;
+        /* A whole vector, so that the store's address need not wait for the comparison. */
+        _mm256_store_si256((__m256i *)line->joined,
+                           _mm256_add_epi64(load(line->joined), load(ones[_tzcnt_u64(near)])));
     }
     return count;
 }

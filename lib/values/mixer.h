@@ -13,7 +13,7 @@
 #define MIXER_SPREAD 0x9e3779b1U
 #define MIXER_GOLDEN 0x9e3779b97f4a7c15U
 
-enum { BATCH_VALUES = 256, BATCH_LOOKAHEAD = 16 };
+enum { BATCH_VALUES = 256, BATCH_LOOKAHEAD = 32 };
 
 /* Made of 32-bit multiplications, which AVX2 has. */
 struct mixer {
@@ -23,9 +23,10 @@ struct mixer {
 };
 
 struct mixed {
-    uint64_t keys[BATCH_VALUES];
+    _Alignas(64) uint64_t keys[BATCH_VALUES];
     uint64_t places[BATCH_VALUES + BATCH_LOOKAHEAD]; /* padded for prefetching */
     size_t count;
+    bool has_zero_key;
 };
 
 static inline uint64_t mixer_scramble(uint64_t bits)
@@ -62,12 +63,15 @@ static inline uint64_t mixer_place(const struct mixer *mixer, uint64_t key)
 static inline void mixer_finish(struct mixer mixer, const void *values, size_t done, size_t count,
                                 struct mixed *batch)
 {
+    bool has_zero_key = false;
     for (size_t i = done; i < count; i++) {
         batch->keys[i] = element_load(8, values, i) ^ mixer.salt;
         batch->places[i] = mixer_place(&mixer, batch->keys[i]);
+        has_zero_key |= !batch->keys[i];
     }
     memset(&batch->places[count], 0, BATCH_LOOKAHEAD * sizeof *batch->places);
     batch->count = count;
+    batch->has_zero_key = has_zero_key;
 }
 
 #endif

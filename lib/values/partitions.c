@@ -63,7 +63,7 @@ SPECIALISED char *extend(struct partitions *partitions, struct pile *pile, size_
         pile->end = room + PAGE_PAYLOAD;
     }
     pile->next = room + bytes;
-    __builtin_prefetch(room + 64, 1);
+    __builtin_prefetch(room + 16, 1);
     return room;
 }
 
@@ -72,7 +72,9 @@ SPECIALISED void deal(size_t width, struct partitions *partitions, const struct 
 {
     struct pile *singles = partitions->singles;
     uint64_t salt = partitions->mixer.salt, most = UINT64_MAX >> (64 - 8 * width);
-    for (size_t i = 0, count = batch->count; i < count; i++) {
+    size_t count = batch->count;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
         uint64_t value = batch->keys[i] ^ salt, weight = weights ? weights[i] : 1;
         while (weight > 1) {
             uint64_t part = weight < most ? weight : most;
@@ -177,6 +179,16 @@ SPECIALISED bool count_repeats(size_t width, const struct pile *pile, struct sie
     return true;
 }
 
+/* A bit for each value that shares its mark. */
+SPECIALISED uint64_t caught_by(size_t width, struct sieve sieve, const char *values, size_t count)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 8
+    for (size_t i = count; i-- > 0;)
+        mask = mask * 2 + (*mark_of(sieve, element_load(width, values, i)) > MARKED_ONCE);
+    return mask;
+}
+
 SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct sieve sieve,
                                struct counter *counter, uint64_t *values, struct census *census)
 {
@@ -185,11 +197,11 @@ SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct sie
     for (struct page page = newest_page(pile); page.start; page = older_page(page)) {
         size_t count = page.bytes / width;
         unique += count;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) {
-            uint64_t value = element_load(width, page.start, i);
-            values[kept] = value;
-            kept += *mark_of(sieve, value) != MARKED_ONCE;
+        for (size_t first = 0; first < count; first += BLOCK_ELEMENTS) {
+            const char *block = page.start + first * width;
+            size_t length = count - first < BLOCK_ELEMENTS ? count - first : BLOCK_ELEMENTS;
+            for (uint64_t mask = caught_by(width, sieve, block, length); mask; mask &= mask - 1)
+                values[kept++] = element_load(width, block, (size_t)__builtin_ctzll(mask));
         }
         for (; kept >= BATCH_VALUES; kept -= BATCH_VALUES, unique -= BATCH_VALUES)
             if (!counter_add(counter, values + kept - BATCH_VALUES, NULL, BATCH_VALUES))
