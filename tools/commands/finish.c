@@ -79,7 +79,7 @@ static int finish(const struct arguments *arguments)
     };
     if (!run.id || arguments->operand_count != 1)
         command_refuse(arguments, "give --run ID and one folder");
-    return finish_run(&run);
+    return (int)finish_run(&run);
 }
 
 static const struct flag flags[] = {

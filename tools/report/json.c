@@ -143,12 +143,14 @@ static const struct {
 json_t *json_of_report(const struct report *report)
 {
     json_t *json = json_pack("{si}", "schema", 1);
+    json_share_contexts();
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         json_t *list = json_array();
         if (lists[i].add)
             lists[i].add(list, report);
         json_object_set_new(json, lists[i].name, list);
     }
+    json_unshare_contexts();
     return json;
 }
 

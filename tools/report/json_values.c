@@ -42,12 +42,48 @@ static json_t *json_of_frame(const struct frame *frame)
                      frame->inlined, "fake", frame->fake);
 }
 
-json_t *json_of_context(const struct context *context)
+/* Thousands of processes repeat the same few contexts, which would otherwise be most of a report.
+ */
+static struct {
+    json_t *owner; /* a list of them all; NULL when nothing is shared */
+    struct pool pool;
+    struct table by_context;
+} shared;
+
+void json_share_contexts(void)
+{
+    shared.owner = json_array();
+}
+
+void json_unshare_contexts(void)
+{
+    json_decref(shared.owner);
+    pool_release(&shared.pool);
+    shared.owner = NULL;
+    shared.by_context = (struct table){0};
+}
+
+static json_t *json_of_stack(const struct context *context)
 {
     json_t *frames = json_array();
-    for (size_t i = 0; context && i < context->stack.count; i++)
-        json_array_append_new(frames, json_of_frame(&context->stack.items[i]));
+    LIST_EACH (frame, context->stack)
+        json_array_append_new(frames, json_of_frame(frame));
     return frames;
+}
+
+json_t *json_of_context(const struct context *context)
+{
+    if (!context)
+        return json_array();
+    if (!shared.owner)
+        return json_of_stack(context);
+    uintptr_t key = (uintptr_t)context;
+    void **slot = table_slot(&shared.pool, &shared.by_context, &key, sizeof key);
+    if (!*slot) {
+        *slot = json_of_stack(context);
+        json_array_append_new(shared.owner, *slot);
+    }
+    return json_incref(*slot);
 }
 
 json_t *json_of_object(const struct object *object)

@@ -12,4 +12,8 @@ json_t *json_of_text(const char *text);                 /* null for NULL; takes 
 json_t *json_of_context(const struct context *context); /* [] for NULL */
 json_t *json_of_object(const struct object *object);
 
+/* Between these two, each context is built once and shared, so it must not be changed. */
+void json_share_contexts(void);
+void json_unshare_contexts(void);
+
 #endif
