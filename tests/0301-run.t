@@ -46,6 +46,12 @@ for my $case ([ INT => 2, '-getpgrp' ], [ TERM => 15, 'getppid' ]) {
 is profile({ timeout => 20 }, 'perl', '-e',
     '$SIG{TERM} = sub { exit 3 }; my $to = getppid; fork or kill(TERM => $to), exit; sleep 60')->{exit},
     3, 'a command that handles the signal chooses its status';
+for my $target ('-getpgrp', 'getppid') {
+    is profile('perl', '-e', "my \$to = $target;" . '$SIG{USR1} = sub { $count++ };
+        fork or kill(USR1 => $to), exit; select undef, undef, undef, 0.05 until $count;
+        select undef, undef, undef, 0.1 for 1 .. 3; exit $count')->{exit}, 1,
+        "a signal to $target arrives once";
+}
 
 my @ignoring = ('perl', '-e', '$SIG{CHLD} = $SIG{HUP} = "IGNORE"; exec @ARGV');
 my @state = ('grep', '^Sig[BI]', '/proc/self/status');

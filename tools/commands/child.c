@@ -14,6 +14,7 @@
 
 #include "base/message.h"
 #include "base/phrase.h"
+#include "commands/witness.h"
 
 const char *child_find_program(struct pool *pool, const char *name)
 {
@@ -40,19 +41,19 @@ static sigset_t awaited_signals(void)
     return set;
 }
 
-static int wait_for(pid_t child, const sigset_t *awaited)
+static int wait_for(pid_t child, char *const *command, const sigset_t *awaited)
 {
+    struct witness witness = witness_start(command);
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t signal;
         if (sigwaitinfo(awaited, &signal) < 0 || signal.si_signo == SIGCHLD)
             continue;
-        /* The child has its own copy of what the keyboard, or the child, sent to the group. */
-        bool from_keyboard = signal.si_code == SI_KERNEL &&
-                             (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
-        if (!from_keyboard && signal.si_pid != child)
+        bool has_its_own = witness_saw(witness, signal.si_signo) && getpgid(child) == getpgrp();
+        if (!has_its_own && signal.si_pid != child)
             kill(child, signal.si_signo);
     }
+    witness_stop(witness);
     return status;
 }
 
@@ -78,7 +79,7 @@ int child_run(char *const *command, int *status)
         error = errno;
     close(failure[1]);
     if (child > 0) {
-        *status = wait_for(child, &awaited);
+        *status = wait_for(child, command, &awaited);
         if (read(failure[0], &error, sizeof error) != sizeof error)
             error = 0;
     }

@@ -7,8 +7,9 @@
 /* The file that execvp would run, or NULL. */
 const char *child_find_program(struct pool *pool, const char *name);
 
-/* Runs a command to its end, and gives its wait status. Signals sent to us are passed on to it,
- * and stay blocked afterwards. Returns 0, or the errno value with which it could not start. */
+/* Runs a command, which is the end of our own argv, and gives its wait status. Signals sent to us
+ * alone are passed on to it, and stay blocked afterwards. Returns 0, or the errno value with which
+ * it could not start. */
 int child_run(char *const *command, int *status);
 
 /* Calls a function in a process of its own, so that nothing in it changes how we exit. */
