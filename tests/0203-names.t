@@ -56,17 +56,19 @@ my @table = (
 );
 
 sub stack_with {
-    spew('names.jsonl', header(), module(), context(id => 1, offset => 1),
-        location(1, map { [$_] } @_), array_call(context => 1));
+    my ($path, @functions) = @_;
+    spew('names.jsonl', header(), module(path => $path), context(id => 1, offset => 1, partial => TRUE),
+        location(1, map { [$_] } @functions), array_call(context => 1));
     return [ map {"$_->{function} @{[ 0 + $_->{fake} ]}"} @{ report('names.jsonl')->{arrays}[0]{context} } ];
 }
 
 for my $row (@table) {
     my ($shown, $fake, @functions) = @$row;
-    is_deeply stack_with('leaf', @functions), [ 'leaf 0', "$shown $fake" ], "@functions fold into $shown";
+    is_deeply stack_with('/nowhere/libc.so.6', 'leaf', @functions),
+        [ 'leaf 0', "$shown $fake", '<partial call paths> 1' ], "@functions fold into $shown";
 }
-is_deeply stack_with(qw(clone walk walk monitor_main_fence5)),
-    [ 'clone 0', 'walk 0', 'walk 0', 'monitor_main_fence5 0' ],
+is_deeply stack_with(qw(/nowhere/app clone walk walk monitor_main_fence5)),
+    [ 'clone 0', 'walk 0', 'walk 0', 'monitor_main_fence5 0', '<partial call paths> 1' ],
     "recursion, near misses and a program's own clone() stay";
 
 done_testing;

@@ -74,8 +74,8 @@ static enum alias alias_of_function(const char *function)
 static enum alias alias_of(const struct frame *frame)
 {
     enum alias alias = alias_of_function(frame->function);
-    /* A program's own clone() has a caller of its own; the C library's is no inner frame. */
-    if (alias == THREAD_ROOT && !strcmp(frame->function, "clone") &&
+    /* Programs have functions of their own called clone and start_thread. */
+    if (alias == THREAD_ROOT && !strstr(frame->function, "monitor_") &&
         !runtime_is_libc(frame->binary))
         return NO_ALIAS;
     return alias == NO_ALIAS && runtime_is_openmp(frame->binary) ? OMP_OVERHEAD : alias;
