@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "symbols/runtime.h"
+
 enum { FUNCTION_WIDTH = 60, FILE_WIDTH = 60, CONTEXT_WIDTH = 80, STACK_LINES = 8 };
 
 static bool wants_colour(FILE *out)
@@ -61,6 +63,8 @@ static struct phrase short_function(const char *name)
             kept[length++] = *next;
         }
     }
+    while (length && kept[length - 1] == ':') /* Rust's name::<T> */
+        length--;
     kept[length] = '\0';
     return phrase_cut(length ? kept : name, FUNCTION_WIDTH);
 }
@@ -98,6 +102,8 @@ struct phrase page_context(const struct context *context)
     struct phrase line = page_frame(context->own);
     const struct frame *end = context->stack.items + context->stack.count;
     for (const struct frame *frame = context->own + 1; frame < end && !frame->fake; frame++) {
+        if (runtime_is_plumbing(frame))
+            continue;
         struct phrase longer = phrase_format("%s < %s", line.text, page_frame(frame).text);
         if (strlen(longer.text) > CONTEXT_WIDTH)
             break;
@@ -119,22 +125,33 @@ struct phrase page_object(const struct object *object)
     return phrase_safe(object->kind == OBJECT_HEAP ? "heap block" : "mapping");
 }
 
+static bool is_worth_a_line(const struct context *context, const struct frame *frame)
+{
+    if (frame <= context->own)
+        return frame == context->own;
+    return frame->fake || runtime_is_openmp(frame->binary) || !runtime_is_plumbing(frame);
+}
+
 void page_stack(const struct page *page, const char *label, const struct context *context)
 {
     if (page->summary || !context) {
         fprintf(page->out, "    %s %s\n", label, page_context(context).text);
         return;
     }
-    bool all = page->report->options.all;
-    const struct frame *first = all ? context->stack.items : context->own;
-    size_t count = context->stack.count - (size_t)(first - context->stack.items);
-    size_t shown = all || count <= STACK_LINES + 1 ? count : STACK_LINES;
+    const struct report_options *options = &page->report->options;
+    bool whole = options->all || options->raw_names;
     int indent = (int)strlen(label);
-    for (size_t i = 0; i < shown; i++)
-        fprintf(page->out, "    %*s %s%s%s%s\n", indent, i ? "<" : label, i ? page->dim : "",
-                page_frame(&first[i]).text, first[i].inlined ? " [inlined]" : "",
-                i ? page->plain : "");
-    if (shown < count)
-        fprintf(page->out, "    %*s %s%zu more frames%s\n", indent, "<", page->dim, count - shown,
-                page->plain);
+    size_t count = 0;
+    LIST_EACH (frame, context->stack) {
+        if (!whole && !is_worth_a_line(context, frame))
+            continue;
+        if (whole || count < STACK_LINES)
+            fprintf(page->out, "    %*s %s%s%s%s\n", indent, count ? "<" : label,
+                    count ? page->dim : "", page_frame(frame).text,
+                    frame->inlined ? " [inlined]" : "", count ? page->plain : "");
+        count++;
+    }
+    if (!whole && count > STACK_LINES)
+        fprintf(page->out, "    %*s %s%s%s\n", indent, "<", page->dim,
+                phrase_plural(count - STACK_LINES, "more frame").text, page->plain);
 }
