@@ -59,11 +59,11 @@ static void add_coverage(json_t *list, const char *probe, const struct probe_cov
 {
     if (coverage->sites.searched)
         json_array_append_new(
-            list, json_pack("{ss so so so so}", "probe", probe, "found",
-                            json_of_count(coverage->found), "jump",
-                            json_of_count(coverage->sites.placed[PLACED_JUMP]), "trapped",
-                            json_of_count(coverage->sites.placed[PLACED_BREAKPOINT]), "skipped",
-                            json_of_count(coverage->skipped)));
+            list,
+            json_pack("{ss so so so so}", "probe", probe, "found", json_of_count(coverage->found),
+                      "jump", json_of_count(coverage->sites.placed[PLACED_JUMP]), "trapped",
+                      json_of_count(coverage->sites.placed[PLACED_BREAKPOINT]), "skipped",
+                      json_of_count(coverage->skipped)));
 }
 
 void json_probes_add_sites(json_t *list, const struct report *report)
