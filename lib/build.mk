@@ -12,3 +12,34 @@ $(BUILD)/obj/lib/%.o: lib/%.c
 $(BUILD)/obj/lib/%.o: lib/%.S
 	@mkdir -p $(@D)
 	$(call SAY,AS) $(COMPILE) $(LIB_FLAGS) -c -o $@ $<
+
+# The hooks define malloc and its kin, which the compiler must not take for the ones that it knows.
+$(BUILD)/obj/lib/entry/%.o: LIB_FLAGS += -fno-builtin-malloc -fno-builtin-calloc \
+	-fno-builtin-realloc -fno-builtin-free
+
+# A private jemalloc: only what these names need, with every other symbol made local, and with the
+# imports that reach into the host led to lib/base/private_jemalloc.c.
+JEMALLOC_KEPT := mallocx rallocx sallocx dallocx
+JEMALLOC_RENAMED := malloc_conf secure_getenv mmap munmap pthread_key_create pthread_setspecific \
+	pthread_atfork readlink syscall sbrk _Unwind_Backtrace _Unwind_GetIP exp log round
+PRIVATE_OBJECTS := $(BUILD)/obj/jemalloc.o
+
+$(PRIVATE_OBJECTS): lib/build.mk
+	@mkdir -p $(@D)
+	$(call SAY,LD) $(LD) -r -S -o $@.all $(JEMALLOC_KEPT:%=-u %) \
+		$$($(CC) -print-file-name=libjemalloc_pic.a)
+	@$(OBJCOPY) -R .init_array -R .rela.init_array \
+		$(foreach name,$(JEMALLOC_KEPT) $(JEMALLOC_RENAMED),--redefine-sym $(name)=private_$(name)) \
+		$(foreach name,$(JEMALLOC_KEPT) malloc_conf,-G private_$(name)) $@.all $@
+
+# initfirst: see lifecycle/start.h. now: no lazy binding on a host's small stack or in its signal
+# handlers. hash-style: entry/operators.c counts our symbols by the old table.
+LIB_LINK_FLAGS := -shared -Wl,-soname,$(SONAME),--version-script=lib/libredspy.map \
+	-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs,-z,separate-code,--hash-style=both
+
+$(BUILD)/lib/$(SONAME): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) lib/libredspy.map
+	@mkdir -p $(@D)
+	$(call SAY,LD) $(CC) $(LIB_LINK_FLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
+
+$(LIBRARY): $(BUILD)/lib/$(SONAME)
+	@ln -sf $(SONAME) $@

@@ -14,6 +14,9 @@ void registers_analyze(const uint64_t *general, const uint8_t *image, uintptr_t 
 /* Writes the counts that are not in the profile yet, and later ones at once. In a session. */
 void registers_flush(void);
 
+/* The image goes on after all. */
+void registers_resume(void);
+
 void registers_restart_in_child(void);
 
 #endif

@@ -25,14 +25,16 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(valloc) X(pvalloc) X(malloc_usable_size) \
     X(mmap) X(munmap) X(mremap) \
     X(sigaction) X(signal) X(sysv_signal) \
-    X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(_exit) X(daemon) \
-    X(dup2) X(dup3) X(fclose) X(__libc_start_main)
+    X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
+    X(daemon) X(dup2) X(dup3) X(fclose) X(__libc_start_main)
 /* clang-format on */
 
 struct host_functions {
 #define HOST_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
     HOST_FUNCTIONS(HOST_MEMBER)
 #undef HOST_MEMBER
+    void *earlier_malloc; /* one that comes before ours and hides it, or NULL */
+    bool resolved;
 };
 
 extern HIDDEN struct host_functions host;

@@ -19,7 +19,7 @@ long memory_gather(void *destination, size_t bytes, const struct iovec *sources,
 
 /* Whether all of the range can be read at this moment. */
 bool memory_is_readable(uintptr_t start, size_t bytes);
-bool memory_is_writable(uintptr_t start, size_t bytes); /* rewrites the bytes that it tests */
+bool memory_is_writable(uintptr_t start, size_t bytes);
 
 /* Copies all or fails. Where memory_copy is refused it tests the range and reads it directly. */
 bool memory_read(void *destination, uintptr_t source, size_t bytes);

@@ -22,9 +22,11 @@ void record_begin(struct record *record, const char *type);
 /* Ends this line and begins another, so that one write carries both. */
 void record_begin_next(struct record *record, const char *type);
 
-/* Appends the record to the profile, and frees it. True once it is in the file. */
+/* Appends the record to the profile (profile.c), and frees it. True once it is in the file. */
 bool record_commit(struct record *record);
 
+/* The two halves of record_commit that are not about the file. */
+void record_end_line(struct record *record);
 void record_discard(struct record *record);
 
 void record_null(struct record *record, const char *key);

@@ -34,6 +34,10 @@ bool session_try(enum ledger_account account, session_work *work, void *argument
 bool session_owns_process(void);
 
 void session_start(void);
+
+/* No session begins from now on, in this process or in one that it forks. */
+void session_stop(void);
+
 void session_before_fork(void);
 void session_after_fork(bool in_child);
 

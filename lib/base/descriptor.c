@@ -1,0 +1,89 @@
+#include "base/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "base/lock.h"
+
+/* Higher would be further out of the host's way, but the table is copied at every fork. */
+enum { HIGHEST_NUMBER = 4096, RESERVED_NUMBERS = 6, STANDARD_STREAMS = 3 };
+
+static struct lock table_lock;
+
+void descriptors_lock(void)
+{
+    lock_acquire(&table_lock);
+}
+
+void descriptors_unlock(void)
+{
+    lock_release(&table_lock);
+}
+
+static long lowest_number_for_us(void)
+{
+    struct rlimit limit = {.rlim_cur = HIGHEST_NUMBER};
+    system_call(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    long end = limit.rlim_cur < HIGHEST_NUMBER ? (long)limit.rlim_cur : HIGHEST_NUMBER;
+    return end - RESERVED_NUMBERS > STANDARD_STREAMS ? end - RESERVED_NUMBERS : STANDARD_STREAMS;
+}
+
+int descriptor_duplicate(struct descriptor *descriptor, int number)
+{
+    descriptor->open = false;
+    long high = system_call(SYS_fcntl, number, F_DUPFD_CLOEXEC, lowest_number_for_us());
+    if (high < 0)
+        return (int)high;
+    struct stat status = {0};
+    long error = system_call(SYS_fstat, high, &status);
+    if (error) {
+        system_call(SYS_close, high);
+        return (int)error;
+    }
+    *descriptor = (struct descriptor){(int)high, true, status.st_dev, status.st_ino};
+    return 0;
+}
+
+int descriptor_open(struct descriptor *descriptor, const char *path, int flags)
+{
+    descriptor->open = false;
+    long low;
+    do
+        low = system_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+                          S_IRUSR | S_IWUSR);
+    while (low == -EINTR);
+    if (low < 0)
+        return (int)low;
+    int error = descriptor_duplicate(descriptor, (int)low);
+    system_call(SYS_close, low);
+    return error;
+}
+
+bool descriptor_is_intact(const struct descriptor *descriptor, struct stat *status)
+{
+    *status = (struct stat){0};
+    return descriptor->open && system_call(SYS_fstat, descriptor->number, status) == 0 &&
+           status->st_dev == descriptor->device && status->st_ino == descriptor->inode;
+}
+
+void descriptor_close(struct descriptor *descriptor)
+{
+    struct stat status;
+    if (descriptor_is_intact(descriptor, &status))
+        system_call(SYS_close, descriptor->number);
+    descriptor->open = false;
+}
+
+bool descriptor_read_file(const char *path, char *text, size_t capacity)
+{
+    struct descriptor file;
+    long length = -1;
+    descriptors_lock();
+    if (descriptor_open(&file, path, O_RDONLY) == 0)
+        length = system_call(SYS_pread64, file.number, text, capacity - 1, 0);
+    descriptor_close(&file);
+    descriptors_unlock();
+    text[length < 0 ? 0 : length] = '\0';
+    return length >= 0;
+}

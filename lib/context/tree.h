@@ -1,0 +1,41 @@
+/* The calling-context tree: a node for each distinct path of code points from a root. */
+#ifndef REDSPY_CONTEXT_TREE_H
+#define REDSPY_CONTEXT_TREE_H
+
+#include "base/index.h"
+
+/* Nodes are context ids. These two stand above the outermost frames. */
+enum { TREE_WHOLE_ROOT = 0, TREE_PARTIAL_ROOT = 1 };
+
+/* With this many nodes the tree is full. It then holds about 45 MiB. */
+enum { TREE_MAX_NODES = 1 << 20 };
+
+struct tree_node {
+    uint32_t parent, point;
+    uint32_t written_edition;
+};
+
+extern HIDDEN struct index tree_children;
+
+ALWAYS_INLINE uint64_t tree_key(uint32_t parent, uint32_t point)
+{
+    return (uint64_t)parent << 32 | point;
+}
+
+/* The child, or 0. Lock-free. */
+ALWAYS_INLINE uint32_t tree_find(uint32_t parent, uint32_t point)
+{
+    return (uint32_t)index_find(&tree_children, tree_key(parent, point));
+}
+
+bool tree_is_full(void); /* lock-free */
+
+/* The rest need a session. */
+
+/* The child, added if need be, even to a full tree. 0 if memory ran out. */
+uint32_t tree_intern(uint32_t parent, uint32_t point);
+
+struct tree_node tree_get(uint32_t node);
+void tree_mark_written(uint32_t node, uint32_t edition);
+
+#endif

@@ -1,0 +1,47 @@
+/* The functions of redspy.h, and those behind its macros. registers.S has the rest. */
+#include "analysis/array.h"
+#include "scan/scan.h"
+
+int redspy_macro_array(const char *name, const void *address, size_t type_size, unsigned flags);
+int redspy_macro_range(const char *name, const void *first, size_t count, size_t type_size,
+                       unsigned flags);
+
+EXPORT int redspy_analyze_array(const char *name, const void *addr, uint32_t type_size,
+                                uint32_t stride, bool approx)
+{
+    return array_analyze_object(&CALLER_FRAME(), name, addr, type_size, stride,
+                                approx ? REDSPY_APPROX : 0);
+}
+
+/* The name that programs written for CCTLib's Pin client call. */
+EXPORT __typeof__(redspy_analyze_array) Analyze_this_array
+    __attribute__((alias("redspy_analyze_array")));
+
+EXPORT int redspy_analyze_range(const char *name, const void *first, size_t count, size_t type_size,
+                                size_t stride, unsigned flags, struct redspy_result *result)
+{
+    return array_analyze_range(&CALLER_FRAME(), name, first, count, type_size, stride, flags,
+                               result);
+}
+
+EXPORT int redspy_snapshot(const char *label)
+{
+    return scan_snapshot(&CALLER_FRAME(), label);
+}
+
+/*
+ * The macros refer to these weakly. Were they the functions above, a direct call in the same file
+ * would be weak too, and the linker would drop the library as not needed.
+ */
+
+EXPORT int redspy_macro_array(const char *name, const void *address, size_t type_size,
+                              unsigned flags)
+{
+    return array_analyze_object(&CALLER_FRAME(), name, address, type_size, 0, flags);
+}
+
+EXPORT int redspy_macro_range(const char *name, const void *first, size_t count, size_t type_size,
+                              unsigned flags)
+{
+    return array_analyze_range(&CALLER_FRAME(), name, first, count, type_size, 0, flags, NULL);
+}

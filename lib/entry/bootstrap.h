@@ -1,0 +1,20 @@
+/*
+ * Serves what libc and the loader allocate on our behalf during start-up, when the host's malloc
+ * is not known yet and should not be touched. Any thread may later free or resize such a block.
+ *
+ * After start-up it refuses: the only callers then are libc functions, such as qsort, that manage
+ * without, and a session must not enter the host's allocator.
+ */
+#ifndef REDSPY_ENTRY_BOOTSTRAP_H
+#define REDSPY_ENTRY_BOOTSTRAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zeroed, or NULL with errno set. */
+void *bootstrap_allocate(size_t bytes, size_t alignment);
+
+bool bootstrap_owns(const void *block);
+size_t bootstrap_size_of(const void *block);
+
+#endif

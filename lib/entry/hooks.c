@@ -1,0 +1,31 @@
+/* The slow halves of the allocator hooks: for blocks that have a record, or need new shadow. */
+#include "entry/hooks.h"
+
+#include "scan/scan.h"
+#include "state/ledger.h"
+#include "state/settings.h"
+
+void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintptr_t return_address,
+                     const uintptr_t *frame)
+{
+    enum ledger_account previous = ledger_switch(LEDGER_INSTRUMENTATION);
+    struct machine_frame caller = {return_address - 1, (uintptr_t)(frame + 2), *frame};
+    struct block record = {.start = (uintptr_t)block, .bytes = bytes, .origin = (uint8_t)origin};
+    block_id id = tracking_note(&record, &caller);
+    ledger_collect_hooks();
+    if (id && settings.scan)
+        scan_after_allocation(id, &record);
+    ledger_switch(previous);
+}
+
+bool hook_forget_block(void *block, bool resizing, struct block *record)
+{
+    this_thread.untimed_hooks++;
+    block_id id = tracking_find_start((uintptr_t)block, record);
+    if (!id)
+        return false;
+    if (settings.scan)
+        scan_before_release(id, record, resizing);
+    tracking_forget(id, record);
+    return true;
+}

@@ -1,0 +1,42 @@
+/* What the hooks share. */
+#ifndef REDSPY_ENTRY_HOOKS_H
+#define REDSPY_ENTRY_HOOKS_H
+
+#include "base/host.h"
+#include "lifecycle/start.h"
+#include "objects/tracking.h"
+
+/* Every hook begins with this or with hook_is_called_by_us. */
+ALWAYS_INLINE void hook_needs_host(void)
+{
+    if (unlikely(!host.resolved))
+        start_resolve_host();
+}
+
+ALWAYS_INLINE bool hook_is_called_by_us(void)
+{
+    hook_needs_host();
+    return unlikely(this_thread.inside);
+}
+
+void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintptr_t return_address,
+                     const uintptr_t *frame);
+
+/* A macro, so that the frame is that of the hook itself. `block` may be NULL. */
+#define HOOK_NOTE(block, bytes, origin)                                                            \
+    do {                                                                                           \
+        if (likely(block) && unlikely(!tracking_note_quickly((uintptr_t)(block), bytes)))          \
+            hook_note_block(block, bytes, origin, (uintptr_t)__builtin_return_address(0),          \
+                            __builtin_frame_address(0));                                           \
+    } while (0)
+
+/*
+ * Forgets a block that tracking_forget_quickly did not, after showing it to the scan. Returns
+ * whether it had a record, which is then left in *record.
+ */
+bool hook_forget_block(void *block, bool resizing, struct block *record);
+
+/* Looks up the host's operator new and delete. In the session of start-up. */
+void operators_start(void);
+
+#endif

@@ -1,0 +1,120 @@
+/* mmap, munmap and mremap. Anonymous mappings are objects, unless they are stacks or an allocator's. */
+#include <stdarg.h>
+
+#include "entry/hooks.h"
+#include "objects/cells.h"
+#include "objects/mappings.h"
+#include "scan/scan.h"
+#include "state/ledger.h"
+#include "state/settings.h"
+
+static bool is_for_program(const struct machine_frame *caller)
+{
+    return !hook_is_called_by_us() && !host_is_allocator_code(caller->ip) &&
+           !host_is_our_address(caller->ip);
+}
+
+static void note(struct block *mapping, const struct machine_frame *caller)
+{
+    enum ledger_account previous = ledger_switch(LEDGER_INSTRUMENTATION);
+    mapping->context = context_capture(caller);
+    block_id id = mappings_note(mapping);
+    if (id && settings.scan)
+        scan_after_allocation(id, mapping);
+    ledger_switch(previous);
+}
+
+struct release {
+    bool resizing;
+    bool found;
+    struct block first; /* of the mappings that lose pages */
+};
+
+static void show_to_scan(block_id id, const struct block *mapping, void *argument)
+{
+    struct release *release = argument;
+    if (!release->found)
+        release->first = *mapping;
+    release->found = true;
+    if (settings.scan)
+        scan_before_release(id, mapping, release->resizing);
+}
+
+/* Comes before the system call, as the pages may be another thread's the moment after. */
+static struct release release_pages(void *address, size_t bytes, bool resizing)
+{
+    struct release release = {.resizing = resizing};
+    uintptr_t start = (uintptr_t)address, end = start + bytes;
+    if (!mappings_were_noted() || start % PAGE_BYTES || end <= start)
+        return release;
+    cells_each_mapping(start, end, show_to_scan, &release);
+    if (release.found)
+        mappings_forget(start, end);
+    return release;
+}
+
+EXPORT void *mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
+{
+    struct machine_frame caller = CALLER_FRAME();
+    bool for_program = is_for_program(&caller);
+    void *pages = host.mmap(address, bytes, protection, flags, file, offset);
+    if (pages == MAP_FAILED || !for_program)
+        return pages;
+    if (flags & MAP_FIXED)
+        mappings_forget((uintptr_t)pages, (uintptr_t)pages + bytes);
+    if (flags & MAP_ANONYMOUS && !(flags & (MAP_STACK | MAP_GROWSDOWN)))
+        note(&(struct block){.start = (uintptr_t)pages,
+                             .bytes = bytes,
+                             .origin = BLOCK_ZEROED,
+                             .shared = flags & MAP_SHARED},
+             &caller);
+    return pages;
+}
+
+EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+
+EXPORT int munmap(void *address, size_t bytes)
+{
+    if (is_for_program(&CALLER_FRAME()))
+        release_pages(address, bytes, false);
+    return host.munmap(address, bytes);
+}
+
+/* Notes again the part of a mapping that a failed mremap has left where it was. */
+static void restore(struct block mapping, uintptr_t start, uintptr_t end)
+{
+    uintptr_t mapping_end = mapping.start + mapping.bytes;
+    start = start > mapping.start ? start : mapping.start;
+    end = end < mapping_end ? end : mapping_end;
+    mapping.serial = end - start == mapping.bytes ? mapping.serial : 0;
+    mapping.start = start;
+    mapping.bytes = end - start;
+    mappings_note(&mapping);
+}
+
+EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+
+    struct machine_frame caller = CALLER_FRAME();
+    if (!is_for_program(&caller))
+        return host.mremap(old, old_bytes, bytes, flags, target);
+    struct release release = release_pages(old, old_bytes, true);
+    void *pages = host.mremap(old, old_bytes, bytes, flags, target);
+    if (release.found && (pages == MAP_FAILED || flags & MREMAP_DONTUNMAP))
+        restore(release.first, (uintptr_t)old, page_ceiling((uintptr_t)old + old_bytes));
+    if (pages == MAP_FAILED)
+        return pages;
+    if (flags & MREMAP_FIXED)
+        mappings_forget((uintptr_t)pages, (uintptr_t)pages + bytes);
+    if (release.found)
+        note(&(struct block){.start = (uintptr_t)pages,
+                             .bytes = bytes,
+                             .origin = BLOCK_RESIZED,
+                             .shared = release.first.shared},
+             &caller);
+    return pages;
+}

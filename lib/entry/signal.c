@@ -1,0 +1,29 @@
+/* Setting and asking for signal handlers: the host sees its own, never one of ours. */
+#include "entry/hooks.h"
+#include "state/signals.h"
+
+EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    hook_needs_host();
+    return signals_change(number, action, previous);
+}
+
+EXPORT sighandler_t signal(int number, sighandler_t handler)
+{
+    hook_needs_host();
+    return signals_change_handler(number, handler, host.signal, SA_RESTART);
+}
+
+EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    hook_needs_host();
+    return signals_change_handler(number, handler, host.sysv_signal,
+                                  (int)(SA_RESETHAND | SA_NODEFER));
+}
+
+/* What signal is called under a strict -std=c11, and its other old names. */
+#define ALIAS(name, target) __asm__(".globl " #name "\n.set " #name ", " #target)
+ALIAS(__sysv_signal, sysv_signal);
+ALIAS(bsd_signal, signal);
+ALIAS(ssignal, signal);
+ALIAS(__sigaction, sigaction);

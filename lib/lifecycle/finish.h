@@ -1,0 +1,21 @@
+/* The end of a process image. Outside a session; all of it is safe in a signal handler. */
+#ifndef REDSPY_LIFECYCLE_FINISH_H
+#define REDSPY_LIFECYCLE_FINISH_H
+
+#include "profile/profile.h"
+
+/* Arranges to be told of exit, quick_exit, SIGINT and SIGTERM. During start-up. */
+void finish_prepare(void);
+
+/* exit has been called, and has run no handler or destructor yet. */
+void finish_begin_exit(void);
+
+/* Completes the profile and, in the outermost process, prints the summary. */
+void finish_image(enum ending ending);
+
+/* The image lives on after finish_image, as when an exec fails. Leaves errno alone. */
+void finish_take_back(void);
+
+void finish_restart_in_child(void);
+
+#endif

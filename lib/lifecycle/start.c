@@ -1,0 +1,150 @@
+#include "lifecycle/start.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+
+#include "analysis/machine.h"
+#include "analysis/registers.h"
+#include "base/host.h"
+#include "base/log.h"
+#include "base/system.h"
+#include "context/dynamic.h"
+#include "context/unwind_rules.h"
+#include "lifecycle/environment.h"
+#include "lifecycle/finish.h"
+#include "lifecycle/summary.h"
+#include "objects/samples.h"
+#include "probes/probes.h"
+#include "scan/scan.h"
+#include "state/session.h"
+#include "state/settings.h"
+#include "state/thread.h"
+
+/* A program that calls the API may well analyse a small block, and wants to know whose it is. */
+enum { SMALL_BLOCKS_WITH_CONTEXT = 10000 };
+
+static enum { NOT_STARTED, STARTED, FAILED } state;
+
+struct launch {
+    int argument_count;
+    char **arguments, **environment;
+    void (*in_session)(void);
+};
+
+bool start_is_under_way(void)
+{
+    return state == NOT_STARTED;
+}
+
+void start_resolve_host(void)
+{
+    if (host.resolved || this_thread.inside)
+        return;
+    int host_errno = errno;
+    this_thread.inside = true;
+    host_resolve();
+    this_thread.inside = false;
+    errno = host_errno;
+}
+
+static void after_fork_in_parent(void)
+{
+    session_after_fork(false);
+}
+
+static void restart_records(void *unused)
+{
+    (void)unused;
+    profile_restart_in_child();
+    log_drop_stream();
+    registers_restart_in_child();
+}
+
+static void after_fork_in_child(void)
+{
+    signal_mask host_mask = system_block_signals();
+    session_after_fork(true);
+    thread_become_main();
+    ledger_start();
+    finish_restart_in_child();
+    if (session_run(LEDGER_SETUP, restart_records, NULL)) {
+        scan_restart_in_child();
+        probes_restart_in_child();
+    } else {
+        session_stop(); /* or the child would write into its parent's profile */
+    }
+    system_restore_signals(host_mask);
+}
+
+static void warn_of_blind_spots(const char *unwinder_error)
+{
+    const struct module *allocator = module_at((uintptr_t)host.earlier_malloc);
+    if (allocator) {
+        profile_notice("heap blocks were not seen: the malloc of %s comes before redspy's",
+                       allocator->path);
+        log_warn("heap blocks cannot be seen: the malloc of %s comes before redspy's; %s",
+                 allocator->path,
+                 allocator->executable ? "link the allocator as a shared library, or leave it out"
+                                       : "put libredspy.so first in LD_PRELOAD or the link order");
+    }
+    if (unwinder_error) {
+        profile_notice("calling contexts have one frame only: %s", unwinder_error);
+        log_warn("calling contexts will have one frame only: %s", unwinder_error);
+    }
+}
+
+static void set_up(void *argument)
+{
+    const struct launch *launch = argument;
+    log_start();
+    settings_read(launch->environment);
+    profile_start(launch->argument_count, launch->arguments);
+    modules_start();
+    const char *unwinder_error = unwind_rules_start();
+    if (settings.main_pid == system_process_id()) {
+        profile_create();
+        warn_of_blind_spots(unwinder_error);
+    }
+    if (module_executable() && dynamic_mentions(module_executable(), "redspy_"))
+        samples_take_first(SMALL_BLOCKS_WITH_CONTEXT);
+    summary_prepare(launch->environment);
+    launch->in_session();
+    while (dlerror()) /* a failed look-up of ours is not for the host to find */
+        continue;
+
+    /* Registered before all others, ours run last before a fork and first after it. */
+    pthread_atfork(session_before_fork, after_fork_in_parent, after_fork_in_child);
+    finish_prepare();
+}
+
+void start_library(int argument_count, char **arguments, char **environment,
+                   void (*in_session)(void))
+{
+    if (!environ)
+        environ = environment; /* libc is about to do the same */
+    ledger_start();
+    enum ledger_account previous = ledger_switch(LEDGER_SETUP);
+    start_resolve_host();
+    thread_become_main();
+    machine_start();
+    session_start();
+    struct launch launch = {argument_count, arguments, environment, in_session};
+    state = session_run(LEDGER_SETUP, set_up, &launch) ? STARTED : FAILED;
+    if (state == FAILED)
+        session_stop();
+    ledger_switch(previous);
+}
+
+void start_program(void)
+{
+    if (state != STARTED)
+        return;
+    int host_errno = errno;
+    enum ledger_account previous = ledger_switch(LEDGER_SETUP);
+    environment_announce_run();
+    scan_start();
+    probes_start();
+    ledger_switch(previous);
+    errno = host_errno;
+}

@@ -1,0 +1,115 @@
+#include "objects/samples.h"
+
+#include <stdatomic.h>
+
+#include "base/index.h"
+#include "state/settings.h"
+#include "state/thread.h"
+
+/*
+ * A block is sampled with probability bytes / interval. The interval starts short, so that small
+ * programs get enough samples, and doubles as a thread goes on and as the table fills.
+ */
+enum {
+    FIRST_INTERVAL_BITS = 14,
+    LAST_INTERVAL_BITS = 19,
+    SAMPLES_PER_DOUBLING = 2048,
+    ROOMY_SAMPLES = 20000,
+    BUCKET_BITS = 12,
+    BUCKET_SLOTS = 16,
+};
+
+/* A search reads its whole bucket, so removal needs no tombstones. */
+static _Alignas(64) _Atomic block_id buckets[1 << BUCKET_BITS][BUCKET_SLOTS];
+static _Atomic int32_t live_samples, first_blocks_left;
+
+void samples_take_first(int32_t count)
+{
+    first_blocks_left = count;
+}
+
+static uint64_t random_below(uint64_t power_of_two)
+{
+    this_thread.random = this_thread.random * 6364136223846793005 + 1442695040888963407;
+    return (this_thread.random >> 20) & (power_of_two - 1);
+}
+
+static uint64_t choose_interval(void)
+{
+    uint32_t bits = FIRST_INTERVAL_BITS + this_thread.samples_taken / SAMPLES_PER_DOUBLING;
+    if (bits >= LAST_INTERVAL_BITS || !settings.scan)
+        bits = LAST_INTERVAL_BITS;
+    else
+        this_thread.samples_taken++;
+    int32_t crowding = live_samples - ROOMY_SAMPLES;
+    if (crowding > 0)
+        bits += (uint32_t)crowding / SAMPLES_PER_DOUBLING;
+    return (uint64_t)1 << bits;
+}
+
+uint64_t samples_draw(size_t bytes)
+{
+    if (first_blocks_left > 0 && atomic_fetch_sub(&first_blocks_left, 1) > 0) {
+        this_thread.until_sample = 0;
+        return bytes;
+    }
+    /* Each byte must have the same chance, a thread's first ones too. */
+    if (!this_thread.sample_interval) {
+        static _Atomic uint64_t seeds;
+        this_thread.random = (atomic_fetch_add(&seeds, 1) + 1) * 0x9e3779b97f4a7c15;
+        this_thread.sample_interval = choose_interval();
+        this_thread.until_sample += (int64_t)random_below(this_thread.sample_interval);
+        if (this_thread.until_sample >= 0)
+            return 0;
+    }
+    /* The distance varies so as not to fall in step with a loop. */
+    uint64_t weight = this_thread.sample_interval, interval = choose_interval();
+    this_thread.sample_interval = interval;
+    this_thread.until_sample += (int64_t)(interval / 2 + random_below(interval));
+    return settings.scan ? weight : 0;
+}
+
+block_id samples_add(const struct block *block)
+{
+    struct block stale;
+    block_id id = samples_find(block->start, &stale);
+    if (id)
+        samples_remove(id, block->start);
+
+    id = blocks_add(block);
+    _Atomic block_id *bucket = buckets[index_home(block->start, BUCKET_BITS)];
+    for (int slot = 0; id && slot < BUCKET_SLOTS; slot++) {
+        block_id empty = 0;
+        if (!bucket[slot] && atomic_compare_exchange_strong(&bucket[slot], &empty, id)) {
+            live_samples++;
+            return id;
+        }
+    }
+    if (id)
+        blocks_remove(id);
+    return 0;
+}
+
+block_id samples_find(uintptr_t start, struct block *block)
+{
+    const _Atomic block_id *bucket = buckets[index_home(start, BUCKET_BITS)];
+    for (int slot = 0; slot < BUCKET_SLOTS; slot++) {
+        block_id id = bucket[slot];
+        if (id && blocks_read(id, block) && block->start == start)
+            return id;
+    }
+    return 0;
+}
+
+void samples_remove(block_id id, uintptr_t start)
+{
+    _Atomic block_id *bucket = buckets[index_home(start, BUCKET_BITS)];
+    for (int slot = 0; slot < BUCKET_SLOTS; slot++) {
+        block_id expected = id;
+        if (bucket[slot] == id && atomic_compare_exchange_strong(&bucket[slot], &expected, 0)) {
+            live_samples--;
+            blocks_remove(id);
+            return;
+        }
+    }
+}

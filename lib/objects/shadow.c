@@ -1,0 +1,70 @@
+#include "objects/shadow.h"
+
+#include <sys/mman.h>
+
+#include "base/heap.h"
+#include "base/system.h"
+
+_Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
+
+void *shadow_fill_slot(_Atomic(void *) *slot, size_t bytes)
+{
+    void *present = *slot;
+    if (present)
+        return present;
+    void *pages = system_map(bytes);
+    if (!pages)
+        return NULL;
+    system_call(SYS_madvise, pages, bytes, MADV_NOHUGEPAGE); /* they are sparse */
+    if (!atomic_compare_exchange_strong(slot, &present, pages)) {
+        system_unmap(pages, bytes);
+        return present;
+    }
+    heap_charge(HEAP_OBJECTS, PAGE_BYTES);
+    return pages;
+}
+
+struct shadow_region *shadow_make_region(uintptr_t address)
+{
+    return shadow_fill_slot(&shadow_regions[address_bits(address, ADDRESS_BITS, REGION_BITS)],
+                            sizeof(struct shadow_region));
+}
+
+struct shadow_chunk *shadow_make_chunk(uintptr_t address)
+{
+    struct shadow_region *region = shadow_make_region(address);
+    if (!region)
+        return NULL;
+    return shadow_fill_slot(&region->chunks[address_bits(address, REGION_BITS, CHUNK_BITS)],
+                            sizeof(struct shadow_chunk));
+}
+
+_Atomic uint8_t *shadow_make_granule(uintptr_t address)
+{
+    struct shadow_chunk *chunk = shadow_make_chunk(address);
+    if (!chunk)
+        return NULL;
+    size_t granule = address_bits(address, CHUNK_BITS, GRANULE_BITS);
+    _Atomic bool *written = &chunk->written[granule / PAGE_BYTES];
+    if (!*written && !atomic_exchange(written, true))
+        heap_charge(HEAP_OBJECTS, PAGE_BYTES);
+    return &chunk->granules[granule];
+}
+
+uint8_t shadow_find_small(uintptr_t address, struct block *block)
+{
+    enum { GRANULE_BYTES = 1 << GRANULE_BITS };
+    for (uintptr_t back = address % GRANULE_BYTES; back < BLOCK_LARGE_BYTES && back <= address;
+         back += GRANULE_BYTES) {
+        const _Atomic uint8_t *granule = shadow_granule_at(address - back);
+        uint8_t head = granule ? granule_get(granule) : 0;
+        if (!(head & HEAD_PRESENT))
+            continue;
+        size_t bytes = shadow_small_bytes(granule);
+        if (back && back >= bytes)
+            return 0;
+        *block = (struct block){.start = address - back, .bytes = bytes, .kind = BLOCK_HEAP};
+        return head;
+    }
+    return 0;
+}

@@ -1,0 +1,69 @@
+#include "profile/overhead.h"
+
+#include "base/heap.h"
+#include "base/usage.h"
+#include "state/ledger.h"
+
+static uint64_t application_peak_bytes;
+
+static uint64_t less(uint64_t whole, uint64_t part)
+{
+    return whole > part ? whole - part : 0;
+}
+
+static void describe_time(struct record *record)
+{
+    static const char *const names[LEDGER_ACCOUNTS] = {
+        [LEDGER_SETUP] = "setup",
+        [LEDGER_INSTRUMENTATION] = "instrumentation",
+        [LEDGER_CHANNEL] = "channel",
+        [LEDGER_DETECTION] = "detection",
+    };
+    ledger_switch(LEDGER_CHANNEL); /* to book what this thread has spent so far */
+    uint64_t elapsed = ledger_elapsed_ns(), ours = 0;
+    record_open_object(record, "time_ms");
+    for (enum ledger_account account = LEDGER_SETUP; account < LEDGER_ACCOUNTS; account++) {
+        uint64_t spent = ledger_spent_ns(account);
+        record_milliseconds(record, names[account], spent);
+        ours += spent;
+    }
+    record_milliseconds(record, "application", less(elapsed, ours));
+    record_milliseconds(record, "end_to_end", elapsed);
+    record_close_object(record);
+}
+
+static void describe_memory(struct record *record, struct usage process)
+{
+    static const char *const names[HEAP_ACCOUNTS] = {"objects", "contexts", "probes", "sampling"};
+    struct heap_usage ours = {0};
+    record_open_object(record, "memory_bytes");
+    for (enum heap_account account = 0; account < HEAP_ACCOUNTS; account++) {
+        struct heap_usage usage = heap_usage(account);
+        record_count(record, names[account], usage.peak_bytes);
+        ours.bytes += usage.bytes;
+        ours.peak_bytes += usage.peak_bytes;
+    }
+    /* Our peaks need not coincide with the process's, so each of these can only be too low. */
+    uint64_t bounds[] = {less(process.peak_rss_bytes, ours.peak_bytes),
+                         less(process.rss_bytes, ours.bytes)};
+    for (size_t i = 0; i < 2; i++)
+        if (bounds[i] > application_peak_bytes)
+            application_peak_bytes = bounds[i];
+    record_count(record, "application", application_peak_bytes);
+    record_close_object(record);
+}
+
+void overhead_describe(struct record *record)
+{
+    struct usage process = usage_measure();
+    record_count(record, "peak_rss_bytes", process.peak_rss_bytes);
+    describe_time(record);
+    describe_memory(record, process);
+    ledger_collect_hooks();
+    record_count(record, "untimed_hooks", ledger_untimed_hooks());
+}
+
+void overhead_restart_in_child(void)
+{
+    application_peak_bytes = 0;
+}

@@ -1,0 +1,169 @@
+#include "profile/profile.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/lock.h"
+#include "base/log.h"
+#include "profile/file.h"
+#include "profile/header.h"
+#include "profile/overhead.h"
+#include "state/health.h"
+#include "state/ledger.h"
+#include "state/settings.h"
+
+enum { LEDGER_PERIOD_NS = 1000 * 1000 * 1000 };
+
+static struct lock lock;
+static _Atomic bool exists, stopped;
+static uint32_t edition = 1;
+static uint64_t ledger_written_ns;
+
+void profile_start(int argument_count, char *const *arguments)
+{
+    header_remember_command(argument_count, arguments);
+    stopped = !*settings.output;
+}
+
+void profile_restart_in_child(void)
+{
+    file_close();
+    overhead_restart_in_child();
+    exists = false;
+    edition++;
+}
+
+uint32_t profile_edition(void)
+{
+    return edition;
+}
+
+bool profile_exists(void)
+{
+    return exists;
+}
+
+bool profile_is_writable(void)
+{
+    return !stopped;
+}
+
+/* Later records may name what a lost one defined, so the first failure is final. */
+static void stop(int error)
+{
+    stopped = true;
+    log_warn("cannot write %s: %s; recording stops here and the program goes on", file_path(),
+             system_error_text(-error));
+}
+
+static void append(struct record *record)
+{
+    record_end_line(record);
+    int error = record->failed ? -ENOMEM : file_append(record->text, record->length);
+    if (error)
+        stop(error);
+    record_discard(record);
+}
+
+static void add_ledger(struct record *record)
+{
+    record_begin_next(record, "ledger");
+    overhead_describe(record);
+    ledger_written_ns = ledger_elapsed_ns();
+}
+
+static void create(void)
+{
+    int error = file_create(header_host_name());
+    if (error) {
+        stop(error);
+        return;
+    }
+    struct record header;
+    header_begin(&header);
+    add_ledger(&header);
+    append(&header);
+    exists = !stopped;
+    if (!exists)
+        file_remove(); /* an empty file would only trouble whoever reads the folder */
+}
+
+/* Creates the file if need be, and appends the record if there is one. */
+static bool commit(struct record *record)
+{
+    enum ledger_account previous = ledger_switch(LEDGER_CHANNEL);
+    lock_acquire(&lock);
+    if (!exists && !stopped)
+        create();
+    if (record && !stopped) {
+        /* So that a killed run has a recent ledger too. */
+        if (ledger_elapsed_ns() - ledger_written_ns >= LEDGER_PERIOD_NS)
+            add_ledger(record);
+        append(record);
+    }
+    bool written = !stopped;
+    lock_release(&lock);
+    ledger_switch(previous);
+    return written;
+}
+
+void profile_create(void)
+{
+    commit(NULL);
+}
+
+bool record_commit(struct record *record)
+{
+    bool written = commit(record);
+    record_discard(record);
+    return written;
+}
+
+void profile_notice(const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    struct record record;
+    record_begin(&record, "notice");
+    record_text(&record, "message", message);
+    record_commit(&record);
+}
+
+void profile_end(enum ending ending, int signal_number)
+{
+    static const char *const reasons[] = {"exit", "exec", "signal"};
+    if (!exists)
+        return;
+    const char *loss = health_first_loss();
+    if (loss)
+        profile_notice("%s", loss);
+
+    enum ledger_account previous = ledger_switch(LEDGER_CHANNEL);
+    lock_acquire(&lock);
+    if (!stopped) {
+        struct record record;
+        record_begin(&record, "ledger");
+        overhead_describe(&record);
+        record_begin_next(&record, "end");
+        record_text(&record, "reason", reasons[ending]);
+        record_id(&record, "signal", (uint64_t)signal_number);
+        record_bool(&record, "complete", !loss);
+        append(&record);
+    }
+    lock_release(&lock);
+    ledger_switch(previous);
+}
+
+void profile_resume(void)
+{
+    if (!exists)
+        return;
+    struct record record;
+    record_begin(&record, "resume");
+    record_commit(&record);
+}
