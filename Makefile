@@ -32,7 +32,7 @@ include lib/build.mk tools/build.mk tests/build.mk tests/fuzz/build.mk
 # ---- Packages
 
 BUILD_PACKAGES := gcc libc6-dev binutils libunwind-dev libjemalloc-dev libdw-dev libelf-dev \
-	libjansson-dev libiberty-dev libxxhash-dev libzydis-dev
+	libjansson-dev libiberty-dev libxxhash-dev libzydis-dev zlib1g-dev
 PACKAGES := $(BUILD_PACKAGES) $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 

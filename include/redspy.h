@@ -66,8 +66,8 @@ void redspy_analyze_regs(void);
     redspy_range_if_loaded_(#p, (p), (size_t)(count), sizeof((p)[0]), REDSPY_FLAGS_OF_(p))
 
 /*
- * Counts equal registers, changing none of them, nor the flags, nor the red zone. Neither lea, push,
- * pop nor jrcxz touches the flags. The memory clobber only keeps the compiler from moving it.
+ * Counts equal registers, changing none of them, nor the flags, nor the red zone. Neither lea,
+ * push, pop nor jrcxz touches the flags. The memory clobber only keeps the compiler from moving it.
  */
 /* clang-format off */
 #define REDSPY_REGS() \

@@ -57,10 +57,10 @@ static struct figures read_figures(const struct tally *tally)
 static void describe_register(struct record *record, enum register_class class, unsigned number)
 {
     static const char *const named[] = {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"};
-    const char *prefix = class == REGISTERS_GENERAL                  ? "r"
-                         : class == REGISTERS_X87                    ? "st"
+    const char *prefix = class == REGISTERS_GENERAL                 ? "r"
+                         : class == REGISTERS_X87                   ? "st"
                          : machine_register_layout.ymm_upper_offset ? "ymm"
-                                                                     : "xmm";
+                                                                    : "xmm";
     char name[16];
     snprintf(name, sizeof name, "%s%u", prefix, number);
     record_text(record, NULL,
@@ -98,11 +98,11 @@ static void write_tally(struct tally *tally)
     record_count(&record, "thread", tally->thread);
     context_describe(&record, tally->context);
     record_count(&record, "calls", figures.calls);
-    for (enum register_class class = 0; class < REGISTER_CLASSES; class++)
+    for (enum register_class class = 0; class < REGISTER_CLASSES; class ++)
         record_count(&record, class_names[class], figures.repeats[class]);
     record_count(&record, "simd_bytes", machine_register_layout.ymm_upper_offset ? 32 : 16);
     record_open_array(&record, "equal");
-    for (enum register_class class = 0; class < REGISTER_CLASSES; class++)
+    for (enum register_class class = 0; class < REGISTER_CLASSES; class ++)
         describe_sets(&record, class, figures.always_equal.leader[class]);
     record_close_array(&record);
     record_commit(&record);
@@ -172,7 +172,7 @@ static NOINLINE uint64_t count_call(struct tally *tally, const uint64_t *general
     struct figures *figures = &tally->copies[(turns + 1) % 2];
     *figures = tally->copies[turns % 2];
     figures->calls++;
-    for (enum register_class class = 0; class < REGISTER_CLASSES; class++)
+    for (enum register_class class = 0; class < REGISTER_CLASSES; class ++)
         figures->repeats[class] += registers_count_repeats(&equal, class);
     registers_refine(&figures->always_equal, &equal);
     atomic_store_explicit(&tally->turns, turns + 1, memory_order_release);

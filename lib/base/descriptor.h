@@ -9,6 +9,7 @@
 #define REDSPY_BASE_DESCRIPTOR_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/stat.h>
 
 struct descriptor {

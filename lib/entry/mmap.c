@@ -1,4 +1,5 @@
-/* mmap, munmap and mremap. Anonymous mappings are objects, unless they are stacks or an allocator's. */
+/* mmap, munmap and mremap. Anonymous mappings are objects, unless they are stacks or an
+ * allocator's. */
 #include <stdarg.h>
 
 #include "entry/hooks.h"

@@ -108,14 +108,16 @@ static NOINLINE void forget_slowly(void *block)
     hook_forget_block(block, false, &record);
 }
 
-/* libstdc++ rounds an aligned size up before malloc sees it. True if the block is to be noted anew. */
+/* libstdc++ rounds an aligned size up before malloc sees it. True if the block is to be noted anew.
+ */
 static NOINLINE bool forget_if_rounded(void *block, size_t bytes, size_t alignment)
 {
     struct block record;
     if (!block || !(bytes & (alignment - 1)) || !tracking_find_holder((uintptr_t)block, &record) ||
         record.start != (uintptr_t)block || record.bytes != (bytes | (alignment - 1)) + 1)
         return false;
-    block_id id = tracking_forget_quickly(record.start) ? 0 : tracking_find_start(record.start, &record);
+    block_id id =
+        tracking_forget_quickly(record.start) ? 0 : tracking_find_start(record.start, &record);
     if (id)
         tracking_forget(id, &record);
     return true;

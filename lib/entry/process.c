@@ -1,4 +1,5 @@
-/* How a process image begins and ends. libc's functions call each other directly, so each is hooked. */
+/* How a process image begins and ends. libc's functions call each other directly, so each is
+ * hooked. */
 #include <stdarg.h>
 
 #include "entry/hooks.h"
@@ -107,3 +108,14 @@ static int exec_listed(enum listed_exec kind, const char *path, const char *firs
 LISTED_EXEC_HOOK(execl, EXECL)
 LISTED_EXEC_HOOK(execlp, EXECLP)
 LISTED_EXEC_HOOK(execle, EXECLE)
+
+/*
+ * AddressSanitizer refuses to run behind another preloaded library. It asks here for its defaults,
+ * unless the program has its own; our hooks forward to its allocator as to any other.
+ */
+const char *__asan_default_options(void);
+
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -93,7 +93,8 @@ static int become_command(void *argument)
         blocked &= ~SIGNAL_BIT(let_through[i]);
     }
     system_restore_signals(blocked);
-    spawn->error = (int)-system_call(SYS_execve, command_path, spawn->arguments, command_environment);
+    spawn->error =
+        (int)-system_call(SYS_execve, command_path, spawn->arguments, command_environment);
     return 0;
 }
 

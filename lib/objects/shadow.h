@@ -69,8 +69,8 @@ ALWAYS_INLINE _Atomic uint8_t *shadow_granule_at(uintptr_t address)
 {
     struct shadow_chunk *chunk = shadow_chunk_at(address);
     size_t granule = address_bits(address, CHUNK_BITS, GRANULE_BITS);
-    if (unlikely(!chunk ||
-                 !atomic_load_explicit(&chunk->written[granule / PAGE_BYTES], memory_order_relaxed)))
+    if (unlikely(!chunk || !atomic_load_explicit(&chunk->written[granule / PAGE_BYTES],
+                                                 memory_order_relaxed)))
         return NULL;
     return &chunk->granules[granule];
 }

@@ -16,7 +16,8 @@ bool symbols_each(const struct module *module, enum symbol_kind kind, symbol_vis
                   void *argument)
 {
     struct file_image image = module_file_map(module);
-    bool read = image.bytes && symbols_each_in_image(image.bytes, image.length, kind, visit, argument);
+    bool read =
+        image.bytes && symbols_each_in_image(image.bytes, image.length, kind, visit, argument);
     module_file_unmap(image);
     return read;
 }

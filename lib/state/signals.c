@@ -102,8 +102,8 @@ static bool keep_host_action(int number, const struct sigaction *action)
     takeover->actions[copy] = *action;
     takeover->current = copy;
 
-    int inherited = action->sa_handler == SIG_IGN ? SA_RESTART
-                                                  : action->sa_flags & (SA_ONSTACK | SA_RESTART);
+    int inherited =
+        action->sa_handler == SIG_IGN ? SA_RESTART : action->sa_flags & (SA_ONSTACK | SA_RESTART);
     struct sigaction ours = {.sa_sigaction = takeover->handler,
                              .sa_flags = SA_SIGINFO | takeover->flags | inherited};
     sigfillset(&ours.sa_mask);

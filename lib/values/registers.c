@@ -104,7 +104,7 @@ void registers_refine(struct register_partition *partition, const struct registe
 {
     if (memcmp(partition, other, sizeof *other) == 0)
         return;
-    for (enum register_class class = 0; class < REGISTER_CLASSES; class++) {
+    for (enum register_class class = 0; class < REGISTER_CLASSES; class ++) {
         uint8_t *ours = partition->leader[class];
         const uint8_t *theirs = other->leader[class];
         /* Downwards, so that the entries which are searched are still the old ones. */
