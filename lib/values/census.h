@@ -1,0 +1,86 @@
+/*
+ * Gathers the figures from which patterns are told, over one or more blocks fed in pieces.
+ *
+ * The contents are read at each width. A sample says what could hold; a reading is closed as soon
+ * as nothing can hold for it, so random-looking data costs little. The figures of a reading that
+ * is still open at the end are exact for all that was fed.
+ */
+#ifndef REDSPY_VALUES_CENSUS_H
+#define REDSPY_VALUES_CENSUS_H
+
+#include "values/guess.h"
+
+enum {
+    CENSUS_WIDTHS = 4, /* readings[i] has elements of 1 << i bytes */
+    CENSUS_TOP_VALUES = 5,
+    CENSUS_COLUMNS = GUESS_MAX_STRIDE / 4,
+    CENSUS_PERIOD = 8 * CENSUS_COLUMNS, /* columns are tallied eight records at a time */
+};
+
+struct census_plan {
+    struct guess guess;
+    bool type_is_known; /* read at the guess's width only */
+    size_t max_width;   /* as for guess_element */
+    size_t stride;      /* of records that start where each block does, or 0 */
+    uint64_t bytes;     /* about how much will be fed */
+    double tolerance;
+};
+
+struct reading {
+    bool open;
+    bool repetitive;   /* the sample was nearly sparse, or had long runs */
+    bool drifts;       /* it had long runs within the tolerance: `near_runs` is tallied */
+    bool as_floats;    /* `floats` is tallied */
+    bool integer_step; /* each block is a sequence of integers */
+    bool float_step;   /* each block is a sequence of floats, up to rounding */
+    uint64_t elements;
+    struct integer_tally integers;
+    struct float_tally floats;
+    struct run_tally near_runs;
+    double first_float, previous_float, step;
+};
+
+/* The 32-bit words of a record: see struct column_tally. */
+struct column {
+    uint32_t reference, varying, magnitude;
+};
+
+struct census_figures {
+    struct guess guess;
+    struct reading readings[CENSUS_WIDTHS];
+    size_t distinct; /* at the guess's width; 0 if there are too many */
+    size_t top_count;
+    struct value_count top[CENSUS_TOP_VALUES];
+    size_t stride; /* 0 if no field is constant or narrow */
+    struct column columns[CENSUS_COLUMNS];
+};
+
+struct census {
+    struct census_plan plan;
+    const struct guess_tools *tools;
+    struct census_figures figures;
+    uint64_t next_offset;
+    bool counts_values, has_reference;
+    uint32_t reference[CENSUS_PERIOD], varying[CENSUS_PERIOD], magnitude[CENSUS_PERIOD];
+    /* Where the sample was all zeros, the type is guessed from what else turns up. */
+    size_t oddity_count;
+    uint64_t oddities[256];
+};
+
+/* The census uses `tools` and their scratch dictionary until it is finished. */
+void census_begin(struct census *census, const struct census_plan *plan, const void *sample,
+                  size_t sample_bytes, const struct guess_tools *tools);
+
+/* Whether anything could still hold. If not, there is no need to feed the rest. */
+bool census_is_open(const struct census *census);
+
+/*
+ * `offset` is the piece's place in its block, a multiple of 8. One that does not follow the last
+ * piece starts a new block or ends a gap. The caller provides the default floating-point
+ * environment.
+ */
+void census_add(struct census *census, const void *piece, size_t bytes, uint64_t offset);
+
+const struct census_figures *census_finish(struct census *census);
+
+#endif

@@ -1,0 +1,43 @@
+/* Guesses from a sample what a block's elements are, and whether they form records. */
+#ifndef REDSPY_VALUES_GUESS_H
+#define REDSPY_VALUES_GUESS_H
+
+#include "values/dictionary.h"
+#include "values/passes.h"
+
+enum { GUESS_MAX_SAMPLE = 8192, GUESS_MAX_STRIDE = 512 };
+
+enum guess_kind {
+    GUESS_BLANK, /* nothing but zeros */
+    GUESS_TEXT,
+    GUESS_POINTER, /* or records that hold many */
+    GUESS_INTEGER,
+    GUESS_FLOAT,
+};
+
+struct guess {
+    enum guess_kind kind;
+    size_t width;
+};
+
+struct guess_tools {
+    const struct passes *kernels;
+    struct dictionary *scratch;
+    /* Where an executable that is not position-independent has its data and heap; else empty. */
+    uint64_t low_addresses_start, low_addresses_end;
+};
+
+/*
+ * The sample is made of parts that start at multiples of 8 bytes in their blocks. `max_width` is
+ * the largest of 1, 2, 4 and 8 that divides the blocks' sizes.
+ */
+struct guess guess_element(const void *sample, size_t bytes, size_t max_width,
+                           const struct guess_tools *tools);
+
+/* The size of the records in a contiguous sample, a multiple of 4 from 8 on, or 0 for none. */
+size_t guess_stride(const void *sample, size_t bytes, const struct passes *kernels);
+
+/* The value that more than half of the elements have, if there is one; else any. */
+int64_t guess_common(const void *sample, size_t count, size_t width);
+
+#endif

@@ -1,0 +1,73 @@
+/* The scan's passes for any x86-64. The AVX2 set also uses them for the ends of a piece. */
+#include "values/passes.h"
+
+#include <math.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static void integers(const void *piece, size_t count, size_t width, struct integer_tally *tally)
+{
+    struct integer_tally sum = *tally;
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = passes_integer_at(piece, i, width);
+        sum.minimum = value < sum.minimum ? value : sum.minimum;
+        sum.maximum = value > sum.maximum ? value : sum.maximum;
+        sum.commons += value == sum.common;
+        sum.repeats += value == sum.previous;
+        sum.steps += passes_extend((uint64_t)value - (uint64_t)sum.previous, width) == sum.step;
+        sum.previous = value;
+    }
+    *tally = sum;
+}
+
+static void floats(const void *piece, size_t count, size_t width, struct float_tally *tally)
+{
+    for (size_t i = 0; i < count; i++) {
+        double value = passes_float_at(piece, i, width);
+        if (isnan(value)) {
+            tally->has_nan = true;
+            continue;
+        }
+        tally->minimum = value < tally->minimum ? value : tally->minimum;
+        tally->maximum = value > tally->maximum ? value : tally->maximum;
+        tally->fractional |= fabs(value) < 0x1p52 && (double)(int64_t)value != value;
+        tally->needs_double |= (float)value != value;
+    }
+}
+
+static void runs(const void *piece, size_t count, size_t width, struct run_tally *tally)
+{
+    for (size_t i = 0; i < count; i++) {
+        double value = passes_float_at(piece, i, width), anchor = tally->anchor;
+        if (value == anchor || fabs(value - anchor) < tally->tolerance * fabs(value) ||
+            (isnan(value) && isnan(anchor)))
+            continue;
+        tally->anchor = value;
+        tally->breaks++;
+    }
+}
+
+static void columns(const void *piece, size_t words, struct column_tally tally)
+{
+    for (size_t i = 0; i < words; i++) {
+        int32_t word = PASSES_LOAD(int32_t, piece, i);
+        tally.varying[i] |= (uint32_t)word ^ tally.reference[i];
+        tally.magnitude[i] |= (uint32_t)(word ^ (word >> 31));
+    }
+}
+
+static size_t equal_bytes(const void *left, const void *right, size_t bytes)
+{
+    size_t equal = 0;
+    for (size_t i = 0; i < bytes; i++)
+        equal += ((const char *)left)[i] == ((const char *)right)[i];
+    return equal;
+}
+
+static uint64_t hash(const void *piece, size_t bytes, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(piece, bytes, seed);
+}
+
+const struct passes passes_scalar = {integers, floats, runs, columns, equal_bytes, hash};

@@ -1,0 +1,99 @@
+/*
+ * The passes that the scan makes over a piece of memory. Each adds to running figures, so that an
+ * array can be fed in pieces. Pieces may have any alignment. The scalar and the AVX2 set give the
+ * same figures.
+ */
+#ifndef REDSPY_VALUES_PASSES_H
+#define REDSPY_VALUES_PASSES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "values/element.h"
+
+/* Elements read as signed integers. Every value here is sign-extended from the element's width. */
+struct integer_tally {
+    int64_t common, step; /* what to compare with: the caller's */
+    int64_t previous;     /* the element before the piece */
+    int64_t minimum, maximum;
+    uint64_t commons; /* elements equal to `common` */
+    uint64_t repeats; /* equal to their predecessor */
+    uint64_t steps;   /* `step` above their predecessor, with wrap-around */
+};
+
+struct float_tally {
+    double minimum, maximum; /* NaN aside */
+    bool has_nan;
+    bool fractional;   /* some element is no whole number */
+    bool needs_double; /* some element is no float */
+};
+
+/* A run ends at the first element that does not match the run's first, so drift cannot add up. */
+struct run_tally {
+    double tolerance, anchor;
+    uint64_t breaks;
+};
+
+/* Three arrays that run beside the piece, with an entry for each of its 32-bit words. */
+struct column_tally {
+    const uint32_t *reference;
+    uint32_t *varying;   /* gains the bits that differ from the reference */
+    uint32_t *magnitude; /* gains the bits that differ from the word's sign */
+};
+
+struct passes {
+    void (*integers)(const void *piece, size_t count, size_t width, struct integer_tally *tally);
+    void (*floats)(const void *piece, size_t count, size_t width, struct float_tally *tally);
+    void (*runs)(const void *piece, size_t count, size_t width, struct run_tally *tally);
+    void (*columns)(const void *piece, size_t words, struct column_tally tally);
+    size_t (*equal_bytes)(const void *left, const void *right, size_t bytes);
+    uint64_t (*hash)(const void *piece, size_t bytes, uint64_t seed);
+};
+
+extern const struct passes passes_scalar, passes_avx2;
+
+static inline const struct passes *passes_choose(bool avx2)
+{
+    return avx2 ? &passes_avx2 : &passes_scalar;
+}
+
+static inline int64_t passes_extend(uint64_t bits, size_t width)
+{
+    size_t spare = 64 - 8 * width;
+    return (int64_t)(bits << spare) >> spare;
+}
+
+static inline uint64_t passes_truncate(int64_t value, size_t width)
+{
+    return (uint64_t)value & (UINT64_MAX >> (64 - 8 * width));
+}
+
+#define PASSES_LOAD(type, piece, index)                                                             \
+    ({                                                                                             \
+        type loaded;                                                                               \
+        memcpy(&loaded, (const char *)(piece) + (index) * sizeof loaded, sizeof loaded);           \
+        loaded;                                                                                    \
+    })
+
+static inline int64_t passes_integer_at(const void *piece, size_t index, size_t width)
+{
+    switch (width) {
+    case 1:
+        return PASSES_LOAD(int8_t, piece, index);
+    case 2:
+        return PASSES_LOAD(int16_t, piece, index);
+    case 4:
+        return PASSES_LOAD(int32_t, piece, index);
+    default:
+        return PASSES_LOAD(int64_t, piece, index);
+    }
+}
+
+static inline double passes_float_at(const void *piece, size_t index, size_t width)
+{
+    return width == 4 ? PASSES_LOAD(float, piece, index) : PASSES_LOAD(double, piece, index);
+}
+
+#endif
