@@ -1,0 +1,168 @@
+#include "findings/fields.h"
+
+#include "findings/patterns.h"
+
+enum { DOUBLE_ONLY_BITS = (1 << 29) - 1 }; /* the end of a mantissa, which a float does not have */
+
+/* The word at `offset` of records of `stride` bytes, of which the measured stride is a multiple
+ * or a divisor. */
+static struct column_figures column_at(const struct content_figures *figures, uint64_t stride,
+                                       uint64_t offset)
+{
+    size_t first = offset / 4 % figures->columns.count;
+    struct column_figures sum = figures->columns.items[first];
+    for (size_t i = first + stride / 4; i < figures->columns.count; i += stride / 4) {
+        struct column_figures column = figures->columns.items[i];
+        sum.varying |= column.varying | (column.reference ^ sum.reference);
+        sum.magnitude |= column.magnitude;
+    }
+    return sum;
+}
+
+static bool may_be_negative(struct column_figures column)
+{
+    return (column.reference | column.varying) >> 31;
+}
+
+static void add_constant(struct field_list *list, struct field field, bool zero)
+{
+    struct field *last = list->count ? &list->fields[list->count - 1] : NULL;
+    list->savable_bytes += field.size;
+    field.zero = zero;
+    if (last && !last->name && !last->narrow_type && last->offset + last->size == field.offset) {
+        last->size += field.size;
+        last->zero &= zero;
+    } else {
+        list->fields[list->count++] = field;
+    }
+}
+
+static void add_narrow(struct field_list *list, struct field field, const char *type, uint64_t size)
+{
+    if (size >= field.size)
+        return;
+    field.narrow_type = type;
+    list->savable_bytes += field.size - size;
+    list->fields[list->count++] = field;
+}
+
+/* `low` holds all of the integer's value, in two's complement if it is `negative`. */
+static void add_integer(struct field_list *list, struct field field, struct column_figures low,
+                        bool negative)
+{
+    uint64_t size;
+    int64_t largest = negative ? low.magnitude : low.reference | low.varying;
+    const char *type = patterns_integer_type(negative ? -1 : 0, largest, &size);
+    add_narrow(list, field, type, size);
+}
+
+static bool is_sign_extension(struct column_figures low, struct column_figures high)
+{
+    return !high.magnitude && (!may_be_negative(high) || may_be_negative(low));
+}
+
+/* Whether it can be a float: the mantissa is short, and the exponent of ordinary size. */
+static bool is_short_double(struct column_figures low, struct column_figures high)
+{
+    uint32_t exponent = high.reference >> 20 & 0x7ff;
+    return !((low.reference | low.varying) & DOUBLE_ONLY_BITS) &&
+           (exponent ? exponent - (1023 - 100) <= 200 : high.magnitude >> 28 >= 3);
+}
+
+static void guess_word(struct field_list *list, uint64_t offset, struct column_figures word)
+{
+    struct field field = {.offset = offset, .size = 4};
+    if (!word.varying)
+        add_constant(list, field, !word.reference);
+    else
+        add_integer(list, field, word, may_be_negative(word));
+}
+
+/* The upper half of a pointer or a double hardly varies, yet is no field of its own. */
+static void guess_pair(struct field_list *list, uint64_t offset, struct column_figures low,
+                       struct column_figures high)
+{
+    struct field field = {.offset = offset, .size = 8};
+    uint32_t upper = high.reference | high.varying;
+    bool wide_low = low.magnitude > UINT16_MAX;
+    if (low.varying && is_sign_extension(low, high)) {
+        add_integer(list, field, low, may_be_negative(high));
+    } else if (high.varying && is_short_double(low, high)) {
+        add_narrow(list, field, "float", sizeof(float));
+    } else if (!(low.varying && wide_low && (upper >> 12) - 5 < 3) &&
+               !(low.varying && wide_low && (upper & INT32_MAX) >> 28 >= 3)) {
+        guess_word(list, offset, low);
+        guess_word(list, offset + 4, high);
+    }
+}
+
+static void guess_fields(const struct content_figures *figures, struct field_list *list)
+{
+    const struct column_figures *columns = figures->columns.items;
+    bool paired = figures->columns.count % 2 == 0 &&
+                  !(figures->kind == CONTENT_FLOAT && figures->size == sizeof(float));
+    for (size_t i = 0; i < figures->columns.count; i += paired ? 2 : 1)
+        if (paired)
+            guess_pair(list, 4 * i, columns[i], columns[i + 1]);
+        else
+            guess_word(list, 4 * i, columns[i]);
+}
+
+static void judge_member(const struct content_figures *figures, struct field_list *list,
+                         const struct declared_member *member)
+{
+    struct field field = {member->name, member->offset, member->size, NULL, false};
+    uint32_t varying = 0, set = 0;
+    for (uint64_t at = member->offset; at < member->offset + member->size; at++) {
+        struct column_figures column = column_at(figures, list->stride, at);
+        varying |= column.varying >> at % 4 * 8 & 0xff;
+        set |= column.reference >> at % 4 * 8 & 0xff;
+    }
+    if (!varying) {
+        add_constant(list, field, !set);
+        return;
+    }
+    if (member->offset % 4 || member->size != member->element_size || member->size < 4)
+        return;
+    struct column_figures low = column_at(figures, list->stride, member->offset);
+    struct column_figures high = column_at(figures, list->stride, member->offset + member->size - 4);
+    bool is_signed = member->kind == DECLARED_SIGNED;
+    if (member->kind == DECLARED_FLOAT && member->size == 8 && is_short_double(low, high))
+        add_narrow(list, field, "float", sizeof(float));
+    else if ((is_signed || (member->kind == DECLARED_UNSIGNED && !may_be_negative(high))) &&
+             (member->size == 4 || (member->size == 8 && is_sign_extension(low, high))))
+        add_integer(list, field, low, may_be_negative(high));
+}
+
+static void declared_fields(const struct content_figures *figures, const struct declared_type *type,
+                            struct field_list *list)
+{
+    uint64_t measured = list->stride, end = 0;
+    if (type->size % 4 || (type->size % measured && measured % type->size) ||
+        type->size > 16 * SCAN_MAX_STRIDE)
+        return;
+    list->stride = type->size;
+    LIST_EACH (member, type->members) {
+        if (member->offset < end || member->offset > type->size ||
+            member->size > type->size - member->offset || list->count == COUNT_OF(list->fields))
+            continue;
+        judge_member(figures, list, member);
+        end = member->offset + member->size;
+    }
+}
+
+bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
+                 struct field_list *list)
+{
+    list->stride = 4 * figures->columns.count;
+    list->count = list->savable_bytes = 0;
+    if (!list->stride)
+        return false;
+    if (!declared)
+        guess_fields(figures, list);
+    else if (declared->kind == DECLARED_STRUCT)
+        declared_fields(figures, declared, list);
+    /* One field that is the whole record is a plain array. */
+    return list->count && list->fields[0].size < list->stride &&
+           8 * list->savable_bytes >= list->stride;
+}

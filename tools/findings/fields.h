@@ -1,0 +1,24 @@
+/* The fields of a record that are constant or narrow. */
+#ifndef REDSPY_FINDINGS_FIELDS_H
+#define REDSPY_FINDINGS_FIELDS_H
+
+#include "profile/scan.h"
+
+struct field {
+    const char *name; /* of the declared member, or NULL */
+    uint64_t offset, size;
+    const char *narrow_type; /* NULL if it is constant */
+    bool zero;               /* a constant that is 0 */
+};
+
+struct field_list {
+    uint64_t stride, savable_bytes; /* of one record */
+    size_t count;
+    struct field fields[SCAN_MAX_STRIDE / 4];
+};
+
+/* False unless there are records whose fields would save enough to advise. `declared` may be NULL. */
+bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
+                 struct field_list *list);
+
+#endif

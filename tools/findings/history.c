@@ -1,0 +1,215 @@
+#include "findings/history.h"
+
+/* A site at one moment. */
+struct sighting {
+    const struct contents *first;
+    struct block_total total;
+    uint64_t untouched_bytes;
+    struct claims claims;
+    bool uniform; /* all zero or constant */
+    bool counts;  /* as evidence */
+};
+
+typedef LIST(struct sighting) sighting_list;
+
+struct verdict {
+    const struct sighting *reference; /* NULL if the pattern is no finding */
+    struct claim claim;
+    bool fading;
+    uint64_t snapshots_held, snapshots_live;
+};
+
+/* These change a type, which then has to suit every block that the site ever allocates. */
+static bool changes_type(enum pattern pattern)
+{
+    return pattern == PATTERN_NARROW || pattern == PATTERN_DICTIONARY || pattern == PATTERN_FIELDS;
+}
+
+static void add_total(struct block_total *sum, struct block_total more)
+{
+    sum->blocks += more.blocks;
+    sum->bytes += more.bytes;
+    sum->resident_bytes += more.resident_bytes;
+}
+
+static void merge_claim(struct claim *sum, const struct claim *claim)
+{
+    if (!claim->savable_bytes)
+        return;
+    struct claim lesser = *claim;
+    if (!sum->savable_bytes || (sum->trivial != claim->trivial
+                                    ? sum->trivial
+                                    : claim->savable_bytes > sum->savable_bytes)) {
+        lesser = *sum;
+        *sum = *claim;
+    }
+    if (lesser.savable_bytes && !changes_type(claim->pattern)) {
+        sum->savable_bytes += lesser.savable_bytes;
+        add_total(&sum->total, lesser.total);
+    }
+}
+
+/*
+ * An interpreter allocates unrelated arrays at one site. Blocks of the same size or of a declared
+ * type are related, though, and a new type that does not suit them all is no advice.
+ */
+static void apply_vetoes(struct sighting *sighting, const struct contents *contents)
+{
+    const struct declared_type *declared = model_element_type(&contents->object);
+    if (contents->zero.resident_bytes == contents->total.resident_bytes)
+        return;
+    struct claims claims = patterns_judge(contents, declared);
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        struct claim *claim = &sighting->claims.of[pattern];
+        if (changes_type(pattern) && claim->savable_bytes && !claims.of[pattern].savable_bytes &&
+            (declared || claim->contents->object.bytes == contents->object.bytes))
+            claim->savable_bytes = 0;
+    }
+}
+
+static void see(struct sighting *sighting, const struct contents *const *contents, size_t count)
+{
+    sighting->first = contents[0];
+    uint64_t wiped_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct claims claims = patterns_judge(contents[i], model_element_type(&contents[i]->object));
+        add_total(&sighting->total, contents[i]->total);
+        sighting->untouched_bytes += contents[i]->untouched_bytes;
+        /* Zeros in a block that is being freed may be a wipe. */
+        if (contents[i]->at_free && contents[i]->zero.resident_bytes) {
+            wiped_bytes += contents[i]->total.resident_bytes;
+            continue;
+        }
+        for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+            merge_claim(&sighting->claims.of[pattern], &claims.of[pattern]);
+    }
+    for (size_t i = 0; i < count && count > 1; i++)
+        apply_vetoes(sighting, contents[i]);
+    const struct claim *of = sighting->claims.of;
+    sighting->counts = sighting->total.resident_bytes > wiped_bytes;
+    sighting->uniform = of[PATTERN_ZERO].savable_bytes + of[PATTERN_CONSTANT].savable_bytes >=
+                        sighting->total.resident_bytes;
+}
+
+/* An array that still has its initial value does not speak against what it holds later. */
+static bool holds(const struct sighting *sighting, enum pattern pattern)
+{
+    return sighting->claims.of[pattern].savable_bytes ||
+           (pattern > PATTERN_SPARSE && sighting->uniform &&
+            (pattern != PATTERN_NARROW || sighting->claims.of[PATTERN_ZERO].savable_bytes));
+}
+
+static double share_of(const struct claim *claim)
+{
+    return (double)claim->savable_bytes / (double)claim->total.resident_bytes;
+}
+
+/* A new type must hold the values of every moment, so the least saving share decides. */
+static void widen(struct claim *claim, const struct claim *other)
+{
+    if (!other->savable_bytes || other->trivial || other->element.size != claim->element.size ||
+        share_of(other) > share_of(claim) - 0.01)
+        return;
+    struct block_total total = claim->total;
+    *claim = *other;
+    claim->total = total;
+    claim->savable_bytes = (uint64_t)(share_of(other) * (double)total.resident_bytes);
+}
+
+/* Moments when the site held under half of its most say little of the memory that matters. */
+static struct verdict weigh(const sighting_list *sightings, enum pattern pattern, uint64_t most)
+{
+    struct verdict verdict = {0};
+    uint64_t held = 0, seen = 0, refuted = 0, largest = 0;
+    LIST_EACH (sighting, *sightings) {
+        const struct claim *claim = &sighting->claims.of[pattern];
+        uint64_t resident = sighting->total.resident_bytes;
+        bool holding = holds(sighting, pattern), in_snapshot = sighting->first->snapshot;
+        if (!sighting->counts)
+            continue;
+        verdict.snapshots_live += in_snapshot;
+        verdict.snapshots_held += in_snapshot && holding;
+        held += holding;
+        if (2 * resident < most || (pattern == PATTERN_DUPLICATE && !in_snapshot))
+            continue;
+        seen++;
+        refuted += !holding;
+        verdict.fading = !holding;
+        /* The latest of those near the largest, since tables fill up. */
+        if (claim->savable_bytes && !claim->trivial && resident >= largest - largest / 16) {
+            largest = resident > largest ? resident : largest;
+            verdict.reference = sighting;
+        }
+    }
+    if (!verdict.reference || (held < 2 && seen > 1) || (changes_type(pattern) && refuted))
+        return (struct verdict){0};
+    verdict.claim = verdict.reference->claims.of[pattern];
+    LIST_EACH (sighting, *sightings)
+        if (changes_type(pattern) && sighting->counts && 2 * sighting->total.resident_bytes >= most)
+            widen(&verdict.claim, &sighting->claims.of[pattern]);
+    return verdict;
+}
+
+static bool is_better(const struct verdict *a, const struct verdict *b)
+{
+    if (!a->reference || !b->reference)
+        return a->reference;
+    return a->fading != b->fading ? b->fading : patterns_merit(&a->claim) > patterns_merit(&b->claim);
+}
+
+static void conclude(struct pool *pool, struct history *history, const sighting_list *sightings,
+                     uint64_t most)
+{
+    struct verdict best = {0};
+    unsigned steady = 0;
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        struct verdict verdict = weigh(sightings, pattern, most);
+        steady |= (unsigned)(verdict.reference && !verdict.fading) << pattern;
+        if (is_better(&verdict, &best))
+            best = verdict;
+    }
+    if (!best.reference)
+        return;
+    history->claim = best.claim;
+    history->fading = best.fading;
+    history->snapshots_held = best.snapshots_held;
+    history->snapshots_live = best.snapshots_live;
+    history->site_blocks = best.reference->total.blocks;
+    history->patterns = 1U << best.claim.pattern;
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
+        const struct claim *claim = &best.reference->claims.of[pattern];
+        if (claim->savable_bytes && (claim->trivial || steady >> pattern & 1))
+            history->patterns |= 1U << pattern;
+    }
+    LIST_EACH (sighting, *sightings) {
+        uint64_t savable = sighting->claims.of[best.claim.pattern].savable_bytes;
+        *LIST_ADD(pool, history->trend) = (struct trend_point){
+            sighting->first->snapshot, sighting->first->time_ms, sighting->total.resident_bytes,
+            savable < best.claim.savable_bytes ? savable : best.claim.savable_bytes};
+    }
+}
+
+struct history history_judge(struct pool *pool, const struct process *process,
+                             const struct contents *const *contents, size_t count)
+{
+    struct history history = {.process = process};
+    struct pool scratch = {0};
+    sighting_list sightings = {0};
+    uint64_t most = 0, most_touched = 0;
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && contents[end]->snapshot &&
+               contents[end]->snapshot == contents[first]->snapshot)
+            end++;
+        struct sighting *sighting = LIST_ADD(&scratch, sightings);
+        see(sighting, contents + first, end - first);
+        if (sighting->counts && sighting->total.resident_bytes > most)
+            most = sighting->total.resident_bytes;
+        if (sighting->total.resident_bytes >= most_touched) {
+            most_touched = sighting->total.resident_bytes;
+            history.untouched_bytes = sighting->untouched_bytes;
+        }
+    }
+    conclude(pool, &history, &sightings, most);
+    pool_release(&scratch);
+    return history;
+}

@@ -1,0 +1,194 @@
+#include "findings/memory.h"
+
+#include "findings/site_ids.h"
+
+struct builder {
+    struct pool *pool;
+    const struct report *report;
+    struct memory_findings *memory;
+    struct table sites;
+};
+
+/* What one process recorded of one site. */
+struct site_contents {
+    struct memory_site *site;
+    LIST(const struct contents *) contents;
+};
+
+static struct memory_site *site_of(struct builder *builder, const struct object *object)
+{
+    const void *key[] = {object->context, object->variable};
+    void **slot = table_slot(builder->pool, &builder->sites, key, sizeof key);
+    if (!*slot) {
+        struct memory_site *site = POOL_NEW(builder->pool, struct memory_site);
+        site->object = object;
+        *slot = *LIST_ADD(builder->pool, builder->memory->sites) = site;
+    }
+    return *slot;
+}
+
+static void add_history(struct pool *pool, struct memory_site *site, const struct history *history)
+{
+    *LIST_ADD(pool, site->histories) = history;
+    if (history->untouched_bytes > site->untouched_bytes)
+        site->untouched_bytes = history->untouched_bytes;
+    if (!history->claim.savable_bytes)
+        return;
+    *LIST_ADD(pool, site->processes) = history;
+    const struct history *shown = site->shown;
+    if (!shown || (shown->fading != history->fading
+                       ? shown->fading
+                       : history->claim.savable_bytes > shown->claim.savable_bytes))
+        site->shown = history;
+}
+
+static void add_process(struct builder *builder, const struct process *process)
+{
+    struct pool scratch = {0};
+    struct table by_site = {0};
+    LIST(struct site_contents *) seen = {0};
+    LIST_EACH (contents, process->scan->contents) {
+        struct memory_site *site = site_of(builder, &(*contents)->object);
+        void **slot = table_slot(&scratch, &by_site, &site, sizeof(void *));
+        if (!*slot)
+            *slot = *LIST_ADD(&scratch, seen) = POOL_NEW(&scratch, struct site_contents);
+        struct site_contents *entry = *slot;
+        entry->site = site;
+        *LIST_ADD(&scratch, entry->contents) = *contents;
+    }
+    LIST_EACH (entry, seen) {
+        struct history *history = POOL_NEW(builder->pool, struct history);
+        *history = history_judge(builder->pool, process, (*entry)->contents.items,
+                                 (*entry)->contents.count);
+        add_history(builder->pool, (*entry)->site, history);
+    }
+    pool_release(&scratch);
+}
+
+static bool is_minor(const struct history *history)
+{
+    return history->claim.savable_bytes < history->process->peak_rss_bytes / 100 ||
+           (history->fading && 2 * history->snapshots_held < history->snapshots_live);
+}
+
+static void raise_to(uint64_t *figure, uint64_t value)
+{
+    *figure = value > *figure ? value : *figure;
+}
+
+static void add_to_totals(struct memory_totals *totals, const struct history *history)
+{
+    raise_to(&totals->most_savable_bytes, history->claim.savable_bytes);
+    LIST_EACH (point, history->trend)
+        if (point->snapshot) {
+            uint64_t *sum = &totals->savable_bytes[point->snapshot->index];
+            *sum += point->savable_bytes;
+            raise_to(&totals->most_savable_bytes, *sum);
+        }
+}
+
+static void add_finding(struct builder *builder, struct memory_site *site)
+{
+    struct memory_findings *memory = builder->memory;
+    const struct claim *claim = &site->shown->claim;
+    const struct contents *original = memory_advice_original(claim);
+    bool all = builder->report->options.all;
+    site->object = &claim->contents->object;
+    site->savable_bytes = claim->savable_bytes;
+    site->advice = memory_advice_for(builder->pool, claim, model_element_type(site->object));
+    site->original = original ? &original->object : NULL;
+    site->minor = is_minor(site->shown);
+    if (site->minor && !all) {
+        memory->hidden_findings++;
+        return;
+    }
+    *LIST_ADD(builder->pool, memory->findings) = site;
+    LIST_EACH (history, site->processes)
+        if (!(*history)->fading && (all || !is_minor(*history)))
+            add_to_totals(&memory->totals[(*history)->process->index], *history);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct memory_site *a = *(struct memory_site *const *)left;
+    const struct memory_site *b = *(struct memory_site *const *)right;
+    if (a->shown->fading != b->shown->fading)
+        return ORDER(a->shown->fading, b->shown->fading);
+    return a->savable_bytes != b->savable_bytes ? ORDER(b->savable_bytes, a->savable_bytes)
+                                                : site_ids_order(a, b);
+}
+
+static int compare_untouched(const void *left, const void *right)
+{
+    const struct memory_site *a = *(struct memory_site *const *)left;
+    const struct memory_site *b = *(struct memory_site *const *)right;
+    return a->untouched_bytes != b->untouched_bytes ? ORDER(b->untouched_bytes, a->untouched_bytes)
+                                                    : site_ids_order(a, b);
+}
+
+static void choose_leader(struct memory_findings *memory, const struct model *model)
+{
+    LIST_EACH (process, model->processes) {
+        uint64_t savable = memory->totals[(*process)->index].most_savable_bytes;
+        if (!(*process)->scan || !(*process)->scan->snapshots.count)
+            continue;
+        if (!memory->leader || savable > memory->savable_bytes ||
+            (savable == memory->savable_bytes &&
+             (*process)->peak_rss_bytes > memory->leader->peak_rss_bytes)) {
+            memory->leader = *process;
+            memory->savable_bytes = savable;
+        }
+    }
+    if (!memory->leader)
+        return;
+    uint64_t inspected = 0, rss = 0;
+    LIST_EACH (snapshot, memory->leader->scan->snapshots) {
+        raise_to(&memory->unreadable_bytes, (*snapshot)->unreadable_bytes);
+        raise_to(&inspected, (*snapshot)->inspected_bytes);
+        raise_to(&rss, (*snapshot)->rss_bytes);
+    }
+    raise_to(&rss, memory->leader->peak_rss_bytes);
+    memory->inspected_share = inspected < rss ? (double)inspected / (double)rss : rss != 0;
+}
+
+const struct memory_findings *memory_findings_build(const struct report *report)
+{
+    struct model *model = report->model;
+    struct pool *pool = &model->pool;
+    struct memory_findings *memory = POOL_NEW(pool, struct memory_findings);
+    struct builder builder = {.pool = pool, .report = report, .memory = memory};
+    memory->totals = pool_allocate(pool, model->processes.count + 1, sizeof *memory->totals);
+    LIST_EACH (process, model->processes)
+        if ((*process)->scan) {
+            memory->totals[(*process)->index].savable_bytes =
+                pool_allocate(pool, (*process)->scan->snapshots.count + 1, sizeof(uint64_t));
+            add_process(&builder, *process);
+        }
+    site_ids_assign(memory->sites.items, memory->sites.count);
+    uint64_t least_untouched = report->options.all ? 0 : report->peak_rss_bytes / 100;
+    LIST_EACH (site, memory->sites) {
+        if ((*site)->shown)
+            add_finding(&builder, *site);
+        if ((*site)->untouched_bytes > least_untouched)
+            *LIST_ADD(pool, memory->untouched) = *site;
+    }
+    LIST_SORT(memory->findings, compare_findings);
+    LIST_SORT(memory->untouched, compare_untouched);
+    choose_leader(memory, model);
+    return memory;
+}
+
+bool memory_advise_array(struct pool *pool, const struct array_call *call, struct claim *claim,
+                         struct memory_advice *advice)
+{
+    if (!call->contents)
+        return false;
+    struct claims claims = patterns_judge(call->contents, NULL);
+    *claim = claims.of[0];
+    for (enum pattern pattern = 1; pattern < PATTERN_COUNT; pattern++)
+        if (patterns_merit(&claims.of[pattern]) > patterns_merit(claim))
+            *claim = claims.of[pattern];
+    if (claim->savable_bytes)
+        *advice = memory_advice_for(pool, claim, NULL);
+    return claim->savable_bytes != 0;
+}

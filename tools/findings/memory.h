@@ -1,0 +1,52 @@
+/* The scan's findings: one for each site, merged over processes and ranked. */
+#ifndef REDSPY_FINDINGS_MEMORY_H
+#define REDSPY_FINDINGS_MEMORY_H
+
+#include "findings/history.h"
+#include "findings/memory_advice.h"
+#include "findings/report.h"
+
+/* An allocation context or a static variable that the scan saw. */
+struct memory_site {
+    char id[17]; /* the same across runs and, given symbols, across rebuilds that move lines */
+    const struct object *object;
+    LIST(const struct history *) histories; /* each process that saw it, with or without a finding */
+
+    /* The rest is there if it is a finding. */
+    const struct history *shown;            /* the process with the largest saving */
+    LIST(const struct history *) processes; /* all that have a finding here, in the model's order */
+    uint64_t savable_bytes;                 /* that of `shown` */
+    struct memory_advice advice;
+    const struct object *original; /* what a duplicate equals, if that is another site */
+    bool minor; /* under 1% of its process's peak RSS, or mostly faded: listed only with --all */
+
+    uint64_t untouched_bytes; /* the most of any process */
+};
+
+/* One process's totals. They leave out what fades, and with --all they include what is small. */
+struct memory_totals {
+    uint64_t *savable_bytes;     /* for each of process->scan->snapshots */
+    uint64_t most_savable_bytes; /* at one time */
+};
+
+struct memory_findings {
+    LIST(struct memory_site *) sites;     /* every one, in no order */
+    LIST(struct memory_site *) findings;  /* those to show: steady before fading, then by saving */
+    LIST(struct memory_site *) untouched; /* those to show, largest first */
+    size_t hidden_findings;               /* that --all would add */
+    struct memory_totals *totals;         /* by process index */
+    /* The process that could save most, else the largest; NULL if none took a snapshot. */
+    const struct process *leader;
+    uint64_t savable_bytes;  /* the leader's */
+    double inspected_share;  /* of the leader's RSS, in its largest snapshot */
+    uint64_t unreadable_bytes; /* the most that any of its snapshots had to skip */
+};
+
+/* Never NULL. */
+const struct memory_findings *memory_findings_build(const struct report *report);
+
+/* What to change in an array that the API analysed. False if no pattern holds. */
+bool memory_advise_array(struct pool *pool, const struct array_call *call, struct claim *claim,
+                         struct memory_advice *advice);
+
+#endif

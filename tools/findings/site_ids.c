@@ -1,0 +1,93 @@
+#include "findings/site_ids.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static uint64_t mix_text(uint64_t hash, const char *text, size_t length)
+{
+    return XXH64(text, length, hash);
+}
+
+/* Compilers number their clones and local statics: "f.constprop.0", "table.3", "f() [clone...". */
+static uint64_t mix_name(uint64_t hash, const char *name)
+{
+    const char *clone = strstr(name, " [clone");
+    return mix_text(hash, name, clone ? (size_t)(clone - name) : strcspn(name, "."));
+}
+
+/* The executable's own name is left out, since builds are often kept side by side. */
+static uint64_t mix_binary(uint64_t hash, const struct binary *binary)
+{
+    return binary && !binary->executable ? mix_name(hash, binary->name) : hash;
+}
+
+static uint64_t hash_of_names(const struct object *object)
+{
+    uint64_t hash = 0;
+    if (object->variable) {
+        const char *symbol = object->variable->symbol;
+        return mix_name(mix_binary(hash, object->variable->binary), symbol ? symbol : "");
+    }
+    if (!object->context)
+        return hash;
+    LIST_EACH (frame, object->context->stack)
+        if (frame->function)
+            hash = mix_name(hash, frame->function);
+        else if (frame->binary)
+            hash = XXH64(&frame->offset, sizeof frame->offset, mix_binary(hash, frame->binary));
+    return hash;
+}
+
+int site_ids_order(const struct memory_site *a, const struct memory_site *b)
+{
+    return strcmp(a->id, b->id);
+}
+
+static int compare_paths(const frame_list *a, const frame_list *b)
+{
+    if (a->count != b->count)
+        return ORDER(a->count, b->count);
+    for (size_t i = a->count; i-- > 0;)
+        if (a->items[i].line != b->items[i].line)
+            return ORDER(a->items[i].line, b->items[i].line);
+    for (size_t i = a->count; i-- > 0;)
+        if (a->items[i].offset != b->items[i].offset)
+            return ORDER(a->items[i].offset, b->items[i].offset);
+    return 0;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct memory_site *a = *(struct memory_site *const *)left;
+    const struct memory_site *b = *(struct memory_site *const *)right;
+    const struct variable *first = a->object->variable, *second = b->object->variable;
+    int order = site_ids_order(a, b);
+    if (order)
+        return order;
+    if (first && second)
+        return first->line != second->line ? ORDER(first->line, second->line)
+                                           : ORDER(first->offset, second->offset);
+    if (a->object->context && b->object->context)
+        return compare_paths(&a->object->context->stack, &b->object->context->stack);
+    return 0;
+}
+
+static void set_id(struct memory_site *site, uint64_t hash)
+{
+    snprintf(site->id, sizeof site->id, "%012" PRIx64, hash >> 16);
+}
+
+void site_ids_assign(struct memory_site **sites, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        set_id(sites[i], hash_of_names(sites[i]->object));
+    pool_sort(sites, count, sizeof(void *), compare_places);
+    for (size_t first = 0, i = 1; i < count; i++)
+        if (site_ids_order(sites[first], sites[i]))
+            first = i;
+        else
+            set_id(sites[i], XXH64(sites[first]->id, strlen(sites[first]->id), i - first));
+}

@@ -1,0 +1,15 @@
+/* Names sites in a way that survives a rebuild. */
+#ifndef REDSPY_FINDINGS_SITE_IDS_H
+#define REDSPY_FINDINGS_SITE_IDS_H
+
+#include "findings/memory.h"
+
+/*
+ * An id is a hash of the function names on the site's path, or of its variable's name. Sites that
+ * share those are told apart by their order in the source. Reorders `sites`.
+ */
+void site_ids_assign(struct memory_site **sites, size_t count);
+
+int site_ids_order(const struct memory_site *a, const struct memory_site *b);
+
+#endif

@@ -1,0 +1,17 @@
+/* The scan's part of a JSON report. */
+#ifndef REDSPY_REPORT_JSON_MEMORY_H
+#define REDSPY_REPORT_JSON_MEMORY_H
+
+#include <jansson.h>
+
+#include "findings/report.h"
+#include "profile/arrays.h"
+
+void json_memory_add_findings(json_t *list, const struct report *report);
+void json_memory_add_untouched(json_t *list, const struct report *report);
+json_t *json_memory_snapshots(const struct report *report, const struct process *process);
+
+/* Adds pattern, savable_bytes and advice, which are null if no pattern holds. */
+void json_memory_add_advice(json_t *array, const struct array_call *call);
+
+#endif

@@ -1,0 +1,164 @@
+#include "report/text_memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "findings/memory.h"
+
+enum { SUMMARY_FINDINGS = 4, REPORT_FINDINGS = 40, REPORT_UNTOUCHED = 5, LINE_COLUMNS = 96 };
+
+void text_memory_coverage(const struct page *page)
+{
+    const struct memory_findings *memory = page->report->memory;
+    if (memory->leader)
+        fprintf(page->out, ", %.0f%% inspected in %s", 100 * memory->inspected_share,
+                phrase_plural(memory->leader->scan->snapshots.count, "snapshot").text);
+}
+
+static struct phrase place_of(const struct object *object)
+{
+    return object->context ? page_context(object->context) : page_object(object);
+}
+
+/* Indented, and broken between clauses where it is long. */
+static void write_advice(const struct page *page, const char *advice)
+{
+    struct phrase safe = phrase_safe(advice);
+    size_t column = 0;
+    fputs("   ", page->out);
+    for (const char *clause = safe.text; *clause;) {
+        const char *end = strstr(clause, "; ");
+        size_t length = end ? (size_t)(end - clause) + 1 : strlen(clause);
+        if (column && column + length > LINE_COLUMNS) {
+            fputs("\n   ", page->out);
+            column = 0;
+        }
+        fprintf(page->out, " %.*s", (int)length, clause);
+        column += length + 1;
+        clause += length + (end != NULL);
+    }
+    fputc('\n', page->out);
+}
+
+static void write_evidence(const struct page *page, const struct memory_site *site)
+{
+    const struct history *history = site->shown;
+    const struct claim *claim = &history->claim;
+    fprintf(page->out, "    %s, %s, ", phrase_cut(site->advice.shape, 100).text,
+            phrase_safe(site->advice.evidence).text);
+    if (history->snapshots_live)
+        fprintf(page->out, "in %" PRIu64 " of %s", history->snapshots_held,
+                phrase_plural(history->snapshots_live, "snapshot").text);
+    else
+        fputs("when it was freed", page->out);
+    if (history->fading)
+        fprintf(page->out, ", %sbut not in the end%s", page->warning, page->plain);
+    if (claim->total.blocks < history->site_blocks && !claim->contents->estimated)
+        fprintf(page->out, "; the site has %s", phrase_plural(history->site_blocks, "block").text);
+    if (site->processes.count > 1)
+        fprintf(page->out, "; in %s", phrase_plural(site->processes.count, "process").text);
+    fputc('\n', page->out);
+    if (site->original)
+        fprintf(page->out, "    a copy of %s\n", place_of(site->original).text);
+}
+
+static void write_details(const struct page *page, const struct memory_site *site)
+{
+    const struct claim *claim = &site->shown->claim;
+    fprintf(page->out, "    %s%s resident of %s", page->dim,
+            phrase_size(claim->total.resident_bytes).text, phrase_size(claim->total.bytes).text);
+    const char *separator = "; also ";
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+        if (site->shown->patterns >> pattern & 1 && pattern != claim->pattern) {
+            fprintf(page->out, "%s%s", separator, pattern_names[pattern]);
+            separator = ", ";
+        }
+    fprintf(page->out, "; id %s%s\n", site->id, page->plain);
+    if (site->object->context)
+        page_stack(page, "allocated at", site->object->context);
+}
+
+static void write_finding(const struct page *page, const struct memory_site *site, size_t rank)
+{
+    const struct claim *claim = &site->shown->claim;
+    fprintf(page->out, "%s#%-2zu %s%9s%s  %s%-10s%s %s%s\n", page->summary && rank > 1 ? "" : "\n",
+            rank, page->bold, phrase_size(site->savable_bytes).text, page->plain, page->accent,
+            pattern_names[claim->pattern], page->plain, place_of(site->object).text,
+            claim->contents->estimated ? " (estimated)" : "");
+    write_evidence(page, site);
+    write_advice(page, site->advice.change);
+    if (!page->summary)
+        write_details(page, site);
+}
+
+static void write_headline(const struct page *page)
+{
+    const struct memory_findings *memory = page->report->memory;
+    const struct process *leader = memory->leader;
+    if (!memory->savable_bytes || !leader) {
+        fputs("Found nothing that would save 1% of peak RSS\n", page->out);
+        return;
+    }
+    fprintf(page->out, "%sCould save %s%s", page->bold, phrase_size(memory->savable_bytes).text,
+            page->plain);
+    if (leader->peak_rss_bytes >= memory->savable_bytes)
+        fprintf(page->out, " (%.0f%% of peak)",
+                100 * (double)memory->savable_bytes / (double)leader->peak_rss_bytes);
+    if (page->report->model->processes.count > 1)
+        fprintf(page->out, " in process %" PRIu64 " (%s), the most of any", leader->pid,
+                phrase_cut(leader->command.count ? leader->command.items[0] : NULL, 40).text);
+    fputc('\n', page->out);
+}
+
+static void write_untouched(const struct page *page)
+{
+    const struct memory_findings *memory = page->report->memory;
+    uint64_t bytes = 0;
+    LIST_EACH (site, memory->untouched)
+        bytes += (*site)->untouched_bytes;
+    if (bytes)
+        fprintf(page->out, "%sReserved but never touched (no RAM): %s at %s\n",
+                page->summary ? "" : "\n", phrase_size(bytes).text,
+                phrase_plural(memory->untouched.count, "site").text);
+    size_t limit = page->summary ? 0 : page->report->options.all ? SIZE_MAX : REPORT_UNTOUCHED;
+    for (size_t i = 0; i < memory->untouched.count && i < limit; i++)
+        fprintf(page->out, "    %9s  %s\n",
+                phrase_size(memory->untouched.items[i]->untouched_bytes).text,
+                place_of(memory->untouched.items[i]->object).text);
+    if (memory->unreadable_bytes)
+        fprintf(page->out, "Skipped as unreadable (guard pages, say): %s\n",
+                phrase_size(memory->unreadable_bytes).text);
+}
+
+void text_memory(const struct page *page)
+{
+    const struct memory_findings *memory = page->report->memory;
+    size_t count = memory->findings.count;
+    if (!memory->leader && !count)
+        return;
+    write_headline(page);
+    size_t limit = page->summary ? SUMMARY_FINDINGS
+                                 : page->report->options.all ? count : REPORT_FINDINGS;
+    size_t shown = count < limit ? count : limit;
+    for (size_t i = 0; i < shown; i++)
+        write_finding(page, memory->findings.items[i], i + 1);
+    if (page->summary && shown < count)
+        fprintf(page->out, "%s... and %s more%s\n", page->dim, phrase_count(count - shown).text,
+                page->plain);
+    else if (!page->summary && (shown < count || memory->hidden_findings))
+        fprintf(page->out, "\n%s%s more not shown; 'redspy report --all' shows every one%s\n",
+                page->dim, phrase_count(count - shown + memory->hidden_findings).text, page->plain);
+    write_untouched(page);
+}
+
+void text_memory_array_advice(const struct page *page, const struct array_call *call)
+{
+    struct pool *pool = &page->report->model->pool;
+    struct claim claim;
+    struct memory_advice advice;
+    if (memory_advise_array(pool, call, &claim, &advice))
+        write_advice(page, pool_format(pool, "%s, could save %s: %s; %s",
+                                       pattern_names[claim.pattern],
+                                       phrase_size(claim.savable_bytes).text, advice.evidence,
+                                       advice.change));
+}
