@@ -1,6 +1,7 @@
 #include "findings/report.h"
 
 #include "findings/datacentric.h"
+#include "findings/memory.h"
 #include "findings/probes.h"
 #include "findings/trends.h"
 
@@ -13,6 +14,7 @@ struct report *report_build(struct model *model, struct report_options options)
         if ((*process)->peak_rss_bytes > report->peak_rss_bytes)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
     report->arrays = trends_build(model);
+    report->memory = memory_findings_build(report);
     report->probes = probe_findings_build(model);
     report->data = datacentric_build(report);
     return report;

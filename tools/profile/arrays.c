@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "profile/scan.h"
+
 static struct index_ranges parse_ranges(struct record list, bool truncated)
 {
     struct index_ranges ranges = {.count = record_length(list), .truncated = truncated};
@@ -71,6 +73,8 @@ void arrays_parse(struct record record)
     call->tolerance = call->approx ? record_number(record, "tolerance") : 0;
     call->values = record_choice(record, "values", kinds);
     parse_figures(record, call);
+    if (record_has(record, "contents"))
+        call->contents = scan_parse_values(record_child(record, "contents"));
     if (record_has(record, "map"))
         parse_map(record_list(record, "map"), call);
 }

@@ -39,6 +39,7 @@ struct array_call {
     struct index_ranges adjacent_ranges;
     uint8_t map[ARRAYS_MAP_CELLS]; /* percent, for equal parts of the array */
     size_t map_cells;
+    const struct contents *contents; /* profile/scan.h; what advice rests on, or NULL */
 
     /* These follow from the rest. */
     double redundancy;

@@ -7,6 +7,7 @@
 #include "profile/probes.h"
 #include "profile/process.h"
 #include "profile/registers.h"
+#include "profile/scan.h"
 #include "profile/stored.h"
 
 static const struct {
@@ -21,6 +22,8 @@ static const struct {
     {"resume", process_parse_resume},
     {"array", arrays_parse},
     {"registers", registers_parse},
+    {"snapshot", scan_parse_snapshot},
+    {"contents", scan_parse_contents},
     {"division", probes_parse_division},
     {"fence", probes_parse_fence},
     {"probe_sites", probes_parse_sites},

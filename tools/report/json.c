@@ -3,6 +3,7 @@
 #include "profile/arrays.h"
 #include "profile/ledger.h"
 #include "profile/registers.h"
+#include "report/json_memory.h"
 #include "report/json_probes.h"
 #include "report/json_values.h"
 
@@ -29,9 +30,9 @@ static json_t *json_of_ledger(const struct ledger *ledger)
                      json_of_count(ledger->untimed_hooks));
 }
 
-static json_t *json_of_process(const struct process *process)
+static json_t *json_of_process(const struct report *report, const struct process *process)
 {
-    json_t *snapshots = json_array();
+    json_t *snapshots = json_memory_snapshots(report, process);
     return json_pack("{so ss so so sb so so so so}", "pid", json_of_count(process->pid), "host",
                      process->host, "rank", json_of_count(process->rank), "command",
                      json_of_strings(process->command.items, process->command.count), "complete",
@@ -44,7 +45,7 @@ static json_t *json_of_process(const struct process *process)
 static void add_processes(json_t *list, const struct report *report)
 {
     LIST_EACH (process, report->model->processes)
-        json_array_append_new(list, json_of_process(*process));
+        json_array_append_new(list, json_of_process(report, *process));
 }
 
 static json_t *json_of_ranges(const struct index_ranges *ranges)
@@ -88,6 +89,7 @@ static json_t *json_of_array(const struct array_call *call)
     json_object_set_new(json, "groups", json_of_groups(call));
     json_object_set_new(json, "adjacent_ranges", json_of_ranges(&call->adjacent_ranges));
     json_object_set_new(json, "ranges_truncated", json_boolean(call->ranges_truncated));
+    json_memory_add_advice(json, call);
     return json;
 }
 
@@ -132,8 +134,8 @@ static const struct {
     {"processes", add_processes},
     {"arrays", add_arrays},
     {"registers", add_registers},
-    {"findings", NULL},
-    {"untouched", NULL},
+    {"findings", json_memory_add_findings},
+    {"untouched", json_memory_add_untouched},
     {"divisions", json_probes_add_divisions},
     {"fences", json_probes_add_fences},
     {"probe_sites", json_probes_add_sites},
@@ -146,8 +148,7 @@ json_t *json_of_report(const struct report *report)
     json_share_contexts();
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         json_t *list = json_array();
-        if (lists[i].add)
-            lists[i].add(list, report);
+        lists[i].add(list, report);
         json_object_set_new(json, lists[i].name, list);
     }
     json_unshare_contexts();

@@ -5,6 +5,7 @@
 #include "report/page.h"
 #include "report/text_calls.h"
 #include "report/text_data.h"
+#include "report/text_memory.h"
 #include "report/text_probes.h"
 #include "report/text_run.h"
 
@@ -12,6 +13,7 @@
 // clang-format off
 static void (*const sections[])(const struct page *page) = {
     text_overview,
+    text_memory,
     text_arrays,
     text_registers,
     text_probes_write_divisions,

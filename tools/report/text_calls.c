@@ -4,6 +4,7 @@
 
 #include "findings/trends.h"
 #include "profile/registers.h"
+#include "report/text_memory.h"
 
 enum { SUMMARY_ARRAYS = 3, SUMMARY_REGISTERS = 1, REPORT_ITEMS = 40, TREND_POINTS = 6 };
 
@@ -94,6 +95,7 @@ static void write_array(const struct page *page, const struct array_trend *trend
         fprintf(page->out, ", within %g%%", call->tolerance * 100);
     fputc('\n', page->out);
     write_values(page, call);
+    text_memory_array_advice(page, call);
     if (trend->calls.count > 1)
         write_trend(page, trend);
     write_object(page, &call->object);

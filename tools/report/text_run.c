@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "profile/ledger.h"
+#include "report/text_memory.h"
 
 enum { COMMAND_WIDTH = 60, SUMMARY_CAVEATS = 3, REPORT_CAVEATS = 20 };
 
@@ -36,6 +37,7 @@ void text_overview(const struct page *page)
         fprintf(page->out, ", %.2f s", first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
     if (page->report->peak_rss_bytes)
         fprintf(page->out, ", peak RSS %s", phrase_size(page->report->peak_rss_bytes).text);
+    text_memory_coverage(page);
     fputc('\n', page->out);
 }
 
