@@ -73,9 +73,7 @@ for my $build ([qw(g++ -O0)], [qw(g++ -O2)], [qw(clang++ -O2)]) {
         "@$build: and shortens names";
 
     my %types = map { $_->{offset} => $_->{element} } records($run->{folder}, 'location');
-    my @leaves = map {
-        $types{ (grep { $_->{function} !~ /^operator new/ } @{ $_->{object}{context} })[0]{offset} }
-    } @arrays[ 0 .. 2 ];
+    my @leaves = map { $types{ $_->{object}{context}[0]{offset} } } @arrays[ 0 .. 2 ];
     is_deeply [ @{ $leaves[0] }{qw(name class size)} ], [qw(double float 8)], "@$build: vector<double>";
     is_deeply [ map {"$_->{name} $_->{offset}"} @{ $leaves[1]{members} } ], [ 'id 0', 'volume 8' ],
         "@$build: vector<cell>, with its base's members";

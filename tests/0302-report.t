@@ -57,7 +57,7 @@ like text('with.jsonl'), qr/^(?!.*of 100:).*of 101:.*2 more not shown/s, 'text c
 like text('--all', 'with.jsonl'), qr/of 100: 90\.0%.*of 0: 0%/s, '--all shows them';
 
 is text($sample), <<'END', 'the text';
-redspy: app -n (pid 100), 0.10 s, peak RSS 8.0 MiB
+redspy: app -n (pid 100), 0.100 s, peak RSS 8.0 MiB
 
 Arrays: 1 of 1 analysed is redundant (1 call)
 
@@ -99,6 +99,9 @@ spew('job/notes.jsonl', "not a profile\n");
 $report = report('job', 'job/redspy.node.1.jsonl');
 is_deeply [ map { $_->{rank} } @{ $report->{processes} } ], [ 0 .. 2 ], 'processes: once each, by rank';
 like text('job'), qr/3 calls in 3 processes, each 70\.0%/, 'one site in all of them is one entry';
+
+like text(spew('shell.jsonl', header(command => ['sh'], start_ms => 1)), $sample),
+    qr/\Aredspy: app -n .* and 1 other process,/, 'the largest process leads';
 
 is text('--format', 'cctlib', $sample), <<"END", "CCTLib's format";
 

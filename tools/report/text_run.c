@@ -25,16 +25,26 @@ static struct phrase identity_of(const struct process *process)
     return phrase_format("%s (pid %" PRIu64 ")", command_of(process).text, process->pid);
 }
 
+/* Of a script's shells and tools, the largest is the one that the user had in mind. */
+static const struct process *leading_process(const struct report *report)
+{
+    LIST_EACH (process, report->model->processes)
+        if ((*process)->rank != MODEL_UNKNOWN ||
+            (*process)->peak_rss_bytes == report->peak_rss_bytes)
+            return *process;
+    return report->model->processes.items[0];
+}
+
 void text_overview(const struct page *page)
 {
     const struct model *model = page->report->model;
-    const struct process *first = model->processes.items[0];
+    const struct process *first = leading_process(page->report);
     fprintf(page->out, "%sredspy: %s%s", page->bold, identity_of(first).text, page->plain);
     if (model->processes.count > 1)
         fprintf(page->out, " and %s",
                 phrase_plural(model->processes.count - 1, "other process").text);
     else if (first->ledger)
-        fprintf(page->out, ", %.2f s", first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
+        fprintf(page->out, ", %.3f s", first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
     if (page->report->peak_rss_bytes)
         fprintf(page->out, ", peak RSS %s", phrase_size(page->report->peak_rss_bytes).text);
     text_memory_coverage(page);

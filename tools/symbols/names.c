@@ -114,6 +114,10 @@ static void normalize(struct pool *pool, frame_list *stack, bool partial)
         name_root(stack);
     size_t kept = 0;
     LIST_EACH (frame, *stack) {
+        /* Like malloc, the library's operator new is how every block is made, not where. */
+        if (!kept && frame + 1 < stack->items + stack->count && runtime_is_library(frame->binary) &&
+            runtime_is_operator_new(frame->function))
+            continue;
         enum alias alias = frame->fake ? NO_ALIAS : alias_of(frame);
         if (alias != NO_ALIAS)
             rename_frame(frame, alias);
