@@ -53,8 +53,9 @@ void probe_advice_for_division(struct pool *pool, struct division_finding *findi
     finding->advice = advise_division(pool, finding);
 }
 
-static const char *evidence_for(struct pool *pool, const struct fence *fence)
+static const char *evidence_for(struct pool *pool, const struct fence_finding *finding)
 {
+    const struct fence *fence = &finding->fence;
     struct phrase samples = phrase_count(fence->samples);
     switch (fence->verdict) {
     case VERDICT_REDUNDANT:
@@ -68,7 +69,9 @@ static const char *evidence_for(struct pool *pool, const struct fence *fence)
         return fence->non_temporal ? "Non-temporal accesses or cache flushes are near it."
                                    : "Observed: a store before it and a load after it.";
     default:
-        return "No sample settled it.";
+        return finding->twin_needed
+                   ? "No sample needed this copy, but another of the same source line is needed."
+                   : "No sample settled it.";
     }
 }
 
@@ -80,7 +83,9 @@ static const char *advise_fence(struct pool *pool, const struct fence_finding *f
                                 "takes about 3.5 ns against 22 ns."
                               : NULL;
     if (fence->verdict == VERDICT_REDUNDANT)
-        return "On x86-64 a compiler barrier would do here.";
+        return finding->twin_needed
+                   ? "Another fence of the same source line is needed: keep that one."
+                   : "On x86-64 a compiler barrier would do here.";
     if (fence->verdict != VERDICT_OVER_SYNCHRONIZED)
         return fence->verdict == VERDICT_NEEDED ? cheaper : NULL;
     return pool_format(pool, "Check the paths that did not run before removing it.%s%s",
@@ -89,6 +94,6 @@ static const char *advise_fence(struct pool *pool, const struct fence_finding *f
 
 void probe_advice_for_fence(struct pool *pool, struct fence_finding *finding)
 {
-    finding->evidence = evidence_for(pool, &finding->fence);
+    finding->evidence = evidence_for(pool, finding);
     finding->advice = advise_fence(pool, finding);
 }

@@ -1,5 +1,7 @@
 #include "findings/probes.h"
 
+#include <string.h>
+
 #include "findings/probe_advice.h"
 
 enum { MAX_DIVISORS = 8 };
@@ -163,6 +165,35 @@ static int compare_fences(const void *a, const void *b)
                                            : by_executions(&left->fence.count, &right->fence.count);
 }
 
+static bool are_twins(const struct context *a, const struct context *b)
+{
+    if (!a || !b || a->location->binary != b->location->binary)
+        return false;
+    const frame_list *left = &a->location->frames, *right = &b->location->frames;
+    for (size_t i = 0; i < left->count && i < right->count; i++) {
+        const struct frame *one = &left->items[i], *other = &right->items[i];
+        if (!one->line || one->line != other->line || !one->file || !other->file ||
+            strcmp(one->file, other->file) != 0)
+            return false;
+    }
+    return left->count && left->count == right->count;
+}
+
+/* A compiler peels and unrolls loops, but the user can only remove all copies of a fence. */
+static void consider_twins(const struct probe_findings *findings, struct fence_finding *finding)
+{
+    struct fence *fence = &finding->fence;
+    if (fence->verdict != VERDICT_REDUNDANT && fence->verdict != VERDICT_OVER_SYNCHRONIZED)
+        return;
+    LIST_EACH (other, findings->fences)
+        finding->twin_needed |= (*other)->fence.verdict == VERDICT_NEEDED &&
+                                are_twins(fence->count.context, (*other)->fence.count.context);
+    if (finding->twin_needed && fence->verdict == VERDICT_OVER_SYNCHRONIZED) {
+        fence->verdict = VERDICT_UNKNOWN;
+        fence->reason = REASON_NONE;
+    }
+}
+
 static void cover(struct probe_coverage *coverage, const struct probe_count *count)
 {
     coverage->sites.searched = true;
@@ -186,6 +217,7 @@ const struct probe_findings *probe_findings_build(struct model *model)
     }
     LIST_EACH (finding, findings->fences) {
         const struct fence *fence = &(*finding)->fence;
+        consider_twins(findings, *finding);
         (*finding)->flagged =
             fence->verdict == VERDICT_REDUNDANT || fence->verdict == VERDICT_OVER_SYNCHRONIZED;
         probe_advice_for_fence(merger.pool, *finding);

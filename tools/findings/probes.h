@@ -16,6 +16,7 @@ struct division_finding {
 struct fence_finding {
     struct fence fence;
     probed_processes processes;
+    bool twin_needed;     /* so is another copy that the compiler made of its source line */
     bool flagged;         /* redundant or over-synchronized */
     const char *evidence; /* a sentence, which says whether it is proved or observed */
     const char *advice;   /* a sentence, or NULL */

@@ -73,10 +73,9 @@ static void write_divisors(const struct page *page, const struct division_findin
 static void write_division(const struct page *page, const struct division_finding *finding)
 {
     const struct division *division = &finding->division;
-    fprintf(page->out, "%s  %s%s%s of a %u-bit %s, %s by a power of two\n",
-            page->summary ? "" : "\n", page->bold,
-            executions(division->count.executions, division->count.exact).text, page->plain,
-            division->bits, division->is_signed ? "idiv" : "div",
+    fprintf(page->out, "%s  %s%s%s of %u-bit %s, %s by a power of two\n", page->summary ? "" : "\n",
+            page->bold, executions(division->count.executions, division->count.exact).text,
+            page->plain, division->bits, division->is_signed ? "idiv" : "div",
             share(division->power_of_two, division->count.executions).text);
     if (division->count.context)
         page_stack(page, "at", division->count.context);

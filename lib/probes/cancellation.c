@@ -1,0 +1,62 @@
+/*
+ * glibc cancels with a signal whose handler must be wrapped like the host's. It installs that
+ * handler unseen, within the first pthread_cancel, so a thread of ours is cancelled first.
+ */
+#include "probes/cancellation.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "state/settings.h"
+#include "state/wrappers.h"
+
+enum { CANCEL_SIGNAL = __SIGRTMIN };
+
+/* As the kernel has it: glibc's sigaction refuses this signal. */
+struct kernel_action {
+    sighandler_t handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
+
+static void *await_cancellation(void *unused)
+{
+    (void)unused;
+    for (;;)
+        pause();
+    return NULL;
+}
+
+static void cancel_a_thread(void)
+{
+    pthread_t thread;
+    signal_mask host_mask = system_block_signals();
+    int error = pthread_create(&thread, NULL, await_cancellation, NULL);
+    system_restore_signals(host_mask);
+    if (!error && !pthread_cancel(thread))
+        pthread_join(thread, NULL);
+}
+
+static void wrap_handler(void)
+{
+    struct kernel_action action = {0};
+    int host_errno = errno, host_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_state);
+    cancel_a_thread();
+    if (!system_call(SYS_rt_sigaction, CANCEL_SIGNAL, NULL, &action, sizeof action.mask)) {
+        action.handler = wrappers_wrap(action.handler);
+        system_call(SYS_rt_sigaction, CANCEL_SIGNAL, &action, NULL, sizeof action.mask);
+    }
+    pthread_setcancelstate(host_state, NULL);
+    errno = host_errno;
+}
+
+void cancellation_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (settings.probes)
+        pthread_once(&once, wrap_handler);
+}

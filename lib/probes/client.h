@@ -1,0 +1,23 @@
+/* What the engine asks of each kind of probe. */
+#ifndef REDSPY_PROBES_CLIENT_H
+#define REDSPY_PROBES_CLIENT_H
+
+#include "probes/hit.h"
+#include "probes/site.h"
+
+struct client {
+    /* The routine of hit.S that trampolines call. */
+    void (*entry)(void);
+
+    bool wants_divisor; /* in hit->operand */
+    bool wants_proof;   /* in site->proof */
+    bool budgeted;      /* a breakpoint may be taken out once it has cost enough */
+
+    /*
+     * Called before the instruction runs, whenever `entry` does not deal with it alone. It is on
+     * the host's stack and outside a session, with every register saved.
+     */
+    void (*on_hit)(struct site *site, struct hit *hit);
+};
+
+#endif

@@ -1,0 +1,194 @@
+/*
+ * What a trampoline calls before it runs a site's instruction. On entry:
+ *
+ *     rsp + 160   the host's rsp
+ *     rsp +  32   its red zone
+ *     rsp +  24   its rcx; for a division, rcx now holds the divisor
+ *     rsp +  16   the site's address plus one
+ *     rsp +   8   the site's index
+ *     rsp         the return address, in the trampoline
+ *
+ * Each routine restores rcx and pops all that. The unwind rules skip the trampoline, which has
+ * none: to an unwinder, the site made the call.
+ */
+#include "probes/hit.h"
+#include "values/registers.h"
+
+#define POPPED (HIT_PUSHED + HIT_RED_ZONE)
+
+.macro BEGIN name
+    .globl \name
+    .hidden \name
+    .type \name, @function
+    .p2align 6
+\name:
+    .cfi_startproc
+    .cfi_def_cfa_offset POPPED + 8
+    .cfi_offset %rip, -HIT_RED_ZONE - 16
+    .cfi_offset %rcx, -HIT_RED_ZONE - 8
+    endbr64
+.endm
+
+.macro END name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro SAVE register
+    push \register
+    .cfi_adjust_cfa_offset 8
+.endm
+
+.macro RESTORE register
+    pop \register
+    .cfi_adjust_cfa_offset -8
+.endm
+
+.macro RETURN
+    mov HIT_PUSHED(%rsp), %rcx
+    ret $POPPED
+.endm
+
+/* With two registers saved: this thread's meter for the site, unless there is none or C is due. */
+.macro FIND_METER meter, scratch, otherwise
+    mov meter_view@gottpoff(%rip), \scratch
+    mov 24(%rsp), \meter
+    cmp %fs:VIEW_CAPACITY(\scratch), \meter
+    jae \otherwise
+    mov %fs:VIEW_METERS(\scratch), \scratch
+    mov (\scratch, \meter, 8), \meter
+    test \meter, \meter
+    jz \otherwise
+    mov METER_EXECUTIONS(\meter), \scratch
+    cmp METER_NEXT_SAMPLE(\meter), \scratch
+    jae \otherwise
+.endm
+
+    .text
+
+/*
+ * A division leaves the arithmetic flags undefined, so they are free. Each count changes in one
+ * instruction, since a signal handler may run the same site.
+ */
+BEGIN hit_count_division
+    SAVE %rax
+    SAVE %rdx
+    FIND_METER %rax, %rdx, 3f
+    mov METER_DIVISORS + DIVISORS_MULTIPLIER(%rax), %rdx
+    imul %rcx, %rdx
+    shr $64 - DIVISOR_SLOT_BITS, %rdx
+    add %edx, %edx
+    cmp METER_DIVISORS + DIVISORS_SLOTS(%rax, %rdx, 8), %rcx
+    jne 2f
+    incq METER_DIVISORS + DIVISORS_SLOTS + 8(%rax, %rdx, 8)
+1:  incq METER_EXECUTIONS(%rax)
+    lea -1(%rcx), %rdx /* as divisors_is_power_of_two */
+    xor %rdx, %rcx
+    and METER_MAGNITUDE_MASK(%rax), %rcx
+    cmp %rcx, %rdx
+    adcq $0, METER_POWERS_OF_TWO(%rax)
+    .cfi_remember_state
+    RESTORE %rdx
+    RESTORE %rax
+    RETURN
+    .cfi_restore_state
+2:  cmpb $0, METER_DIVISORS + DIVISORS_FULL(%rax)
+    jne 1b
+3:  RESTORE %rdx
+    RESTORE %rax
+    jmp hit_call_client
+END hit_count_division
+
+/* The flags go through ax, as popf takes twenty cycles. */
+.macro RESTORE_FLAGS
+    add $0x7f, %al
+    sahf
+    RESTORE %rdx
+    RESTORE %rax
+.endm
+
+BEGIN hit_count
+    SAVE %rax
+    SAVE %rdx
+    lahf
+    seto %al
+    FIND_METER %rcx, %rdx, 1f
+    incq METER_EXECUTIONS(%rcx)
+    .cfi_remember_state
+    RESTORE_FLAGS
+    RETURN
+    .cfi_restore_state
+1:  RESTORE_FLAGS
+    jmp hit_call_client
+END hit_count
+
+/* Applies an instruction or macro to each register but rcx and rsp, and its place in struct hit. */
+.macro EACH_GENERAL action
+    .set place, 0
+    .irp name, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    .if place != 8 && place != 32
+    \action %\name, place
+    .endif
+    .set place, place + 8
+    .endr
+.endm
+
+.macro STORE register, place
+    mov \register, \place(%rsp)
+.endm
+
+.macro LOAD register, place
+    mov \place(%rsp), \register
+.endm
+
+/* Builds a struct hit, and below it an image of the vector registers. */
+BEGIN hit_call_client
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    sub $HIT_FLAGS, %rsp
+    .cfi_adjust_cfa_offset HIT_FLAGS
+    EACH_GENERAL STORE
+    .cfi_rel_offset %rbx, 24
+    mov %rcx, HIT_OPERAND(%rsp)
+    mov HIT_RCX(%rsp), %rax
+    mov %rax, 8(%rsp)
+    lea HIT_BYTES + HIT_RED_ZONE(%rsp), %rax
+    mov %rax, 32(%rsp)
+    mov %rsp, %rbx
+    .cfi_def_cfa_register %rbx
+    cld
+    sub machine_register_layout + REGISTER_LAYOUT_BYTES(%rip), %rsp
+    and $-64, %rsp
+    mov %rsp, HIT_IMAGE(%rbx)
+    mov machine_register_layout + REGISTER_LAYOUT_MASK(%rip), %eax
+    xor %edx, %edx
+    test %eax, %eax
+    jz 1f
+    .irp word, 0, 1, 2, 3, 4, 5, 6, 7 /* xsave leaves part of the header that xrstor checks */
+    mov %rdx, FXSAVE_BYTES + 8 * \word(%rsp)
+    .endr
+    xsave64 (%rsp)
+    jmp 2f
+1:  fxsave64 (%rsp)
+2:  mov %rbx, %rdi
+    call hit_dispatch
+    mov machine_register_layout + REGISTER_LAYOUT_MASK(%rip), %eax
+    xor %edx, %edx
+    test %eax, %eax
+    jz 3f
+    xrstor64 (%rsp)
+    jmp 4f
+3:  fxrstor64 (%rsp)
+4:  mov %rbx, %rsp
+    .cfi_def_cfa_register %rsp
+    EACH_GENERAL LOAD
+    .cfi_restore %rbx
+    mov HIT_RCX(%rsp), %rcx
+    add $HIT_FLAGS, %rsp
+    .cfi_adjust_cfa_offset -HIT_FLAGS
+    popfq /* a trap flag that is set here first strikes after the return */
+    .cfi_adjust_cfa_offset -8
+    ret $POPPED
+END hit_call_client
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,69 @@
+/* What trampolines, hit.S and C agree on. hit.S has the picture. */
+#ifndef REDSPY_PROBES_HIT_H
+#define REDSPY_PROBES_HIT_H
+
+#define HIT_RED_ZONE 128
+#define HIT_PUSHED 24 /* by the trampoline, before its call */
+
+/* Offsets into struct hit. */
+#define HIT_OPERAND 128
+#define HIT_IMAGE 136
+#define HIT_FLAGS 144
+#define HIT_RCX 176
+#define HIT_BYTES 184
+
+/* Offsets into struct meter_view, struct meter and struct divisors. */
+#define VIEW_METERS 0
+#define VIEW_CAPACITY 8
+#define METER_EXECUTIONS 0
+#define METER_NEXT_SAMPLE 8
+#define METER_POWERS_OF_TWO 16
+#define METER_MAGNITUDE_MASK 24
+#define METER_DIVISORS 32
+#define DIVISORS_MULTIPLIER 0
+#define DIVISORS_FULL 8
+#define DIVISORS_SLOTS 16
+#define DIVISOR_SLOT_BITS 4
+
+#ifndef __ASSEMBLER__
+
+#include "context/context.h"
+
+enum general_register { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, GENERAL_REGISTERS = 16 };
+enum { TRAP_FLAG = 0x100 };
+
+/* The machine as it is at the site. Only `flags` may be changed. */
+struct hit {
+    uint64_t general[GENERAL_REGISTERS];
+    uint64_t operand;
+    const uint8_t *image; /* as machine_register_layout says */
+    uint64_t flags;
+    uintptr_t resume; /* the instruction's copy in the trampoline */
+    uint64_t site_index;
+    uintptr_t site_address_plus_one;
+    uint64_t rcx;
+};
+
+_Static_assert(offsetof(struct hit, operand) == HIT_OPERAND, "see above");
+_Static_assert(offsetof(struct hit, image) == HIT_IMAGE, "see above");
+_Static_assert(offsetof(struct hit, flags) == HIT_FLAGS, "see above");
+_Static_assert(offsetof(struct hit, rcx) == HIT_RCX, "see above");
+_Static_assert(sizeof(struct hit) == HIT_BYTES, "see above");
+
+/* Not for calling from C. The first two count by themselves, and go on to the third when due. */
+void hit_count_division(void);
+void hit_count(void);
+void hit_call_client(void);
+
+/* Where hit_call_client goes. */
+void hit_dispatch(struct hit *hit);
+
+static inline struct machine_frame hit_frame(const struct hit *hit)
+{
+    return (struct machine_frame){hit->site_address_plus_one - 1, hit->general[RSP],
+                                  hit->general[RBP]};
+}
+
+#endif
+
+#endif

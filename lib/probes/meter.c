@@ -1,0 +1,182 @@
+/* Gives each thread its meters, and adds them up. */
+#include "probes/meter.h"
+
+#include <string.h>
+
+#include "base/heap.h"
+#include "base/lock.h"
+#include "probes/masks.h"
+#include "state/health.h"
+#include "state/thread.h"
+
+/* A sample costs about a microsecond. */
+enum { MAX_SAMPLE_INTERVAL = 16384, CACHE_LINE = 64 };
+
+struct sheet {
+    struct meter_view view;
+    const void *owner; /* the address of its thread's meter_view */
+    struct sheet *next;
+};
+
+__thread struct meter_view meter_view;
+static __thread struct sheet *own_sheet;
+
+static struct lock sheets_lock;
+static struct sheet *sheets;
+
+void meter_divert(void)
+{
+    meter_view.capacity = 0;
+}
+
+void meter_stop_diverting(void)
+{
+    if (own_sheet)
+        meter_view.capacity = own_sheet->view.capacity;
+}
+
+bool meter_sample(session_work *work, void *argument)
+{
+    /* glibc starts some threads, such as a timer's, with every signal blocked. */
+    if (!own_sheet && !this_thread.inside)
+        masks_repair();
+    return session_try(LEDGER_INSTRUMENTATION, work, argument);
+}
+
+/*
+ * A thread whose variables lie where another's did has outlived it, and carries on its sheet.
+ * glibc reuses stacks, so short-lived threads need no more sheets than run at once.
+ */
+static struct sheet *claim_sheet(void)
+{
+    for (struct sheet *sheet = sheets; sheet; sheet = sheet->next)
+        if (sheet->owner == &meter_view)
+            return sheet;
+    struct sheet *sheet = heap_allocate(HEAP_PROBES, sizeof *sheet);
+    if (sheet) {
+        *sheet = (struct sheet){.owner = &meter_view, .next = sheets};
+        sheets = sheet;
+    }
+    return sheet;
+}
+
+/* The old table stays: this may be a signal handler that interrupted hit.S. */
+static bool widen(struct meter_view *view, uint32_t index)
+{
+    if (index < view->capacity)
+        return true;
+    uint64_t capacity = 2 * (uint64_t)index + 16;
+    struct meter **meters = heap_allocate(HEAP_PROBES, capacity * sizeof(void *));
+    if (!meters)
+        return false;
+    if (view->capacity)
+        memcpy(meters, view->meters, view->capacity * sizeof(void *));
+    *view = (struct meter_view){meters, capacity};
+    return true;
+}
+
+static struct meter *add_meter(uint32_t index)
+{
+    if (!own_sheet)
+        own_sheet = claim_sheet();
+    if (!own_sheet || !widen(&own_sheet->view, index))
+        return NULL;
+    meter_view = own_sheet->view;
+    /* The slack keeps two threads' counters out of one cache line. */
+    if (!meter_view.meters[index])
+        meter_view.meters[index] = heap_allocate(HEAP_PROBES, sizeof(struct meter) + CACHE_LINE);
+    return meter_view.meters[index];
+}
+
+struct meter *meter_of(const struct site *site)
+{
+    if (site->index < meter_view.capacity && meter_view.meters[site->index])
+        return meter_view.meters[site->index];
+    lock_acquire(&sheets_lock);
+    struct meter *meter = add_meter(site->index);
+    lock_release(&sheets_lock);
+    if (!meter)
+        health_report_loss("no memory for a probe's counters");
+    return meter;
+}
+
+static void cast_vote(struct vote *vote, context_id context, uint64_t weight)
+{
+    if (context == vote->leader)
+        vote->lead += weight;
+    else if (weight >= vote->lead)
+        *vote = (struct vote){context, weight - vote->lead};
+    else
+        vote->lead -= weight;
+}
+
+uint64_t meter_count(struct meter *meter, const struct hit *hit)
+{
+    uint64_t executions = ++meter->executions;
+    if (executions - meter->last_context > meter->last_context / 4) {
+        struct machine_frame frame = hit_frame(hit);
+        context_id context = context_capture(&frame);
+        if (!context)
+            context = context_of_instruction(frame.ip);
+        cast_vote(&meter->context, context, executions - meter->last_context);
+        meter->last_context = executions;
+    }
+    /* Uneven, so as not to keep step with a loop. */
+    uint64_t interval = executions / 2 < MAX_SAMPLE_INTERVAL ? executions / 2 : MAX_SAMPLE_INTERVAL;
+    meter->next_sample =
+        executions + interval / 2 + (executions * 0x9e3779b97f4a7c15 >> 32) % (interval / 2 + 1);
+    uint64_t weight = executions - meter->last_sample;
+    meter->last_sample = executions;
+    return weight;
+}
+
+struct meter_total meter_sum(const struct site *site,
+                             void (*visit)(const struct meter *meter, void *argument),
+                             void *argument)
+{
+    struct meter_total total = {site->stray_executions, site->stray_powers_of_two, 0};
+    uint64_t most = 0;
+    lock_acquire(&sheets_lock);
+    for (const struct sheet *sheet = sheets; sheet; sheet = sheet->next) {
+        const struct meter *meter =
+            site->index < sheet->view.capacity ? sheet->view.meters[site->index] : NULL;
+        if (!meter)
+            continue;
+        /* Its thread may be running: read the parts before the whole. */
+        if (visit)
+            visit(meter, argument);
+        total.powers_of_two += __atomic_load_n(&meter->powers_of_two, __ATOMIC_ACQUIRE);
+        uint64_t executions = __atomic_load_n(&meter->executions, __ATOMIC_ACQUIRE);
+        total.executions += executions;
+        if (executions > most && meter->context.leader) {
+            most = executions;
+            total.context = meter->context.leader;
+        }
+    }
+    lock_release(&sheets_lock);
+    return total;
+}
+
+void meter_begin_record(struct record *record, const char *type, const struct site *site,
+                        const struct meter_total *total)
+{
+    record_begin(record, type);
+    record_count(record, "site", site->index);
+    context_describe(record,
+                     total->context ? total->context : context_of_instruction(site->address));
+    record_count(record, "executions", total->executions);
+    record_bool(record, "exact", site->placement == PLACED_JUMP && !site->breakpoint_hits);
+}
+
+void meter_restart_in_child(void)
+{
+    sheets = own_sheet = NULL;
+    meter_view.capacity = 0;
+    for (uint32_t index = 0; index < site_count(); index++) {
+        struct site *site = site_at(index);
+        if (site->traced)
+            site->traced = false;
+        if (site->stray_executions)
+            site->stray_executions = site->stray_powers_of_two = 0;
+    }
+}

@@ -1,0 +1,250 @@
+/* Walks a module's functions in order of address, and each function's sites in turn. */
+#include "probes/plan.h"
+
+#include <string.h>
+
+#include "base/heap.h"
+#include "probes/skim.h"
+
+/* Until a module has this many, a site may take a page of its own just to avoid moving code. */
+enum { PAGES_TO_SPARE = 64 };
+
+static struct skim_cache skim_cache;
+
+struct planner {
+    struct plan *plan;
+    const struct hook *next_hook, *hooks_end;
+    void *memory;
+    size_t memory_bytes;
+
+    /* Of the function at hand. */
+    const struct function *function;
+    struct listing listing;
+};
+
+struct hook plan_hook(uintptr_t address, size_t bytes, const struct client *client)
+{
+    /* An indirect call must still find this there. */
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    size_t skipped = memcmp((const void *)address, endbr64, sizeof endbr64) ? 0 : sizeof endbr64;
+    return (struct hook){address + skipped, bytes > skipped ? bytes - skipped : 1, client};
+}
+
+static unsigned operations_of(const struct wishes *wishes)
+{
+    unsigned divisions = OPERATION_BIT(OPERATION_DIV) | OPERATION_BIT(OPERATION_IDIV);
+    unsigned fences = OPERATION_BIT(OPERATION_MFENCE) | OPERATION_BIT(OPERATION_LOCKED_NOP);
+    return (wishes->divisions ? divisions : 0) | (wishes->fences ? fences : 0);
+}
+
+static const struct client *client_for(struct planner *planner, uint32_t offset)
+{
+    const struct wishes *wishes = planner->plan->wishes;
+    uintptr_t address = planner->listing.start + offset;
+    while (planner->next_hook < planner->hooks_end && planner->next_hook->address < address)
+        planner->next_hook++;
+    if (planner->next_hook < planner->hooks_end && planner->next_hook->address == address)
+        return planner->next_hook->client;
+    switch (planner->listing.cells[offset].operation) {
+    case OPERATION_DIV:
+    case OPERATION_IDIV:
+        return wishes->divisions;
+    case OPERATION_MFENCE:
+    case OPERATION_LOCKED_NOP:
+        return wishes->fences;
+    default:
+        return NULL;
+    }
+}
+
+static struct site *add_site(struct planner *planner, uint32_t offset, const struct client *client)
+{
+    struct plan *plan = planner->plan;
+    struct site *site = NULL;
+    if (plan->next_site < plan->reused_end)
+        site = site_at(plan->next_site);
+    else if (plan->next_site == site_count())
+        site = site_add();
+    if (!site) {
+        plan->out_of_memory = true;
+        return NULL;
+    }
+    plan->next_site++;
+    struct instruction instruction = listing_instruction(&planner->listing, offset);
+    site->client = client;
+    site->address = instruction.address;
+    site->operation = instruction.operation;
+    site->bits = instruction.bits;
+    site->placement = SKIPPED_DOUBTFUL;
+    planner->listing.cells[offset].marks |= MARK_SITE;
+    return site;
+}
+
+static void find_sites(struct planner *planner)
+{
+    struct listing *listing = &planner->listing;
+    struct prover prover = {0};
+    for (uint32_t offset = 0; offset < listing->bytes; offset++) {
+        const struct client *client =
+            listing->cells[offset].length ? client_for(planner, offset) : NULL;
+        struct site *site = client ? add_site(planner, offset, client) : NULL;
+        if (!site || !client->wants_proof)
+            continue;
+        if (!prover.listing)
+            proof_begin(&prover, listing,
+                        (uint8_t *)planner->memory + listing_memory_bytes(planner->function));
+        site->proof = proof_judge(&prover, offset);
+    }
+}
+
+/* `site` is the span's first; the others follow it in the table. */
+static size_t list_moved(const struct planner *planner, const struct span *span, struct site *site,
+                         struct moved_instruction *moved)
+{
+    const struct listing *listing = &planner->listing;
+    uint32_t next_site = site->index;
+    size_t count = 0;
+    for (uint32_t at = span->offset; at < span->offset + span->bytes;
+         at += listing->cells[at].length)
+        moved[count++] = (struct moved_instruction){
+            listing_instruction(listing, at),
+            listing->cells[at].marks & MARK_SITE ? site_at(next_site++) : NULL,
+        };
+    return count;
+}
+
+/* Says how the site would fare with this span, and fills in the patch if that is well. */
+static enum placement try_span(struct planner *planner, const struct span *span, struct site *site,
+                               struct patch *patch)
+{
+    struct moved_instruction moved[SPAN_MAX_INSTRUCTIONS];
+    size_t count = list_moved(planner, span, site, moved);
+    uintptr_t start = planner->listing.start + span->offset;
+    uint8_t code[TRAMPOLINE_MAX_BYTES];
+
+    /* A trial gives the size, but for the alignment of the constants. */
+    if (!trampoline_build(&patch->trampoline, start, moved, count, code))
+        return SKIPPED_UNMOVABLE;
+    size_t room = patch->trampoline.bytes + sizeof(uintptr_t) - 1;
+    uintptr_t address = arena_take(&planner->plan->arena, &span->reach, room);
+    if (!address || !trampoline_build(&patch->trampoline, address, moved, count, code) ||
+        patch->trampoline.bytes > room)
+        return SKIPPED_NO_ROOM;
+    memcpy((void *)address, code, patch->trampoline.bytes);
+
+    patch->address = start;
+    patch->segment = planner->function->segment;
+    patch->jumps = span->jumps;
+    patch->first_byte = *(const uint8_t *)start;
+    span_encode(span, address, patch->code);
+    if (!span->jumps) /* only its first byte changes */
+        memcpy(patch->code + 1, (const uint8_t *)start + 1, span->bytes - 1U);
+    enum placement placement = span->jumps ? PLACED_JUMP : PLACED_BREAKPOINT;
+    for (size_t i = 0; i < count; i++)
+        if (moved[i].site)
+            moved[i].site->placement = placement;
+    return placement;
+}
+
+/* Returns the offset up to which the code is now spoken for. */
+static uint32_t place_site(struct planner *planner, struct site *site, uint32_t floor)
+{
+    struct plan *plan = planner->plan;
+    uint32_t offset = (uint32_t)(site->address - planner->listing.start);
+    if (offset < floor || (planner->listing.cells[offset].marks & MARK_DOUBTFUL))
+        return floor;
+    struct patch *patches = heap_reserve(HEAP_PROBES, plan->patches, plan->patch_count,
+                                         &plan->patch_capacity, sizeof *patches);
+    site->placement = patches ? SKIPPED_UNMOVABLE : SKIPPED_NO_ROOM;
+    if (!patches)
+        return floor;
+    plan->patches = patches;
+    struct span spans[SPAN_MAX_CHOICES];
+    size_t count = span_list(&planner->listing, offset, floor, spans);
+    if (plan->arena.count >= PAGES_TO_SPARE)
+        span_put_scattering_last(spans, count);
+    for (const struct span *span = spans; span < spans + count; span++) {
+        site->placement = try_span(planner, span, site, &patches[plan->patch_count]);
+        if (site->placement <= PLACED_BREAKPOINT) {
+            plan->patch_count++;
+            return span_end(span);
+        }
+    }
+    return floor;
+}
+
+static bool reserve_memory(struct planner *planner, const struct function *function)
+{
+    size_t code_bytes = function->limit - function->start;
+    size_t bytes = listing_memory_bytes(function) + code_bytes;
+    if (code_bytes > LISTING_MAX_BYTES)
+        return false;
+    if (bytes > planner->memory_bytes) {
+        heap_free(HEAP_PROBES, planner->memory);
+        planner->memory = heap_allocate(HEAP_PROBES, 2 * bytes);
+        planner->memory_bytes = planner->memory ? 2 * bytes : 0;
+    }
+    return planner->memory != NULL;
+}
+
+static void plan_function(struct planner *planner, const struct function *function)
+{
+    struct plan *plan = planner->plan;
+    if (!reserve_memory(planner, function)) {
+        plan->out_of_memory = true;
+        return;
+    }
+    planner->function = function;
+    listing_build(&planner->listing, plan->functions, function, planner->memory);
+    uint32_t first_site = plan->next_site, floor = 0;
+    find_sites(planner);
+    for (uint32_t index = first_site; index < plan->next_site && !planner->listing.unsound; index++)
+        floor = place_site(planner, site_at(index), floor);
+}
+
+/* Takes the hooks that lie before `end`, each as a function of its own if no table has it. */
+static void plan_hooks_before(struct planner *planner, uintptr_t end)
+{
+    const struct functions *functions = planner->plan->functions;
+    while (planner->next_hook < planner->hooks_end && planner->next_hook->address < end) {
+        const struct hook *hook = planner->next_hook;
+        uintptr_t limit = hook->address + hook->bytes;
+        struct function function;
+        if (!functions_find(functions, hook->address, &function))
+            function = (struct function){
+                hook->address, limit, limit,
+                functions_segment(functions, hook->address, hook->bytes, PF_X), false};
+        if (function.segment)
+            plan_function(planner, &function);
+        while (planner->next_hook < planner->hooks_end &&
+               (planner->next_hook == hook || planner->next_hook->address < function.limit))
+            planner->next_hook++;
+    }
+}
+
+void plan_module(struct plan *plan)
+{
+    const struct wishes *wishes = plan->wishes;
+    struct planner planner = {
+        .plan = plan,
+        .next_hook = wishes->hooks,
+        .hooks_end = wishes->hook_count ? wishes->hooks + wishes->hook_count : wishes->hooks,
+    };
+    unsigned operations = operations_of(wishes);
+    size_t count = operations ? plan->functions->count : 0;
+    for (size_t index = 0; index < count; index++) {
+        struct function function;
+        if (!functions_get(plan->functions, index, &function))
+            continue;
+        plan->code_bytes += function.end - function.start;
+        plan_hooks_before(&planner, function.start);
+        bool hooked =
+            planner.next_hook < planner.hooks_end && planner.next_hook->address < function.end;
+        if (hooked)
+            plan_hooks_before(&planner, function.end);
+        else if (skim_finds(&skim_cache, function.start, function.end, operations))
+            plan_function(&planner, &function);
+    }
+    plan_hooks_before(&planner, UINTPTR_MAX);
+    heap_free(HEAP_PROBES, planner.memory);
+}

@@ -1,0 +1,69 @@
+/* Chooses the clients, starts the engine if there are any, and has their records written. */
+#include "probes/probes.h"
+
+#include "probes/divisions.h"
+#include "probes/fences.h"
+#include "probes/loader.h"
+#include "probes/meter.h"
+#include "probes/stepping.h"
+#include "probes/stubs.h"
+#include "probes/traps.h"
+#include "state/settings.h"
+
+struct start {
+    struct wishes wishes;
+    const char *obstacle;
+};
+
+static bool started;
+
+static void find_stubs(void *wishes)
+{
+    stubs_find(wishes);
+}
+
+static void patch_modules(void *argument)
+{
+    const struct start *start = argument;
+    if (start->obstacle) {
+        profile_notice("no instruction is probed and no stub is hooked: %s", start->obstacle);
+        return;
+    }
+    loader_start(&start->wishes);
+    stubs_check_hooked();
+    started = true;
+}
+
+void probes_start(void)
+{
+    struct start start = {0};
+    session_run(LEDGER_SETUP, find_stubs, &start.wishes);
+    if (!settings.probes && !start.wishes.hook_count)
+        return;
+    start.wishes.divisions = settings.probes & PROBE_DIV ? &divisions_client : NULL;
+    start.wishes.fences = settings.probes & PROBE_FENCE ? &fences_client : NULL;
+    start.obstacle = decoder_load();
+    if (!start.obstacle && !traps_start())
+        start.obstacle = "SIGTRAP cannot be handled";
+    session_run(LEDGER_INSTRUMENTATION, patch_modules, &start);
+}
+
+void probes_restart_in_child(void)
+{
+    if (!started)
+        return;
+    meter_restart_in_child();
+    stepping_restart_in_child();
+}
+
+void probes_finish(enum ending ending)
+{
+    if (!started)
+        return;
+    divisions_write();
+    fences_write();
+    if (ending == ENDING_EXIT)
+        stubs_check_called();
+    if (profile_exists())
+        loader_write_coverage();
+}
