@@ -6,6 +6,7 @@
 #define REDSPY_BASE_HOST_H
 
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,6 +26,7 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(valloc) X(pvalloc) X(malloc_usable_size) \
     X(mmap) X(munmap) X(mremap) \
     X(sigaction) X(signal) X(sysv_signal) \
+    X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
     X(daemon) X(dup2) X(dup3) X(fclose) X(__libc_start_main)
 /* clang-format on */

@@ -42,22 +42,34 @@ static bool find_table(struct bytes file, const Elf64_Ehdr *header, Elf64_Shdr *
     return table->sh_type != SHT_NULL;
 }
 
-bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kind,
-                           symbol_visitor *visit, void *argument)
+static bool find_symbols(struct bytes file, struct bytes *entries, struct bytes *names)
 {
-    struct bytes file = {image, bytes};
     Elf64_Ehdr header;
     Elf64_Shdr table, strings;
-    if (bytes < sizeof header)
+    if (file.length < sizeof header)
         return false;
-    memcpy(&header, image, sizeof header);
+    memcpy(&header, file.start, sizeof header);
     if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_shentsize != sizeof table || !find_table(file, &header, &table) ||
         !read_section(file, &header, table.sh_link, &strings))
         return false;
-    struct bytes entries = part_of(file, table.sh_offset, table.sh_size);
-    struct bytes names = part_of(file, strings.sh_offset, strings.sh_size);
-    if (!entries.start || !names.length || names.start[names.length - 1] != '\0')
+    *entries = part_of(file, table.sh_offset, table.sh_size);
+    *names = part_of(file, strings.sh_offset, strings.sh_size);
+    return entries->start && names->length && names->start[names->length - 1] == '\0';
+}
+
+bool symbols_mention_in_image(const void *image, size_t bytes, const char *text)
+{
+    struct bytes entries, names;
+    return find_symbols((struct bytes){image, bytes}, &entries, &names) &&
+           memmem(names.start, names.length, text, strlen(text));
+}
+
+bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kind,
+                           symbol_visitor *visit, void *argument)
+{
+    struct bytes entries, names;
+    if (!find_symbols((struct bytes){image, bytes}, &entries, &names))
         return false;
 
     unsigned wanted = kind == SYMBOL_VARIABLE ? STT_OBJECT : STT_FUNC;

@@ -23,7 +23,11 @@ typedef void symbol_visitor(const struct symbol *symbol, void *argument);
 bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kind,
                            symbol_visitor *visit, void *argument);
 
-/* The same for a module's file. False if that is gone or not what was loaded. In a session. */
+/* Whether any name there contains `text`: much quicker than a visit. As pure and safe. */
+bool symbols_mention_in_image(const void *image, size_t bytes, const char *text);
+
+/* As symbols_each_in_image for a module's file. False if that is gone or not what was loaded. In a
+ * session. */
 bool symbols_each(const struct module *module, enum symbol_kind kind, symbol_visitor *visit,
                   void *argument);
 

@@ -8,6 +8,7 @@
 #include "base/host.h"
 #include "base/system.h"
 #include "state/session.h"
+#include "state/wrappers.h"
 
 /*
  * Termination. Our handler takes the place of SIG_DFL in an action that otherwise stays the host's,
@@ -49,12 +50,14 @@ static bool is_watched(int number)
 
 static sighandler_t to_kernel(int number, sighandler_t handler)
 {
-    return handler == SIG_DFL && is_watched(number) ? in_place_of_default : handler;
+    return handler == SIG_DFL && is_watched(number) ? in_place_of_default : wrappers_wrap(handler);
 }
 
 static sighandler_t to_host(sighandler_t handler)
 {
-    return handler == in_place_of_default || handler == in_place_of_initial ? SIG_DFL : handler;
+    return handler == in_place_of_default || handler == in_place_of_initial
+               ? SIG_DFL
+               : wrappers_unwrap(handler);
 }
 
 void signals_watch_termination(void (*last_words)(int number))
@@ -141,10 +144,9 @@ void signals_forward(int number, siginfo_t *info, void *context)
     memcpy(&added, &action.sa_mask, sizeof added);
     system_restore_signals(interrupted | added |
                            (action.sa_flags & SA_NODEFER ? 0 : SIGNAL_BIT(number)));
-    if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(number, info, context);
-    else
-        action.sa_handler(number);
+    /* Like the kernel, pass all three arguments whether or not it asked for them. */
+    action.sa_handler = wrappers_wrap(action.sa_handler);
+    action.sa_sigaction(number, info, context);
 }
 
 int signals_change(int number, const struct sigaction *action, struct sigaction *previous)
@@ -162,13 +164,13 @@ int signals_change(int number, const struct sigaction *action, struct sigaction 
     }
 
     struct sigaction changed;
-    if (action && is_watched(number)) {
+    if (action) {
         changed = *action;
         changed.sa_handler = to_kernel(number, action->sa_handler);
         action = &changed;
     }
     int result = host.sigaction(number, action, previous);
-    if (result == 0 && previous && is_watched(number)) {
+    if (result == 0 && previous) {
         if (previous->sa_handler == in_place_of_initial)
             *previous = (struct sigaction){.sa_handler = SIG_DFL};
         previous->sa_handler = to_host(previous->sa_handler);
