@@ -71,8 +71,17 @@ static json_t *json_of_stack(const struct context *context)
     return frames;
 }
 
+static bool contexts_are_indexes;
+
+void json_index_contexts(bool on)
+{
+    contexts_are_indexes = on;
+}
+
 json_t *json_of_context(const struct context *context)
 {
+    if (contexts_are_indexes)
+        return json_of_count(context ? context->index : MODEL_UNKNOWN);
     if (!context)
         return json_array();
     if (!shared.owner)

@@ -16,4 +16,7 @@ json_t *json_of_object(const struct object *object);
 void json_share_contexts(void);
 void json_unshare_contexts(void);
 
+/* While this is on, a context is given as its index in the model, and NULL as null. */
+void json_index_contexts(bool on);
+
 #endif

@@ -125,7 +125,7 @@ struct phrase page_object(const struct object *object)
     return phrase_safe(object->kind == OBJECT_HEAP ? "heap block" : "mapping");
 }
 
-static bool is_worth_a_line(const struct context *context, const struct frame *frame)
+bool page_is_worth_a_line(const struct context *context, const struct frame *frame)
 {
     if (frame <= context->own)
         return frame == context->own;
@@ -143,7 +143,7 @@ void page_stack(const struct page *page, const char *label, const struct context
     int indent = (int)strlen(label);
     size_t count = 0;
     LIST_EACH (frame, context->stack) {
-        if (!whole && !is_worth_a_line(context, frame))
+        if (!whole && !page_is_worth_a_line(context, frame))
             continue;
         if (whole || count < STACK_LINES)
             fprintf(page->out, "    %*s %s%s%s%s\n", indent, count ? "<" : label,

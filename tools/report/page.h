@@ -28,6 +28,8 @@ struct phrase page_context(const struct context *context);
 /* "heap block", "mapping", "static table (data.c:7)" or "untracked memory". */
 struct phrase page_object(const struct object *object);
 
+/* False for the frames of allocators and runtimes, which call paths leave out. */
+bool page_is_worth_a_line(const struct context *context, const struct frame *frame);
 /* "    LABEL  context" on one line in a summary, and otherwise with a line for each caller. */
 void page_stack(const struct page *page, const char *label, const struct context *context);
 
