@@ -1,15 +1,16 @@
 /*
  * What a trampoline calls before it runs a site's instruction. On entry:
  *
- *     rsp + 160   the host's rsp
- *     rsp +  32   its red zone
- *     rsp +  24   its rcx; for a division, rcx now holds the divisor
- *     rsp +  16   the site's address plus one
- *     rsp +   8   the site's index
+ *     rsp + 168   the host's rsp
+ *     rsp +  40   its red zone
+ *     rsp +  32   its rcx; for a division, rcx now holds the divisor
+ *     rsp +  24   the site's address plus one
+ *     rsp +  16   the site's index
+ *     rsp +   8   the host's rdx; rdx now holds this thread's meter_table
  *     rsp         the return address, in the trampoline
  *
- * Each routine restores rcx and pops all that. The unwind rules skip the trampoline, which has
- * none: to an unwinder, the site made the call.
+ * Each routine restores rcx and rdx and pops all that. The unwind rules skip the trampoline, which
+ * has none: to an unwinder, the site made the call.
  */
 #include "probes/hit.h"
 #include "values/registers.h"
@@ -45,22 +46,21 @@
 .endm
 
 .macro RETURN
+    mov 8(%rsp), %rdx
     mov HIT_PUSHED(%rsp), %rcx
     ret $POPPED
 .endm
 
-/* With two registers saved: this thread's meter for the site, unless there is none or C is due. */
-.macro FIND_METER meter, scratch, otherwise
-    mov meter_view@gottpoff(%rip), \scratch
+/* With rax saved: this thread's meter for the site, unless there is none or C is due. */
+.macro FIND_METER meter, otherwise
     mov 24(%rsp), \meter
-    cmp %fs:VIEW_CAPACITY(\scratch), \meter
+    cmp TABLE_CAPACITY(%rdx), \meter
     jae \otherwise
-    mov %fs:VIEW_METERS(\scratch), \scratch
-    mov (\scratch, \meter, 8), \meter
+    mov TABLE_METERS(%rdx, \meter, 8), \meter
     test \meter, \meter
     jz \otherwise
-    mov METER_EXECUTIONS(\meter), \scratch
-    cmp METER_NEXT_SAMPLE(\meter), \scratch
+    mov METER_EXECUTIONS(\meter), %rdx
+    cmp METER_NEXT_SAMPLE(\meter), %rdx
     jae \otherwise
 .endm
 
@@ -72,8 +72,7 @@
  */
 BEGIN hit_count_division
     SAVE %rax
-    SAVE %rdx
-    FIND_METER %rax, %rdx, 3f
+    FIND_METER %rax, 3f
     mov METER_DIVISORS + DIVISORS_MULTIPLIER(%rax), %rdx
     imul %rcx, %rdx
     shr $64 - DIVISOR_SLOT_BITS, %rdx
@@ -88,14 +87,12 @@ BEGIN hit_count_division
     cmp %rcx, %rdx
     adcq $0, METER_POWERS_OF_TWO(%rax)
     .cfi_remember_state
-    RESTORE %rdx
     RESTORE %rax
     RETURN
     .cfi_restore_state
 2:  cmpb $0, METER_DIVISORS + DIVISORS_FULL(%rax)
     jne 1b
-3:  RESTORE %rdx
-    RESTORE %rax
+3:  RESTORE %rax
     jmp hit_call_client
 END hit_count_division
 
@@ -103,16 +100,14 @@ END hit_count_division
 .macro RESTORE_FLAGS
     add $0x7f, %al
     sahf
-    RESTORE %rdx
     RESTORE %rax
 .endm
 
 BEGIN hit_count
     SAVE %rax
-    SAVE %rdx
     lahf
     seto %al
-    FIND_METER %rcx, %rdx, 1f
+    FIND_METER %rcx, 1f
     incq METER_EXECUTIONS(%rcx)
     .cfi_remember_state
     RESTORE_FLAGS
@@ -147,6 +142,7 @@ BEGIN hit_call_client
     .cfi_adjust_cfa_offset 8
     sub $HIT_FLAGS, %rsp
     .cfi_adjust_cfa_offset HIT_FLAGS
+    mov HIT_RDX(%rsp), %rdx
     EACH_GENERAL STORE
     .cfi_rel_offset %rbx, 24
     mov %rcx, HIT_OPERAND(%rsp)

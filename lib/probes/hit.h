@@ -3,18 +3,19 @@
 #define REDSPY_PROBES_HIT_H
 
 #define HIT_RED_ZONE 128
-#define HIT_PUSHED 24 /* by the trampoline, before its call */
+#define HIT_PUSHED 32 /* by the trampoline, before its call */
 
 /* Offsets into struct hit. */
 #define HIT_OPERAND 128
 #define HIT_IMAGE 136
 #define HIT_FLAGS 144
-#define HIT_RCX 176
-#define HIT_BYTES 184
+#define HIT_RDX 160
+#define HIT_RCX 184
+#define HIT_BYTES 192
 
-/* Offsets into struct meter_view, struct meter and struct divisors. */
-#define VIEW_METERS 0
-#define VIEW_CAPACITY 8
+/* Offsets into struct meter_table, struct meter and struct divisors. */
+#define TABLE_CAPACITY 0
+#define TABLE_METERS 8
 #define METER_EXECUTIONS 0
 #define METER_NEXT_SAMPLE 8
 #define METER_POWERS_OF_TWO 16
@@ -39,6 +40,7 @@ struct hit {
     const uint8_t *image; /* as machine_register_layout says */
     uint64_t flags;
     uintptr_t resume; /* the instruction's copy in the trampoline */
+    uint64_t rdx;
     uint64_t site_index;
     uintptr_t site_address_plus_one;
     uint64_t rcx;
@@ -47,6 +49,7 @@ struct hit {
 _Static_assert(offsetof(struct hit, operand) == HIT_OPERAND, "see above");
 _Static_assert(offsetof(struct hit, image) == HIT_IMAGE, "see above");
 _Static_assert(offsetof(struct hit, flags) == HIT_FLAGS, "see above");
+_Static_assert(offsetof(struct hit, rdx) == HIT_RDX, "see above");
 _Static_assert(offsetof(struct hit, rcx) == HIT_RCX, "see above");
 _Static_assert(sizeof(struct hit) == HIT_BYTES, "see above");
 

@@ -41,7 +41,23 @@ static void add_target(struct builder *builder, uint32_t offset, enum mark marks
     cell->marks |= (uint8_t)(MARK_VISITED | MARK_TARGET | marks);
 }
 
-/* A function's cold part lies elsewhere and jumps back. Far jumps are found by their bytes. */
+/* Whether any bytes there would be a far jump to here. */
+static bool seems_to_jump_back(const struct builder *builder, const struct function *other)
+{
+    const uint8_t *code = (const uint8_t *)other->start;
+    for (size_t at = 0; at + 5 <= other->end - other->start; at++) {
+        if (code[at] != 0xe9 && !(at && code[at - 1] == 0x0f && (code[at] & 0xf0) == 0x80))
+            continue;
+        int32_t distance;
+        memcpy(&distance, code + at + 1, sizeof distance);
+        if (offset_of(builder, other->start + at + 5 + (uintptr_t)(intptr_t)distance) !=
+            LISTING_OUTSIDE)
+            return true;
+    }
+    return false;
+}
+
+/* A function's cold part lies elsewhere and jumps back. */
 static void find_jumps_back(struct builder *builder, uintptr_t target)
 {
     struct function *other = &builder->neighbour;
@@ -55,16 +71,14 @@ static void find_jumps_back(struct builder *builder, uintptr_t target)
     }
     /* Jumping into the middle of another function, this may be the cold part itself. */
     builder->listing->open |= target != other->start;
-    const uint8_t *code = (const uint8_t *)other->start;
-    for (size_t at = 0; at + 5 <= other->end - other->start; at++) {
-        if (code[at] != 0xe9 && !(at && code[at - 1] == 0x0f && (code[at] & 0xf0) == 0x80))
-            continue;
-        int32_t distance;
-        memcpy(&distance, code + at + 1, sizeof distance);
-        uint32_t offset = offset_of(builder, other->start + at + 5 + (uintptr_t)(intptr_t)distance);
-        if (offset != LISTING_OUTSIDE)
-            add_target(builder, offset, MARK_ENTRY);
-    }
+    if (!seems_to_jump_back(builder, other))
+        return;
+    struct instruction instruction;
+    for (uintptr_t at = other->start; decoder_decode(at, other->end - at, &instruction);
+         at += instruction.length)
+        if ((instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
+            offset_of(builder, instruction.target) != LISTING_OUTSIDE)
+            add_target(builder, offset_of(builder, instruction.target), MARK_ENTRY);
 }
 
 static void note_target(struct builder *builder, const struct instruction *instruction)

@@ -13,26 +13,37 @@
 enum { MAX_SAMPLE_INTERVAL = 16384, CACHE_LINE = 64 };
 
 struct sheet {
-    struct meter_view view;
-    const void *owner; /* the address of its thread's meter_view */
+    struct meter_table *table;
+    const void *owner; /* the address of its thread's own_sheet */
     struct sheet *next;
 };
 
-__thread struct meter_view meter_view;
+static struct meter_table no_meters;
+static __thread struct meter_table *volatile shown_table = &no_meters;
 static __thread struct sheet *own_sheet;
 
 static struct lock sheets_lock;
 static struct sheet *sheets;
 
+int32_t meter_table_offset(void)
+{
+    return (int32_t)((uintptr_t)&shown_table - (uintptr_t)__builtin_thread_pointer());
+}
+
 void meter_divert(void)
 {
-    meter_view.capacity = 0;
+    shown_table = &no_meters;
 }
 
 void meter_stop_diverting(void)
 {
     if (own_sheet)
-        meter_view.capacity = own_sheet->view.capacity;
+        shown_table = own_sheet->table;
+}
+
+static struct meter *meter_in(const struct sheet *sheet, uint32_t index)
+{
+    return sheet && index < sheet->table->capacity ? sheet->table->meters[index] : NULL;
 }
 
 bool meter_sample(session_work *work, void *argument)
@@ -50,28 +61,30 @@ bool meter_sample(session_work *work, void *argument)
 static struct sheet *claim_sheet(void)
 {
     for (struct sheet *sheet = sheets; sheet; sheet = sheet->next)
-        if (sheet->owner == &meter_view)
+        if (sheet->owner == &own_sheet)
             return sheet;
     struct sheet *sheet = heap_allocate(HEAP_PROBES, sizeof *sheet);
     if (sheet) {
-        *sheet = (struct sheet){.owner = &meter_view, .next = sheets};
+        *sheet = (struct sheet){&no_meters, &own_sheet, sheets};
         sheets = sheet;
     }
     return sheet;
 }
 
 /* The old table stays: this may be a signal handler that interrupted hit.S. */
-static bool widen(struct meter_view *view, uint32_t index)
+static bool widen(struct sheet *sheet, uint32_t index)
 {
-    if (index < view->capacity)
+    const struct meter_table *old = sheet->table;
+    if (index < old->capacity)
         return true;
     uint64_t capacity = 2 * (uint64_t)index + 16;
-    struct meter **meters = heap_allocate(HEAP_PROBES, capacity * sizeof(void *));
-    if (!meters)
+    struct meter_table *table =
+        heap_allocate(HEAP_PROBES, sizeof *table + capacity * sizeof(void *));
+    if (!table)
         return false;
-    if (view->capacity)
-        memcpy(meters, view->meters, view->capacity * sizeof(void *));
-    *view = (struct meter_view){meters, capacity};
+    table->capacity = capacity;
+    memcpy(table->meters, old->meters, old->capacity * sizeof(void *));
+    sheet->table = table;
     return true;
 }
 
@@ -79,19 +92,20 @@ static struct meter *add_meter(uint32_t index)
 {
     if (!own_sheet)
         own_sheet = claim_sheet();
-    if (!own_sheet || !widen(&own_sheet->view, index))
+    if (!own_sheet || !widen(own_sheet, index))
         return NULL;
-    meter_view = own_sheet->view;
+    shown_table = own_sheet->table;
+    struct meter **meter = &own_sheet->table->meters[index];
     /* The slack keeps two threads' counters out of one cache line. */
-    if (!meter_view.meters[index])
-        meter_view.meters[index] = heap_allocate(HEAP_PROBES, sizeof(struct meter) + CACHE_LINE);
-    return meter_view.meters[index];
+    if (!*meter)
+        *meter = heap_allocate(HEAP_PROBES, sizeof **meter + CACHE_LINE);
+    return *meter;
 }
 
 struct meter *meter_of(const struct site *site)
 {
-    if (site->index < meter_view.capacity && meter_view.meters[site->index])
-        return meter_view.meters[site->index];
+    if (meter_in(own_sheet, site->index))
+        return meter_in(own_sheet, site->index);
     lock_acquire(&sheets_lock);
     struct meter *meter = add_meter(site->index);
     lock_release(&sheets_lock);
@@ -138,8 +152,7 @@ struct meter_total meter_sum(const struct site *site,
     uint64_t most = 0;
     lock_acquire(&sheets_lock);
     for (const struct sheet *sheet = sheets; sheet; sheet = sheet->next) {
-        const struct meter *meter =
-            site->index < sheet->view.capacity ? sheet->view.meters[site->index] : NULL;
+        const struct meter *meter = meter_in(sheet, site->index);
         if (!meter)
             continue;
         /* Its thread may be running: read the parts before the whole. */
@@ -171,7 +184,7 @@ void meter_begin_record(struct record *record, const char *type, const struct si
 void meter_restart_in_child(void)
 {
     sheets = own_sheet = NULL;
-    meter_view.capacity = 0;
+    shown_table = &no_meters;
     for (uint32_t index = 0; index < site_count(); index++) {
         struct site *site = site_at(index);
         if (site->traced)

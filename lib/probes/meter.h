@@ -23,16 +23,17 @@ struct meter {
     struct vote context;
 };
 
-/* What hit.S sees of this thread's meters. */
-struct meter_view {
-    struct meter **meters; /* by site; NULL until first needed */
+/* One thread's meters, by site. Each is NULL until first needed. */
+struct meter_table {
     uint64_t capacity;
+    struct meter *meters[];
 };
 
-extern HIDDEN __thread struct meter_view meter_view;
+/* Where trampolines find this thread's table, from the thread pointer. It is never NULL. */
+int32_t meter_table_offset(void);
 
-_Static_assert(offsetof(struct meter_view, meters) == VIEW_METERS, "see hit.h");
-_Static_assert(offsetof(struct meter_view, capacity) == VIEW_CAPACITY, "see hit.h");
+_Static_assert(offsetof(struct meter_table, meters) == TABLE_METERS, "see hit.h");
+_Static_assert(offsetof(struct meter_table, capacity) == TABLE_CAPACITY, "see hit.h");
 _Static_assert(offsetof(struct meter, executions) == METER_EXECUTIONS, "see hit.h");
 _Static_assert(offsetof(struct meter, next_sample) == METER_NEXT_SAMPLE, "see hit.h");
 _Static_assert(offsetof(struct meter, powers_of_two) == METER_POWERS_OF_TWO, "see hit.h");

@@ -4,18 +4,23 @@
 #include <string.h>
 
 #include "probes/client.h"
+#include "probes/meter.h"
 
 static const uint8_t skip_red_zone[] = {0x48, 0x8d, 0x64, 0x24, 0x80};
 static const uint8_t push_rcx[] = {0x51};
 static const uint8_t push_memory[] = {0xff, 0x35};
 static const uint8_t push_constant[] = {0x68};
+static const uint8_t push_rdx[] = {0x52};
+static const uint8_t load_rdx_from_thread[] = {0x64, 0x48, 0x8b, 0x14, 0x25};
 static const uint8_t call_memory[] = {0xff, 0x15};
 static const uint8_t jump[] = {0xe9};
 
 /* Distances back from the end of the call. */
 enum {
     BEFORE_CALL = sizeof call_memory + 4,
-    BEFORE_INDEX = BEFORE_CALL + sizeof push_constant + 4,
+    BEFORE_TABLE = BEFORE_CALL + sizeof load_rdx_from_thread + 4,
+    BEFORE_RDX = BEFORE_TABLE + sizeof push_rdx,
+    BEFORE_INDEX = BEFORE_RDX + sizeof push_constant + 4,
 };
 
 struct emitter {
@@ -86,6 +91,9 @@ static void emit_probe(struct emitter *emitter, const struct moved_instruction *
     }
     emit_with_operand(emitter, push_memory, sizeof push_memory, 0);
     emit_with_operand(emitter, push_constant, sizeof push_constant, moved->site->index);
+    emit(emitter, push_rdx, sizeof push_rdx);
+    emit_with_operand(emitter, load_rdx_from_thread, sizeof load_rdx_from_thread,
+                      (uint32_t)meter_table_offset());
     emit_with_operand(emitter, call_memory, sizeof call_memory, 0);
 }
 
@@ -145,6 +153,7 @@ struct progress trampoline_progress(const struct trampoline *trampoline, uintptr
     depth += offset > move->start ? HIT_RED_ZONE : 0;
     depth += offset > move->start + sizeof skip_red_zone ? 8 : 0;
     depth += offset + BEFORE_INDEX >= move->copy ? 8 : 0;
-    depth += offset + BEFORE_CALL >= move->copy ? 8 : 0;
+    depth += offset + BEFORE_RDX >= move->copy ? 8 : 0;
+    depth += offset + BEFORE_TABLE >= move->copy ? 8 : 0;
     return (struct progress){move, depth, trampoline->address + move->start};
 }

@@ -7,6 +7,8 @@
  *     mov  rcx, divisor            if its client wants that
  *     push [site's address + 1]
  *     push site's index
+ *     push rdx
+ *     mov  rdx, fs:[meter table]   a constant offset, which a shared library's code cannot have
  *     call [client's entry]        which pops all of it
  */
 #ifndef REDSPY_PROBES_TRAMPOLINE_H
@@ -46,8 +48,8 @@ bool trampoline_build(struct trampoline *trampoline, uintptr_t address,
 /* What has happened so far of an instruction's way through the trampoline. */
 struct progress {
     const struct move *move;
-    unsigned depth;   /* how far rsp is below the host's; beyond the red zone, rcx lies there */
-    uintptr_t resume; /* where to go on once rsp and rcx are the host's again */
+    unsigned depth;   /* how far rsp is below the host's; hit.S shows what lies there */
+    uintptr_t resume; /* where to go on once the registers are the host's again */
 };
 
 struct progress trampoline_progress(const struct trampoline *trampoline, uintptr_t address);

@@ -86,6 +86,8 @@ static uintptr_t disguise(int number, siginfo_t *info, greg_t *registers)
     struct progress progress = trampoline_progress(&patch->trampoline, address);
     uintptr_t original = patch->address + progress.move->original;
     registers[REG_RIP] = (greg_t)original;
+    if (progress.depth == HIT_RED_ZONE + HIT_PUSHED)
+        registers[REG_RDX] = *(const greg_t *)registers[REG_RSP];
     registers[REG_RSP] += progress.depth;
     if (progress.depth > HIT_RED_ZONE)
         registers[REG_RCX] = *(const greg_t *)(registers[REG_RSP] - HIT_RED_ZONE - 8);
