@@ -1,5 +1,6 @@
 #include "analysis/array_record.h"
 
+#include "analysis/figures.h"
 #include "redspy.h"
 #include "state/ledger.h"
 #include "state/thread.h"
@@ -68,6 +69,9 @@ void array_record_write(const struct analysed_array *array)
         record_null(&record, "tolerance");
     record_text(&record, "values", kind_of_values(array));
     describe_grouping(&record, &array->grouping);
+    ledger_switch(LEDGER_DETECTION);
+    figures_describe_array(&record, array);
+    ledger_switch(LEDGER_CHANNEL);
     record_commit(&record);
     ledger_switch(previous);
 }

@@ -60,7 +60,9 @@ void census_begin(struct census *census, const struct census_plan *plan, const v
     census->next_offset = UINT64_MAX;
     census->has_reference = false;
     census->oddity_count = 0;
-    census->counts_values = kind == GUESS_INTEGER || kind == GUESS_FLOAT;
+    census->counts_values = (kind == GUESS_INTEGER || kind == GUESS_FLOAT) && !plan->known_distinct;
+    if (plan->known_distinct <= dictionary_limit(plan))
+        census->figures.distinct = plan->known_distinct;
     if (kind == GUESS_TEXT)
         return;
     census->figures.stride = plan->stride;
@@ -128,7 +130,7 @@ static bool may_hold(const struct census *census, const struct reading *reading,
     if (census->plan.guess.kind == GUESS_POINTER)
         return reading->repetitive;
     return reading->repetitive || reading->drifts || reading->integer_step || reading->float_step ||
-           may_be_narrow(reading, width) ||
+           may_be_narrow(reading, width) || census->figures.distinct ||
            (census->counts_values && width == census->plan.guess.width &&
             dictionary_is_complete(census->tools->scratch));
 }

@@ -23,6 +23,7 @@ struct census_plan {
     size_t max_width;   /* as for guess_element */
     size_t stride;      /* of records that start where each block does, or 0 */
     uint64_t bytes;     /* about how much will be fed */
+    uint64_t known_distinct; /* spares counting the values, the dearest pass; or 0 */
     double tolerance;
 };
 

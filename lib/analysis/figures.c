@@ -1,0 +1,184 @@
+#include "analysis/figures.h"
+
+#include "analysis/machine.h"
+#include "base/heap.h"
+#include "redspy.h"
+#include "state/settings.h"
+
+enum { FEWEST_ELEMENTS = 256, SAMPLE_PARTS = 16, PIECE_BYTES = 16384 };
+
+void figures_describe_total(struct record *record, struct block_total total)
+{
+    record_count(record, "blocks", total.blocks);
+    record_count(record, "bytes", total.bytes);
+    record_count(record, "resident_bytes", total.resident_bytes);
+}
+
+void figures_describe_uniform(struct record *record, struct block_total total, uint64_t bits)
+{
+    record_open_object(record, bits ? "constant" : "zero");
+    figures_describe_total(record, total);
+    if (bits)
+        record_bits(record, "bits", bits);
+    record_close_object(record);
+}
+
+static void describe_floats(struct record *record, const struct reading *reading)
+{
+    record_open_object(record, "floats");
+    record_bits(record, "minimum", element_bits_of(reading->floats.minimum));
+    record_bits(record, "maximum", element_bits_of(reading->floats.maximum));
+    record_bool(record, "nan", reading->floats.has_nan);
+    record_bool(record, "whole", !reading->floats.fractional);
+    record_bool(record, "single", !reading->floats.needs_double);
+    if (reading->float_step)
+        record_bits(record, "step", element_bits_of(reading->step));
+    if (reading->drifts)
+        record_count(record, "runs", reading->near_runs.breaks);
+    record_close_object(record);
+}
+
+static void describe_reading(struct record *record, const struct reading *reading, size_t width)
+{
+    const struct integer_tally *integers = &reading->integers;
+    record_open_object(record, NULL);
+    record_count(record, "size", width);
+    record_count(record, "elements", reading->elements);
+    record_bits(record, "common", passes_truncate(integers->common, width));
+    record_count(record, "commons", integers->commons);
+    record_count(record, "repeats", integers->repeats);
+    record_bits(record, "minimum", (uint64_t)integers->minimum);
+    record_bits(record, "maximum", (uint64_t)integers->maximum);
+    if (reading->integer_step)
+        record_bits(record, "step", (uint64_t)integers->step);
+    if (reading->as_floats)
+        describe_floats(record, reading);
+    record_close_object(record);
+}
+
+static void describe_values(struct record *record, const struct census_figures *figures)
+{
+    record_count(record, "distinct", figures->distinct);
+    record_open_array(record, "top");
+    for (size_t i = 0; i < figures->top_count; i++) {
+        record_open_array(record, NULL);
+        record_bits(record, NULL, figures->top[i].bits);
+        record_count(record, NULL, figures->top[i].count);
+        record_close_array(record);
+    }
+    record_close_array(record);
+}
+
+static void describe_columns(struct record *record, const struct census_figures *figures)
+{
+    record_open_array(record, "columns");
+    for (size_t i = 0; i < figures->stride / 4; i++) {
+        record_open_array(record, NULL);
+        record_count(record, NULL, figures->columns[i].reference);
+        record_count(record, NULL, figures->columns[i].varying);
+        record_count(record, NULL, figures->columns[i].magnitude);
+        record_close_array(record);
+    }
+    record_close_array(record);
+}
+
+void figures_describe(struct record *record, const struct census_figures *figures)
+{
+    static const char *const kinds[] = {"blank", "text", "pointer", "integer", "float"};
+    record_open_object(record, "figures");
+    record_text(record, "guess", kinds[figures->guess.kind]);
+    record_count(record, "size", figures->guess.width);
+    if (figures->guess.kind == GUESS_FLOAT)
+        record_real(record, "tolerance", settings.tolerance);
+    record_open_array(record, "readings");
+    for (size_t i = 0; i < CENSUS_WIDTHS; i++)
+        if (figures->readings[i].open)
+            describe_reading(record, &figures->readings[i], (size_t)1 << i);
+    record_close_array(record);
+    if (figures->distinct)
+        describe_values(record, figures);
+    if (figures->stride)
+        describe_columns(record, figures);
+    record_close_object(record);
+}
+
+/* Elements side by side: in place if they are, else in `buffer`. */
+static const void *pack(const struct grouping_request *request, size_t first, size_t count,
+                        void *buffer)
+{
+    if (request->stride == request->type_size)
+        return element_address(request, first);
+    for (size_t i = 0; i < count; i++)
+        FOR_WIDTH(request->type_size, element_store, buffer, i, element_read(request, first + i));
+    return buffer;
+}
+
+static size_t take_sample(const struct grouping_request *request, char *sample)
+{
+    size_t part = request->count / SAMPLE_PARTS < 32 ? request->count / SAMPLE_PARTS : 32;
+    size_t part_bytes = part * request->type_size;
+    for (size_t i = 0; i < SAMPLE_PARTS; i++) {
+        char *into = sample + i * part_bytes;
+        memmove(into, pack(request, request->count / SAMPLE_PARTS * i, part, into), part_bytes);
+    }
+    return SAMPLE_PARTS * part_bytes;
+}
+
+/* The caller has told the width, and perhaps the kind. */
+static struct guess type_of(const struct analysed_array *array, const void *sample, size_t bytes,
+                            const struct guess_tools *tools)
+{
+    size_t width = array->request.type_size;
+    if (array->flags & (REDSPY_APPROX | REDSPY_FLOAT) && width >= sizeof(float))
+        return (struct guess){GUESS_FLOAT, width};
+    struct guess guess = guess_element(sample, bytes, width, tools);
+    if (array->flags & REDSPY_SIGNED || guess.width != width || guess.kind == GUESS_BLANK)
+        return (struct guess){GUESS_INTEGER, width};
+    return guess;
+}
+
+static void describe_contents(struct record *record, const struct analysed_array *array,
+                              const struct census_figures *figures)
+{
+    size_t width = array->request.type_size;
+    const struct reading *reading = &figures->readings[__builtin_ctzl(width)];
+    struct block_total total = {1, array->request.count * width, array->request.count * width};
+    record_open_object(record, "contents");
+    figures_describe_total(record, total);
+    if (reading->integers.commons == reading->elements) {
+        uint64_t bits = passes_truncate(reading->integers.common, width);
+        figures_describe_uniform(record, total, bits * (UINT64_MAX / passes_truncate(-1, width)));
+    }
+    figures_describe(record, figures);
+    record_close_object(record);
+}
+
+void figures_describe_array(struct record *record, const struct analysed_array *array)
+{
+    const struct grouping_request *request = &array->request;
+    if (request->count < FEWEST_ELEMENTS)
+        return;
+    struct dictionary *scratch = heap_resize(HEAP_SAMPLING, NULL, sizeof *scratch);
+    if (!scratch)
+        return;
+    struct guess_tools tools = {passes_choose(machine_kernel_tools.avx2), scratch, 0, 0};
+    struct census census;
+    char buffer[PIECE_BYTES];
+    size_t width = request->type_size, sample_bytes = take_sample(request, buffer);
+    struct census_plan plan = {.guess = type_of(array, buffer, sample_bytes, &tools),
+                               .type_is_known = true,
+                               .max_width = width,
+                               .bytes = request->count * width,
+                               .known_distinct = request->approximate ? 0 : array->grouping.distinct,
+                               .tolerance = settings.tolerance};
+    census_begin(&census, &plan, buffer, sample_bytes, &tools);
+    for (size_t done = 0; done < request->count && census_is_open(&census);) {
+        size_t count = request->count - done < PIECE_BYTES / width ? request->count - done
+                                                                   : PIECE_BYTES / width;
+        census_add(&census, pack(request, done, count, buffer), count * width, done * width);
+        done += count;
+    }
+    if (census_is_open(&census))
+        describe_contents(record, array, census_finish(&census));
+    heap_free(HEAP_SAMPLING, scratch);
+}

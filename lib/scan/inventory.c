@@ -1,0 +1,204 @@
+#include "scan/inventory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/heap.h"
+
+enum { FEWEST_SAMPLES = 8, MOST_SAMPLES = 384, SHARES_OF_RSS = 1024 };
+
+/* Asking about every page of a runtime's address-space reservation would take seconds. */
+#define RESERVATION_BYTES ((uint64_t)16 << 30)
+
+struct collection {
+    struct inventory *inventory;
+    struct residency *residency;
+    uint64_t rss_bytes, least_bytes;
+    bool forked, failed;
+};
+
+struct page_counts {
+    uint64_t bytes[PAGE_SWAPPED + 1];
+};
+
+static struct page_counts count_pages(struct residency *residency, uintptr_t start, uint64_t bytes)
+{
+    struct page_counts counts = {0};
+    for (uintptr_t at = start, end; at < start + bytes; at = end) {
+        end = start + bytes;
+        enum page_state state = residency_run(residency, at, &end);
+        counts.bytes[state] += end - at;
+    }
+    return counts;
+}
+
+bool inventory_is_inherited(struct residency *residency, const struct target *target)
+{
+    struct page_counts counts = count_pages(residency, target->object.start, target->object.bytes);
+    return counts.bytes[PAGE_OWN] <= counts.bytes[PAGE_SHARED];
+}
+
+struct target inventory_target_of(block_id id, const struct block *block)
+{
+    struct target target = {.object = object_of_block(block),
+                            .serial = block->serial,
+                            .weight = block->weight > block->bytes ? block->weight : block->bytes,
+                            .id = id,
+                            .shared_mapping = block->shared};
+    memcpy(target.notes, block->notes, sizeof target.notes);
+    return target;
+}
+
+static void add(struct collection *collection, struct target target)
+{
+    struct inventory *inventory = collection->inventory;
+    uint64_t bytes = target.object.bytes;
+    if (bytes < sizeof(uint64_t) ||
+        (bytes > RESERVATION_BYTES && bytes / 64 > collection->rss_bytes) ||
+        (collection->forked && inventory_is_inherited(collection->residency, &target)))
+        return;
+    struct target *targets = heap_reserve(HEAP_SAMPLING, inventory->targets, inventory->count,
+                                          &inventory->capacity, sizeof target);
+    collection->failed |= !targets;
+    if (!targets)
+        return;
+    inventory->targets = targets;
+    targets[inventory->count++] = target;
+}
+
+/* An untouched page of initialised data is not zero, and cannot be read without loading it. */
+static bool has_unloaded_data(struct residency *residency, const struct module *module,
+                              const struct static_variable *variable)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
+        uintptr_t start = module->bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && variable->start - start < segment->p_filesz)
+            return count_pages(residency, variable->start, variable->bytes).bytes[PAGE_ABSENT] != 0;
+    }
+    return false;
+}
+
+/* Spares reading the symbols of most libraries. */
+static uint64_t writable_bytes(const struct module *module)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == PT_LOAD && module->segments[i].p_flags & PF_W)
+            bytes += module->segments[i].p_memsz;
+    return bytes;
+}
+
+static void add_statics(const struct module *module, void *argument)
+{
+    struct collection *collection = argument;
+    if (module->ours || writable_bytes(module) < collection->least_bytes)
+        return;
+    struct static_table table = statics_of(module);
+    for (size_t i = 0; i < table.count; i++) {
+        const struct static_variable *variable = &table.variables[i];
+        if (variable->writable && variable->bytes >= collection->least_bytes &&
+            !has_unloaded_data(collection->residency, module, variable))
+            add(collection, (struct target){.object = object_of_static(module, variable),
+                                            .weight = variable->bytes});
+    }
+}
+
+/* A site's sampled blocks are judged apart from its large ones. */
+static uint64_t site_key(const struct target *target)
+{
+    if (target->object.kind == OBJECT_STATIC)
+        return target->object.start | (uint64_t)1 << 63;
+    return (uint64_t)target->object.context << 1 | inventory_is_sampled(target);
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+    const struct target *a = left, *b = right;
+    if (site_key(a) != site_key(b))
+        return site_key(a) < site_key(b) ? -1 : 1;
+    return (a->object.start > b->object.start) - (a->object.start < b->object.start);
+}
+
+/* Lets every nth sample stand for its neighbours too. */
+static void thin_out(struct site *site)
+{
+    size_t step = (site->count + MOST_SAMPLES - 1) / MOST_SAMPLES;
+    for (size_t i = 0; i < site->count && step > 1; i++)
+        if (i % step)
+            site->targets[i / step].weight += site->targets[i].weight;
+        else
+            site->targets[i / step] = site->targets[i];
+    site->count = (site->count + step - 1) / step;
+}
+
+static uint64_t weight_of(const struct site *site)
+{
+    return site->resident_bytes + site->absent_bytes / 16;
+}
+
+static void keep_if_heavy(struct inventory *inventory, const struct site *site)
+{
+    size_t place = inventory->site_count;
+    inventory->site_count += place < INVENTORY_MAX_SITES;
+    for (; place > 0 && weight_of(site) > weight_of(&inventory->sites[place - 1]); place--)
+        if (place < INVENTORY_MAX_SITES)
+            inventory->sites[place] = inventory->sites[place - 1];
+    if (place < INVENTORY_MAX_SITES)
+        inventory->sites[place] = *site;
+}
+
+static void weigh_site(struct collection *collection, struct site site)
+{
+    bool sampled = inventory_is_sampled(site.targets);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < site.count; i++)
+        bytes += site.targets[i].weight;
+    if (bytes < collection->least_bytes || (sampled && site.count < FEWEST_SAMPLES))
+        return;
+    if (sampled) {
+        thin_out(&site);
+        site.resident_bytes = bytes;
+    }
+    for (size_t i = 0; i < site.count && !sampled; i++) {
+        const struct object *object = &site.targets[i].object;
+        struct page_counts counts = count_pages(collection->residency, object->start, object->bytes);
+        site.resident_bytes += counts.bytes[PAGE_OWN] + counts.bytes[PAGE_SHARED];
+        site.absent_bytes += counts.bytes[PAGE_ABSENT];
+    }
+    keep_if_heavy(collection->inventory, &site);
+}
+
+bool inventory_take(struct inventory *inventory, struct residency *residency, uint64_t rss_bytes,
+                    bool forked)
+{
+    uint64_t share = rss_bytes / SHARES_OF_RSS;
+    struct collection collection = {.inventory = inventory,
+                                    .residency = residency,
+                                    .rss_bytes = rss_bytes,
+                                    .least_bytes =
+                                        share > BLOCK_LARGE_BYTES ? share : BLOCK_LARGE_BYTES,
+                                    .forked = forked};
+    *inventory = (struct inventory){0};
+    struct block block;
+    for (block_id id = 1, limit = blocks_limit(); id < limit && !collection.failed; id++)
+        if (blocks_read(id, &block))
+            add(&collection, inventory_target_of(id, &block));
+    modules_each(add_statics, &collection);
+    if (collection.failed || !inventory->count)
+        return !collection.failed;
+
+    struct target *targets = inventory->targets;
+    qsort(targets, inventory->count, sizeof *targets, compare_targets);
+    for (size_t first = 0, end = 1; first < inventory->count; first = end++) {
+        while (end < inventory->count && site_key(&targets[end]) == site_key(&targets[first]))
+            end++;
+        weigh_site(&collection, (struct site){.targets = targets + first, .count = end - first});
+    }
+    return true;
+}
+
+void inventory_release(struct inventory *inventory)
+{
+    heap_free(HEAP_SAMPLING, inventory->targets);
+}

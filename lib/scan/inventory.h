@@ -1,0 +1,56 @@
+/* What there is to look at: live blocks and static variables, by site. In a session. */
+#ifndef REDSPY_SCAN_INVENTORY_H
+#define REDSPY_SCAN_INVENTORY_H
+
+#include "objects/object.h"
+#include "scan/residency.h"
+#include "scan/stale.h"
+
+enum { INVENTORY_MAX_SITES = 128 };
+
+struct target {
+    struct object object;
+    uint64_t serial; /* 0 for a static variable */
+    uint64_t weight; /* the bytes that it stands for */
+    uint64_t notes[STALE_NOTES];
+    block_id id;
+    bool shared_mapping;
+
+    /* Filled in by the survey. */
+    uint8_t likeness;
+    uint16_t group;
+    uint64_t hash, resident_bytes; /* the hash is 0 unless all of it was read and is not constant */
+};
+
+struct site {
+    struct target *targets; /* by address */
+    size_t count;
+    uint64_t resident_bytes, absent_bytes; /* scaled, for sampled blocks */
+};
+
+struct inventory {
+    struct target *targets;
+    size_t count, capacity;
+    struct site sites[INVENTORY_MAX_SITES]; /* the heaviest */
+    size_t site_count;
+};
+
+static inline bool inventory_is_sampled(const struct target *target)
+{
+    return target->object.bytes < BLOCK_LARGE_BYTES;
+}
+
+struct target inventory_target_of(block_id id, const struct block *block);
+
+/*
+ * Whether a forked child has left most of the target as it inherited it. It is then its parent's
+ * to report.
+ */
+bool inventory_is_inherited(struct residency *residency, const struct target *target);
+
+/* False if memory ran out. Either way, release it. `forked` says that this is a forked child. */
+bool inventory_take(struct inventory *inventory, struct residency *residency, uint64_t rss_bytes,
+                    bool forked);
+void inventory_release(struct inventory *inventory);
+
+#endif

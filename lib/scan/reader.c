@@ -1,0 +1,85 @@
+#include "scan/reader.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+static uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void pass_over(struct reader *reader, uint64_t end, uint64_t *count)
+{
+    end = lesser((end + 7) & ~(uint64_t)7, reader->end);
+    *count += end - reader->offset;
+    reader->offset = end;
+}
+
+/* Whether the next bytes are stale. Lowers *end to the end of their cell if any cell is. */
+static bool is_stale(const struct reader *reader, uint64_t *end)
+{
+    if (!reader->stale_cells)
+        return false;
+    uint64_t cell_bytes = stale_cell_bytes(reader->object->bytes);
+    uint64_t cell = lesser(reader->offset / cell_bytes, STALE_CELLS - 1);
+    if (cell < STALE_CELLS - 1)
+        *end = lesser(*end, (cell + 1) * cell_bytes);
+    return reader->stale_cells >> cell & 1;
+}
+
+static bool is_all_zero(const char *bytes, size_t count)
+{
+    return !bytes[0] && !memcmp(bytes, bytes + 1, count - 1);
+}
+
+/* Reads up to `end`, where the pages' state changes. Returns the bytes that are a piece. */
+static size_t read_run(struct reader *reader, void *buffer, uint64_t end, enum page_state state)
+{
+    uintptr_t start = reader->object->start;
+    long copied = memory_copy(buffer, start + reader->offset, end - reader->offset);
+    if (copied < 0) {
+        reader->error = (int)copied;
+        pass_over(reader, reader->end, &reader->skipped_bytes);
+        return 0;
+    }
+    size_t bytes = (size_t)copied;
+    if (reader->offset + bytes < reader->end)
+        bytes &= ~(size_t)7;
+    if (!bytes) {
+        uint64_t page_end = page_floor(start + reader->offset) + PAGE_BYTES - start;
+        pass_over(reader, page_end, copied ? &reader->skipped_bytes : &reader->unreadable_bytes);
+    } else if (state == PAGE_SHARED && is_all_zero(buffer, bytes)) {
+        pass_over(reader, reader->offset + bytes, &reader->untouched_bytes);
+        bytes = 0;
+    }
+    return bytes;
+}
+
+bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct piece *piece)
+{
+    uintptr_t start = reader->object->start;
+    while (reader->offset < reader->end) {
+        uint64_t offset = reader->offset, end = reader->end;
+        bool stale = is_stale(reader, &end);
+        uintptr_t run_end = start + offset + 1;
+        enum page_state state = residency_run(reader->residency, start + offset, &run_end);
+        if (state != PAGE_ABSENT)
+            end = lesser(lesser(end, offset + capacity), (offset | (READER_PIECE_BYTES - 1)) + 1);
+        run_end = start + end;
+        residency_run(reader->residency, start + offset, &run_end);
+        end = run_end - start;
+        if (state == PAGE_ABSENT) {
+            pass_over(reader, end, &reader->untouched_bytes);
+        } else if (stale || state == PAGE_SWAPPED) {
+            pass_over(reader, end, &reader->skipped_bytes);
+        } else {
+            *piece = (struct piece){offset, read_run(reader, buffer, end, state)};
+            reader->offset += piece->bytes;
+            reader->resident_bytes += state == PAGE_OWN || !reader->forked ? piece->bytes : 0;
+            if (piece->bytes)
+                return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,35 @@
+/*
+ * Copies out what a target holds of the program's data, piece by piece. It passes over what is
+ * untouched, stale, swapped out or unreadable, and is safe whatever other threads do. In a session.
+ */
+#ifndef REDSPY_SCAN_READER_H
+#define REDSPY_SCAN_READER_H
+
+#include "scan/inventory.h"
+
+enum { READER_PIECE_BYTES = 64 << 10 };
+
+struct reader {
+    struct residency *residency;
+    const struct object *object;
+    unsigned stale_cells;
+    bool forked;
+    uint64_t offset, end; /* what is left; the offset is a multiple of 8 */
+
+    /* What it has met so far. A forked child's inherited pages are read, but are none of these. */
+    uint64_t resident_bytes, untouched_bytes, unreadable_bytes, skipped_bytes;
+    int error; /* a negative errno value if the system refuses safe reads */
+};
+
+struct piece {
+    uint64_t offset; /* a multiple of 8 */
+    size_t bytes;
+};
+
+/*
+ * Copies the next piece, of at most `capacity` bytes, a multiple of 8. Pieces end at multiples of
+ * READER_PIECE_BYTES, so that equal blocks are cut alike. False at the end.
+ */
+bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct piece *piece);
+
+#endif

@@ -1,0 +1,82 @@
+#include "scan/residency.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/system.h"
+
+/* Documentation/admin-guide/mm/pagemap.rst in Linux. */
+enum { EXCLUSIVE_BIT = 56, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
+
+bool residency_open(struct residency *residency)
+{
+    memset(residency->window_numbers, 0, sizeof residency->window_numbers);
+    residency->pagemap = (struct descriptor){0};
+    descriptors_lock();
+    descriptor_open(&residency->pagemap, "/proc/thread-self/pagemap", O_RDONLY);
+    descriptors_unlock();
+    return residency->pagemap.open;
+}
+
+void residency_close(struct residency *residency)
+{
+    descriptors_lock();
+    descriptor_close(&residency->pagemap);
+    descriptors_unlock();
+}
+
+static void read_pagemap(struct descriptor *pagemap, uintptr_t first_page, uint8_t *states)
+{
+    uint64_t entries[RESIDENCY_WINDOW_PAGES] = {0};
+    struct stat status;
+    descriptors_lock();
+    if (descriptor_is_intact(pagemap, &status))
+        system_call(SYS_pread64, pagemap->number, entries, sizeof entries,
+                    first_page * sizeof *entries);
+    descriptors_unlock();
+    for (size_t i = 0; i < RESIDENCY_WINDOW_PAGES; i++)
+        if (entries[i] >> PRESENT_BIT)
+            states[i] = entries[i] >> EXCLUSIVE_BIT & 1 ? PAGE_OWN : PAGE_SHARED;
+        else
+            states[i] = entries[i] >> SWAPPED_BIT ? PAGE_SWAPPED : PAGE_ABSENT;
+}
+
+/* mincore refuses a range with a hole in it, and then has to be asked page by page. */
+static void ask_mincore(uintptr_t first_page, uint8_t *states)
+{
+    uintptr_t start = first_page * PAGE_BYTES;
+    bool whole = !system_call(SYS_mincore, start, RESIDENCY_WINDOW_PAGES * PAGE_BYTES, states);
+    for (size_t i = 0; i < RESIDENCY_WINDOW_PAGES; i++) {
+        bool known = whole || !system_call(SYS_mincore, start + i * PAGE_BYTES, 1, &states[i]);
+        states[i] = known && states[i] & 1 ? PAGE_SHARED : PAGE_ABSENT;
+    }
+}
+
+static const uint8_t *window_of(struct residency *residency, uintptr_t page)
+{
+    uintptr_t number = page / RESIDENCY_WINDOW_PAGES;
+    size_t slot = number % RESIDENCY_WINDOWS;
+    uint8_t *states = residency->states[slot];
+    if (residency->window_numbers[slot] == number + 1)
+        return states;
+    residency->window_numbers[slot] = number + 1;
+    if (residency->pagemap.open)
+        read_pagemap(&residency->pagemap, number * RESIDENCY_WINDOW_PAGES, states);
+    else
+        ask_mincore(number * RESIDENCY_WINDOW_PAGES, states);
+    return states;
+}
+
+enum page_state residency_run(struct residency *residency, uintptr_t address, uintptr_t *end)
+{
+    uintptr_t page = address / PAGE_BYTES;
+    const uint8_t *states = window_of(residency, page);
+    uint8_t state = states[page % RESIDENCY_WINDOW_PAGES];
+    while (++page * PAGE_BYTES < *end) {
+        if (page % RESIDENCY_WINDOW_PAGES == 0)
+            states = window_of(residency, page);
+        if (states[page % RESIDENCY_WINDOW_PAGES] != state)
+            *end = page * PAGE_BYTES;
+    }
+    return state;
+}

@@ -1,0 +1,229 @@
+#include "scan/snapshot.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "analysis/machine.h"
+#include "base/heap.h"
+#include "base/system.h"
+#include "base/usage.h"
+#include "profile/profile.h"
+#include "scan/group_record.h"
+#include "state/health.h"
+#include "state/ledger.h"
+
+enum { MOST_GROUPS = 2 * INVENTORY_MAX_SITES };
+
+struct workspace {
+    struct survey survey;
+    struct inventory inventory;
+    size_t group_count;
+    struct group groups[MOST_GROUPS];
+};
+
+/* Kept once made: fresh pages for every look would cost more than most looks do. */
+static struct workspace *workspace;
+static uint32_t residency_noticed_in, refusal_noticed_in; /* editions of the profile */
+
+static bool open_workspace(bool forked)
+{
+    if (!workspace && (workspace = system_map(sizeof *workspace)))
+        heap_charge(HEAP_SAMPLING, sizeof workspace->survey);
+    if (!workspace) {
+        health_report_loss("out of memory for the scan");
+        return false;
+    }
+    struct survey *survey = &workspace->survey;
+    survey->tools = (struct guess_tools){.kernels = passes_choose(machine_kernel_tools.avx2),
+                                         .scratch = &survey->dictionary};
+    const struct module *executable = module_executable();
+    if (executable && !executable->bias) {
+        survey->tools.low_addresses_start = executable->start;
+        survey->tools.low_addresses_end = (uint64_t)system_call(SYS_brk, 0);
+    }
+    survey->forked = forked;
+    survey->error = 0;
+    workspace->group_count = 0;
+    residency_open(&survey->residency);
+    return true;
+}
+
+static bool is_first_notice(uint32_t *noticed_in)
+{
+    bool first = profile_exists() && *noticed_in != profile_edition();
+    *noticed_in = first ? profile_edition() : *noticed_in;
+    return first;
+}
+
+static void close_workspace(void)
+{
+    struct survey *survey = &workspace->survey;
+    if (!survey->residency.pagemap.open && is_first_notice(&residency_noticed_in))
+        profile_notice("the scan cannot open /proc/self/pagemap, so it takes zeroed pages for "
+                       "untouched ones and leaves out forked children");
+    if (survey->error && is_first_notice(&refusal_noticed_in))
+        profile_notice("the scan cannot read memory: process_vm_readv: %s",
+                       system_error_text(-survey->error));
+    residency_close(&survey->residency);
+}
+
+static int compare_likeness(const void *left, const void *right)
+{
+    const struct target *a = left, *b = right;
+    if (a->likeness != b->likeness)
+        return a->likeness - b->likeness;
+    return (a->object.start > b->object.start) - (a->object.start < b->object.start);
+}
+
+/* An interpreter's or a library's site holds arrays of many sorts, which must not be mixed. */
+static void survey_site(const struct site *site)
+{
+    struct target *targets = site->targets;
+    bool alike = true;
+    for (size_t i = 0; i < site->count && site->count > 1; i++) {
+        targets[i].likeness = survey_likeness(&workspace->survey, &targets[i]);
+        alike &= targets[i].likeness == targets[0].likeness;
+    }
+    if (!alike)
+        qsort(targets, site->count, sizeof *targets, compare_likeness);
+    for (size_t first = 0, end = 1; first < site->count; first = end++) {
+        while (end < site->count && targets[end].likeness == targets[first].likeness)
+            end++;
+        if (workspace->group_count == MOST_GROUPS)
+            return;
+        for (size_t i = first; i < end; i++)
+            targets[i].group = (uint16_t)workspace->group_count;
+        survey_group(&workspace->survey, &workspace->groups[workspace->group_count++],
+                     targets + first, end - first);
+    }
+}
+
+/* Samples say something only about their own site. */
+static int compare_contents(const struct target *a, const struct target *b)
+{
+    if (a->hash != b->hash)
+        return a->hash < b->hash ? -1 : 1;
+    if (a->object.bytes != b->object.bytes)
+        return a->object.bytes < b->object.bytes ? -1 : 1;
+    return inventory_is_sampled(a) ? a->group - b->group : 0;
+}
+
+static int compare_age(const void *left, const void *right)
+{
+    const struct target *a = *(const struct target *const *)left;
+    const struct target *b = *(const struct target *const *)right;
+    int order = compare_contents(a, b);
+    if (order || a->serial != b->serial)
+        return order ? order : a->serial < b->serial ? -1 : 1;
+    return (a->object.start > b->object.start) - (a->object.start < b->object.start);
+}
+
+/* Of equal blocks, the oldest is the original and the others are copies. */
+static bool find_copies(void)
+{
+    const struct target **hashed =
+        heap_allocate(HEAP_SAMPLING, (workspace->inventory.count + 1) * sizeof(void *));
+    if (!hashed)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < workspace->group_count; i++)
+        for (size_t j = 0; j < workspace->groups[i].count; j++)
+            if (workspace->groups[i].targets[j].hash)
+                hashed[count++] = &workspace->groups[i].targets[j];
+    qsort(hashed, count, sizeof(void *), compare_age);
+    for (size_t original = 0, i = 1; i < count; i++) {
+        if (compare_contents(hashed[original], hashed[i])) {
+            original = i;
+            continue;
+        }
+        struct group *group = &workspace->groups[hashed[i]->group];
+        survey_add_to_total(&group->copies, hashed[i]);
+        group->original = hashed[original]->group;
+    }
+    heap_free(HEAP_SAMPLING, hashed);
+    return true;
+}
+
+static bool is_worth_a_profile(uint64_t rss_bytes)
+{
+    bool worth = profile_exists();
+    for (size_t i = 0; i < workspace->group_count && !worth; i++) {
+        uint64_t weight = group_record_weight(&workspace->groups[i]);
+        worth = weight >= SNAPSHOT_WEIGHTY_BYTES && weight >= rss_bytes / 32;
+    }
+    return worth;
+}
+
+static void write_snapshot(const struct snapshot_request *request, uint64_t time_ns,
+                           const struct snapshot_outcome *outcome)
+{
+    enum ledger_account previous = ledger_switch(LEDGER_CHANNEL);
+    uint64_t unreadable = 0, inspected = outcome->read_bytes, rss = outcome->rss_bytes;
+    for (size_t i = 0; i < workspace->group_count; i++)
+        unreadable += workspace->groups[i].unreadable_bytes;
+    struct record record;
+    record_begin(&record, "snapshot");
+    record_text(&record, "label", request->label);
+    record_milliseconds(&record, "time_ms", time_ns);
+    record_count(&record, "rss_bytes", rss);
+    record_count(&record, "inspected_bytes", rss && inspected > rss ? rss : inspected);
+    record_count(&record, "unreadable_bytes", unreadable);
+    for (size_t i = 0; i < workspace->group_count; i++) {
+        const struct group *group = &workspace->groups[i];
+        if (!group->total.blocks)
+            continue;
+        record_begin_next(&record, "contents");
+        record_count(&record, "item", i);
+        group_record_describe(&record, group,
+                              group->count == 1 && request->last_serial &&
+                                  group->largest->serial == request->last_serial);
+    }
+    record_commit(&record);
+    ledger_switch(previous);
+}
+
+struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
+{
+    uint64_t time_ns = ledger_elapsed_ns();
+    struct snapshot_outcome outcome = {.error = -ENOMEM, .rss_bytes = usage_measure().rss_bytes};
+    if (!open_workspace(request->forked))
+        return outcome;
+    struct inventory *inventory = &workspace->inventory;
+    bool whole = inventory_take(inventory, &workspace->survey.residency, outcome.rss_bytes,
+                                request->forked);
+    for (size_t i = 0; i < inventory->site_count; i++)
+        survey_site(&inventory->sites[i]);
+    for (size_t i = 0; i < workspace->group_count; i++)
+        outcome.read_bytes += workspace->groups[i].total.resident_bytes;
+    if (whole && find_copies()) {
+        outcome.error = 0;
+        if (request->demanded || is_worth_a_profile(outcome.rss_bytes))
+            write_snapshot(request, time_ns, &outcome);
+    } else {
+        health_report_loss("out of memory for the scan");
+    }
+    inventory_release(inventory);
+    close_workspace();
+    return outcome;
+}
+
+uint64_t snapshot_last_look(block_id id, const struct block *block, bool forked)
+{
+    if (!open_workspace(forked))
+        return 0;
+    struct target target = inventory_target_of(id, block);
+    struct group *group = workspace->groups;
+    group->total.resident_bytes = 0;
+    if (!forked || !inventory_is_inherited(&workspace->survey.residency, &target))
+        survey_group(&workspace->survey, &workspace->groups[workspace->group_count++], &target, 1);
+    uint64_t resident = group->total.resident_bytes;
+    if (workspace->group_count && is_worth_a_profile(0)) {
+        struct record record;
+        record_begin(&record, "contents");
+        record_milliseconds(&record, "time_ms", ledger_elapsed_ns());
+        group_record_describe(&record, group, true);
+        record_commit(&record);
+    }
+    close_workspace();
+    return resident;
+}

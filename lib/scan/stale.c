@@ -1,0 +1,156 @@
+#include "scan/stale.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/index.h"
+#include "base/memory.h"
+#include "base/system.h"
+
+enum {
+    PROBE_BYTES = 64,
+    UNMARKED = 0,
+    ALL_ZERO = 1,
+    RECENT_BITS = 8,
+    MINCORE_PAGES = 64,
+    FREE_MARKS = 1024,     /* for each class of size, before the time allowed counts */
+    NS_PER_MARK = 400000,  /* a mark takes 1 to 4 microseconds */
+    BIG_BYTES = 128 << 10, /* a flood of lesser blocks must not leave these unmarked */
+};
+
+union marks {
+    uint16_t cells[STALE_CELLS];
+    uint64_t notes[STALE_NOTES];
+};
+
+/*
+ * The last block at an address. If a site gets its own block back, what it left there is its own
+ * data still, and the old marks stay in force. A race here can only spoil marks, which then match
+ * nothing.
+ */
+static struct recent {
+    _Atomic uint64_t identity, notes[STALE_NOTES];
+} recents[1 << RECENT_BITS];
+
+static _Atomic uint64_t marks_made[2];
+
+static uint16_t fingerprint(const void *probe, size_t bytes)
+{
+    uint64_t hash = 0, bits = 0;
+    for (size_t at = 0; at + sizeof bits <= bytes; at += sizeof bits) {
+        uint64_t word;
+        memcpy(&word, (const char *)probe + at, sizeof word);
+        bits |= word;
+        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+    }
+    return bits ? (uint16_t)(2 + (hash >> 32) % (UINT16_MAX - 1)) : ALL_ZERO;
+}
+
+static struct iovec probe_of(uintptr_t start, uint64_t bytes, size_t cell)
+{
+    size_t length = bytes < PROBE_BYTES ? bytes : PROBE_BYTES;
+    return (struct iovec){(void *)(start + (cell + 1) * stale_cell_bytes(bytes) - length), length};
+}
+
+/* Fingerprints the cells that have a bit in `wanted`. */
+static union marks read_marks(uintptr_t start, uint64_t bytes, unsigned wanted)
+{
+    struct iovec probes[STALE_CELLS];
+    char copies[STALE_CELLS * PROBE_BYTES];
+    size_t count = 0, length = probe_of(start, bytes, 0).iov_len;
+    for (size_t cell = 0; cell < STALE_CELLS; cell++)
+        if (wanted >> cell & 1)
+            probes[count++] = probe_of(start, bytes, cell);
+    union marks marks = {0};
+    long copied = count ? memory_gather(copies, count * length, probes, count) : 0;
+    for (size_t cell = 0, at = 0; cell < STALE_CELLS && (long)(at + length) <= copied; cell++)
+        if (wanted >> cell & 1) {
+            marks.cells[cell] = fingerprint(copies + at, length);
+            at += length;
+        }
+    return marks;
+}
+
+static unsigned resident_cells(const struct block *block, uint64_t kept_bytes)
+{
+    uint8_t pages[MINCORE_PAGES];
+    uintptr_t first = 0, known_end = 0, end = block->start + block->bytes;
+    unsigned cells = 0;
+    for (size_t cell = 0; cell < STALE_CELLS; cell++) {
+        uintptr_t probe = (uintptr_t)probe_of(block->start, block->bytes, cell).iov_base;
+        if (cell * stale_cell_bytes(block->bytes) < kept_bytes)
+            continue;
+        if (probe + PROBE_BYTES > known_end) {
+            first = page_floor(probe);
+            known_end = first + sizeof pages * PAGE_BYTES;
+            if (system_call(SYS_mincore, first, (end < known_end ? end : known_end) - first, pages))
+                break;
+        }
+        cells |= (pages[(probe - first) / PAGE_BYTES] &
+                  pages[(probe + PROBE_BYTES - 1 - first) / PAGE_BYTES] & 1U)
+                 << cell;
+    }
+    return cells;
+}
+
+static union marks make_marks(const struct block *block, uint64_t kept_bytes, uint64_t elapsed_ns)
+{
+    union marks marks = {0};
+    if (block->origin == BLOCK_ZEROED || block->kind != BLOCK_HEAP || kept_bytes >= block->bytes)
+        return marks;
+    if (block->bytes < BLOCK_LARGE_BYTES) {
+        struct iovec probe = probe_of(block->start, block->bytes, 0);
+        uint16_t mark = fingerprint(probe.iov_base, probe.iov_len);
+        marks.cells[0] = mark == ALL_ZERO ? UNMARKED : mark;
+        return marks;
+    }
+    _Atomic uint64_t *made = &marks_made[block->bytes >= BIG_BYTES];
+    if (*made > FREE_MARKS + elapsed_ns / NS_PER_MARK)
+        return marks;
+    ++*made;
+    return read_marks(block->start, block->bytes, resident_cells(block, kept_bytes));
+}
+
+void stale_mark(block_id id, const struct block *block, uint64_t kept_bytes, uint64_t elapsed_ns)
+{
+    struct recent *recent = &recents[index_home(block->start, RECENT_BITS)];
+    uint64_t identity = (block->start + (block->bytes << 20)) * 0x9e3779b97f4a7c15 + block->context;
+    bool returned = atomic_load_explicit(&recent->identity, memory_order_relaxed) == identity;
+    union marks marks = returned ? (union marks){0} : make_marks(block, kept_bytes, elapsed_ns);
+    for (unsigned i = 0; i < STALE_NOTES; i++) {
+        if (returned)
+            marks.notes[i] = atomic_load_explicit(&recent->notes[i], memory_order_relaxed);
+        else
+            atomic_store_explicit(&recent->notes[i], marks.notes[i], memory_order_relaxed);
+        if (marks.notes[i])
+            blocks_set_note(id, block->serial, i, marks.notes[i]);
+    }
+    if (!returned)
+        atomic_store_explicit(&recent->identity, identity, memory_order_relaxed);
+}
+
+/*
+ * A program may also write the value that was there. So an unchanged cell is taken as written if
+ * most others were and one of them lies behind it; and if it is zero and any other was written.
+ */
+unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE_NOTES])
+{
+    union marks then;
+    memcpy(then.notes, notes, sizeof then.notes);
+    unsigned marked = 0, unchanged = 0, zero = 0;
+    for (size_t cell = 0; cell < STALE_CELLS; cell++)
+        marked |= (unsigned)(then.cells[cell] != UNMARKED) << cell;
+    if (!marked)
+        return 0;
+    union marks now = read_marks(start, bytes, marked);
+    for (size_t cell = 0; cell < STALE_CELLS; cell++) {
+        unchanged |= marked & (unsigned)(now.cells[cell] == then.cells[cell]) << cell;
+        zero |= (unsigned)(then.cells[cell] == ALL_ZERO) << cell;
+    }
+    unsigned changed = marked & ~unchanged;
+    if (!changed)
+        return unchanged;
+    if (__builtin_popcount(changed) >= __builtin_popcount(unchanged))
+        unchanged &= ~0U << (32 - __builtin_clz(changed));
+    return unchanged & ~zero;
+}

@@ -1,0 +1,63 @@
+#include "scan/ticker.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/descriptor.h"
+#include "base/system.h"
+#include "state/session.h"
+#include "state/thread.h"
+
+enum { LONELINESS_CHECK_NS = 200000000, THREAD_COUNT_FIELD = 17 /* after the state */ };
+
+static uint64_t period;
+static void (*on_tick)(void);
+
+/* A main thread that has called pthread_exit stays as a zombie, and is still counted. */
+static void check_loneliness(void *alone)
+{
+    char status[1024];
+    if (!descriptor_read_file("/proc/self/stat", status, sizeof status)) {
+        *(bool *)alone = true; /* better to end early than to keep the process alive */
+        return;
+    }
+    const char *field = strrchr(status, ')');
+    if (!field || strncmp(field, ") Z", 3) != 0)
+        return;
+    for (int i = 0; field && i <= THREAD_COUNT_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    *(bool *)alone = field && strtol(field, NULL, 10) <= 2;
+}
+
+static void *run(void *unused)
+{
+    static const _Atomic uint32_t never;
+    uint64_t next_tick = system_now_ns() + period, next_check = 0;
+    for (bool alone = false; !alone;) {
+        uint64_t now = system_now_ns();
+        if (now >= next_tick) {
+            on_tick();
+            next_tick = system_now_ns() + period;
+        } else if (now >= next_check) {
+            session_run(LEDGER_DETECTION, check_loneliness, &alone);
+            next_check = now + LONELINESS_CHECK_NS;
+        } else {
+            system_wait(&never, 0, (next_tick < next_check ? next_tick : next_check) - now);
+        }
+    }
+    return unused;
+}
+
+int ticker_start(uint64_t period_ns, void (*tick)(void))
+{
+    period = period_ns;
+    on_tick = tick;
+    pthread_t thread;
+    signal_mask host_mask = system_block_signals();
+    int error = pthread_create(&thread, NULL, run, NULL);
+    if (!error)
+        pthread_detach(thread);
+    system_restore_signals(host_mask);
+    return error;
+}

@@ -1,0 +1,13 @@
+/* The helper thread that REDSPY_EVERY asks for. */
+#ifndef REDSPY_SCAN_TICKER_H
+#define REDSPY_SCAN_TICKER_H
+
+#include <stdint.h>
+
+/*
+ * Calls `tick` every `period_ns` from a thread with all signals blocked, which ends once it is the
+ * last. Outside a session. Returns 0 or an errno value.
+ */
+int ticker_start(uint64_t period_ns, void (*tick)(void));
+
+#endif
