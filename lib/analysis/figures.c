@@ -169,7 +169,8 @@ void figures_describe_array(struct record *record, const struct analysed_array *
                                .type_is_known = true,
                                .max_width = width,
                                .bytes = request->count * width,
-                               .known_distinct = request->approximate ? 0 : array->grouping.distinct,
+                               .known_distinct =
+                                   request->approximate ? 0 : array->grouping.distinct,
                                .tolerance = settings.tolerance};
     census_begin(&census, &plan, buffer, sample_bytes, &tools);
     for (size_t done = 0; done < request->count && census_is_open(&census);) {

@@ -162,7 +162,8 @@ static void weigh_site(struct collection *collection, struct site site)
     }
     for (size_t i = 0; i < site.count && !sampled; i++) {
         const struct object *object = &site.targets[i].object;
-        struct page_counts counts = count_pages(collection->residency, object->start, object->bytes);
+        struct page_counts counts =
+            count_pages(collection->residency, object->start, object->bytes);
         site.resident_bytes += counts.bytes[PAGE_OWN] + counts.bytes[PAGE_SHARED];
         site.absent_bytes += counts.bytes[PAGE_ABSENT];
     }

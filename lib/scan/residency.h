@@ -16,7 +16,7 @@ enum { RESIDENCY_WINDOW_PAGES = 512, RESIDENCY_WINDOWS = 256 };
 
 /* Answers are remembered until it is closed. */
 struct residency {
-    struct descriptor pagemap; /* without it, every page in RAM is PAGE_SHARED */
+    struct descriptor pagemap;                   /* without it, every page in RAM is PAGE_SHARED */
     uintptr_t window_numbers[RESIDENCY_WINDOWS]; /* plus 1 */
     uint8_t states[RESIDENCY_WINDOWS][RESIDENCY_WINDOW_PAGES];
 };

@@ -30,8 +30,8 @@ enum {
     LEAST_CHARGE_BYTES = 1 << 20, /* against the allowance, for any look */
     BYTES_PER_NS = 4,             /* to foresee a look's cost */
     SHORTEST_INTERVAL_NS = 25000000,
-    INTERVALS_PER_RUN = 6,    /* an interval is at least this part of the time so far */
-    HELPER_INTERVALS = 256,   /* likewise, with a helper thread */
+    INTERVALS_PER_RUN = 6,  /* an interval is at least this part of the time so far */
+    HELPER_INTERVALS = 256, /* likewise, with a helper thread */
     LEAST_PEAK_BYTES = 256 << 10,
     LEAST_LOOK_BYTES = 64 << 10,
     FREE_LOOKS_PER_SITE = 4,
@@ -155,8 +155,8 @@ static bool look_at_peak(int64_t high, uint64_t last_serial)
     uint64_t bytes = likely_snapshot_bytes(pressure);
     bool record = (live_bytes > pace.largest_live_bytes * 3 / 2 && pace.new_bytes) ||
                   pressure.peak_rss_bytes > pace.peak_rss_bytes * 3 / 2;
-    bool changed = pace.new_bytes >= high / 16 ||
-                   (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 16;
+    bool changed =
+        pace.new_bytes >= high / 16 || (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 16;
     if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes))
         return false;
     look_from_hook((struct look){FROM_ALLOWANCE, .request = {"peak", .last_serial = last_serial}});

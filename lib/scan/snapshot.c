@@ -189,8 +189,8 @@ struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
     if (!open_workspace(request->forked))
         return outcome;
     struct inventory *inventory = &workspace->inventory;
-    bool whole = inventory_take(inventory, &workspace->survey.residency, outcome.rss_bytes,
-                                request->forked);
+    bool whole =
+        inventory_take(inventory, &workspace->survey.residency, outcome.rss_bytes, request->forked);
     for (size_t i = 0; i < inventory->site_count; i++)
         survey_site(&inventory->sites[i]);
     for (size_t i = 0; i < workspace->group_count; i++)

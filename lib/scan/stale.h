@@ -13,7 +13,8 @@ enum { STALE_CELLS = 8, STALE_NOTES = 2 }; /* it keeps the block's first STALE_N
 /* The last cell also takes the remainder. Small blocks are one cell. */
 static inline uint64_t stale_cell_bytes(uint64_t block_bytes)
 {
-    return block_bytes < BLOCK_LARGE_BYTES ? block_bytes : block_bytes / STALE_CELLS & ~(uint64_t)63;
+    return block_bytes < BLOCK_LARGE_BYTES ? block_bytes
+                                           : block_bytes / STALE_CELLS & ~(uint64_t)63;
 }
 
 /*

@@ -63,10 +63,12 @@ uint8_t survey_likeness(struct survey *survey, struct target *target)
     if (target->object.bytes < OWN_GUESS_BYTES)
         return 0;
     size_t bytes = take_sample(survey, target, 1, GUESS_MAX_SAMPLE / 4);
-    struct guess guess = guess_element(survey->sample, bytes, max_width_of(target, 1), &survey->tools);
+    struct guess guess =
+        guess_element(survey->sample, bytes, max_width_of(target, 1), &survey->tools);
     const char *sample = survey->sample;
-    bool repeats = bytes > 8 && 5 * survey->tools.kernels->equal_bytes(sample, sample + 8, bytes - 8) >
-                                    2 * bytes;
+    bool repeats =
+        bytes > 8 &&
+        5 * survey->tools.kernels->equal_bytes(sample, sample + 8, bytes - 8) > 2 * bytes;
     return (uint8_t)(guess.kind << 5 | guess.width << 1 | repeats);
 }
 

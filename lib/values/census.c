@@ -117,8 +117,8 @@ static bool keeps_float_step(struct reading *reading, const void *piece, size_t 
 
 static bool may_be_narrow(const struct reading *reading, size_t width)
 {
-    if (reading->as_floats && (!reading->floats.fractional ||
-                               (width == 8 && !reading->floats.needs_double)))
+    if (reading->as_floats &&
+        (!reading->floats.fractional || (width == 8 && !reading->floats.needs_double)))
         return true;
     int64_t range = (int64_t)1 << (4 * width), minimum = reading->integers.minimum;
     return width > 1 && minimum >= -range / 2 &&

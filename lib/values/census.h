@@ -19,10 +19,10 @@ enum {
 
 struct census_plan {
     struct guess guess;
-    bool type_is_known; /* read at the guess's width only */
-    size_t max_width;   /* as for guess_element */
-    size_t stride;      /* of records that start where each block does, or 0 */
-    uint64_t bytes;     /* about how much will be fed */
+    bool type_is_known;      /* read at the guess's width only */
+    size_t max_width;        /* as for guess_element */
+    size_t stride;           /* of records that start where each block does, or 0 */
+    uint64_t bytes;          /* about how much will be fed */
     uint64_t known_distinct; /* spares counting the values, the dearest pass; or 0 */
     double tolerance;
 };

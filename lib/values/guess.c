@@ -109,6 +109,8 @@ static struct word_shares classify_words(const void *sample, size_t count,
 /* Two floats look like a double, but the low half of a real double is zero or noise. */
 static bool are_floats(const struct word_shares *shares)
 {
+    if (shares->doubles.seen < 4 && reaches(shares->doubles, 100))
+        return false;
     return reaches(shares->low_floats, 90) && 4 * shares->low_floats.seen >= shares->doubles.seen &&
            (reaches(shares->high_floats, 90) || !shares->high_floats.seen);
 }
@@ -192,7 +194,7 @@ size_t guess_stride(const void *sample, size_t bytes, const struct passes *kerne
     if (!fewest)
         return 0;
     for (size_t stride = 4; stride <= longest; stride += 4)
-        if (differing[stride / 4] <= fewest + fewest / 4 + span / 64)
+        if (differing[stride / 4] <= fewest + fewest / 12 + span / 128)
             return stride == 4 ? 0 : stride;
     return 0;
 }

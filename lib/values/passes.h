@@ -70,7 +70,7 @@ static inline uint64_t passes_truncate(int64_t value, size_t width)
     return (uint64_t)value & (UINT64_MAX >> (64 - 8 * width));
 }
 
-#define PASSES_LOAD(type, piece, index)                                                             \
+#define PASSES_LOAD(type, piece, index)                                                            \
     ({                                                                                             \
         type loaded;                                                                               \
         memcpy(&loaded, (const char *)(piece) + (index) * sizeof loaded, sizeof loaded);           \

@@ -185,8 +185,8 @@ static size_t equal_bytes(const void *left, const void *right, size_t bytes)
             counters = count_equal(counters, load(left, offset), load(right, offset), 1);
         equal += sum_of_bytes(counters);
     }
-    return equal + passes_scalar.equal_bytes((const char *)left + whole, (const char *)right + whole,
-                                            bytes - whole);
+    return equal + passes_scalar.equal_bytes((const char *)left + whole,
+                                             (const char *)right + whole, bytes - whole);
 }
 
 static uint64_t hash(const void *piece, size_t bytes, uint64_t seed)

@@ -125,7 +125,8 @@ static void judge_member(const struct content_figures *figures, struct field_lis
     if (member->offset % 4 || member->size != member->element_size || member->size < 4)
         return;
     struct column_figures low = column_at(figures, list->stride, member->offset);
-    struct column_figures high = column_at(figures, list->stride, member->offset + member->size - 4);
+    struct column_figures high =
+        column_at(figures, list->stride, member->offset + member->size - 4);
     bool is_signed = member->kind == DECLARED_SIGNED;
     if (member->kind == DECLARED_FLOAT && member->size == 8 && is_short_double(low, high))
         add_narrow(list, field, "float", sizeof(float));

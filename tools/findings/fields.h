@@ -17,7 +17,8 @@ struct field_list {
     struct field fields[SCAN_MAX_STRIDE / 4];
 };
 
-/* False unless there are records whose fields would save enough to advise. `declared` may be NULL. */
+/* False unless there are records whose fields would save enough to advise. `declared` may be NULL.
+ */
 bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
                  struct field_list *list);
 

@@ -37,9 +37,9 @@ static void merge_claim(struct claim *sum, const struct claim *claim)
     if (!claim->savable_bytes)
         return;
     struct claim lesser = *claim;
-    if (!sum->savable_bytes || (sum->trivial != claim->trivial
-                                    ? sum->trivial
-                                    : claim->savable_bytes > sum->savable_bytes)) {
+    if (!sum->savable_bytes ||
+        (sum->trivial != claim->trivial ? sum->trivial
+                                        : claim->savable_bytes > sum->savable_bytes)) {
         lesser = *sum;
         *sum = *claim;
     }
@@ -72,7 +72,8 @@ static void see(struct sighting *sighting, const struct contents *const *content
     sighting->first = contents[0];
     uint64_t wiped_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        struct claims claims = patterns_judge(contents[i], model_element_type(&contents[i]->object));
+        struct claims claims =
+            patterns_judge(contents[i], model_element_type(&contents[i]->object));
         add_total(&sighting->total, contents[i]->total);
         sighting->untouched_bytes += contents[i]->untouched_bytes;
         /* Zeros in a block that is being freed may be a wipe. */
@@ -154,7 +155,8 @@ static bool is_better(const struct verdict *a, const struct verdict *b)
 {
     if (!a->reference || !b->reference)
         return a->reference;
-    return a->fading != b->fading ? b->fading : patterns_merit(&a->claim) > patterns_merit(&b->claim);
+    return a->fading != b->fading ? b->fading
+                                  : patterns_merit(&a->claim) > patterns_merit(&b->claim);
 }
 
 static void conclude(struct pool *pool, struct history *history, const sighting_list *sightings,

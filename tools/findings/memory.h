@@ -10,7 +10,8 @@
 struct memory_site {
     char id[17]; /* the same across runs and, given symbols, across rebuilds that move lines */
     const struct object *object;
-    LIST(const struct history *) histories; /* each process that saw it, with or without a finding */
+    LIST(const struct history *)
+    histories; /* each process that saw it, with or without a finding */
 
     /* The rest is there if it is a finding. */
     const struct history *shown;            /* the process with the largest saving */
@@ -37,8 +38,8 @@ struct memory_findings {
     struct memory_totals *totals;         /* by process index */
     /* The process that could save most, else the largest; NULL if none took a snapshot. */
     const struct process *leader;
-    uint64_t savable_bytes;  /* the leader's */
-    double inspected_share;  /* of the leader's RSS, in its largest snapshot */
+    uint64_t savable_bytes;    /* the leader's */
+    double inspected_share;    /* of the leader's RSS, in its largest snapshot */
     uint64_t unreadable_bytes; /* the most that any of its snapshots had to skip */
 };
 

@@ -71,9 +71,9 @@ static void advise_sequence(struct pool *pool, const struct claim *claim,
     struct phrase step = claim->element.kind == CONTENT_FLOAT
                              ? phrase_format("%g", claim->figures->floats->step)
                              : phrase_format("%" PRId64, claim->figures->step);
-    advice->evidence = pool_format(pool, "a constant step%s %s",
-                                   claim->total.blocks > 1 ? " in each block, such as" : " of",
-                                   step.text);
+    advice->evidence =
+        pool_format(pool, "a constant step%s %s",
+                    claim->total.blocks > 1 ? " in each block, such as" : " of", step.text);
     advice->change = pool_format(pool, "compute element i as first + i * %s instead of storing it",
                                  claim->total.blocks > 1 ? "step" : step.text);
 }
@@ -151,9 +151,9 @@ static void advise_runs(struct pool *pool, const struct claim *claim, struct mem
 static const char *describe_field(struct pool *pool, const struct field *field)
 {
     const char *place =
-        field->name ? pool_format(pool, "%s (offset %" PRIu64 ")", field->name, field->offset)
-                    : pool_format(pool, "%" PRIu64 " bytes at offset %" PRIu64, field->size,
-                                  field->offset);
+        field->name
+            ? pool_format(pool, "%s (offset %" PRIu64 ")", field->name, field->offset)
+            : pool_format(pool, "%" PRIu64 " bytes at offset %" PRIu64, field->size, field->offset);
     if (field->narrow_type)
         return pool_format(pool, "narrow %s to %s", place, field->narrow_type);
     return pool_format(pool, "drop %s, %s", place, field->zero ? "always 0" : "constant");

@@ -72,7 +72,8 @@ static struct element declared_element(const struct declared_type *type,
 /* The saving if the elements took `new_bytes` in all. Figures may be of a sample, hence a share. */
 static void shrink_to(struct claim *claim, double new_bytes)
 {
-    double share = 1 - new_bytes / ((double)claim->figures->elements * (double)claim->figures->size);
+    double share =
+        1 - new_bytes / ((double)claim->figures->elements * (double)claim->figures->size);
     if (share >= 0.25)
         claim->savable_bytes = (uint64_t)(share * (double)claim->total.resident_bytes + 0.5);
 }
@@ -230,8 +231,9 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
     }
     judge_values(&claims);
     judge_fields(&claims.of[PATTERN_FIELDS], declared);
-    bool uniform = claims.of[PATTERN_ZERO].savable_bytes + claims.of[PATTERN_CONSTANT].savable_bytes ==
-                   contents->total.resident_bytes;
+    bool uniform =
+        claims.of[PATTERN_ZERO].savable_bytes + claims.of[PATTERN_CONSTANT].savable_bytes ==
+        contents->total.resident_bytes;
     for (enum pattern pattern = PATTERN_SPARSE; pattern < PATTERN_COUNT; pattern++)
         claims.of[pattern].trivial = uniform;
     return claims;

@@ -162,7 +162,8 @@ static void parse_map(struct record record, struct contents *contents)
     struct record list = optional_list(record, "map", &length);
     for (size_t i = 0; i < length && i < SCAN_MAP_CELLS; i++) {
         struct record cell = record_item(list, i);
-        int percent = record_has(cell, NULL) ? (int)record_at_most(cell, NULL, 100) : SCAN_MAP_UNREAD;
+        int percent =
+            record_has(cell, NULL) ? (int)record_at_most(cell, NULL, 100) : SCAN_MAP_UNREAD;
         contents->map[contents->map_cells++] = (int8_t)percent;
     }
 }

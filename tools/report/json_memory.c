@@ -77,12 +77,13 @@ json_t *json_memory_snapshots(const struct report *report, const struct process 
         const struct snapshot *snapshot = process->scan->snapshots.items[i];
         uint64_t savable = report->memory->totals[process->index].savable_bytes[i];
         json_array_append_new(
-            list, json_pack("{so so so so so so}", "label", json_of_text(snapshot->label),
-                            "time_ms", json_of_number(snapshot->time_ms), "rss_bytes",
-                            json_of_count(snapshot->rss_bytes ? snapshot->rss_bytes : MODEL_UNKNOWN),
-                            "inspected_bytes", json_of_count(snapshot->inspected_bytes),
-                            "unreadable_bytes", json_of_count(snapshot->unreadable_bytes),
-                            "savable_bytes", json_of_count(savable)));
+            list,
+            json_pack("{so so so so so so}", "label", json_of_text(snapshot->label), "time_ms",
+                      json_of_number(snapshot->time_ms), "rss_bytes",
+                      json_of_count(snapshot->rss_bytes ? snapshot->rss_bytes : MODEL_UNKNOWN),
+                      "inspected_bytes", json_of_count(snapshot->inspected_bytes),
+                      "unreadable_bytes", json_of_count(snapshot->unreadable_bytes),
+                      "savable_bytes", json_of_count(savable)));
     }
     return list;
 }
@@ -93,7 +94,8 @@ void json_memory_add_advice(json_t *array, const struct array_call *call)
     struct claim claim;
     struct memory_advice advice;
     bool holds = memory_advise_array(&pool, call, &claim, &advice);
-    json_object_set_new(array, "pattern", json_of_text(holds ? pattern_names[claim.pattern] : NULL));
+    json_object_set_new(array, "pattern",
+                        json_of_text(holds ? pattern_names[claim.pattern] : NULL));
     json_object_set_new(array, "savable_bytes",
                         json_of_count(holds ? claim.savable_bytes : MODEL_UNKNOWN));
     json_object_set_new(array, "advice", json_of_text(holds ? advice.change : NULL));

@@ -137,8 +137,9 @@ void text_memory(const struct page *page)
     if (!memory->leader && !count)
         return;
     write_headline(page);
-    size_t limit = page->summary ? SUMMARY_FINDINGS
-                                 : page->report->options.all ? count : REPORT_FINDINGS;
+    size_t limit = page->summary               ? SUMMARY_FINDINGS
+                   : page->report->options.all ? count
+                                               : REPORT_FINDINGS;
     size_t shown = count < limit ? count : limit;
     for (size_t i = 0; i < shown; i++)
         write_finding(page, memory->findings.items[i], i + 1);
@@ -157,8 +158,8 @@ void text_memory_array_advice(const struct page *page, const struct array_call *
     struct claim claim;
     struct memory_advice advice;
     if (memory_advise_array(pool, call, &claim, &advice))
-        write_advice(page, pool_format(pool, "%s, could save %s: %s; %s",
-                                       pattern_names[claim.pattern],
-                                       phrase_size(claim.savable_bytes).text, advice.evidence,
-                                       advice.change));
+        write_advice(page,
+                     pool_format(pool, "%s, could save %s: %s; %s", pattern_names[claim.pattern],
+                                 phrase_size(claim.savable_bytes).text, advice.evidence,
+                                 advice.change));
 }
