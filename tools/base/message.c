@@ -5,12 +5,14 @@
 #include <stdlib.h>
 
 #include "base/phrase.h"
+#include "base/progress.h"
 
 /* Uses no heap, since it also reports that there is none left. */
 static void print(const char *format, va_list arguments)
 {
     char line[8192];
     vsnprintf(line, sizeof line, format, arguments);
+    progress_hide();
     fputs("redspy: ", stderr);
     phrase_write(stderr, line);
     fputc('\n', stderr);

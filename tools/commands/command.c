@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/phrase.h"
+#include "base/progress.h"
 #include "profile/paths.h"
 
 enum { FIRST_LONG_CODE = 256 };
@@ -96,6 +97,7 @@ int command_execute(const struct command *command, int argc, char **argv)
         command_print_version();
     else
         status = command->run(&arguments);
+    progress_stop();
     pool_release(&pool);
     return status;
 }
@@ -127,6 +129,8 @@ FILE *command_open_output(const struct arguments *arguments)
     FILE *out = file < 0 ? NULL : fdopen(file, "w");
     if (!out)
         message_fail("cannot write %s: %s", name, strerror(errno));
+    if (!isatty(file))
+        progress_step("writing the report", 0, 0);
     return out;
 }
 

@@ -8,6 +8,8 @@ extern const struct command run_command;
 extern const struct command report_command;
 extern const struct command functions_command;
 extern const struct command filter_command;
+extern const struct command diff_command;
+extern const struct command check_command;
 extern const struct command finish_command;
 
 #endif

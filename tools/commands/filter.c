@@ -1,7 +1,6 @@
 /* redspy filter */
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -41,18 +40,11 @@ static void keep_ids(struct choice *choice, const char *ids)
     }
 }
 
-/* A C++ function also goes by its name without the parameters. */
-static bool is_named_by(struct pool *pool, const char *name, const char *glob)
-{
-    return !strcmp(glob, name) || !fnmatch(glob, name, 0) ||
-           (strchr(name, '(') && !fnmatch(pool_format(pool, "%s(*", glob), name, 0));
-}
-
 static void keep_matches(struct choice *choice, const char *glob)
 {
     bool matched = false;
     LIST_EACH (name, choice->functions) {
-        if (is_named_by(choice->arguments->pool, *name, glob)) {
+        if (functions_match(choice->arguments->pool, glob, *name)) {
             keep(choice, *name);
             matched = true;
         }

@@ -7,8 +7,10 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "commands/commands.h"
 #include "commands/load.h"
+#include "profile/job.h"
 #include "profile/stored.h"
 #include "report/cctlib.h"
 #include "report/text.h"
@@ -34,21 +36,74 @@ static bool write_cctlib_file(struct model *model, struct table *made, const cha
     return false;
 }
 
-static bool finish_profiles(const struct ended_run *run, struct model *model)
+static bool read_profiles(const struct ended_run *run, const path_list *files, struct model *model)
 {
-    bool succeeded = true;
+    bool succeeded = load_files(files, READER_EVERYTHING, true, model);
     model_sort_processes(model);
     resolve_symbols(model, run->debuginfod);
     names_apply(model, false);
+    progress_hide();
+    return succeeded && files->count;
+}
+
+static bool store_results(const struct ended_run *run, struct model *model)
+{
+    bool succeeded = true;
     struct table made = {0};
     LIST_EACH (process, model->processes) {
         succeeded &= stored_append(*process);
         if (run->cctlib_prefix)
             succeeded &= write_cctlib_file(model, &made, run->cctlib_prefix, *process);
     }
-    if (!run->quiet)
-        text_write_summary(stderr, report_build(model, (struct report_options){0}), run->folder);
     return succeeded;
+}
+
+static void print_summary(const struct ended_run *run, struct model *model)
+{
+    if (model->processes.count)
+        text_write_summary(stderr, report_build(model, (struct report_options){0}), run->folder);
+    else
+        message_print("this run left no profile in %s", run->folder);
+}
+
+static void print_job_summary(const struct ended_run *run, const struct table *runs)
+{
+    struct model model = {0};
+    path_list files = {0};
+    paths_of_runs(&model.pool, run->folder, runs, &files);
+    read_profiles(run, &files, &model);
+    print_summary(run, &model);
+    model_release(&model);
+}
+
+static bool was_cut_short(const struct model *model)
+{
+    LIST_EACH (process, model->processes)
+        if (!(*process)->complete || (*process)->signal)
+            return true;
+    return false;
+}
+
+/*
+ * The last rank speaks for all. There may never be one, if ranks are killed, unprofiled or write
+ * elsewhere, so the first says where its profile is unless the others are right behind it. One that
+ * crashed does not wait, since the launcher ends the job only when it has exited.
+ */
+static void finish_rank(const struct ended_run *run, const struct job *job, struct model *model)
+{
+    struct table runs = {0};
+    enum job_turn turn = job_sign(&model->pool, job, run->folder, run->id, &runs);
+    if (run->quiet)
+        return;
+    if (turn == JOB_ALONE)
+        print_summary(run, model);
+    else if (turn == JOB_LAST)
+        print_job_summary(run, &runs);
+    else if (turn == JOB_FIRST &&
+             (was_cut_short(model) || !job_await(&model->pool, job, run->folder)))
+        message_print("rank %" PRIu32 " has ended; a summary follows if all %" PRIu32
+                      " do, and 'redspy report' reads %s at any time",
+                      job->rank, job->ranks, run->folder);
 }
 
 enum status finish_run(const struct ended_run *run)
@@ -56,14 +111,18 @@ enum status finish_run(const struct ended_run *run)
     signal(SIGXFSZ, SIG_IGN); /* the program's file-size limit is ours too */
     struct model model = {0};
     path_list files = {0};
-    paths_of_run(&model.pool, run->folder, run->id, &files);
-    bool succeeded = files.count;
-    LIST_EACH (file, files)
-        succeeded &= reader_read_file(&model, *file, READER_EVERYTHING);
-    if (model.processes.count)
-        succeeded &= finish_profiles(run, &model);
+    struct job job;
+    bool is_rank = job_find(&job);
+    (is_rank ? paths_of_rank : paths_of_run)(&model.pool, run->folder, run->id, &files);
+    if (!run->quiet)
+        progress_start();
+    bool succeeded = read_profiles(run, &files, &model);
+    succeeded &= store_results(run, &model);
+    if (is_rank)
+        finish_rank(run, &job, &model);
     else if (!run->quiet)
-        message_print("this run left no profile in %s", run->folder);
+        print_summary(run, &model);
+    progress_stop();
     model_release(&model);
     return succeeded ? STATUS_OK : STATUS_TROUBLE;
 }

@@ -11,7 +11,8 @@ struct ended_run {
 };
 
 /* Stores symbols in the run's profiles, writes its CCTLib files and prints its summary on stderr.
- * One bad profile does not keep the others from it. */
+ * Of the ranks of a job only the last prints, for all. One bad profile does not keep the others
+ * from it. */
 enum status finish_run(const struct ended_run *run);
 
 #endif

@@ -1,7 +1,9 @@
 #include "commands/load.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "base/progress.h"
 #include "symbols/names.h"
 #include "symbols/resolve.h"
 
@@ -14,15 +16,26 @@ path_list load_paths(const struct arguments *arguments, char *const *paths, size
     return files;
 }
 
+bool load_files(const path_list *files, enum reader_depth depth, bool go_on, struct model *model)
+{
+    bool succeeded = true;
+    for (size_t i = 0; i < files->count && (succeeded || go_on); i++) {
+        progress_step("reading profiles", i, files->count);
+        succeeded &= reader_read_file(model, files->items[i], depth);
+    }
+    return succeeded;
+}
+
 void load_model(const struct arguments *arguments, const path_list *files, enum reader_depth depth,
                 struct model *model)
 {
-    LIST_EACH (file, *files)
-        if (!reader_read_file(model, *file, depth))
-            exit(STATUS_TROUBLE);
+    progress_start();
+    if (!load_files(files, depth, false, model))
+        exit(STATUS_TROUBLE);
     model_sort_processes(model);
     resolve_symbols(model, command_flag(arguments, "debuginfod"));
     names_apply(model, command_flag(arguments, "raw-names"));
+    progress_hide();
 }
 
 struct report *load_report(const struct arguments *arguments, char *const *paths, size_t count)
@@ -35,4 +48,16 @@ struct report *load_report(const struct arguments *arguments, char *const *paths
                                    .raw_names = command_flag(arguments, "raw-names"),
                                    .overhead = command_flag(arguments, "overhead"),
                                });
+}
+
+void load_protect_profiles(const struct arguments *arguments, const struct model *model)
+{
+    const char *name = command_flag(arguments, "output");
+    struct stat output, profile;
+    if (!name || stat(name, &output))
+        return;
+    LIST_EACH (process, model->processes)
+        if (!stat((*process)->file_name, &profile) && profile.st_dev == output.st_dev &&
+            profile.st_ino == output.st_ino && S_ISREG(output.st_mode))
+            command_refuse(arguments, "%s is one of the profiles; give --output another", name);
 }

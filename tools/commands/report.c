@@ -1,6 +1,5 @@
 /* redspy report */
 #include <string.h>
-#include <sys/stat.h>
 
 #include "commands/commands.h"
 #include "commands/load.h"
@@ -17,23 +16,11 @@ static const struct format *chosen_format(const struct arguments *arguments)
     command_refuse(arguments, "unknown format '%s': --format takes %s", name, known);
 }
 
-static void protect_profiles(const struct arguments *arguments, const struct model *model)
-{
-    const char *name = command_flag(arguments, "output");
-    struct stat output, profile;
-    if (!name || stat(name, &output))
-        return;
-    LIST_EACH (process, model->processes)
-        if (!stat((*process)->file_name, &profile) && profile.st_dev == output.st_dev &&
-            profile.st_ino == output.st_ino && S_ISREG(output.st_mode))
-            command_refuse(arguments, "%s is one of the profiles; give --output another", name);
-}
-
 static int report(const struct arguments *arguments)
 {
     const struct format *format = chosen_format(arguments);
     struct report *loaded = load_report(arguments, arguments->operands, arguments->operand_count);
-    protect_profiles(arguments, loaded->model);
+    load_protect_profiles(arguments, loaded->model);
     FILE *out = command_open_output(arguments);
     format->write(out, loaded);
     int status = command_close_output(arguments, out);
@@ -42,7 +29,7 @@ static int report(const struct arguments *arguments)
 }
 
 static const struct flag flags[] = {
-    {"format", 0, "FORMAT", "text (the default), json or cctlib"},
+    {"format", 0, "FORMAT", "text (the default), json, folded, callgrind or cctlib"},
     {"output", 'o', "FILE", "write there, not to standard output"},
     LOAD_FLAG_ALL,
     {"overhead", 0, NULL, "show what profiling cost"},

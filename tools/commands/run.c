@@ -13,6 +13,7 @@
 #include "commands/finish.h"
 #include "commands/load.h"
 #include "commands/preload.h"
+#include "profile/job.h"
 #include "symbols/blind.h"
 
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
@@ -82,6 +83,16 @@ static void pass_settings(const struct arguments *arguments)
         setenv("REDSPY_QUIET", "1", 1);
 }
 
+/* The ranks of a job share one new folder. */
+static const char *chosen_folder(const struct arguments *arguments)
+{
+    const char *named = command_flag(arguments, "output");
+    named = named ? named : variable("REDSPY_OUTPUT");
+    struct job job;
+    return !named && job_find(&job) ? pool_format(arguments->pool, JOB_FOLDER_PREFIX "%s", job.id)
+                                    : named;
+}
+
 static const char *make_new_folder(const struct arguments *arguments)
 {
     for (long number = getpid();; number++) {
@@ -127,8 +138,7 @@ static int run(const struct arguments *arguments)
     pass_settings(arguments);
     prepare_preload(arguments);
 
-    const char *named = command_flag(arguments, "output"), *quiet = variable("REDSPY_QUIET");
-    named = named ? named : variable("REDSPY_OUTPUT");
+    const char *named = chosen_folder(arguments), *quiet = variable("REDSPY_QUIET");
     if (named)
         command_make_folder(arguments, named);
     struct ended_run ended = {

@@ -1,5 +1,6 @@
 #include "findings/functions.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "symbols/names.h"
@@ -37,4 +38,10 @@ const bool *functions_passed_through(struct model *model, const struct table *na
         }
     }
     return passes;
+}
+
+bool functions_match(struct pool *pool, const char *glob, const char *name)
+{
+    return !strcmp(glob, name) || !fnmatch(glob, name, 0) ||
+           (strchr(name, '(') && !fnmatch(pool_format(pool, "%s(*", glob), name, 0));
 }

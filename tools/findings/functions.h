@@ -13,4 +13,7 @@ function_list functions_list(struct model *model);
 /* For each context, by index: whether it passes through a function whose name is in the table. */
 const bool *functions_passed_through(struct model *model, const struct table *names);
 
+/* A C++ function also goes by its name without the parameters. */
+bool functions_match(struct pool *pool, const char *glob, const char *name);
+
 #endif

@@ -194,7 +194,7 @@ static void conclude(struct pool *pool, struct history *history, const sighting_
 struct history history_judge(struct pool *pool, const struct process *process,
                              const struct contents *const *contents, size_t count)
 {
-    struct history history = {.process = process};
+    struct history history = {.process = process, .contents = contents, .contents_count = count};
     struct pool scratch = {0};
     sighting_list sightings = {0};
     uint64_t most = 0, most_touched = 0;

@@ -20,9 +20,11 @@ struct history {
     uint64_t site_blocks; /* all that were live then, whether or not it holds for them */
     uint64_t untouched_bytes;
     LIST(struct trend_point) trend;
+    const struct contents *const *contents; /* what it was judged from */
+    size_t contents_count;
 };
 
-/* `contents` are the site's, in order of time. The trend goes into `pool`. */
+/* `contents` are the site's, in order of time. They must last, like the trend in `pool`. */
 struct history history_judge(struct pool *pool, const struct process *process,
                              const struct contents *const *contents, size_t count);
 

@@ -54,7 +54,7 @@ static void add_process(struct builder *builder, const struct process *process)
             *slot = *LIST_ADD(&scratch, seen) = POOL_NEW(&scratch, struct site_contents);
         struct site_contents *entry = *slot;
         entry->site = site;
-        *LIST_ADD(&scratch, entry->contents) = *contents;
+        *LIST_ADD(builder->pool, entry->contents) = *contents;
     }
     LIST_EACH (entry, seen) {
         struct history *history = POOL_NEW(builder->pool, struct history);
@@ -76,8 +76,21 @@ static void raise_to(uint64_t *figure, uint64_t value)
     *figure = value > *figure ? value : *figure;
 }
 
-static void add_to_totals(struct memory_totals *totals, const struct history *history)
+struct memory_totals *memory_totals_new(struct pool *pool, const struct model *model)
 {
+    struct memory_totals *totals = pool_allocate(pool, model->processes.count + 1, sizeof *totals);
+    LIST_EACH (process, model->processes)
+        if ((*process)->scan)
+            totals[(*process)->index].savable_bytes =
+                pool_allocate(pool, (*process)->scan->snapshots.count + 1, sizeof(uint64_t));
+    return totals;
+}
+
+bool memory_totals_add(struct memory_totals *by_process, const struct history *history, bool all)
+{
+    if (history->fading || (!all && is_minor(history)))
+        return false;
+    struct memory_totals *totals = &by_process[history->process->index];
     raise_to(&totals->most_savable_bytes, history->claim.savable_bytes);
     LIST_EACH (point, history->trend)
         if (point->snapshot) {
@@ -85,6 +98,7 @@ static void add_to_totals(struct memory_totals *totals, const struct history *hi
             *sum += point->savable_bytes;
             raise_to(&totals->most_savable_bytes, *sum);
         }
+    return true;
 }
 
 static void add_finding(struct builder *builder, struct memory_site *site)
@@ -104,8 +118,7 @@ static void add_finding(struct builder *builder, struct memory_site *site)
     }
     *LIST_ADD(builder->pool, memory->findings) = site;
     LIST_EACH (history, site->processes)
-        if (!(*history)->fading && (all || !is_minor(*history)))
-            add_to_totals(&memory->totals[(*history)->process->index], *history);
+        memory_totals_add(memory->totals, *history, all);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -157,13 +170,10 @@ const struct memory_findings *memory_findings_build(const struct report *report)
     struct pool *pool = &model->pool;
     struct memory_findings *memory = POOL_NEW(pool, struct memory_findings);
     struct builder builder = {.pool = pool, .report = report, .memory = memory};
-    memory->totals = pool_allocate(pool, model->processes.count + 1, sizeof *memory->totals);
+    memory->totals = memory_totals_new(pool, model);
     LIST_EACH (process, model->processes)
-        if ((*process)->scan) {
-            memory->totals[(*process)->index].savable_bytes =
-                pool_allocate(pool, (*process)->scan->snapshots.count + 1, sizeof(uint64_t));
+        if ((*process)->scan)
             add_process(&builder, *process);
-        }
     site_ids_assign(memory->sites.items, memory->sites.count);
     uint64_t least_untouched = report->options.all ? 0 : report->peak_rss_bytes / 100;
     LIST_EACH (site, memory->sites) {

@@ -46,6 +46,11 @@ struct memory_findings {
 /* Never NULL. */
 const struct memory_findings *memory_findings_build(const struct report *report);
 
+/* Empty totals, by process index. */
+struct memory_totals *memory_totals_new(struct pool *pool, const struct model *model);
+/* Adds a finding to its process's totals, if it counts there, and returns whether it does. */
+bool memory_totals_add(struct memory_totals *by_process, const struct history *history, bool all);
+
 /* What to change in an array that the API analysed. False if no pattern holds. */
 bool memory_advise_array(struct pool *pool, const struct array_call *call, struct claim *claim,
                          struct memory_advice *advice);

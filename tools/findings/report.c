@@ -1,13 +1,16 @@
 #include "findings/report.h"
 
+#include "base/progress.h"
 #include "findings/datacentric.h"
 #include "findings/memory.h"
 #include "findings/probes.h"
+#include "findings/replicas.h"
 #include "findings/trends.h"
 
 struct report *report_build(struct model *model, struct report_options options)
 {
     struct report *report = POOL_NEW(&model->pool, struct report);
+    progress_step("merging findings", 0, 0);
     report->model = model;
     report->options = options;
     LIST_EACH (process, model->processes)
@@ -15,7 +18,9 @@ struct report *report_build(struct model *model, struct report_options options)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
     report->arrays = trends_build(model);
     report->memory = memory_findings_build(report);
+    report->replicas = replicas_build(report);
     report->probes = probe_findings_build(model);
     report->data = datacentric_build(report);
+    progress_hide();
     return report;
 }

@@ -17,6 +17,7 @@ struct report {
     uint64_t peak_rss_bytes;           /* the largest of any process */
     const struct array_trends *arrays; /* findings/trends.h */
     const struct memory_findings *memory;
+    const struct replicas *replicas; /* findings/replicas.h */
     const struct probe_findings *probes;
     const struct data_view *data; /* findings/datacentric.h */
 };

@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/message.h"
-#include "base/table.h"
+#include "profile/job.h"
 
 #define PROFILE_NAME "redspy.*.jsonl"
 
@@ -103,13 +104,62 @@ static struct run_id run_of(const char *file_name)
     return run;
 }
 
-void paths_of_run(struct pool *pool, const char *folder, const char *run, path_list *files)
+static void add_of_runs(struct pool *pool, const char *folder, const char *pattern,
+                        const struct table *runs, path_list *files)
 {
     path_list found = {0};
-    list_folder(pool, folder, PROFILE_NAME, S_IFREG, &found);
-    LIST_EACH (file, found)
-        if (!strcmp(run_of(*file).digits, run))
+    list_folder(pool, folder, pattern, S_IFREG, &found);
+    LIST_EACH (file, found) {
+        struct run_id run = run_of(*file);
+        if (table_find(runs, run.digits, strlen(run.digits)))
             *LIST_ADD(pool, *files) = *file;
+    }
+}
+
+static struct table just(struct pool *pool, const char *run)
+{
+    struct table runs = {0};
+    *table_slot(pool, &runs, run, strlen(run)) = pool;
+    return runs;
+}
+
+void paths_of_runs(struct pool *pool, const char *folder, const struct table *runs,
+                   path_list *files)
+{
+    add_of_runs(pool, folder, PROFILE_NAME, runs, files);
+}
+
+void paths_of_run(struct pool *pool, const char *folder, const char *run, path_list *files)
+{
+    struct table runs = just(pool, run);
+    paths_of_runs(pool, folder, &runs, files);
+}
+
+void paths_of_rank(struct pool *pool, const char *folder, const char *run, path_list *files)
+{
+    struct table runs = just(pool, run);
+    struct utsname names;
+    if (!uname(&names))
+        add_of_runs(pool, folder, pool_format(pool, "redspy.%s.*.jsonl", names.nodename), &runs,
+                    files);
+    if (!files->count)
+        paths_of_runs(pool, folder, &runs, files);
+}
+
+/* A job's own folder also holds the ranks that were killed before they could sign its roll. */
+static void add_run_with_its_job(struct pool *pool, const char *folder, const char *run,
+                                 path_list *files)
+{
+    if (!fnmatch(JOB_FOLDER_PREFIX "????????????", basename(folder), 0)) {
+        list_folder(pool, folder, PROFILE_NAME, S_IFREG, files);
+        return;
+    }
+    struct table runs = just(pool, run);
+    path_list rolls = {0};
+    list_folder(pool, folder, JOB_ROLL_PREFIX "*", S_IFREG, &rolls);
+    LIST_EACH (roll, rolls)
+        job_add_fellows(pool, *roll, run, &runs);
+    paths_of_runs(pool, folder, &runs, files);
 }
 
 bool paths_of_newest_run(struct pool *pool, path_list *files)
@@ -133,7 +183,7 @@ bool paths_of_newest_run(struct pool *pool, path_list *files)
         }
     }
     if (newest)
-        paths_of_run(pool, its_folder, run_of(newest).digits, files);
+        add_run_with_its_job(pool, its_folder, run_of(newest).digits, files);
     else
         message_print(
             "no profiles here; name a profile or a folder, or make one with 'redspy run'");

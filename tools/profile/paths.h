@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/pool.h"
+#include "base/table.h"
 
 typedef LIST(const char *) path_list;
 
@@ -18,8 +18,15 @@ bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list
 /* Adds the profiles in a folder that one run wrote, which may be none. */
 void paths_of_run(struct pool *pool, const char *folder, const char *run, path_list *files);
 
-/* Adds those of the run that wrote last, to the current folder or to a redspy.* folder in it.
- * Fails, having said so, if there is none. */
+/* The same for the runs whose IDs are keys of a table. */
+void paths_of_runs(struct pool *pool, const char *folder, const struct table *runs,
+                   path_list *files);
+
+/* The same for a rank that ran here. It spares a large job's file system the other hosts' files. */
+void paths_of_rank(struct pool *pool, const char *folder, const char *run, path_list *files);
+
+/* Adds those of the run or job that wrote last, to the current folder or to a redspy.* folder in
+ * it. Fails, having said so, if there is none. */
 bool paths_of_newest_run(struct pool *pool, path_list *files);
 
 #endif

@@ -5,6 +5,7 @@
 #include "profile/registers.h"
 #include "report/json_memory.h"
 #include "report/json_probes.h"
+#include "report/json_replicas.h"
 #include "report/json_values.h"
 
 static json_t *json_of_strings(const char *const *strings, size_t count)
@@ -136,6 +137,7 @@ static const struct {
     {"registers", add_registers},
     {"findings", json_memory_add_findings},
     {"untouched", json_memory_add_untouched},
+    {"shareable", json_replicas_add},
     {"divisions", json_probes_add_divisions},
     {"fences", json_probes_add_fences},
     {"probe_sites", json_probes_add_sites},

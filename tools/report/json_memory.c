@@ -23,7 +23,7 @@ static void add_processes(json_t *finding, const struct memory_site *site)
     json_object_set_new(finding, "savable_bytes_by_process", savings);
 }
 
-static json_t *json_of_finding(const struct memory_site *site)
+json_t *json_memory_finding(const struct memory_site *site)
 {
     const struct history *history = site->shown;
     const struct claim *claim = &history->claim;
@@ -54,7 +54,7 @@ static json_t *json_of_finding(const struct memory_site *site)
 void json_memory_add_findings(json_t *list, const struct report *report)
 {
     LIST_EACH (site, report->memory->findings)
-        json_array_append_new(list, json_of_finding(*site));
+        json_array_append_new(list, json_memory_finding(*site));
 }
 
 void json_memory_add_untouched(json_t *list, const struct report *report)

@@ -4,9 +4,10 @@
 
 #include <jansson.h>
 
-#include "findings/report.h"
+#include "findings/memory.h"
 #include "profile/arrays.h"
 
+json_t *json_memory_finding(const struct memory_site *site);
 void json_memory_add_findings(json_t *list, const struct report *report);
 void json_memory_add_untouched(json_t *list, const struct report *report);
 json_t *json_memory_snapshots(const struct report *report, const struct process *process);

@@ -9,6 +9,7 @@
 #include "symbols/runtime.h"
 
 enum { FUNCTION_WIDTH = 60, FILE_WIDTH = 60, CONTEXT_WIDTH = 80, STACK_LINES = 8 };
+enum { LINE_COLUMNS = 96 };
 
 static bool wants_colour(FILE *out)
 {
@@ -154,4 +155,34 @@ void page_stack(const struct page *page, const char *label, const struct context
     if (!whole && count > STACK_LINES)
         fprintf(page->out, "    %*s %s%s%s\n", indent, "<", page->dim,
                 phrase_plural(count - STACK_LINES, "more frame").text, page->plain);
+}
+
+struct phrase page_process(const struct process *process)
+{
+    return process->rank != MODEL_UNKNOWN ? phrase_format("rank %" PRIu64, process->rank)
+                                          : phrase_format("process %" PRIu64, process->pid);
+}
+
+struct phrase page_place(const struct object *object)
+{
+    return object->context ? page_context(object->context) : page_object(object);
+}
+
+void page_advice(const struct page *page, const char *advice)
+{
+    struct phrase safe = phrase_safe(advice);
+    size_t column = 0;
+    fputs("   ", page->out);
+    for (const char *clause = safe.text; *clause;) {
+        const char *end = strstr(clause, "; ");
+        size_t length = end ? (size_t)(end - clause) + 1 : strlen(clause);
+        if (column && column + length > LINE_COLUMNS) {
+            fputs("\n   ", page->out);
+            column = 0;
+        }
+        fprintf(page->out, " %.*s", (int)length, clause);
+        column += length + 1;
+        clause += length + (end != NULL);
+    }
+    fputc('\n', page->out);
 }

@@ -33,4 +33,13 @@ bool page_is_worth_a_line(const struct context *context, const struct frame *fra
 /* "    LABEL  context" on one line in a summary, and otherwise with a line for each caller. */
 void page_stack(const struct page *page, const char *label, const struct context *context);
 
+/* "rank 3", or else "process 1234". */
+struct phrase page_process(const struct process *process);
+
+/* Where an object was allocated, or else what it is. */
+struct phrase page_place(const struct object *object);
+
+/* Indented, and broken between clauses where it is long. */
+void page_advice(const struct page *page, const char *advice);
+
 #endif

@@ -7,6 +7,7 @@
 #include "report/text_data.h"
 #include "report/text_memory.h"
 #include "report/text_probes.h"
+#include "report/text_processes.h"
 #include "report/text_run.h"
 
 /* In order. Each prints nothing when it has nothing to say. */
@@ -14,6 +15,7 @@
 static void (*const sections[])(const struct page *page) = {
     text_overview,
     text_memory,
+    text_processes_replicas,
     text_arrays,
     text_registers,
     text_probes_write_divisions,

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "findings/memory.h"
+#include "report/text_processes.h"
 
-enum { SUMMARY_FINDINGS = 4, REPORT_FINDINGS = 40, REPORT_UNTOUCHED = 5, LINE_COLUMNS = 96 };
+enum { SUMMARY_FINDINGS = 4, REPORT_FINDINGS = 40, REPORT_UNTOUCHED = 5 };
 
 void text_memory_coverage(const struct page *page)
 {
@@ -13,31 +14,6 @@ void text_memory_coverage(const struct page *page)
     if (memory->leader)
         fprintf(page->out, ", %.0f%% inspected in %s", 100 * memory->inspected_share,
                 phrase_plural(memory->leader->scan->snapshots.count, "snapshot").text);
-}
-
-static struct phrase place_of(const struct object *object)
-{
-    return object->context ? page_context(object->context) : page_object(object);
-}
-
-/* Indented, and broken between clauses where it is long. */
-static void write_advice(const struct page *page, const char *advice)
-{
-    struct phrase safe = phrase_safe(advice);
-    size_t column = 0;
-    fputs("   ", page->out);
-    for (const char *clause = safe.text; *clause;) {
-        const char *end = strstr(clause, "; ");
-        size_t length = end ? (size_t)(end - clause) + 1 : strlen(clause);
-        if (column && column + length > LINE_COLUMNS) {
-            fputs("\n   ", page->out);
-            column = 0;
-        }
-        fprintf(page->out, " %.*s", (int)length, clause);
-        column += length + 1;
-        clause += length + (end != NULL);
-    }
-    fputc('\n', page->out);
 }
 
 static void write_evidence(const struct page *page, const struct memory_site *site)
@@ -55,11 +31,9 @@ static void write_evidence(const struct page *page, const struct memory_site *si
         fprintf(page->out, ", %sbut not in the end%s", page->warning, page->plain);
     if (claim->total.blocks < history->site_blocks && !claim->contents->estimated)
         fprintf(page->out, "; the site has %s", phrase_plural(history->site_blocks, "block").text);
-    if (site->processes.count > 1)
-        fprintf(page->out, "; in %s", phrase_plural(site->processes.count, "process").text);
     fputc('\n', page->out);
     if (site->original)
-        fprintf(page->out, "    a copy of %s\n", place_of(site->original).text);
+        fprintf(page->out, "    a copy of %s\n", page_place(site->original).text);
 }
 
 static void write_details(const struct page *page, const struct memory_site *site)
@@ -83,10 +57,11 @@ static void write_finding(const struct page *page, const struct memory_site *sit
     const struct claim *claim = &site->shown->claim;
     fprintf(page->out, "%s#%-2zu %s%9s%s  %s%-10s%s %s%s\n", page->summary && rank > 1 ? "" : "\n",
             rank, page->bold, phrase_size(site->savable_bytes).text, page->plain, page->accent,
-            pattern_names[claim->pattern], page->plain, place_of(site->object).text,
+            pattern_names[claim->pattern], page->plain, page_place(site->object).text,
             claim->contents->estimated ? " (estimated)" : "");
     write_evidence(page, site);
-    write_advice(page, site->advice.change);
+    text_processes_spread(page, site);
+    page_advice(page, site->advice.change);
     if (!page->summary)
         write_details(page, site);
 }
@@ -105,7 +80,7 @@ static void write_headline(const struct page *page)
         fprintf(page->out, " (%.0f%% of peak)",
                 100 * (double)memory->savable_bytes / (double)leader->peak_rss_bytes);
     if (page->report->model->processes.count > 1)
-        fprintf(page->out, " in process %" PRIu64 " (%s), the most of any", leader->pid,
+        fprintf(page->out, " in %s (%s), the most of any", page_process(leader).text,
                 phrase_cut(leader->command.count ? leader->command.items[0] : NULL, 40).text);
     fputc('\n', page->out);
 }
@@ -124,7 +99,7 @@ static void write_untouched(const struct page *page)
     for (size_t i = 0; i < memory->untouched.count && i < limit; i++)
         fprintf(page->out, "    %9s  %s\n",
                 phrase_size(memory->untouched.items[i]->untouched_bytes).text,
-                place_of(memory->untouched.items[i]->object).text);
+                page_place(memory->untouched.items[i]->object).text);
     if (memory->unreadable_bytes)
         fprintf(page->out, "Skipped as unreadable (guard pages, say): %s\n",
                 phrase_size(memory->unreadable_bytes).text);
@@ -158,8 +133,8 @@ void text_memory_array_advice(const struct page *page, const struct array_call *
     struct claim claim;
     struct memory_advice advice;
     if (memory_advise_array(pool, call, &claim, &advice))
-        write_advice(page,
-                     pool_format(pool, "%s, could save %s: %s; %s", pattern_names[claim.pattern],
-                                 phrase_size(claim.savable_bytes).text, advice.evidence,
-                                 advice.change));
+        page_advice(page,
+                    pool_format(pool, "%s, could save %s: %s; %s", pattern_names[claim.pattern],
+                                phrase_size(claim.savable_bytes).text, advice.evidence,
+                                advice.change));
 }

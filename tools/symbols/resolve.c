@@ -1,5 +1,6 @@
 #include "symbols/resolve.h"
 
+#include "base/progress.h"
 #include "symbols/demangle.h"
 #include "symbols/runtime.h"
 #include "symbols/source.h"
@@ -84,6 +85,8 @@ static void resolve_binary(struct model *model, struct binary *binary, bool debu
 
 void resolve_symbols(struct model *model, bool debuginfod)
 {
-    LIST_EACH (binary, model->binaries)
-        resolve_binary(model, *binary, debuginfod);
+    for (size_t i = 0; i < model->binaries.count; i++) {
+        progress_step("reading symbols", i, model->binaries.count);
+        resolve_binary(model, model->binaries.items[i], debuginfod);
+    }
 }

@@ -1,0 +1,94 @@
+/* redspy check */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/commands.h"
+#include "commands/load.h"
+#include "findings/evidence.h"
+#include "report/verdict.h"
+
+/* K, KB and KiB are all 1,024 bytes, and so on. 0 if it is no unit. */
+static double bytes_in(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+    if (!*unit || !strcasecmp(unit, "B"))
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
+    if (!prefix || (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
+        return 0;
+    return (double)((uint64_t)1024 << 10 * (prefix - prefixes));
+}
+
+static struct budget parse_budget(const struct arguments *arguments)
+{
+    const char *text = command_flag(arguments, "max-savable");
+    if (!text)
+        command_refuse(arguments, "give a budget, as in --max-savable 64M or --max-savable 10%%");
+    char *end;
+    double number = strtod(text, &end);
+    bool is_number = end > text && end == text + strspn(text, "0123456789.");
+    const char *unit = end + strspn(end, " ");
+    if (is_number && !strcmp(unit, "%") && number <= 100)
+        return (struct budget){.relative = true, .percent = number};
+    if (!is_number || bytes_in(unit) == 0 || number * bytes_in(unit) >= 0x1p63)
+        command_refuse(arguments,
+                       "--max-savable takes a size, such as 4096, 500K, 64M or 1.5G, or a share "
+                       "of peak RSS up to 100%%, not '%s'",
+                       text);
+    return (struct budget){.bytes = (uint64_t)(number * bytes_in(unit))};
+}
+
+static const char *lack_of_peak(struct pool *pool, const struct model *model)
+{
+    LIST_EACH (process, model->processes)
+        if (!(*process)->peak_rss_bytes)
+            return pool_format(pool, "%s does not give its peak RSS", (*process)->file_name);
+    return NULL;
+}
+
+static int check(const struct arguments *arguments)
+{
+    struct budget budget = parse_budget(arguments);
+    LIST_EACH (flag, arguments->flags)
+        if (!strcmp(flag->name, "ignore"))
+            LIST_ADD(arguments->pool, budget.accepted)->glob = flag->value;
+    /* The newest run might be an old one, left by an earlier build. */
+    if (!arguments->operand_count)
+        command_refuse(arguments, "name the profiles to check, or their folder");
+
+    struct report *report = load_report(arguments, arguments->operands, arguments->operand_count);
+    const char *lack = budget.relative ? lack_of_peak(arguments->pool, report->model) : NULL;
+    struct budget_verdict verdict = budget_judge(arguments->pool, report, &budget);
+    /* Part of a run can break a budget, but cannot keep it. */
+    bool failed = verdict.processes_over && !lack;
+    const char *other_lack = evidence_lack(arguments->pool, report);
+    lack = other_lack ? other_lack : lack;
+    if (failed || !lack)
+        verdict_write(stdout, report, &budget, &verdict);
+    int status = command_close_output(arguments, stdout);
+    if (lack)
+        message_print("%s, since %s; profile again",
+                      failed ? "there may be more" : "cannot tell whether the budget is kept",
+                      lack);
+    model_release(report->model);
+    if (failed)
+        return STATUS_CHECK_FAILED;
+    return lack ? STATUS_TROUBLE : status;
+}
+
+static const struct flag flags[] = {
+    {"max-savable", 0, "LIMIT", "the budget of each process: 64M, say, or 10% of its peak RSS"},
+    {"ignore", 0, "GLOB", "accept sites by id, function, variable or file; may be repeated"},
+    {"all", 0, NULL, "also count findings below 1% of peak RSS"},
+    LOAD_FLAG_DEBUGINFOD,
+    {0},
+};
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "--max-savable LIMIT PATH...",
+    .summary = "Fail if a process could save more memory than a budget allows",
+    .flags = flags,
+    .run = check,
+};

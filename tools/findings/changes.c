@@ -1,0 +1,88 @@
+#include "findings/changes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "findings/evidence.h"
+
+/* Runs of one build differ by the pages at a block's ends, and by what was sampled. */
+enum { NOISE_BYTES = 8192, NOISE_PERCENT = 1, ESTIMATE_NOISE_PERCENT = 20 };
+
+const char *const change_names[CHANGE_KINDS] = {"new", "grown", "shrunk", "gone", "unchanged"};
+
+static enum change_kind kind_of(const struct change *change)
+{
+    const struct memory_site *before = change->before, *after = change->after;
+    if (!before || !after)
+        return after ? CHANGE_NEW : CHANGE_GONE;
+    bool estimated =
+        before->shown->claim.contents->estimated || after->shown->claim.contents->estimated;
+    uint64_t noise =
+        before->savable_bytes / 100 * (estimated ? ESTIMATE_NOISE_PERCENT : NOISE_PERCENT);
+    uint64_t difference = (uint64_t)llabs(change->savable_bytes);
+    if (difference <= noise || difference <= NOISE_BYTES)
+        return CHANGE_SAME;
+    return change->savable_bytes > 0 ? CHANGE_GROWN : CHANGE_SHRUNK;
+}
+
+static void add_change(struct pool *pool, struct changes *changes, const struct memory_site *before,
+                       const struct memory_site *after)
+{
+    struct change *change = LIST_ADD(pool, changes->list);
+    change->before = before;
+    change->after = after;
+    change->latest = after ? after : before;
+    change->savable_bytes =
+        (int64_t)((after ? after->savable_bytes : 0) - (before ? before->savable_bytes : 0));
+    change->kind = kind_of(change);
+    changes->counts[change->kind]++;
+}
+
+static struct table findings_by_id(struct pool *pool, const struct report *report)
+{
+    struct table table = {0};
+    LIST_EACH (site, report->memory->sites)
+        if ((*site)->shown)
+            *table_slot(pool, &table, (*site)->id, strlen((*site)->id)) = *site;
+    return table;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+    if (a->kind != b->kind)
+        return ORDER(a->kind, b->kind);
+    int order = ORDER(llabs(b->savable_bytes), llabs(a->savable_bytes));
+    return order ? order : strcmp(a->latest->id, b->latest->id);
+}
+
+static void add_caveats(struct pool *pool, struct changes *changes, const char *side,
+                        const struct report *report)
+{
+    const char *lack = evidence_lack(pool, report);
+    if (lack)
+        *LIST_ADD(pool, changes->caveats) = pool_format(pool, "in the %s run, %s", side, lack);
+    LIST_EACH (binary, report->model->binaries)
+        if ((*binary)->gap && (*binary)->executable)
+            *LIST_ADD(pool, changes->caveats) = pool_format(
+                pool, "in the %s run, %s %s; without names, sites do not match across builds", side,
+                (*binary)->name, (*binary)->gap);
+}
+
+struct changes changes_between(struct pool *pool, const struct report *before,
+                               const struct report *after)
+{
+    struct changes changes = {.before = before, .after = after};
+    struct table earlier = findings_by_id(pool, before), later = findings_by_id(pool, after);
+    LIST_EACH (site, after->memory->findings)
+        add_change(pool, &changes, table_find(&earlier, (*site)->id, strlen((*site)->id)), *site);
+    LIST_EACH (site, before->memory->findings) {
+        const struct memory_site *match = table_find(&later, (*site)->id, strlen((*site)->id));
+        if (!match || (match->minor && !after->options.all))
+            add_change(pool, &changes, *site, match);
+    }
+    LIST_SORT(changes.list, compare_changes);
+    add_caveats(pool, &changes, "old", before);
+    add_caveats(pool, &changes, "new", after);
+    return changes;
+}

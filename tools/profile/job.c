@@ -1,0 +1,169 @@
+#include "profile/job.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { RUN_DIGITS = 16, RANK_DIGITS = 9, PATIENCE_MS = 2000, POLL_MS = 10 };
+
+/* In the order in which the library looks for a rank. */
+static const struct launcher {
+    const char *rank, *ranks;
+    const char *name[2]; /* together these tell one job from another; the first must be set */
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri"}},
+    {"PMI_RANK", "PMI_SIZE", {"SLURM_STEP_ID", "SLURM_JOB_ID"}},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID", "SLURM_JOB_ID"}},
+};
+
+/* A line of the roll. Its fixed size lets most ranks see from the file's that they are not last. */
+struct signature {
+    char rank[RANK_DIGITS], space, run[RUN_DIGITS], newline;
+};
+
+typedef LIST(struct signature) roll;
+
+static bool read_count(const char *name, uint32_t *count)
+{
+    const char *text = getenv(name);
+    if (!text || !*text || text[strspn(text, "0123456789")] || strlen(text) > RANK_DIGITS)
+        return false;
+    *count = (uint32_t)strtoul(text, NULL, 10);
+    return true;
+}
+
+bool job_find(struct job *job)
+{
+    const struct launcher *launcher = launchers;
+    while (!read_count(launcher->rank, &job->rank))
+        if (++launcher == launchers + COUNT_OF(launchers))
+            return false;
+    if (!read_count(launcher->ranks, &job->ranks) || job->ranks < 2 || job->rank >= job->ranks ||
+        !getenv(launcher->name[0]))
+        return false;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(launcher->name); i++) {
+        const char *part = getenv(launcher->name[i]);
+        hash = part ? XXH64(part, strlen(part), hash) : hash;
+    }
+    snprintf(job->id, sizeof job->id, "%012" PRIx64, hash >> 16);
+    return true;
+}
+
+/* Locked until it is closed. The lock also makes an NFS client see what the others wrote. */
+static int open_roll(const char *name, bool to_sign)
+{
+    int access = to_sign ? O_RDWR | O_CREAT : O_RDONLY;
+    int file = open(name, access | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (file >= 0 &&
+        fcntl(file, F_SETLKW, &(struct flock){.l_type = to_sign ? F_WRLCK : F_RDLCK})) {
+        close(file);
+        return -1;
+    }
+    return file;
+}
+
+static const char *roll_name_of(struct pool *pool, const struct job *job, const char *folder)
+{
+    return pool_format(pool, "%s/" JOB_ROLL_PREFIX "%s", folder, job->id);
+}
+
+static size_t count_signatures(int file)
+{
+    struct stat status;
+    return fstat(file, &status) ? 0 : (size_t)status.st_size / sizeof(struct signature);
+}
+
+static roll read_roll(struct pool *pool, int file)
+{
+    roll all = {.capacity = count_signatures(file)};
+    all.items = pool_allocate(pool, all.capacity, sizeof *all.items);
+    ssize_t bytes = pread(file, all.items, all.capacity * sizeof *all.items, 0);
+    all.count = bytes < 0 ? 0 : (size_t)bytes / sizeof *all.items;
+    return all;
+}
+
+/* A rank that is a script may sign more than once. */
+static bool is_full(const struct job *job, int file)
+{
+    if (count_signatures(file) < job->ranks)
+        return false;
+    struct pool pool = {0};
+    struct table ranks = {0};
+    roll all = read_roll(&pool, file);
+    LIST_EACH (signature, all)
+        table_slot(&pool, &ranks, signature->rank, sizeof signature->rank);
+    pool_release(&pool);
+    return ranks.count >= job->ranks;
+}
+
+static void add_runs(struct pool *pool, const roll *all, struct table *runs)
+{
+    LIST_EACH (signature, *all)
+        *table_slot(pool, runs, signature->run, sizeof signature->run) = runs;
+}
+
+static enum job_turn sign(const struct job *job, int file, const char *run)
+{
+    /* The ranks have gone on to another command. */
+    if (is_full(job, file) && ftruncate(file, 0))
+        return JOB_ALONE;
+    char line[2 * sizeof(struct signature)];
+    snprintf(line, sizeof line, "%*" PRIu32 " %*.*s\n", RANK_DIGITS, job->rank, RUN_DIGITS,
+             RUN_DIGITS, run);
+    size_t earlier = count_signatures(file), size = sizeof(struct signature);
+    if (pwrite(file, line, size, (off_t)(earlier * size)) != (ssize_t)size)
+        return JOB_ALONE;
+    if (is_full(job, file))
+        return JOB_LAST;
+    return earlier ? JOB_BETWEEN : JOB_FIRST;
+}
+
+enum job_turn job_sign(struct pool *pool, const struct job *job, const char *folder,
+                       const char *run, struct table *runs)
+{
+    int file = open_roll(roll_name_of(pool, job, folder), true);
+    if (file < 0)
+        return JOB_ALONE;
+    enum job_turn turn = sign(job, file, run);
+    if (turn == JOB_LAST) {
+        roll all = read_roll(pool, file);
+        add_runs(pool, &all, runs);
+    }
+    close(file);
+    return turn;
+}
+
+bool job_await(struct pool *pool, const struct job *job, const char *folder)
+{
+    const char *name = roll_name_of(pool, job, folder);
+    bool full = false;
+    for (int waited = 0; !full && waited < PATIENCE_MS; waited += POLL_MS) {
+        usleep(POLL_MS * 1000);
+        int file = open_roll(name, false);
+        if (file < 0)
+            break;
+        full = is_full(job, file);
+        close(file);
+    }
+    return full;
+}
+
+void job_add_fellows(struct pool *pool, const char *roll_name, const char *run, struct table *runs)
+{
+    int file = open_roll(roll_name, false);
+    if (file < 0)
+        return;
+    roll all = read_roll(pool, file);
+    close(file);
+    LIST_EACH (signature, all)
+        if (!strncmp(signature->run, run, sizeof signature->run)) {
+            add_runs(pool, &all, runs);
+            break;
+        }
+}

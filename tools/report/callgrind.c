@@ -1,0 +1,99 @@
+#include "report/callgrind.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/phrase.h"
+#include "findings/memory.h"
+#include "report/path.h"
+
+enum name_kind { NAME_BINARY, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
+
+struct writer {
+    FILE *out;
+    struct pool pool;
+    struct table numbers[NAME_KINDS];
+};
+
+static size_t *counter_of(struct pool *pool, struct table *table, const char *name)
+{
+    void **slot = table_slot(pool, table, name, strlen(name));
+    if (!*slot)
+        *slot = POOL_NEW(pool, size_t);
+    return *slot;
+}
+
+/* Every name gets a number, so that none which starts with "(1)" is taken for one. */
+static void write_name(struct writer *writer, const char *key, enum name_kind kind,
+                       const char *name)
+{
+    name = name && name[strspn(name, " ")] ? name : "???";
+    size_t *number = counter_of(&writer->pool, &writer->numbers[kind], name);
+    if (*number) {
+        fprintf(writer->out, "%s=(%zu)\n", key, *number);
+        return;
+    }
+    *number = writer->numbers[kind].count;
+    fprintf(writer->out, "%s=(%zu) ", key, *number);
+    phrase_write(writer->out, name);
+    fputc('\n', writer->out);
+}
+
+static void write_function(struct writer *writer, const struct frame *frame, bool called)
+{
+    write_name(writer, called ? "cob" : "ob", NAME_BINARY,
+               frame->binary ? frame->binary->path : NULL);
+    write_name(writer, called ? "cfi" : "fl", NAME_FILE, frame->file);
+    write_name(writer, called ? "cfn" : "fn", NAME_FUNCTION, frame->function);
+}
+
+/* As Callgrind does: f, f'2, f'3. A function's inclusive cost would otherwise count each level. */
+static void separate_recursion(struct pool *pool, frame_list *path)
+{
+    struct table levels = {0};
+    LIST_EACH (frame, *path) {
+        size_t level = ++*counter_of(pool, &levels, frame->function);
+        if (level > 1)
+            frame->function = pool_format(pool, "%s'%zu", frame->function, level);
+    }
+}
+
+static void write_finding(struct writer *writer, const struct report *report,
+                          const struct memory_site *site)
+{
+    struct pool pool = {0};
+    frame_list path = path_of_object(&pool, report, site->object);
+    separate_recursion(&pool, &path);
+    uint64_t blocks = site->shown->claim.total.blocks;
+    LIST_EACH (frame, path) {
+        fputc('\n', writer->out);
+        write_function(writer, frame, false);
+        if (frame + 1 < path.items + path.count) {
+            write_function(writer, frame + 1, true);
+            /* Readers take the cost of no calls for the caller's own. */
+            fprintf(writer->out, "calls=%" PRIu64 " %u\n", blocks ? blocks : 1, frame[1].line);
+        }
+        fprintf(writer->out, "%u %" PRIu64 "\n", frame->line, site->savable_bytes);
+    }
+    pool_release(&pool);
+}
+
+void callgrind_write(FILE *out, const struct report *report)
+{
+    const struct process *leader = report->memory->leader;
+    fputs("# callgrind format\nversion: 1\ncreator: redspy " REDSPY_VERSION "\ncmd: ", out);
+    LIST_EACH (word, (leader ? leader : report->model->processes.items[0])->command) {
+        phrase_write(out, *word);
+        fputc(' ', out);
+    }
+    fputs("\npositions: line\nevent: Savable : Savable bytes\nevents: Savable\n", out);
+
+    struct writer writer = {.out = out};
+    uint64_t total = 0;
+    LIST_EACH (site, report->memory->findings) {
+        write_finding(&writer, report, *site);
+        total += (*site)->savable_bytes;
+    }
+    fprintf(out, "\ntotals: %" PRIu64 "\n", total);
+    pool_release(&writer.pool);
+}

@@ -1,0 +1,114 @@
+#include "report/diff.h"
+
+#include "report/json_memory.h"
+#include "report/json_values.h"
+#include "report/page.h"
+
+static struct phrase signed_size(int64_t bytes)
+{
+    uint64_t magnitude = bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes;
+    return phrase_format("%s%s", bytes < 0 ? "-" : "+", phrase_size(magnitude).text);
+}
+
+static void write_figure(const struct page *page, const char *label, uint64_t before,
+                         uint64_t after)
+{
+    if (before == MODEL_UNKNOWN || after == MODEL_UNKNOWN) {
+        fprintf(page->out, "%-10s  not recorded in both runs\n", label);
+        return;
+    }
+    int64_t change = (int64_t)(after - before);
+    fprintf(page->out, "%-10s  %s -> %s  %s%s%s", label, phrase_size(before).text,
+            phrase_size(after).text, page->bold, change ? signed_size(change).text : "no change",
+            page->plain);
+    if (change && before)
+        fprintf(page->out, " (%+.1f%%)", 100 * (double)change / (double)before);
+    fputc('\n', page->out);
+}
+
+static uint64_t peak_of(const struct report *report)
+{
+    return report->peak_rss_bytes ? report->peak_rss_bytes : MODEL_UNKNOWN;
+}
+
+static uint64_t savable_of(const struct report *report)
+{
+    return report->memory->leader ? report->memory->savable_bytes : MODEL_UNKNOWN;
+}
+
+static const char *pattern_of(const struct memory_site *site)
+{
+    return pattern_names[site->shown->claim.pattern];
+}
+
+static void write_change(const struct page *page, const struct change *change)
+{
+    const struct memory_site *site = change->latest, *before = change->before;
+    bool worse = change->kind == CHANGE_NEW || change->kind == CHANGE_GROWN;
+    fprintf(page->out, "%s%-9s%s %s%11s%s  %s%-10s%s %s\n    ", worse ? page->warning : "",
+            change_names[change->kind], page->plain, page->bold,
+            change->kind == CHANGE_SAME ? "" : signed_size(change->savable_bytes).text, page->plain,
+            page->accent, pattern_of(site), page->plain, page_place(site->object).text);
+    if (before && change->after)
+        fprintf(page->out, "%s -> %s; ", phrase_size(before->savable_bytes).text,
+                phrase_size(site->savable_bytes).text);
+    if (before && pattern_of(before) != pattern_of(site))
+        fprintf(page->out, "was %s; ", pattern_of(before));
+    fprintf(page->out, "%s%s; %sid %s%s\n", phrase_safe(site->advice.evidence).text,
+            site->shown->claim.contents->estimated ? " (estimated)" : "", page->dim, site->id,
+            page->plain);
+    if (worse)
+        page_advice(page, site->advice.change);
+}
+
+void diff_write_text(FILE *out, const struct changes *changes)
+{
+    const struct report *before = changes->before, *after = changes->after;
+    struct page page = page_open(out, after, false);
+    write_figure(&page, "Peak RSS", peak_of(before), peak_of(after));
+    write_figure(&page, "Could save", savable_of(before), savable_of(after));
+    fputs("Findings   ", out);
+    for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
+        fprintf(out, " %zu %s%c", changes->counts[kind], change_names[kind],
+                kind + 1 < CHANGE_KINDS ? ',' : '\n');
+    LIST_EACH (caveat, changes->caveats)
+        fprintf(out, "%snote:%s %s\n", page.warning, page.plain, phrase_safe(*caveat).text);
+    LIST_EACH (change, changes->list)
+        if (change->kind != CHANGE_SAME || after->options.all) {
+            fputc('\n', out);
+            write_change(&page, change);
+        }
+}
+
+static json_t *json_of_figure(uint64_t before, uint64_t after)
+{
+    bool known = before != MODEL_UNKNOWN && after != MODEL_UNKNOWN;
+    return json_pack("{so so so}", "old", json_of_count(before), "new", json_of_count(after),
+                     "change", known ? json_integer((json_int_t)(after - before)) : json_null());
+}
+
+static json_t *json_of_side(const struct memory_site *site)
+{
+    return site ? json_memory_finding(site) : json_null();
+}
+
+void diff_write_json(FILE *out, const struct changes *changes)
+{
+    const struct report *before = changes->before, *after = changes->after;
+    json_t *findings = json_array(), *notes = json_array();
+    LIST_EACH (change, changes->list)
+        json_array_append_new(findings, json_pack("{ss ss sI so so}", "id", change->latest->id,
+                                                  "status", change_names[change->kind],
+                                                  "change_bytes", (json_int_t)change->savable_bytes,
+                                                  "old", json_of_side(change->before), "new",
+                                                  json_of_side(change->after)));
+    LIST_EACH (caveat, changes->caveats)
+        json_array_append_new(notes, json_of_text(*caveat));
+    json_t *json = json_pack("{si so so so so}", "schema", 1, "peak_rss_bytes",
+                             json_of_figure(peak_of(before), peak_of(after)), "savable_bytes",
+                             json_of_figure(savable_of(before), savable_of(after)), "findings",
+                             findings, "notes", notes);
+    json_dumpf(json, out, JSON_COMPACT);
+    fputc('\n', out);
+    json_decref(json);
+}

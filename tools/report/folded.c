@@ -1,0 +1,31 @@
+#include "report/folded.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/phrase.h"
+#include "findings/memory.h"
+#include "report/path.h"
+
+/* The format has no escapes, so a semicolon is written as control characters are. */
+static void write_name(FILE *out, struct pool *pool, const char *name)
+{
+    for (char *rest = pool_copy(pool, name); rest;) {
+        phrase_write(out, strsep(&rest, ";"));
+        fputs(rest ? "\\x3b" : ";", out);
+    }
+}
+
+/* With the pattern as the leaf, no name that ends in a number is taken for a second weight. */
+void folded_write(FILE *out, const struct report *report)
+{
+    LIST_EACH (site, report->memory->findings) {
+        struct pool pool = {0};
+        frame_list path = path_of_object(&pool, report, (*site)->object);
+        LIST_EACH (frame, path)
+            write_name(out, &pool, frame->function);
+        fprintf(out, "[%s] %" PRIu64 "\n", pattern_names[(*site)->shown->claim.pattern],
+                (*site)->savable_bytes);
+        pool_release(&pool);
+    }
+}

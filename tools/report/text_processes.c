@@ -1,0 +1,117 @@
+#include "report/text_processes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "findings/replicas.h"
+#include "findings/spread.h"
+
+enum { SUMMARY_REPLICAS = 2, REPORT_REPLICAS = 20, RANK_LIST_WIDTH = 30 };
+
+/* Takes processes in the model's order, and names them: "ranks 0-3,8" or "5 processes". */
+struct group {
+    size_t count;
+    const struct process *latest;
+    bool unnamed; /* by ranks alone */
+    uint64_t run_start;
+    struct phrase ranks;
+};
+
+static void close_run(struct group *group)
+{
+    uint64_t last = group->latest->rank;
+    group->ranks = phrase_format(
+        "%s%s%" PRIu64 "%s", group->ranks.text, *group->ranks.text ? "," : "", group->run_start,
+        last > group->run_start ? phrase_format("-%" PRIu64, last).text : "");
+    group->unnamed |= strlen(group->ranks.text) > RANK_LIST_WIDTH;
+}
+
+static void join(struct group *group, const struct process *process)
+{
+    const struct process *latest = group->latest;
+    group->unnamed |= process->rank == MODEL_UNKNOWN || (latest && latest->rank == process->rank);
+    if (!group->unnamed && (!latest || process->rank != latest->rank + 1)) {
+        if (latest)
+            close_run(group);
+        group->run_start = process->rank;
+    }
+    group->latest = process;
+    group->count++;
+}
+
+static struct phrase name_of(struct group *group)
+{
+    if (group->count == 1)
+        return page_process(group->latest);
+    if (group->count && !group->unnamed)
+        close_run(group);
+    return group->unnamed ? phrase_plural(group->count, "process")
+                          : phrase_format("ranks %s", group->ranks.text);
+}
+
+static struct phrase saving_in(const struct history *history)
+{
+    return phrase_size(history->claim.savable_bytes);
+}
+
+void text_processes_spread(const struct page *page, const struct memory_site *finding)
+{
+    if (page->report->model->processes.count < 2)
+        return;
+    struct group group = {0};
+    LIST_EACH (history, finding->processes)
+        join(&group, (*history)->process);
+    struct spread spread = spread_of(finding);
+    fprintf(page->out, "    in %s", name_of(&group).text);
+    if (group.count == 1)
+        fputs(" only", page->out);
+    else if (!strcmp(saving_in(spread.least).text, saving_in(spread.most).text))
+        fprintf(page->out, ": %s each", saving_in(spread.most).text);
+    else
+        fprintf(page->out, ": from %s (%s) to %s (%s), median %s", saving_in(spread.least).text,
+                page_process(spread.least->process).text, saving_in(spread.most).text,
+                page_process(spread.most->process).text, saving_in(spread.median).text);
+    fputc('\n', page->out);
+}
+
+static void write_replicas(const struct page *page, const struct replica_site *replicas)
+{
+    const struct object *object = replicas->site->object;
+    struct group group = {0};
+    LIST_EACH (holder, replicas->holders)
+        join(&group, (*holder)->process);
+    fprintf(page->out, "    %s%9s%s  %s%-10s%s %s\n", page->bold,
+            phrase_size(replicas->savable_bytes).text, page->plain, page->accent, "identical",
+            page->plain, page_place(object).text);
+    fprintf(page->out, "    the same in %s on %s", name_of(&group).text,
+            phrase_cut(replicas->host, 64).text);
+    if (replicas->hosts > 1)
+        fprintf(page->out, ", and likewise on %s",
+                phrase_plural(replicas->hosts - 1, "other host").text);
+    if (replicas->copied_bytes > replicas->savable_bytes)
+        fprintf(page->out, "; %s without the site's other change",
+                phrase_size(replicas->copied_bytes).text);
+    fputc('\n', page->out);
+    if (replicas->original)
+        fprintf(page->out, "    a copy of %s\n", page_place(replicas->original->object).text);
+    page_advice(page, replicas->advice);
+    if (!page->summary && object->context)
+        page_stack(page, "allocated at", object->context);
+}
+
+void text_processes_replicas(const struct page *page)
+{
+    const struct replicas *replicas = page->report->replicas;
+    size_t count = replicas->sites.count;
+    size_t limit = page->summary ? SUMMARY_REPLICAS : REPORT_REPLICAS;
+    size_t shown = count < limit || page->report->options.all ? count : limit;
+    if (count)
+        page_heading(page, "Sharing between processes would save more, on one host");
+    for (size_t i = 0; i < shown; i++) {
+        fputs(i && !page->summary ? "\n" : "", page->out);
+        write_replicas(page, replicas->sites.items[i]);
+    }
+    if (shown < count)
+        fprintf(page->out, "%s... and %s more%s%s\n", page->dim, phrase_count(count - shown).text,
+                page->summary ? "" : "; 'redspy report --all' shows every one", page->plain);
+}

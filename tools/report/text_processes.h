@@ -1,0 +1,14 @@
+/* What a text report says of several processes. */
+#ifndef REDSPY_REPORT_TEXT_PROCESSES_H
+#define REDSPY_REPORT_TEXT_PROCESSES_H
+
+#include "findings/memory.h"
+#include "report/page.h"
+
+/* A line on which processes have a finding and what each would save, if the report has several. */
+void text_processes_spread(const struct page *page, const struct memory_site *finding);
+
+/* The section on blocks that are identical across processes. */
+void text_processes_replicas(const struct page *page);
+
+#endif
