@@ -29,13 +29,30 @@ is_deeply by_module(probed('div', '--probe-module', 'lib9*', @loading)), { 'lib9
 is_deeply [ sort keys %{ by_module(probed('div', '--probe-module', '*/plugins/*', @loading)) } ],
     [qw(lib8.so lib9.so)], 'or by path';
 
-my $spinner = compile({ output => 'libspinner.so' }, 'programs/probes/spinner.c', qw(-shared -fPIC));
-my $spinning = compile(spew("$SCRATCH/spinning.c", 'int spinner_stop(void); int main(void) { return spinner_stop(); }'),
-    $spinner);
-my @runs = map { profile(qw(-q --no-scan --probe div), $spinning) } 1 .. 15;
-is_deeply [ map { [ $_->{exit}, scalar @{ report($_->{folder})->{divisions} } ] } @runs ],
-    [ ([ 0, 2 ]) x 15 ],
-    'code is patched under running threads';
+my $linked = compile(spew("$SCRATCH/linked.c", 'int plugin_divide(int); int main(void) { return plugin_divide(0); }'),
+    "$SCRATCH/plugins/lib8.so");
+is_deeply by_module(probed('div', $linked)), { 'lib8.so' => '2 by 8' }, 'a linked library is probed in time too';
+
+compile({ output => 'plugins/libtext.so' }, 'programs/probes/plugin.c', qw(-shared -fno-pic -mcmodel=large),
+    '-Wl,-z,notext');
+$result = probed('div', $loading[0], 'libtext.so');
+is $result->{out}, must($loading[0], 'libtext.so')->{out}, 'one with text relocations works';
+is_deeply [ map { /libtext.so is not probed.*text relocations/ ? 1 : $_ } @{ $result->{report}{processes}[0]{notices} } ],
+    [1], 'unprobed, as is said once';
+
+# This library's constructor runs before redspy's.
+sub spinning {
+    my $library = compile({ output => 'libspinner.so' }, 'programs/probes/spinner.c', qw(-shared -fPIC),
+        '-Wl,-z,initfirst', @_);
+    return compile(spew("$SCRATCH/spinning.c", 'int spinner_stop(void); int main(void) { return spinner_stop(); }'),
+        $library);
+}
+my $spinning = spinning();
+is_deeply [ map { [ $_->{exit}, scalar @{ $_->{report}{divisions} } ] } map { probed('div', $spinning) } 1 .. 15 ],
+    [ ([ 0, 2 ]) x 15 ], 'code is patched under running threads';
+$result = probed('div', spinning('-DFILL=sigfillset'));
+is_deeply [ $result->{exit}, @{ $result->{report}{divisions} } ], [0], 'but not if a trap could kill them';
+like $result->{report}{processes}[0]{notices}[0], qr/may have SIGTRAP blocked/, 'which is said';
 
 my $endings = compile('programs/probes/endings.c');
 my %expected = (return => [100], _exit => [100], SIGTERM => [100], fork => [ 10, 100 ], vfork => [110],

@@ -24,7 +24,8 @@ const char *decoder_load(void)
     char soname[32];
     snprintf(soname, sizeof soname, "libZydis.so.%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
              ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
-    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL);
+    /* In a namespace of its own, since the host's libc may not have been initialised yet. */
+    void *library = dlmopen(LM_ID_NEWLM, soname, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return dlerror();
 #define RESOLVE(name)                                                                              \

@@ -54,7 +54,7 @@ enum effect {
     EFFECT_OPAQUE = 16, /* enters the kernel, reads a clock or shows the trap flag */
 };
 
-/* Calls dlopen. Returns NULL, or why Zydis cannot be used. */
+/* Uses the loader. Returns NULL, or why Zydis cannot be used. */
 const char *decoder_load(void);
 
 /* These read at most `available` bytes. */

@@ -24,10 +24,12 @@ static void count(void *argument)
     execution->counted = true;
     if (!execution->may_trace || site->proof.tight || meter->executions < meter->next_trace)
         return;
+    execution->trace = stepping_prepare(!site->traced);
+    if (!execution->trace)
+        return;
+    site->traced = true;
     /* Ever more rarely, so that the budget covers the program's later phases too. */
     meter->next_trace = 2 * meter->executions;
-    execution->trace = stepping_prepare(!site->traced);
-    site->traced = true;
 }
 
 static void on_hit(struct site *site, struct hit *hit)

@@ -23,7 +23,7 @@ static const char never_probed[] =
     "libc.so.6:ld-linux-x86-64.so.2:libm.so.6:libmvec.so.1:libpthread.so.0:libdl.so.2:librt.so.1:"
     "libutil.so.1:libanl.so.1:libresolv.so.2:libnsl.so.1:libBrokenLocale.so.1:libthread_db.so.1:"
     "libc_malloc_debug.so.0:libnss_files.so.2:libnss_dns.so.2:libnss_compat.so.2:"
-    "libnss_hesiod.so.2:*/gconv/*:linux-vdso.so.1:libZydis.so.*:libZycore.so.*";
+    "libnss_hesiod.so.2:*/gconv/*:linux-vdso.so.1";
 
 static struct lock images_lock;
 static struct wishes user_wishes;

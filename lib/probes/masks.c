@@ -2,6 +2,7 @@
 #include "probes/masks.h"
 
 #include <string.h>
+#include <sys/single_threaded.h>
 
 #include "base/system.h"
 #include "state/settings.h"
@@ -11,6 +12,7 @@
 #define PAIR (TRAP | STAND_IN)
 
 static bool started;
+static _Atomic bool passed_trap; /* a mask that names it went to the kernel as it was */
 
 /* The one of the pair, if any, that the host does not mean when the stand-in is blocked. */
 static __thread signal_mask unmeant;
@@ -45,6 +47,17 @@ static bool is_active(void)
     return started || settings.probes;
 }
 
+bool masks_are_out_of_reach(void)
+{
+    return !__libc_single_threaded && (passed_trap || (kernel_mask() & TRAP));
+}
+
+static void note_passed(const sigset_t *set)
+{
+    if (set && !passed_trap && (bits_of(set) & TRAP))
+        passed_trap = true;
+}
+
 void masks_start(void)
 {
     started = true;
@@ -68,7 +81,9 @@ bool masks_block_trap(const sigset_t *set)
 
 void masks_translate(sigset_t *set)
 {
-    if (is_active() && (bits_of(set) & TRAP))
+    if (!is_active())
+        note_passed(set);
+    else if (bits_of(set) & TRAP)
         replace_pair(set, STAND_IN);
 }
 
@@ -92,8 +107,10 @@ static void translate_change(int how, sigset_t *set)
 
 int masks_change(mask_changer *change, int how, const sigset_t *set, sigset_t *previous)
 {
-    if (!is_active())
+    if (!is_active()) {
+        note_passed(set);
         return change(how, set, previous);
+    }
     signal_mask was_unmeant = unmeant;
     sigset_t translated;
     if (set && (how == SIG_BLOCK || how == SIG_UNBLOCK || how == SIG_SETMASK)) {

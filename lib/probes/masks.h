@@ -15,6 +15,9 @@
 /* From here on traps may strike. Until then, and without --probe, masks are left alone. */
 void masks_start(void);
 
+/* Before masks_start: whether a thread that began before redspy may have SIGTRAP blocked. */
+bool masks_are_out_of_reach(void);
+
 typedef int mask_changer(int how, const sigset_t *set, sigset_t *previous);
 
 /* sigprocmask or pthread_sigmask as the host should see it. `change` is the real one. */

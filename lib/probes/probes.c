@@ -22,6 +22,11 @@ static void find_stubs(void *wishes)
     stubs_find(wishes);
 }
 
+static void load_decoder(void *start)
+{
+    ((struct start *)start)->obstacle = decoder_load();
+}
+
 static void patch_modules(void *argument)
 {
     const struct start *start = argument;
@@ -42,9 +47,10 @@ void probes_start(void)
         return;
     start.wishes.divisions = settings.probes & PROBE_DIV ? &divisions_client : NULL;
     start.wishes.fences = settings.probes & PROBE_FENCE ? &fences_client : NULL;
-    start.obstacle = decoder_load();
-    if (!start.obstacle && !traps_start())
-        start.obstacle = "SIGTRAP cannot be handled";
+    if (!session_run(LEDGER_SETUP, load_decoder, &start))
+        return;
+    if (!start.obstacle)
+        start.obstacle = traps_start();
     session_run(LEDGER_INSTRUMENTATION, patch_modules, &start);
 }
 

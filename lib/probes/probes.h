@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-/* Outside a session, on the main thread, after libraries' constructors and before the program's. */
+/* Outside a session, on the main thread, at the end of the library's constructor. */
 void probes_start(void);
 
 /* Outside a session, in the fork handler of the child. */

@@ -43,7 +43,8 @@ bool skim_finds(struct skim_cache *cache, uintptr_t start, uintptr_t end, unsign
 {
     for (uintptr_t address = start; address < end;) {
         struct skim_entry entry = look_up(cache, address, end - address);
-        if (!entry.length || (operations & OPERATION_BIT(entry.operation)))
+        if (!entry.length || entry.length > end - address ||
+            (operations & OPERATION_BIT(entry.operation)))
             return true;
         address += entry.length;
     }

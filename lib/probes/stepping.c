@@ -15,10 +15,10 @@
 #include "probes/meter.h"
 #include "state/ledger.h"
 
-/* At 5 to 9 microseconds a step: a tenth of a second, and then 3% of the time. */
+/* At 10 microseconds a step: a tenth of a second, and then 3% of the time. */
 enum {
-    BASE_STEPS = 12000,
-    NANOSECONDS_PER_STEP_EARNED = 300000,
+    BASE_STEPS = 10000,
+    NANOSECONDS_PER_STEP_EARNED = 333000,
     STEPS_PER_TRACE = 400,
     MAX_TRACES = 4096,
 };

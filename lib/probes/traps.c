@@ -110,11 +110,13 @@ static void around_host_handler(int number, siginfo_t *info, void *argument,
         registers[REG_RIP] = (greg_t)resume;
 }
 
-bool traps_start(void)
+const char *traps_start(void)
 {
+    if (masks_are_out_of_reach())
+        return "threads that started before redspy may have SIGTRAP blocked";
     if (!signals_take_over(SIGTRAP, on_trap, 0))
-        return false;
+        return "SIGTRAP cannot be handled";
     wrappers_start(around_host_handler);
     masks_start();
-    return true;
+    return NULL;
 }

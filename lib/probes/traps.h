@@ -2,9 +2,7 @@
 #ifndef REDSPY_PROBES_TRAPS_H
 #define REDSPY_PROBES_TRAPS_H
 
-#include <stdbool.h>
-
-/* Before any code is changed, outside a session. False if SIGTRAP cannot be handled. */
-bool traps_start(void);
+/* Before any code is changed, outside a session. Returns NULL, or why none may be. */
+const char *traps_start(void);
 
 #endif

@@ -2,13 +2,13 @@
 use strict;
 use warnings;
 
-use List::Util qw(max min sum0);
+use List::Util qw(min sum0);
 use Probes;
 use Redspy;
 
 my $RUNS = $ENV{RUNS} // 5;
 
-sub row { printf "  %-52s %-32s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
+sub row { printf "  %-56s %-32s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
 
 # The seconds without and with the probe, taken in turns.
 sub compare {
@@ -43,10 +43,10 @@ sub main {
     row('fence sampling: 1 million fences', added(compare('fence', {}, $loops, 'fence', 1e6)), 'at most 0.2 s');
     row('fence sampling: 18 sites', added(compare('fence', {}, compile('programs/probes/verdicts.c'))),
         'at most 0.2 s');
-    my $mfence = compile({ output => 'mfence' }, 'programs/probes/loops.c', qw(-O2 -Os));
-    row('counting and sampling: nothing but mfence', ratio(compare('fence', {}, $mfence, 'fence', 1e8)),
-        'sampling at most 10%');
-    row('counting and sampling: nothing but locked no-ops', ratio(compare('fence', {}, $loops, 'fence', 2e8)));
+    row('fence sampling: a long run', ratio(compare('fence', {}, $loops, 'sparse', 6e6)), 'at most 1.10x');
+    my $mfence = compile({ output => 'mfence' }, 'programs/probes/loops.c', '-Os');
+    row('counting too: nothing but mfence', ratio(compare('fence', {}, $mfence, 'fence', 5e7)));
+    row('counting too: nothing but locked no-ops', ratio(compare('fence', {}, $loops, 'fence', 2e8)));
 
     for (@programs) {
         my ($name, $options, @command) = @$_;
@@ -58,9 +58,10 @@ sub main {
             sprintf('%.1f ms per MiB', $milliseconds / $mebibytes), 'under 50 ms');
         my @divisions = @{ $results[0]{report}{divisions} };
         my $total = sum0 map { $_->{executions} } @divisions;
+        next unless $total;
         my $trapped = sum0 map { $_->{executions} } grep { !$_->{exact} } @divisions;
         row(sprintf('%s: %d sites, %d by jump, %d trapped, %d skipped', $name, @{ site_counts($results[0]{report}) }),
-            sprintf('%.2f%% of %d by jump', 100 * (1 - $trapped / max($total, 1)), $total), 'at least 99%');
+            sprintf('%.2f%% of %d by jump', 100 * (1 - $trapped / $total), $total), 'at least 99%');
     }
 }
 

@@ -1,4 +1,4 @@
-/* loops KIND COUNT: nothing but divisions, or a store, a fence and a load. */
+/* loops KIND COUNT: nothing but divisions, or fences with little or much work between. */
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +25,13 @@ int main(int count, char **arguments)
     if (!strcmp(kind, "fence"))
         for (uint64_t i = 0; i < rounds; i++) {
             stored = i;
+            atomic_thread_fence(memory_order_seq_cst);
+            sum += divisor;
+        }
+    if (!strcmp(kind, "sparse"))
+        for (uint64_t i = 0; i < rounds; i++) {
+            for (int n = 0; n < 300; n++)
+                stored = sum = sum * sum + i;
             atomic_thread_fence(memory_order_seq_cst);
             sum += divisor;
         }

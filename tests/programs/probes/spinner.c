@@ -1,4 +1,4 @@
-/* A library whose constructor starts threads that divide, with signals blocked, until told to stop.
+/* A library whose constructor starts threads that divide until told to stop.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -6,6 +6,10 @@
 #include <stdlib.h>
 
 #include "probes.h"
+
+#ifndef FILL
+#define FILL sigemptyset
+#endif
 
 static pthread_t threads[3];
 static atomic_ulong rounds;
@@ -22,7 +26,7 @@ static void *spin(void *argument)
 __attribute__((constructor)) static void start(void)
 {
     sigset_t all, previous;
-    sigfillset(&all);
+    FILL(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     for (int i = 0; i < 3; i++)
         pthread_create(&threads[i], NULL, spin, NULL);
