@@ -130,9 +130,12 @@ void start_library(int argument_count, char **arguments, char **environment,
     machine_start();
     session_start();
     struct launch launch = {argument_count, arguments, environment, in_session};
-    state = session_run(LEDGER_SETUP, set_up, &launch) ? STARTED : FAILED;
-    if (state == FAILED)
+    bool is_set_up = session_run(LEDGER_SETUP, set_up, &launch);
+    if (is_set_up)
+        probes_start(); /* now, so that libraries' constructors are probed too */
+    else
         session_stop();
+    state = is_set_up ? STARTED : FAILED;
     ledger_switch(previous);
 }
 
@@ -144,7 +147,6 @@ void start_program(void)
     enum ledger_account previous = ledger_switch(LEDGER_SETUP);
     environment_announce_run();
     scan_start();
-    probes_start();
     ledger_switch(previous);
     errno = host_errno;
 }
