@@ -1,0 +1,111 @@
+// What the program asked for through the API: arrays and registers.
+'use strict';
+/* exported arraysSection, registersSection, siteColumn */
+
+/**
+ * @template T
+ * @param {string} title
+ * @param {string} kind
+ * @param {(item: T) => number} share
+ * @returns {Column<T>}
+ */
+function shareColumn(title, kind, share) {
+  return {title, kind: `number ${kind}`, key: share,
+    cell: item => element('div', {}, element('b', {}, percentText(share(item))),
+      meter(share(item)))};
+}
+
+/**
+ * @template T
+ * @param {string} title
+ * @param {string} kind
+ * @param {(item: T) => number} count
+ * @returns {Column<T>}
+ */
+function countColumn(title, kind, count) {
+  return {title, kind: `number ${kind}`, key: count, cell: item => countText(count(item))};
+}
+
+/**
+ * @template {{context: Context}} T
+ * @param {(item: T) => string | null} remark
+ * @returns {Column<T>}
+ */
+function siteColumn(remark) {
+  return {title: 'Site', kind: 'wide', key: item => siteName(framesOf(item.context)),
+    cell: item => siteCell(framesOf(item.context), remark(item))};
+}
+
+/**
+ * @param {AnalysedArray} array
+ * @returns {Chart}
+ */
+function arrayTrend({trend}) {
+  return {times: trend.map(point => point[0]), top: 1, valueText: percentText,
+    timeText: call => `call ${countText(call)}`,
+    series: [{name: 'Redundant', role: 'part', values: trend.map(point => point[1])}]};
+}
+
+/** @param {AnalysedArray} array */
+function arrayDetail(array) {
+  const {elements, type_size: size, tolerance} = array;
+  return [
+    element('div', {}, codePanel('Analysed at', framesOf(array.context)), originPanel(array.object),
+      facts([
+        ['Elements', `${countText(elements)} of ${size} B (${sizeText(elements * size)})` +
+          (array.stride > size ? `, stride ${array.stride}` : '')],
+        ['Distinct', countText(array.distinct) +
+          (tolerance ? `, within ${Number((100 * tolerance).toPrecision(6))}%` : '')],
+        ['Adjacent', `${plural(array.adjacent, 'element')} like the one before`],
+        ['Could save', array.pattern && `${sizeText(array.savable_bytes)} (${array.pattern})`]])),
+    element('div', {},
+      mapFigure(array.map, 'elements that are a top value or repeat the one before',
+        ['[0]', `[${countText(elements - 1)}]`]),
+      element('div', 'pair', topValues(array.top, 'None fills over a tenth of the array.'),
+        timeChart(array.process_count > 1 ? 'Trend, process by process' : 'Trend',
+          arrayTrend(array))))];
+}
+
+/** @param {AnalysedArray} array */
+function arrayCell({name, context, advice}) {
+  return element('div', 'site',
+    element('div', {}, element('span', 'function', name || 'unnamed'),
+      element('span', 'place', ` in ${siteName(framesOf(context))}`)),
+    advice && element('div', 'remark', sentence(advice)));
+}
+
+function arraysSection() {
+  /** @type {TablePlan<AnalysedArray>} */
+  const plan = {
+    noun: 'array', items: report.arrays, detail: arrayDetail,
+    text: array => [array.name, array.pattern, array.advice,
+      searchText([...framesOf(array.context), ...originOf(array.object)])].join(' '),
+    columns: [
+      shareColumn('Redundant', '', array => array.redundancy),
+      {title: 'Array and advice', kind: 'wide', key: array => array.name || '', cell: arrayCell},
+      countColumn('Elements', 'extra', array => array.elements),
+      countColumn('Calls', 'extra', array => array.calls),
+      {title: 'Where', kind: 'thumb extra', cell: array => mapStrip(array.map)},
+      {title: 'Trend', kind: 'thumb extra', cell: array => sparkline(arrayTrend(array))}]};
+  return report.arrays.length > 0 && section('arrays', 'Arrays',
+    'Analysed at the program’s request. Of repeated calls, the last that stood out is shown.',
+    new DataTable(plan).openFirst().node);
+}
+
+function registersSection() {
+  /** @type {TablePlan<RegisterSite>} */
+  const plan = {
+    noun: 'site', items: report.registers,
+    text: site => [searchText(framesOf(site.context)), ...site.equal.flat()].join(' '),
+    detail: site => [codePanel('Analysed at', framesOf(site.context)),
+      figure('Equal in every call', ...site.equal.length
+        ? site.equal.map(names => element('p', {}, element('code', {}, names.join(' = '))))
+        : [element('p', 'muted', 'None.')])],
+    columns: [
+      siteColumn(site => `${plural(site.calls, 'call')} in thread ${site.thread} of ` +
+        processName(report.processes[site.process])),
+      shareColumn('General', '', site => site.general), shareColumn('x87', '', site => site.x87),
+      shareColumn('SIMD', '', site => site.simd)]};
+  return report.registers.length > 0 && section('registers', 'Registers',
+    'The share of each class of registers that repeats another’s value.', new DataTable(plan).node);
+}

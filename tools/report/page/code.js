@@ -1,0 +1,106 @@
+// The report, and the places in the program that it names: frames, call paths and source lines.
+'use strict';
+/* exported originOf, siteName, siteCell, searchText, codePanel */
+
+/** @type {RedspyReport} */
+const report = JSON.parse(String(
+  /** @type {HTMLElement} */ (document.getElementById('report')).textContent));
+
+/**
+ * @param {Context} context
+ * @returns {Frame[]} Leaf first.
+ */
+function framesOf(context) {
+  return context === null ? [] : report.contexts[context].map(index => report.frames[index]);
+}
+
+/**
+ * Where an object comes from. A static variable stands as a frame of its own.
+ * @param {DataObject} object
+ * @returns {Frame[]}
+ */
+function originOf(object) {
+  if (object.kind !== 'static') return framesOf(object.context);
+  const {symbol, file, line} = object;
+  const module = object.module && baseName(object.module);
+  const frame = {function: null, file: null, line: null, module: null, inlined: false};
+  return [{...frame, name: symbol || 'unnamed variable', file, line, module, fake: false},
+    {...frame, name: '<static variable>', fake: true}];
+}
+
+/** @param {Frame} frame */
+function placeText(frame) {
+  if (frame.file) return baseName(frame.file) + (frame.line ? `:${frame.line}` : '');
+  return frame.module && !frame.fake && !frame.name.startsWith(frame.module) ? frame.module : '';
+}
+
+/** @param {Frame[]} frames */
+function siteName(frames) {
+  return frames.length ? `${frames[0].name} ${placeText(frames[0])}`.trim() : 'unknown place';
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} distance From the frame's own line.
+ * @returns {string | undefined}
+ */
+function sourceLine({file, line}, distance = 0) {
+  const lines = file && file.startsWith('/') && report.sources[file];
+  return lines && line ? lines[line + distance] : undefined;
+}
+
+/** @param {Frame} frame */
+function frameLabel(frame) {
+  return element('span', 'frame',
+    element('span', {class: 'function', title: frame.function || frame.name}, frame.name), ' ',
+    element('span', {class: 'place', title: frame.file || ''}, placeText(frame)));
+}
+
+/**
+ * A place and its caller on one line, and a remark beneath.
+ * @param {Frame[]} frames
+ * @param {string | null} remark
+ */
+function siteCell(frames, remark) {
+  const caller = frames.length > 1 && !frames[1].fake && frames[1];
+  return element('div', 'site',
+    element('div', {}, frames.length ? frameLabel(frames[0]) : 'unknown place',
+      caller && element('span', 'place caller', ` ← ${siteName([caller])}`)),
+    remark && element('div', 'remark', sentence(remark)));
+}
+
+/** @param {Frame[]} frames */
+function searchText(frames) {
+  return frames.map(frame => [frame.function || frame.name, frame.file, placeText(frame)].join(' '))
+    .join(' ');
+}
+
+/** @param {Frame} frame */
+function sourceListing(frame) {
+  if (sourceLine(frame) === undefined) {
+    return frame.file && element('p', 'muted missing',
+      `${placeText(frame)} is not shown: the file could not be read, or changed after the run.`);
+  }
+  const lines = [-2, -1, 0, 1, 2].flatMap(distance => {
+    const text = sourceLine(frame, distance);
+    return text === undefined ? [] : [{distance, text}];
+  });
+  const margin = Math.min(...lines.map(({text}) => text.search(/\S/)).filter(at => at >= 0));
+  return element('pre', 'source', ...lines.map(({distance, text}) =>
+    element(distance ? 'span' : 'mark', {'data-line': Number(frame.line) + distance},
+      `${text.slice(margin)}\n`)));
+}
+
+/**
+ * The source around the innermost frame, and the calls that led there.
+ * @param {string} caption
+ * @param {Frame[]} frames
+ */
+function codePanel(caption, frames) {
+  const steps = frames.filter((frame, index) => !index || !/^<(program|static) /.test(frame.name))
+    .map((frame, index) => element('li', {}, frameLabel(frame),
+      frame.inlined && element('span', 'place', 'inlined'),
+      index > 0 && element('code', {}, (sourceLine(frame) || '').trim())));
+  return frames.length > 0 &&
+    figure(caption, sourceListing(frames[0]), element('ol', 'path', ...steps));
+}

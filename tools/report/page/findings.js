@@ -1,0 +1,101 @@
+// What the scan of memory found.
+'use strict';
+/* exported findingsTable, findingsSection, untouchedSection */
+
+/**
+ * @param {Finding} finding
+ * @returns {Chart}
+ */
+function findingTrend({trend}) {
+  const resident = trend.map(point => point[1]), savable = trend.map(point => point[2]);
+  return {times: trend.map(point => point[0]), valueText: sizeText, timeText,
+    top: largest([...resident, ...savable]),
+    series: [{name: 'Resident', role: 'whole', values: resident},
+      {name: 'Savable', role: 'part', values: savable}]};
+}
+
+/** @param {DataObject} object */
+function originPanel(object) {
+  return codePanel(object.kind === 'static' ? 'Declared at' : 'Allocated at', originOf(object));
+}
+
+/** @param {Finding} finding */
+function spreadFigure(finding) {
+  const savings = finding.processes.map((process, index) => ({
+    name: processName(report.processes[process]),
+    bytes: finding.savable_bytes_by_process[index]}))
+    .sort((a, b) => b.bytes - a.bytes);
+  const many = savings.length > 8;
+  const shown = many ? [0, savings.length >> 1, savings.length - 1].map(i => savings[i]) : savings;
+  return report.processes.length > 1 && figure(
+    `In ${countText(savings.length)} of ${plural(report.processes.length, 'process')}` +
+      (many ? ': the most, the median and the least' : ''),
+    barList(shown.map(({name, bytes}) => [name, bytes / savings[0].bytes, sizeText(bytes)])));
+}
+
+/** @param {Finding} finding */
+function findingDetail(finding) {
+  const held = finding.snapshots_live
+    ? `in ${finding.snapshots_held} of ${plural(finding.snapshots_live, 'snapshot')}`
+    : 'when it was freed';
+  return [
+    element('div', {}, originPanel(finding.object), facts([
+      ['Contents', `${finding.shape}, ${finding.evidence}`],
+      ['Size', `${sizeText(finding.resident_bytes)} resident of ${sizeText(finding.bytes)}, in ` +
+        plural(finding.blocks, 'block') + (finding.estimated ? ' (estimated from a sample)' : '')],
+      ['Held', held + (finding.fading ? ', but not in the end' : '')],
+      ['A copy of', finding.duplicate_of && siteCell(originOf(finding.duplicate_of), null)],
+      ['Also', finding.patterns.length > 1 &&
+        element('span', 'chips', ...finding.patterns.slice(1).map(patternChip))],
+      ['ID', element('code', {}, finding.id)]])),
+    element('div', {},
+      mapFigure(finding.map, 'bytes that repeat the element before',
+        ['0', sizeText(finding.object.bytes)]),
+      element('div', 'pair', topValues(finding.top, 'None was recorded as frequent.'),
+        timeChart('Trend', findingTrend(finding))),
+      spreadFigure(finding))];
+}
+
+function findingsTable() {
+  const most = largest(report.findings.map(finding => finding.savable_bytes));
+  return new DataTable({
+    noun: 'finding', items: report.findings, detail: findingDetail,
+    text: finding => [searchText(originOf(finding.object)), ...finding.patterns, finding.shape,
+      finding.evidence, finding.advice, finding.id].join(' '),
+    columns: [
+      {title: 'Savable', kind: 'number', key: finding => finding.savable_bytes,
+        cell: finding => element('div', {}, element('b', {}, sizeText(finding.savable_bytes)),
+          meter(finding.savable_bytes / most),
+          finding.estimated && element('div', 'remark', 'estimated'),
+          finding.fading && element('div', 'remark', 'fades'))},
+      {title: 'Pattern', kind: '', key: finding => finding.pattern,
+        cell: finding => patternChip(finding.pattern)},
+      {title: 'Site and advice', kind: 'wide', key: finding => siteName(originOf(finding.object)),
+        cell: finding => siteCell(originOf(finding.object), finding.advice)},
+      {title: 'Resident', kind: 'number extra', key: finding => finding.resident_bytes,
+        cell: finding => sizeText(finding.resident_bytes)},
+      {title: 'Where', kind: 'thumb extra', cell: finding => mapStrip(finding.map)},
+      {title: 'Trend', kind: 'thumb extra', cell: finding => sparkline(findingTrend(finding))}],
+  }).openFirst();
+}
+
+/** @param {DataTable<Finding>} table */
+function findingsSection(table) {
+  const hidden = report.totals.hidden_findings;
+  return section('findings', 'Findings',
+    'Ranked by the resident memory that the change would save.' +
+    (hidden ? ` --all would add ${plural(hidden, 'minor one')}.` : ''), table.node);
+}
+
+function untouchedSection() {
+  return report.untouched.length > 0 && section('untouched', 'Untouched',
+    'Reserved but never touched, so it costs no RAM.', new DataTable({
+      noun: 'site', items: report.untouched, text: ({object}) => searchText(originOf(object)),
+      detail: ({object}) => [originPanel(object)],
+      columns: [
+        {title: 'Size', kind: 'number', key: ({bytes}) => bytes,
+          cell: ({bytes}) => sizeText(bytes)},
+        {title: 'Site', kind: 'wide', key: ({object}) => siteName(originOf(object)),
+          cell: ({object}) => siteCell(originOf(object), null)}],
+    }).node);
+}

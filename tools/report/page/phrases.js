@@ -1,0 +1,67 @@
+// Figures and names in words, as the text report gives them.
+'use strict';
+/* exported sizeText, plural, percentText, timeText, commandText, processName, sentence, largest */
+
+const wholeNumbers = new Intl.NumberFormat('en-US');
+const tenths = new Intl.NumberFormat('en-US', {minimumFractionDigits: 1, maximumFractionDigits: 1});
+
+/** @param {number} count */
+function countText(count) {
+  return wholeNumbers.format(count);
+}
+
+/** @param {number | null} bytes */
+function sizeText(bytes) {
+  if (bytes === null) return 'unknown';
+  if (bytes < 1024) return `${Math.round(bytes)} B`;
+  if (bytes < 2 ** 20) return `${tenths.format(bytes / 1024)} KiB`;
+  return `${tenths.format(bytes / 2 ** 20)} MiB`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function plural(count, noun) {
+  const ending = noun.endsWith('s') ? 'es' : 's';
+  return `${countText(count)} ${noun}${count === 1 ? '' : ending}`;
+}
+
+/** @param {number} share Only 0 and 1 are shown as 0% and 100%. */
+function percentText(share) {
+  if (share === 0 || share === 1) return `${100 * share}%`;
+  if (share < 0.001) return '<0.1%';
+  if (share > 0.999 && share < 1) return '>99.9%';
+  return `${tenths.format(100 * share)}%`;
+}
+
+/** @param {number} milliseconds */
+function timeText(milliseconds) {
+  if (milliseconds >= 1000) return `${(milliseconds / 1000).toFixed(2)} s`;
+  return `${Number(milliseconds.toPrecision(3))} ms`;
+}
+
+/** @param {string} path */
+function baseName(path) {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** @param {Process} process */
+function commandText(process) {
+  return process.command.map((word, index) => index ? word : baseName(word)).join(' ');
+}
+
+/** @param {Process} process */
+function processName(process) {
+  return process.rank === null ? `pid ${process.pid}` : `rank ${process.rank}`;
+}
+
+/** @param {string} text */
+function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @param {number[]} numbers Any count of them, which Math.max cannot take. */
+function largest(numbers) {
+  return numbers.reduce((most, number) => Math.max(most, number), 0);
+}
