@@ -28,6 +28,7 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 all: $(LIBRARY) $(TOOL)
 
 include lib/build.mk tools/build.mk tests/build.mk tests/fuzz/build.mk
+include tools/report/page/build.mk
 
 # ---- Packages
 

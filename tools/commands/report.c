@@ -29,7 +29,7 @@ static int report(const struct arguments *arguments)
 }
 
 static const struct flag flags[] = {
-    {"format", 0, "FORMAT", "text (the default), json, folded, callgrind or cctlib"},
+    {"format", 0, "FORMAT", "text (the default), json, html, folded, callgrind or cctlib"},
     {"output", 'o', "FILE", "write there, not to standard output"},
     LOAD_FLAG_ALL,
     {"overhead", 0, NULL, "show what profiling cost"},
