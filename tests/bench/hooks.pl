@@ -1,0 +1,30 @@
+# What the hooks add to a malloc/free pair and to start-up, and what a register call takes.
+use strict;
+use warnings;
+
+use List::Util qw(min);
+use Redspy;
+
+my $program = compile('bench/hooks.c', '-O2');
+
+sub native { return min map { 0 + must($program, @_)->{out} } 1 .. 3 }
+sub watched { return min map { 0 + profile(qw(-q --), $program, @_)->{out} } 1 .. 3 }
+
+sub show {
+    my ($what, $figure, $target) = @_;
+    printf "%-62s %7.1f ns%s\n", $what, $figure,
+        !$target ? '' : "  target at most $target" . ($figure <= $target ? '' : '  MISSED');
+}
+
+print "Hooks, with default settings, in CPU time\n";
+for my $case ([ '16-256 B, 1 thread', 8, 'pairs', 1 ], [ '16-256 B, 2 threads', 8, 'pairs', 2 ],
+    [ '8 KB, with a context each', 0, 'large' ]) {
+    my ($title, $target, @arguments) = @$case;
+    my $native = native(@arguments);
+    show(sprintf('added to malloc/free of %s (%.1f ns)', $title, $native), watched(@arguments) - $native, $target);
+}
+show('REDSPY_REGS() at depth 10, a million calls', watched('registers'), 1000);
+
+my @loop = ('sh', '-c', 'for i in $(seq 300); do /bin/true; done');
+my $added = min(map { profile(qw(-q --), @loop)->{seconds} } 1 .. 3) - min(map { must(@loop)->{seconds} } 1 .. 3);
+printf "%-62s %7.1f ms\n", 'added to each process that a script starts (elapsed time)', $added / 300 * 1e3;
