@@ -10,7 +10,7 @@ JOBS ?= $(shell nproc)
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 
-MAKEFLAGS += -j$(JOBS) --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(JOBS)) --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all deps demo install uninstall clean

@@ -44,6 +44,9 @@ int redspy_analyze_range(const char *name, const void *first, size_t count, size
 int redspy_snapshot(const char *label);
 
 /* Counts equal registers. The compiler may change some before a call: prefer REDSPY_REGS(). */
+#if defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__)
+__attribute__((noplt)) /* lazy binding would change r10 and r11 at the first call */
+#endif
 void redspy_analyze_regs(void);
 
 #ifdef __cplusplus

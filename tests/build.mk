@@ -1,6 +1,6 @@
 # The demo, tests, benchmarks and lint.
 
-.PHONY: test test-build test-hosts sanitized units bench lint lint-format lint-perl lint-man \
+.PHONY: test test-hosts sanitized units bench lint lint-format lint-perl lint-man \
 	lint-types format
 
 PACKAGES_test := g++ gfortran clang lld libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
@@ -47,12 +47,21 @@ sanitized: sanitized-tool
 	$(if $(TSAN_UNITS),@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread \
 		$(TSAN_UNITS))
 
+# The library with its allocations and writes led through tests/programs/stress/faults.c.
+FAULTY_LIBRARY := $(BUILD)/faulty/$(SONAME)
+FALLIBLE := private_mallocx private_rallocx private_mmap system_map system_write descriptor_open
+
+$(BUILD)/obj/tests/programs/stress/faults.o: TEST_FLAGS += -fPIC
+$(FAULTY_LIBRARY): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) $(BUILD)/obj/tests/programs/stress/faults.o
+	@mkdir -p $(@D)
+	$(call SAY,LD) $(CC) $(LIB_LINK_FLAGS) $(FALLIBLE:%=-Wl,--wrap=%) -o $@ $^
+
 # ---- Suites. TESTS=tests/NAME.t runs one.
 
 TESTS ?= $(wildcard tests/*.t) $(UNITS) $(ASAN_UNITS) $(TSAN_UNITS)
-PROVE := MAKEFLAGS= prove -j$(JOBS) -Itests/lib
+PROVE := MAKEFLAGS= MAKELEVEL= prove -j$(JOBS) -Itests/lib
 
-test: all units sanitized
+test: all units sanitized $(FAULTY_LIBRARY)
 	$(PROVE) $(TESTS)
 
 test-hosts: all sanitized-tool

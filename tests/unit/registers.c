@@ -40,7 +40,7 @@ static void invent(struct machine *machine, const struct register_layout *layout
     for (size_t class = 0; class < REGISTER_CLASSES; class++) {
         size_t places[] = {0, widths[class] - 1, next_random(seed) % widths[class]};
         for (size_t i = 0; i < 16; i++)
-            machine->values[class][i][places[next_random(seed) % 3]] = next_random(seed) % 3;
+            machine->values[class][i][places[next_random(seed) % 3]] = (uint8_t)(next_random(seed) % 3);
     }
     for (size_t i = 0; i < 16; i++) {
         uint8_t *x87 = machine->values[REGISTERS_X87][i], *simd = machine->values[REGISTERS_SIMD][i];
