@@ -181,6 +181,8 @@ static NOINLINE uint64_t count_call(struct tally *tally, const uint64_t *general
 
 void registers_analyze(const uint64_t *general, const uint8_t *image, uintptr_t ip)
 {
+    if (session_is_stopped())
+        return;
     enum ledger_account previous = ledger_switch(LEDGER_DETECTION);
     context_id context = context_capture(&(struct machine_frame){ip, general[RSP], general[RBP]});
     struct tally_request request = {

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/compiler.h"
@@ -28,7 +29,7 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(sigaction) X(signal) X(sysv_signal) \
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
-    X(daemon) X(dup2) X(dup3) X(fclose) X(__libc_start_main)
+    X(daemon) X(dup2) X(dup3) X(fclose) X(prctl) X(syscall) X(__libc_start_main)
 /* clang-format on */
 
 struct host_functions {

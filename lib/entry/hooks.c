@@ -2,12 +2,14 @@
 #include "entry/hooks.h"
 
 #include "scan/scan.h"
-#include "state/ledger.h"
+#include "state/session.h"
 #include "state/settings.h"
 
 void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintptr_t return_address,
                      const uintptr_t *frame)
 {
+    if (session_is_stopped())
+        return;
     enum ledger_account previous = ledger_switch(LEDGER_INSTRUMENTATION);
     struct machine_frame caller = {return_address - 1, (uintptr_t)(frame + 2), *frame};
     struct block record = {.start = (uintptr_t)block, .bytes = bytes, .origin = (uint8_t)origin};
@@ -24,7 +26,7 @@ bool hook_forget_block(void *block, bool resizing, struct block *record)
     block_id id = tracking_find_start((uintptr_t)block, record);
     if (!id)
         return false;
-    if (settings.scan)
+    if (settings.scan && !session_is_stopped())
         scan_before_release(id, record, resizing);
     tracking_forget(id, record);
     return true;

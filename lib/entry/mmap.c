@@ -6,12 +6,12 @@
 #include "objects/cells.h"
 #include "objects/mappings.h"
 #include "scan/scan.h"
-#include "state/ledger.h"
+#include "state/session.h"
 #include "state/settings.h"
 
 static bool is_for_program(const struct machine_frame *caller)
 {
-    return !hook_is_called_by_us() && !host_is_allocator_code(caller->ip) &&
+    return !hook_is_called_by_us() && !session_is_stopped() && !host_is_allocator_code(caller->ip) &&
            !host_is_our_address(caller->ip);
 }
 

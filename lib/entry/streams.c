@@ -60,7 +60,7 @@ static void keep_stream(void *unused)
 EXPORT int fclose(FILE *stream)
 {
     hook_needs_host();
-    if (stream == stderr && summary_is_ours() && !settings.quiet)
+    if (stream == stderr && session_owns_process() && summary_is_ours() && !settings.quiet)
         session_try(LEDGER_CHANNEL, keep_stream, NULL);
     return host.fclose(stream);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/heap.h"
+#include "base/memory.h"
 #include "state/session.h"
 #include "state/settings.h"
 
@@ -46,6 +47,30 @@ static void announce(void *unused)
     if (auxiliary)
         memcpy(copy + kept + 2, environ + count + 1, auxiliary * sizeof *copy);
     environ = copy;
+}
+
+/* In place of the first digit of the run's ID. */
+enum { RUN_IS_OFF = '-' };
+
+static char *find_mark(void)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, variable, strlen(variable)) == 0)
+            return *entry + strlen(variable);
+    return NULL;
+}
+
+void environment_call_off_run(void)
+{
+    char *mark = find_mark();
+    if (mark && *mark && memory_is_writable((uintptr_t)mark, 1))
+        *mark = RUN_IS_OFF;
+}
+
+bool environment_says_run_is_off(void)
+{
+    const char *mark = find_mark();
+    return mark && *mark == RUN_IS_OFF;
 }
 
 void environment_announce_run(void)

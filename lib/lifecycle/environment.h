@@ -2,7 +2,13 @@
 #ifndef REDSPY_LIFECYCLE_ENVIRONMENT_H
 #define REDSPY_LIFECYCLE_ENVIRONMENT_H
 
+#include <stdbool.h>
+
 /* Adds REDSPY_RUN to the environment, if this process founded the run. After libc has started. */
 void environment_announce_run(void);
+
+/* Spoils REDSPY_RUN in place, so that the library stays idle in programs that inherit it. */
+void environment_call_off_run(void);
+bool environment_says_run_is_off(void);
 
 #endif

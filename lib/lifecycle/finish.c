@@ -92,8 +92,10 @@ void finish_image(enum ending ending)
 void finish_begin_exit(void)
 {
     static _Atomic pid_t begun_in;
+    if (!session_owns_process())
+        return;
     pid_t process = system_process_id();
-    if (session_owns_process() && atomic_exchange(&begun_in, process) != process)
+    if (atomic_exchange(&begun_in, process) != process)
         finish((struct ending_plan){ENDING_EXIT, 0, !__libc_single_threaded, RUNNING});
 }
 

@@ -63,6 +63,8 @@ static void restart_records(void *unused)
 
 static void after_fork_in_child(void)
 {
+    if (session_is_stopped())
+        return;
     signal_mask host_mask = system_block_signals();
     session_after_fork(true);
     thread_become_main();
@@ -123,6 +125,12 @@ void start_library(int argument_count, char **arguments, char **environment,
 {
     if (!environ)
         environ = environment; /* libc is about to do the same */
+    if (environment_says_run_is_off()) {
+        session_stop();
+        start_resolve_host();
+        state = FAILED;
+        return;
+    }
     ledger_start();
     enum ledger_account previous = ledger_switch(LEDGER_SETUP);
     start_resolve_host();

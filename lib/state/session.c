@@ -17,6 +17,7 @@ enum { ONE_FORK = 1 << 20, SESSIONS = ONE_FORK - 1 };
 static _Atomic uint32_t gate;
 
 static _Atomic pid_t owner;
+static _Atomic bool stopped;
 static locale_t c_locale;
 
 struct job {
@@ -32,7 +33,13 @@ void session_start(void)
 
 void session_stop(void)
 {
+    stopped = true;
     owner = 0;
+}
+
+bool session_is_stopped(void)
+{
+    return atomic_load_explicit(&stopped, memory_order_relaxed);
 }
 
 bool session_owns_process(void)
@@ -43,7 +50,7 @@ bool session_owns_process(void)
 static bool pass_gate(uint64_t patience_ns)
 {
     uint64_t deadline = 0;
-    for (uint32_t seen = gate;; seen = gate) {
+    for (uint32_t seen = gate; !stopped; seen = gate) {
         if (seen < ONE_FORK) {
             if (atomic_compare_exchange_weak(&gate, &seen, seen + 1))
                 return true;
@@ -56,6 +63,7 @@ static bool pass_gate(uint64_t patience_ns)
             return false;
         system_wait(&gate, seen, patience_ns ? deadline - now : 0);
     }
+    return false;
 }
 
 static void leave_gate(void)
@@ -82,9 +90,18 @@ void session_after_fork(bool in_child)
         owner = owner ? system_process_id() : 0;
     } else {
         atomic_fetch_sub(&gate, ONE_FORK);
-        system_wake(&gate, INT32_MAX);
+        if (!stopped)
+            system_wake(&gate, INT32_MAX);
     }
     this_thread.forking = false;
+}
+
+void session_stop_and_wait(void)
+{
+    session_before_fork();
+    session_stop();
+    session_after_fork(false);
+    system_wake(&gate, INT32_MAX);
 }
 
 static void work_in_default_environment(void *argument)

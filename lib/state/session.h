@@ -38,6 +38,12 @@ void session_start(void);
 /* No session begins from now on, in this process or in one that it forks. */
 void session_stop(void);
 
+/* The same, once those that are running have ended. */
+void session_stop_and_wait(void);
+
+/* Once true, hooks only forward: they make no system call and read no clock. */
+bool session_is_stopped(void);
+
 void session_before_fork(void);
 void session_after_fork(bool in_child);
 

@@ -16,6 +16,7 @@
  */
 
 static void (*termination_callback)(int number);
+static _Atomic bool watching;
 
 static void die_by_default(int number)
 {
@@ -45,7 +46,7 @@ static void in_place_of_initial(int number)
 
 static bool is_watched(int number)
 {
-    return termination_callback && (number == SIGINT || number == SIGTERM);
+    return watching && (number == SIGINT || number == SIGTERM);
 }
 
 static sighandler_t to_kernel(int number, sighandler_t handler)
@@ -60,16 +61,32 @@ static sighandler_t to_host(sighandler_t handler)
                : wrappers_unwrap(handler);
 }
 
+static const int termination_signals[] = {SIGINT, SIGTERM};
+
+void signals_unwatch_termination(void)
+{
+    for (size_t i = 0; i < LENGTH_OF(termination_signals); i++) {
+        struct sigaction action;
+        if (host.sigaction(termination_signals[i], NULL, &action) == 0 &&
+            to_host(action.sa_handler) == SIG_DFL) {
+            action.sa_handler = SIG_DFL;
+            host.sigaction(termination_signals[i], &action, NULL);
+        }
+    }
+    watching = false;
+}
+
 void signals_watch_termination(void (*last_words)(int number))
 {
     if (system_process_id() == 1)
         return;
     termination_callback = last_words;
-    static const int numbers[] = {SIGINT, SIGTERM};
-    for (size_t i = 0; i < LENGTH_OF(numbers); i++) {
+    watching = true;
+    for (size_t i = 0; i < LENGTH_OF(termination_signals); i++) {
+        int number = termination_signals[i];
         struct sigaction current, ours = {.sa_handler = in_place_of_initial};
-        if (host.sigaction(numbers[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
-            host.sigaction(numbers[i], &ours, NULL);
+        if (host.sigaction(number, NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            host.sigaction(number, &ours, NULL);
     }
 }
 

@@ -12,6 +12,7 @@ typedef void signal_handler(int number, siginfo_t *info, void *context);
  * that signal. While the host handles or ignores one, nothing of ours is installed for it.
  */
 void signals_watch_termination(void (*last_words)(int number));
+void signals_unwatch_termination(void);
 
 /*
  * Keeps `handler` installed for the signal whatever the host asks for. It runs with all signals

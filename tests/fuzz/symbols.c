@@ -16,5 +16,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     symbols_each_in_image(data, size, SYMBOL_VARIABLE, read_name, &size);
     symbols_each_in_image(data, size, SYMBOL_FUNCTION, read_name, &size);
+    symbols_mention_in_image(data, size, "main");
     return 0;
 }
