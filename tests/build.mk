@@ -49,7 +49,7 @@ sanitized: sanitized-tool
 
 # The library with its allocations and writes led through tests/programs/stress/faults.c.
 FAULTY_LIBRARY := $(BUILD)/faulty/$(SONAME)
-FALLIBLE := private_mallocx private_rallocx private_mmap system_map system_write descriptor_open
+FALLIBLE := private_mallocx private_rallocx system_map system_write descriptor_open
 
 $(BUILD)/obj/tests/programs/stress/faults.o: TEST_FLAGS += -fPIC
 $(FAULTY_LIBRARY): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) $(BUILD)/obj/tests/programs/stress/faults.o

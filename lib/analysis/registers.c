@@ -48,7 +48,7 @@ static struct figures read_figures(const struct tally *tally)
     for (;;) {
         uint64_t turns = tally->turns;
         struct figures figures = tally->copies[turns % 2];
-        atomic_thread_fence(memory_order_acquire);
+        atomic_signal_fence(memory_order_acquire); /* x86 keeps loads in order by itself */
         if (turns == tally->turns)
             return figures;
     }

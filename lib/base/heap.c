@@ -14,6 +14,11 @@ static struct {
     _Atomic int64_t bytes, peak_bytes;
 } accounts[HEAP_ACCOUNTS];
 
+bool heap_start(void)
+{
+    return private_jemalloc_start();
+}
+
 void heap_charge(enum heap_account account, int64_t bytes)
 {
     int64_t now = atomic_fetch_add(&accounts[account].bytes, bytes) + bytes;

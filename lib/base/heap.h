@@ -17,6 +17,9 @@ enum heap_account {
     HEAP_ACCOUNTS,
 };
 
+/* At start-up. False if there is no memory even for that. */
+bool heap_start(void);
+
 /* Zeroed and aligned to 16 bytes, or NULL. */
 void *heap_allocate(enum heap_account account, size_t bytes);
 

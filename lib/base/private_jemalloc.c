@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "base/system.h"
 
@@ -49,8 +50,20 @@ int private_pthread_atfork(void)
     return 0;
 }
 
+/* jemalloc crashes if a mapping fails while it starts, so those are cut from one made before. */
+enum { RESERVE_BYTES = 8 << 20 };
+static char *reserve, *reserve_end;
+
 void *private_mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
 {
+    if (!address && bytes <= (size_t)(reserve_end - reserve)) {
+        reserve += bytes;
+        return reserve - bytes;
+    }
+    if (!address) {
+        void *pages = system_map(bytes);
+        return pages ? pages : MAP_FAILED;
+    }
     long result = system_call(SYS_mmap, address, bytes, protection, flags, file, offset);
     return (void *)(result < 0 ? -1 : result);
 }
@@ -82,13 +95,29 @@ int private_pthread_setspecific(pthread_key_t key, void *value)
  * be outside any session, and never for a thread that first comes here after its destructors. So
  * run it at once: jemalloc serves a thread that it has cleaned up without keeping anything for it.
  */
-void private_jemalloc_enter(void)
+static void enter_first_time(void)
 {
-    if (likely(thread_data))
-        return;
     void *first = private_mallocx(1, 0);
     if (first)
         private_dallocx(first, 0);
     if (thread_data)
         thread_destructor(thread_data);
+}
+
+bool private_jemalloc_start(void)
+{
+    reserve = system_map(RESERVE_BYTES);
+    if (!reserve)
+        return false;
+    reserve_end = reserve + RESERVE_BYTES;
+    enter_first_time();
+    system_unmap(reserve, (size_t)(reserve_end - reserve));
+    reserve = reserve_end;
+    return true;
+}
+
+void private_jemalloc_enter(void)
+{
+    if (unlikely(!thread_data))
+        enter_first_time();
 }

@@ -11,8 +11,8 @@
 
 static bool is_for_program(const struct machine_frame *caller)
 {
-    return !hook_is_called_by_us() && !session_is_stopped() && !host_is_allocator_code(caller->ip) &&
-           !host_is_our_address(caller->ip);
+    return !hook_is_called_by_us() && !session_is_stopped() &&
+           !host_is_allocator_code(caller->ip) && !host_is_our_address(caller->ip);
 }
 
 static void note(struct block *mapping, const struct machine_frame *caller)

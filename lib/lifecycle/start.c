@@ -6,6 +6,7 @@
 
 #include "analysis/machine.h"
 #include "analysis/registers.h"
+#include "base/heap.h"
 #include "base/host.h"
 #include "base/log.h"
 #include "base/system.h"
@@ -24,12 +25,13 @@
 /* A program that calls the API may well analyse a small block, and wants to know whose it is. */
 enum { SMALL_BLOCKS_WITH_CONTEXT = 10000 };
 
-static enum { NOT_STARTED, STARTED, FAILED } state;
+static enum { NOT_STARTED, STARTED, IDLE } state;
 
 struct launch {
     int argument_count;
     char **arguments, **environment;
     void (*in_session)(void);
+    bool succeeded;
 };
 
 bool start_is_under_way(void)
@@ -98,8 +100,12 @@ static void warn_of_blind_spots(const char *unwinder_error)
 
 static void set_up(void *argument)
 {
-    const struct launch *launch = argument;
+    struct launch *launch = argument;
     log_start();
+    if (!heap_start()) {
+        log_warn("out of memory at start-up; nothing will be recorded");
+        return;
+    }
     settings_read(launch->environment);
     profile_start(launch->argument_count, launch->arguments);
     modules_start();
@@ -118,6 +124,7 @@ static void set_up(void *argument)
     /* Registered before all others, ours run last before a fork and first after it. */
     pthread_atfork(session_before_fork, after_fork_in_parent, after_fork_in_child);
     finish_prepare();
+    launch->succeeded = true;
 }
 
 void start_library(int argument_count, char **arguments, char **environment,
@@ -126,9 +133,9 @@ void start_library(int argument_count, char **arguments, char **environment,
     if (!environ)
         environ = environment; /* libc is about to do the same */
     if (environment_says_run_is_off()) {
-        session_stop();
         start_resolve_host();
-        state = FAILED;
+        session_stop();
+        state = IDLE;
         return;
     }
     ledger_start();
@@ -137,13 +144,13 @@ void start_library(int argument_count, char **arguments, char **environment,
     thread_become_main();
     machine_start();
     session_start();
-    struct launch launch = {argument_count, arguments, environment, in_session};
-    bool is_set_up = session_run(LEDGER_SETUP, set_up, &launch);
-    if (is_set_up)
+    struct launch launch = {argument_count, arguments, environment, in_session, false};
+    session_run(LEDGER_SETUP, set_up, &launch);
+    if (launch.succeeded)
         probes_start(); /* now, so that libraries' constructors are probed too */
     else
         session_stop();
-    state = is_set_up ? STARTED : FAILED;
+    state = launch.succeeded ? STARTED : IDLE;
     ledger_switch(previous);
 }
 

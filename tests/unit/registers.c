@@ -14,11 +14,22 @@ static const struct processor {
     {"FXSAVE only", 0, {{0}}, 0, 576},
     {"XSAVE without AVX", 0x3, {{0}}, 0x3, 576},
     {"AVX2 with protection keys", 0x207, {[2] = {256, 576}, [9] = {8, 2432}}, 0x7, 832},
-    {"Intel AVX-512 with tiles", 0x602e7,
-     {[2] = {256, 576}, [5] = {64, 1088}, [6] = {512, 1152}, [7] = {1024, 1664}, [9] = {8, 2688},
-      [17] = {64, 2752}, [18] = {8192, 2816}}, 0xe7, 2688},
-    {"AMD AVX-512", 0x2e7,
-     {[2] = {256, 576}, [5] = {64, 832}, [6] = {512, 896}, [7] = {1024, 1408}, [9] = {8, 2432}}, 0xe7, 2432},
+    {"Intel AVX-512 with tiles",
+     0x602e7,
+     {[2] = {256, 576},
+      [5] = {64, 1088},
+      [6] = {512, 1152},
+      [7] = {1024, 1664},
+      [9] = {8, 2688},
+      [17] = {64, 2752},
+      [18] = {8192, 2816}},
+     0xe7,
+     2688},
+    {"AMD AVX-512",
+     0x2e7,
+     {[2] = {256, 576}, [5] = {64, 832}, [6] = {512, 896}, [7] = {1024, 1408}, [9] = {8, 2432}},
+     0xe7,
+     2432},
 };
 
 struct machine {
@@ -37,13 +48,15 @@ static void invent(struct machine *machine, const struct register_layout *layout
     unsigned in_use = layout->mask ? image[512] : 7, top = image[3] >> 3 & 7;
     bool has_upper = layout->ymm_upper_offset && in_use & 4;
     size_t widths[] = {8, 10, has_upper ? 32 : 16};
-    for (size_t class = 0; class < REGISTER_CLASSES; class++) {
+    for (size_t class = 0; class < REGISTER_CLASSES; class ++) {
         size_t places[] = {0, widths[class] - 1, next_random(seed) % widths[class]};
         for (size_t i = 0; i < 16; i++)
-            machine->values[class][i][places[next_random(seed) % 3]] = (uint8_t)(next_random(seed) % 3);
+            machine->values[class][i][places[next_random(seed) % 3]] =
+                (uint8_t)(next_random(seed) % 3);
     }
     for (size_t i = 0; i < 16; i++) {
-        uint8_t *x87 = machine->values[REGISTERS_X87][i], *simd = machine->values[REGISTERS_SIMD][i];
+        uint8_t *x87 = machine->values[REGISTERS_X87][i],
+                *simd = machine->values[REGISTERS_SIMD][i];
         memcpy(&machine->general[i], machine->values[REGISTERS_GENERAL][i], 8);
         if (i < 8 && in_use & 1 && image[4] >> (top + i) % 8 & 1)
             memcpy(image + 32 + 16 * i, x87, 10);
@@ -62,7 +75,7 @@ static void invent(struct machine *machine, const struct register_layout *layout
 static bool agrees(const struct register_partition *partition, const struct machine *one,
                    const struct machine *other)
 {
-    for (enum register_class class = 0; class < REGISTER_CLASSES; class++) {
+    for (enum register_class class = 0; class < REGISTER_CLASSES; class ++) {
         unsigned repeats = 0;
         for (unsigned i = 0; i < registers_in_class(class); i++) {
             unsigned first = 0;
@@ -84,7 +97,8 @@ int main(void)
     uint64_t seed = 1;
     for (size_t p = 0; p < sizeof processors / sizeof *processors; p++) {
         const struct processor *processor = &processors[p];
-        struct register_layout layout = registers_plan_layout(processor->enabled, processor->components);
+        struct register_layout layout =
+            registers_plan_layout(processor->enabled, processor->components);
         ok(layout.mask == processor->mask && layout.bytes == processor->bytes &&
                layout.ymm_upper_offset == processor->components[2].offset,
            "%s: layout", processor->name);

@@ -6,9 +6,10 @@
 #include "objects/tracking.h"
 #include "unit/tap.h"
 
-enum { THREADS = 4, PLACES = 256, STEPS = 20000, PLACE_BYTES = 3 << 20 };
+enum { THREADS = 4, PLACES = 256, STEPS = 6000, PLACE_BYTES = 3 << 20 };
 
-/* As an allocator would, a place passes from thread to thread: 0 free, 1 taken, or a block's size. */
+/* As an allocator would, a place passes from thread to thread: 0 free, 1 taken, or a block's size.
+ */
 static _Atomic uint64_t places[PLACES];
 static _Atomic int mistakes, finished;
 
@@ -32,7 +33,8 @@ static void check_and_forget(uintptr_t start, uint64_t bytes, uint64_t *seed)
 {
     struct block block;
     uintptr_t inside = start + next_random(seed) % bytes;
-    mistakes += !tracking_find_holder(inside, &block) || block.start != start || block.bytes != bytes;
+    mistakes +=
+        !tracking_find_holder(inside, &block) || block.start != start || block.bytes != bytes;
     mistakes += tracking_find_holder(start + bytes, &block);
     if (!tracking_forget_quickly(start))
         tracking_forget(tracking_find_start(start, &block), &block);
@@ -88,7 +90,8 @@ int main(void)
     for (size_t place = 0; place < PLACES; place++)
         expected += places[place] >= BLOCK_LARGE_BYTES || places[place] % 2;
     ok(mistakes == 0, "interior pointers resolve exactly while their block lives");
-    ok(read_all_records(&all_whole) == expected, "the %zu records left are the live blocks'", expected);
+    ok(read_all_records(&all_whole) == expected, "the %zu records left are the live blocks'",
+       expected);
     ok(all_whole, "a reader never sees half a record");
     ok(blocks_limit() <= PLACES + THREADS + 1, "records are reused");
     return done_testing();

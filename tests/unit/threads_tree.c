@@ -56,6 +56,7 @@ int main(void)
         right &= spells(walkers[0].leaves[path], path);
     ok(same, "every thread has the same node for a path");
     ok(right, "each node leads back along its path");
-    ok(tree_children.count == (PATHS * FAN_OUT - FAN_OUT) / (FAN_OUT - 1), "no node is there twice");
+    ok(tree_children.count == (PATHS * FAN_OUT - FAN_OUT) / (FAN_OUT - 1),
+       "no node is there twice");
     return done_testing();
 }

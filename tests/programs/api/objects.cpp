@@ -31,7 +31,8 @@ static void expect_nothing(const char *label, uintptr_t address)
         printf("found %s\n", label);
 }
 
-template <class Release> static void heap(size_t bytes, const char *label, void *block, Release release)
+template <class Release>
+static void heap(size_t bytes, const char *label, void *block, Release release)
 {
     expect("heap", bytes, label, block);
     uintptr_t address = (uintptr_t)block;
@@ -68,13 +69,17 @@ static void operators(size_t n)
     heap(n, "sized", operator new(n), [=](void *p) { operator delete(p, n); });
     heap(n, "sized[]", operator new[](n), [=](void *p) { operator delete[](p, n); });
     heap(n, "nothrow", operator new(n, nothrow), [](void *p) { operator delete(p, nothrow); });
-    heap(n, "nothrow[]", operator new[](n, nothrow), [](void *p) { operator delete[](p, nothrow); });
+    heap(n, "nothrow[]", operator new[](n, nothrow),
+         [](void *p) { operator delete[](p, nothrow); });
     heap(n, "aligned", operator new(n, wide), [=](void *p) { operator delete(p, wide); });
     heap(n, "aligned[]", operator new[](n, wide), [=](void *p) { operator delete[](p, wide); });
     heap(n, "aligned sized", operator new(n, wide), [=](void *p) { operator delete(p, n, wide); });
-    heap(n, "aligned sized[]", operator new[](n, wide), [=](void *p) { operator delete[](p, n, wide); });
-    heap(n, "aligned nothrow", operator new(n, wide, nothrow), [=](void *p) { operator delete(p, wide, nothrow); });
-    heap(n, "aligned nothrow[]", operator new[](n, wide, nothrow), [=](void *p) { operator delete[](p, wide, nothrow); });
+    heap(n, "aligned sized[]", operator new[](n, wide),
+         [=](void *p) { operator delete[](p, n, wide); });
+    heap(n, "aligned nothrow", operator new(n, wide, nothrow),
+         [=](void *p) { operator delete(p, wide, nothrow); });
+    heap(n, "aligned nothrow[]", operator new[](n, wide, nothrow),
+         [=](void *p) { operator delete[](p, wide, nothrow); });
 }
 
 static char *map(size_t bytes, void *at = nullptr, int flags = MAP_PRIVATE)

@@ -31,8 +31,8 @@ static bool fails(void)
 
 FALLIBLE(private_mallocx, 0)
 FALLIBLE(private_rallocx, 0)
-FALLIBLE(private_mmap, -1)
 FALLIBLE(system_map, 0)
 FALLIBLE(descriptor_open, -EMFILE)
 /* As when a disk fills up, half of the bytes still get through. */
-FALLIBLE(system_write, c > 1 && a != STDERR_FILENO ? __real_system_write(a, b, c / 2, 0, 0, 0) : -ENOSPC)
+FALLIBLE(system_write,
+         c > 1 && a != STDERR_FILENO ? __real_system_write(a, b, c / 2, 0, 0, 0) : -ENOSPC)

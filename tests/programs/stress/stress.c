@@ -50,22 +50,25 @@ static size_t *fill(size_t *block, size_t bytes)
 static void check(const size_t *block)
 {
     const unsigned char *bytes = (const unsigned char *)block;
-    require(bytes[*block - 1] == (unsigned char)*block && bytes[8] == (unsigned char)*block, "a block changed");
+    require(bytes[*block - 1] == (unsigned char)*block && bytes[8] == (unsigned char)*block,
+            "a block changed");
 }
 
 static void analyze(const void *start, size_t bytes, uint64_t *seed)
 {
     char name[32];
     snprintf(name, sizeof name, "%zu", bytes);
-    require(!redspy_analyze_array(name, (const char *)start + next_random(seed) % bytes, 1, 0, false),
-            "a live object was refused");
+    require(
+        !redspy_analyze_array(name, (const char *)start + next_random(seed) % bytes, 1, 0, false),
+        "a live object was refused");
     arrays++;
 }
 
 static void map_and_cut(uint64_t *seed)
 {
     size_t page = 4096, pages = 3 + next_random(seed) % 300;
-    char *start = mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start =
+        mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memset(start, 1, pages * page);
     munmap(start + page, page);
     char *tail = mremap(start + 2 * page, (pages - 2) * page, pages * page, MREMAP_MAYMOVE);
