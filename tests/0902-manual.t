@@ -21,7 +21,7 @@ is_deeply(set(grep { /^redspy_/ } @exports), set(@functions, @behind_macros), 't
 is_deeply(set($api_page =~ /^\.Fn (redspy_\w+) ["v]/mg), set(@functions), 'the manual has their prototypes');
 is_deeply(set(slurp("$ROOT/include/redspy.f90") =~ /^ +\S.* (redspy_\w+)\([^)]*[)&](?: bind|$)/mg), set(@functions),
     'and so has the Fortran module');
-like($api_page, qr/\b$_\b/, "redspy.3 has $_")
+ok($api_page =~ /\b$_\b/, "redspy.3 has $_")
     for @{ set($header =~ /\b(REDSPY_[A-Z]{2,})\b/g, grep { /^(redspy|Analyze)_/ } @exports) };
 
 my @patterns = map { s/\*/.*/r } slurp("$ROOT/lib/libredspy.map") =~ s{/\*.*?\*/|local:.*}{}gsr =~ /([\w*]+);/g;
@@ -29,7 +29,7 @@ is_deeply([ grep { my $pattern = $_; !grep { /^$pattern$/ } @exports } @patterns
     'everything in the version script is defined');
 
 my $manual = join '', map { slurp($_) } glob "$ROOT/man/*.[1-8]";
-like($manual, qr/\b$_\b/, "the manual has $_") for @{ set($source =~ /"((?:REDSPY|CCTLIB)_[A-Z_]+)[="]/g) };
+ok($manual =~ /\b$_\b/, "the manual has $_") for @{ set($source =~ /"((?:REDSPY|CCTLIB)_[A-Z_]+)[="]/g) };
 ok(-e "$ROOT/man/$_", "$_ exists") for @{ set(map { tr/ /./r } $manual =~ /^\.Xr (redspy\S* \d)/mg) };
 
 my ($table) = slurp("$ROOT/lib/lifecycle/sandbox.c") =~ /our_calls\[\] = \{(.*?)\}/s;
