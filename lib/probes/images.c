@@ -129,8 +129,10 @@ static void install(struct image *image, const struct plan *plan, bool running)
 
 static bool may_have_code(const struct loaded_module *module)
 {
+    enum { START_FILES_BYTES = 272 }; /* what the compiler adds even to a library of data */
     for (size_t i = 0; i < module->segment_count; i++)
-        if (module->segments[i].p_type == PT_LOAD && (module->segments[i].p_flags & PF_X))
+        if (module->segments[i].p_type == PT_LOAD && (module->segments[i].p_flags & PF_X) &&
+            module->segments[i].p_filesz > START_FILES_BYTES)
             return true;
     return !module->segment_count;
 }

@@ -20,6 +20,7 @@ enum {
     BASE_STEPS = 10000,
     NANOSECONDS_PER_STEP_EARNED = 333000,
     STEPS_PER_TRACE = 400,
+    STEPS_PER_SHORT_TRACE = 64,
     MAX_TRACES = 4096,
 };
 
@@ -30,17 +31,22 @@ static __thread struct {
     uint8_t effects; /* since the last event */
     bool suspended;  /* while a probe runs */
     bool interrupted;
+    bool is_short;
 } stepper;
 
 static struct trace *_Atomic traces;
 static _Atomic uint32_t trace_count;
 static _Atomic int64_t steps_taken; /* or promised to traces under way */
 
+static int64_t steps_on_credit(void)
+{
+    return steps_taken - (int64_t)(ledger_elapsed_ns() / NANOSECONDS_PER_STEP_EARNED);
+}
+
 struct trace *stepping_prepare(bool is_first)
 {
-    int64_t allowed = (is_first ? BASE_STEPS : BASE_STEPS / 3) +
-                      (int64_t)(ledger_elapsed_ns() / NANOSECONDS_PER_STEP_EARNED);
-    if (steps_taken >= allowed || trace_count >= (is_first ? MAX_TRACES : MAX_TRACES / 2))
+    if (steps_on_credit() >= (is_first ? BASE_STEPS : BASE_STEPS / 4) ||
+        trace_count >= (is_first ? MAX_TRACES : MAX_TRACES / 2))
         return NULL;
     struct trace *trace = heap_allocate(HEAP_PROBES, sizeof *trace);
     if (!trace)
@@ -66,8 +72,10 @@ void stepping_begin(struct trace *trace, const struct site *site)
 {
     if (!can_be_stepped())
         return;
-    steps_taken += STEPS_PER_TRACE;
-    stepper.steps_left = STEPS_PER_TRACE;
+    /* With many fences, the rest of the budget goes to giving each a look. */
+    stepper.is_short = steps_on_credit() > BASE_STEPS * 2 / 3;
+    stepper.steps_left = stepper.is_short ? STEPS_PER_SHORT_TRACE : STEPS_PER_TRACE;
+    steps_taken += stepper.steps_left;
     stepper.effects = site->proof.follows_store ? EFFECT_STORE : 0;
     stepper.suspended = true;
     atomic_signal_fence(memory_order_release);
@@ -145,7 +153,10 @@ static bool note_instruction(uintptr_t address)
     if (effects & EFFECT_BARRIER)
         return add_event(stepper.trace, TRACE_BARRIER);
     stepper.effects |= effects & (EFFECT_LOAD | EFFECT_STORE | EFFECT_WEAK);
-    return !(effects & EFFECT_OPAQUE);
+    const struct trace *trace = stepper.trace;
+    bool is_settled =
+        trace->count == 1 && (trace->events[0].before & EFFECT_STORE) && (effects & EFFECT_LOAD);
+    return !(effects & EFFECT_OPAQUE) && !(stepper.is_short && is_settled);
 }
 
 static const struct site *probe_starting_at(uintptr_t address)
