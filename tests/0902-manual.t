@@ -30,7 +30,7 @@ is_deeply([ grep { my $pattern = $_; !grep { /^$pattern$/ } @exports } @patterns
 
 my $manual = join '', map { slurp($_) } glob "$ROOT/man/*.[1-8]";
 ok($manual =~ /\b$_\b/, "the manual has $_") for @{ set($source =~ /"((?:REDSPY|CCTLIB)_[A-Z_]+)[="]/g) };
-ok(-e "$ROOT/man/$_", "$_ exists") for @{ set(map { tr/ /./r } $manual =~ /^\.Xr (redspy\S* \d)/mg) };
+ok(-e "$ROOT/man/$_", "$_ exists") for @{ set(map { tr/ /./r } $manual =~ /^\.Xr (redspy[-a-z]* \d)/mg) };
 
 my ($table) = slurp("$ROOT/lib/lifecycle/sandbox.c") =~ /our_calls\[\] = \{(.*?)\}/s;
 my ($listed) = slurp("$ROOT/man/redspy-safety.7") =~ /^\.Ss System calls.*?^\.Bd[^\n]*(.*?)^\.Ed/ms;
