@@ -12,6 +12,8 @@ PACKAGES_bench := g++ perl python3 python3-numpy xz-utils bzip2 sqlite3 heaptrac
 PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint := $(PACKAGES_test) clang-format clang-tidy
 
+include tests/examples/demo.mk
+
 # ---- Unit tests: tests/unit/NAME.c prints TAP, and takes what it needs from the library's objects.
 
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))

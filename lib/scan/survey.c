@@ -7,6 +7,7 @@ enum {
     FEWEST_SPOTS = 16,
     MOST_SPOTS = 128,
     STRIDE_SAMPLE_BYTES = 4096,
+    LONGEST_POOLED_STRIDE = 128,
     SMALLEST_CONSTANT_BYTES = 32,
 };
 
@@ -89,8 +90,11 @@ static size_t find_stride(struct survey *survey, const struct group *group)
         reader.offset = offset;
         reader_next(&reader, survey->piece, STRIDE_SAMPLE_BYTES, &piece);
         if (piece.bytes == STRIDE_SAMPLE_BYTES || !offset)
-            return guess_stride(survey->piece, piece.bytes, survey->tools.kernels);
+            break;
     }
+    /* A pool that hands out several sorts of objects in turn has a long period, not records. */
+    size_t stride = guess_stride(survey->piece, piece.bytes, survey->tools.kernels);
+    return stride > LONGEST_POOLED_STRIDE && bytes % stride ? 0 : stride;
 }
 
 static void begin_census(struct survey *survey, const struct group *group)

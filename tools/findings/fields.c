@@ -163,7 +163,11 @@ bool fields_find(const struct content_figures *figures, const struct declared_ty
         guess_fields(figures, list);
     else if (declared->kind == DECLARED_STRUCT)
         declared_fields(figures, declared, list);
+    /* Most records have a small counter or two, so guessed fields have to save more. */
+    bool constant = false;
+    for (size_t i = 0; i < list->count; i++)
+        constant |= !list->fields[i].narrow_type;
     /* One field that is the whole record is a plain array. */
     return list->count && list->fields[0].size < list->stride &&
-           8 * list->savable_bytes >= list->stride;
+           (declared || constant ? 8 : 4) * list->savable_bytes >= list->stride;
 }

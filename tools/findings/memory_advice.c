@@ -146,6 +146,12 @@ static void advise_runs(struct pool *pool, const struct claim *claim, struct mem
                                                 "value for each run, or use a coarser grid",
                                                 percent)
                                   : "store each run once, as a value and a length";
+    double common = (double)claim->figures->commons / (double)claim->figures->elements;
+    if (!claim->lossy && common > 0.5)
+        advice->change = pool_format(
+            pool, "%s; %s are %s, so if it is a work area or a table, size it to the input",
+            advice->change, phrase_percent(common).text,
+            memory_advice_value(claim, claim->figures->common_bits).text);
 }
 
 static const char *describe_field(struct pool *pool, const struct field *field)

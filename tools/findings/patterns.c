@@ -231,6 +231,9 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
     }
     judge_values(&claims);
     judge_fields(&claims.of[PATTERN_FIELDS], declared);
+    /* Rows of a narrow matrix are no records. */
+    if (claims.of[PATTERN_FIELDS].savable_bytes <= claims.of[PATTERN_NARROW].savable_bytes)
+        claims.of[PATTERN_FIELDS].savable_bytes = 0;
     bool uniform =
         claims.of[PATTERN_ZERO].savable_bytes + claims.of[PATTERN_CONSTANT].savable_bytes ==
         contents->total.resident_bytes;
