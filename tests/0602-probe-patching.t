@@ -79,6 +79,12 @@ $result = probed('div', $bare);
 is $result->{out}, $native, 'a program without an unwind table runs';
 like "@{ $result->{report}{processes}[0]{notices} }", qr/bare is not probed.*unwind table/, 'unprobed';
 
+mkdir 'broken';
+spew("broken/libZydis.so.4.$_", 'no library') for 0 .. 9;
+$result = probed({ env => { LD_LIBRARY_PATH => "$SCRATCH/broken" } }, 'div', $program);
+is $result->{out}, $native, 'without a decoder the program runs';
+like "@{ $result->{report}{processes}[0]{notices} }", qr/no instruction is probed.*libZydis/, 'unprobed';
+
 SKIP: {
     my $no_wx = compile('programs/probes/no_wx.c');
     skip 'this kernel cannot refuse executable memory', 3 if run($no_wx, $program)->{exit} == 77;
