@@ -14,7 +14,8 @@ my $static = { kind => 'static', symbol => $markup, module => 1, offset => 4096 
 sub app_profile {
     my ($rank, $grid) = @_;
     my @blocks = (zeros(heap(3), $grid * $MiB, map => [ 100, 50, undef, 0 ]),
-        mostly_sevens(heap(4), 16 * $MiB), zeros($static, 4 * $MiB, untouched_bytes => 64 * $MiB));
+        mostly_sevens(heap(4), 16 * $MiB), zeros($static, 4 * $MiB, untouched_bytes => 64 * $MiB),
+        hashed(heap(2), 20 * $MiB));
     return header(pid => 100 + $rank, rank => $rank, start_ms => 1000 * (time + 60),
             command => [ './app', $markup ], settings => { scan => TRUE }), module(),
         context(id => 1, offset => 16), location(16, [ 'main', $source, 30 ]),
@@ -86,6 +87,7 @@ subtest 'contents' => sub {
     shows '#arrays .row .number', [ '70.0%', 10, 4 ], 'calls of one array are folded';
     shows '#arrays .chart .axis span', [ 'call 1', 'call 4' ], 'into a trend';
     shows '#arrays .detail .map title', [ '20%', '80%' ], 'an array has a map';
+    shows '#shareable .row .number', [ '20.0 MiB', 2 ], 'blocks that the ranks could share';
     shows '#untouched .row .number', ['64.0 MiB'], 'untouched memory';
     shows '#registers .row b', [ '31.3%', '87.5%', '50.0%', '31.3%', '87.5%', '50.0%' ], 'registers';
     shows '#divisions .row .number', [ '2,000', '90.0%' ], 'divisions';
@@ -177,6 +179,21 @@ is scalar $browser->texts('#findings .row'), 115, 'and grows';
 $browser->press('/', 'site_2 many.c');
 shows '#findings [role=status]', ['111 of 300 findings'], 'a search covers rows that are not drawn';
 is_quiet('many');
+
+open_page(deep => '--all', spew('deep.jsonl', many_findings(1)));
+shows '.box', [ 'all findings ', 'main and 7 frames beneath it', 'stage_8_1 many.c:9', 'site_1 many.c:10', 'zero 4.0 KiB' ],
+    'the flame graph folds a long run of frames';
+
+my $patterns = 'programs/scan/patterns.c';
+open_page(real => profile(compile($patterns, '-lm'), qw(keep narrow sparse original copy fields))->{folder});
+open_every_row();
+my ($place) = $browser->texts('#findings .path .place');
+my ($line) = $place =~ /^patterns\.c:(\d+)$/ or die "the first finding is at $place";
+is +($browser->texts('#findings mark'))[0] =~ s/^\s+//r, (split /^/, slurp("$ROOT/tests/$patterns"))[ $line - 1 ] =~ s/^\s+//r,
+    'a real run shows its source';
+is_deeply [ map { scalar $browser->texts("#findings .detail $_") } '.map', '.plot' ],
+    [ (scalar $browser->texts('#findings .row')) x 2 ], 'and each finding has a map and a trend';
+is_quiet('real');
 
 open_page(bare => spew('bare.jsonl', header()));
 shows 'h1', ['Memory was not scanned'], 'a profile with nothing in it says so';

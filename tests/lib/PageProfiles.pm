@@ -7,7 +7,7 @@ use warnings;
 use Exporter qw(import);
 use Profiles;
 
-our @EXPORT = qw($MiB snapshot zeros mostly_sevens heap many_findings);
+our @EXPORT = qw($MiB snapshot zeros mostly_sevens hashed heap many_findings);
 our $MiB = 1 << 20;
 
 sub snapshot {
@@ -42,6 +42,12 @@ sub mostly_sevens {
         top => [ [ '7', $count * 3 / 4 ], [ 'c8', $count / 4 ] ],
         readings => [ { size => 4, elements => $count, common => '7', commons => $count * 3 / 4,
             repeats => $count / 2, minimum => '7', maximum => 'c8' } ] }, @members);
+}
+
+# A block with no pattern, which equals every other of its size.
+sub hashed {
+    my ($object, $bytes) = @_;
+    return block($object, $bytes, hashes => [ { bytes => $bytes, resident_bytes => $bytes, hash => 'abc' } ]);
 }
 
 # A profile whose findings lie in site_1 to site_COUNT, at the ends of call paths ten frames deep.

@@ -1,40 +1,6 @@
 // What the program asked for through the API: arrays and registers.
 'use strict';
-/* exported arraysSection, registersSection, siteColumn */
-
-/**
- * @template T
- * @param {string} title
- * @param {string} kind
- * @param {(item: T) => number} share
- * @returns {Column<T>}
- */
-function shareColumn(title, kind, share) {
-  return {title, kind: `number ${kind}`, key: share,
-    cell: item => element('div', {}, element('b', {}, percentText(share(item))),
-      meter(share(item)))};
-}
-
-/**
- * @template T
- * @param {string} title
- * @param {string} kind
- * @param {(item: T) => number} count
- * @returns {Column<T>}
- */
-function countColumn(title, kind, count) {
-  return {title, kind: `number ${kind}`, key: count, cell: item => countText(count(item))};
-}
-
-/**
- * @template {{context: Context}} T
- * @param {(item: T) => string | null} remark
- * @returns {Column<T>}
- */
-function siteColumn(remark) {
-  return {title: 'Site', kind: 'wide', key: item => siteName(framesOf(item.context)),
-    cell: item => siteCell(framesOf(item.context), remark(item))};
-}
+/* exported arraysSection, registersSection */
 
 /**
  * @param {AnalysedArray} array
@@ -69,7 +35,7 @@ function arrayDetail(array) {
 /** @param {AnalysedArray} array */
 function arrayCell({name, context, advice}) {
   return element('div', 'site',
-    element('div', {}, element('span', 'function', name || 'unnamed'),
+    element('div', 'line', element('span', 'function', name || 'unnamed'),
       element('span', 'place', ` in ${siteName(framesOf(context))}`)),
     advice && element('div', 'remark', sentence(advice)));
 }
@@ -82,7 +48,7 @@ function arraysSection() {
       searchText([...framesOf(array.context), ...originOf(array.object)])].join(' '),
     columns: [
       shareColumn('Redundant', '', array => array.redundancy),
-      {title: 'Array and advice', kind: 'wide', key: array => array.name || '', cell: arrayCell},
+      {title: 'Array', kind: 'wide', key: array => array.name || '', cell: arrayCell},
       countColumn('Elements', 'extra', array => array.elements),
       countColumn('Calls', 'extra', array => array.calls),
       {title: 'Where', kind: 'thumb extra', cell: array => mapStrip(array.map)},

@@ -117,6 +117,17 @@ function sparkline(chart) {
 }
 
 /**
+ * Few points are marked, since nothing is known of the lines between them.
+ * @param {Chart} chart
+ */
+function sampleDots(chart) {
+  const across = positions(chart.times);
+  return across.length > 30 ? [] : chart.series.flatMap(({role, values}) =>
+    values.map((value, index) => element('i',
+      {class: role, style: `left: ${across[index]}%; bottom: ${heightOf(chart, value)}%`})));
+}
+
+/**
  * A plot with axes, whose legend gives the values at the point that the pointer or the arrow keys
  * choose. It starts at the last series' highest.
  * @param {string} caption
@@ -143,7 +154,8 @@ function timeChart(caption, chart) {
   }
 
   const area = element('div', {class: 'area', tabindex: 0, role: 'group',
-    'aria-label': `${caption}. The arrow keys step through it.`}, sparkline(chart), cursor);
+    'aria-label': `${caption}. The arrow keys step through it.`}, sparkline(chart),
+  ...sampleDots(chart), cursor);
   area.addEventListener('pointermove', event => {
     const {left, width} = area.getBoundingClientRect();
     const distances = across.map(x => Math.abs(x - 100 * (event.clientX - left) / width));

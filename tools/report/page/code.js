@@ -57,15 +57,16 @@ function frameLabel(frame) {
 }
 
 /**
- * A place and its caller on one line, and a remark beneath.
+ * A place and its nearest named caller on one line, and a remark beneath.
  * @param {Frame[]} frames
  * @param {string | null} remark
  */
 function siteCell(frames, remark) {
-  const caller = frames.length > 1 && !frames[1].fake && frames[1];
+  const caller = frames.slice(1).find(frame => frame.function && !frame.fake);
   return element('div', 'site',
-    element('div', {}, frames.length ? frameLabel(frames[0]) : 'unknown place',
-      caller && element('span', 'place caller', ` ← ${siteName([caller])}`)),
+    element('div', 'line', frames.length ? frameLabel(frames[0]) : 'unknown place',
+      caller ? element('span', 'place caller',
+        ` ← ${caller === frames[1] ? '' : '… '}${siteName([caller])}`) : null),
     remark && element('div', 'remark', sentence(remark)));
 }
 

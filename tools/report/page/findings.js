@@ -1,6 +1,6 @@
 // What the scan of memory found.
 'use strict';
-/* exported findingsTable, findingsSection, untouchedSection */
+/* exported findingsTable, findingsSection, shareableSection, untouchedSection */
 
 /**
  * @param {Finding} finding
@@ -70,10 +70,10 @@ function findingsTable() {
           finding.fading && element('div', 'remark', 'fades'))},
       {title: 'Pattern', kind: '', key: finding => finding.pattern,
         cell: finding => patternChip(finding.pattern)},
-      {title: 'Site and advice', kind: 'wide', key: finding => siteName(originOf(finding.object)),
-        cell: finding => siteCell(originOf(finding.object), finding.advice)},
-      {title: 'Resident', kind: 'number extra', key: finding => finding.resident_bytes,
-        cell: finding => sizeText(finding.resident_bytes)},
+      originColumn(finding => finding.advice),
+      {title: 'Contents', kind: 'contents', key: finding => finding.shape,
+        cell: finding => element('div', 'remark', element('div', 'line', finding.shape),
+          element('div', 'line', finding.evidence))},
       {title: 'Where', kind: 'thumb extra', cell: finding => mapStrip(finding.map)},
       {title: 'Trend', kind: 'thumb extra', cell: finding => sparkline(findingTrend(finding))}],
   }).openFirst();
@@ -87,15 +87,36 @@ function findingsSection(table) {
     (hidden ? ` --all would add ${plural(hidden, 'minor one')}.` : ''), table.node);
 }
 
+/** @param {Shareable} site */
+function shareableDetail(site) {
+  const names = site.processes.slice(0, 16).map(index => processName(report.processes[index]));
+  const others = site.hosts > 1 ? `, the most of ${plural(site.hosts, 'host')}` : '';
+  return [originPanel(site.object), facts([
+    ['Held by', names.join(', ') + (site.processes.length > names.length ? ', …' : '')],
+    ['Host', site.host + others],
+    ['Spare copies', `${sizeText(site.resident_bytes)} resident`],
+    ['A copy of', site.duplicate_of && siteCell(originOf(site.duplicate_of), null)],
+    ['ID', element('code', {}, site.id)]])];
+}
+
+function shareableSection() {
+  /** @type {TablePlan<Shareable>} */
+  const plan = {
+    noun: 'site', items: report.shareable, detail: shareableDetail,
+    text: site => [searchText(originOf(site.object)), site.host, site.id].join(' '),
+    columns: [sizeColumn('Savable', site => site.savable_bytes), originColumn(site => site.advice),
+      countColumn('Processes', 'extra', site => site.processes.length)]};
+  return report.shareable.length > 0 && section('shareable', 'Shareable',
+    'Blocks that are identical across the processes of a host. The saving is for that host, ' +
+    'on top of the findings.', new DataTable(plan).node);
+}
+
 function untouchedSection() {
+  /** @type {TablePlan<Untouched>} */
+  const plan = {
+    noun: 'site', items: report.untouched, detail: site => [originPanel(site.object)],
+    text: site => searchText(originOf(site.object)),
+    columns: [sizeColumn('Size', site => site.bytes), originColumn(() => null)]};
   return report.untouched.length > 0 && section('untouched', 'Untouched',
-    'Reserved but never touched, so it costs no RAM.', new DataTable({
-      noun: 'site', items: report.untouched, text: ({object}) => searchText(originOf(object)),
-      detail: ({object}) => [originPanel(object)],
-      columns: [
-        {title: 'Size', kind: 'number', key: ({bytes}) => bytes,
-          cell: ({bytes}) => sizeText(bytes)},
-        {title: 'Site', kind: 'wide', key: ({object}) => siteName(originOf(object)),
-          cell: ({object}) => siteCell(originOf(object), null)}],
-    }).node);
+    'Reserved but never touched, so it costs no RAM.', new DataTable(plan).node);
 }

@@ -7,7 +7,8 @@
  * @property {string} name
  * @property {string} place
  * @property {string} kind The pattern of a leaf; else "frame".
- * @property {number} depth
+ * @property {number} depth In boxes.
+ * @property {number} frames Its depth in frames.
  * @property {number} bytes
  * @property {Finding[]} findings
  * @property {Branch | null} parent
@@ -15,28 +16,54 @@
  */
 
 const FLAME_CALLERS = 3, FLAME_ROWS = 40, FLAME_LEAST_SHARE = 0.004;
+/** A run of this many frames without a fork is drawn as one box, but for its last few. */
+const FLAME_LONG_RUN = 6, FLAME_RUN_END = 2;
+
+/** @param {Frame} frame */
+function frameKey(frame) {
+  return [frame.function || frame.name, frame.file, frame.line].join('\n');
+}
+
+/**
+ * How many frames all of the paths start with.
+ * @param {Frame[][]} paths
+ */
+function sharedLength(paths) {
+  const fork = paths[0].findIndex((frame, index) =>
+    paths.some(path => !path[index] || frameKey(path[index]) !== frameKey(frame)));
+  return fork < 0 ? paths[0].length : fork;
+}
 
 /**
  * Largest first. Beneath the last frame of a call path stands its finding's pattern.
  * @param {Branch} parent
+ * @returns {Branch[]}
  */
-function childrenOf(parent) {
-  if (parent.children) return parent.children;
+function growChildren(parent) {
+  if (parent.kind !== 'frame') return [];
+  const paths = parent.findings.map(({object}) => originOf(object).reverse().slice(parent.frames));
+  const base = {place: '', kind: 'frame', depth: parent.depth + 1, parent};
+  const run = sharedLength(paths), folded = run - FLAME_RUN_END;
+  if (run >= FLAME_LONG_RUN) {
+    return [{...base, name: paths[0][0].name, place: `and ${folded - 1} frames beneath it`,
+      frames: parent.frames + folded, bytes: parent.bytes, findings: parent.findings}];
+  }
   /** @type {Map<string, Branch>} */
   const children = new Map();
-  for (const finding of parent.kind === 'frame' ? parent.findings : []) {
-    const frames = originOf(finding.object), frame = frames[frames.length - 1 - parent.depth];
-    const key = frame ? [frame.function || frame.name, frame.file, frame.line].join('\n')
-      : finding.pattern;
-    const child = children.get(key) || {
-      name: frame ? frame.name : finding.pattern, place: frame ? placeText(frame) : '',
-      kind: frame ? 'frame' : finding.pattern, depth: parent.depth + 1, bytes: 0, findings: [],
-      parent};
+  for (const [index, finding] of parent.findings.entries()) {
+    const frame = paths[index][0], key = frame ? frameKey(frame) : finding.pattern;
+    const child = children.get(key) || {...base, frames: parent.frames + 1, bytes: 0, findings: [],
+      ...frame ? {name: frame.name, place: placeText(frame)} : {name: key, kind: key}};
     children.set(key, child);
     child.bytes += finding.savable_bytes;
     child.findings.push(finding);
   }
-  parent.children = [...children.values()].sort((a, b) => b.bytes - a.bytes);
+  return [...children.values()].sort((a, b) => b.bytes - a.bytes);
+}
+
+/** @param {Branch} parent */
+function childrenOf(parent) {
+  parent.children = parent.children || growChildren(parent);
   return parent.children;
 }
 
@@ -44,8 +71,8 @@ class FlameGraph {
   /** @param {(findings: Finding[], name: string) => void} list */
   constructor(list) {
     /** @type {Branch} */
-    this.root = {name: 'all findings', place: '', kind: 'frame', depth: 0, parent: null,
-      findings: report.findings,
+    this.root = {name: 'all findings', place: '', kind: 'frame', depth: 0, frames: 0,
+      parent: null, findings: report.findings,
       bytes: report.findings.reduce((sum, finding) => sum + finding.savable_bytes, 0)};
     this.zoomed = this.root;
     /** @type {Map<Branch, HTMLElement>} */

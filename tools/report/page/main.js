@@ -13,8 +13,8 @@ function showReport() {
 
   const table = report.findings.length > 0 && findingsTable();
   fill(part('main'), {}, [overview(), table && findingsSection(table), table && flameSection(table),
-    untouchedSection(), arraysSection(), registersSection(), divisionsSection(), fencesSection(),
-    processesSection()]);
+    shareableSection(), untouchedSection(), arraysSection(), registersSection(), divisionsSection(),
+    fencesSection(), processesSection()]);
   for (const {id} of document.querySelectorAll('section')) {
     part('nav').append(element('a', {href: `#${id}`}, part(`#${id} h2`).textContent));
   }

@@ -58,6 +58,7 @@ function overview() {
   const {overhead} = leader || processes[0];
   const figures = facts([
     ['Findings', leader && countText(report.findings.length)],
+    ['Shareable', report.shareable.length > 0 && plural(report.shareable.length, 'site')],
     ['RSS inspected', leader && `${Math.round(100 * totals.inspected_share)}%`],
     ['Peak RSS', !totals.savable_bytes && totals.peak_rss_bytes > 0 &&
       sizeText(totals.peak_rss_bytes)],

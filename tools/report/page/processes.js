@@ -37,7 +37,8 @@ function processesSection() {
     text: process => [commandText(process), processName(process), process.host].join(' '),
     columns: [
       {title: 'Process', kind: 'wide', key: commandText,
-        cell: process => element('div', 'site', element('div', 'function', commandText(process)),
+        cell: process => element('div', 'site',
+          element('div', 'line function', commandText(process)),
           element('div', 'remark', `${processName(process)} on ${process.host}`,
             !process.complete && ', incomplete'))},
       {title: 'Peak RSS', kind: 'number', key: process => process.peak_rss_bytes || 0,

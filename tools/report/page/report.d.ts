@@ -83,6 +83,18 @@ interface Finding {
   trend: [time_ms: number, resident_bytes: number, savable_bytes: number][];
 }
 
+interface Shareable {
+  id: string;
+  host: string;
+  hosts: number;
+  processes: number[];
+  object: DataObject;
+  duplicate_of: DataObject | null;
+  resident_bytes: number;
+  savable_bytes: number;
+  advice: string;
+}
+
 interface Untouched {
   object: DataObject;
   bytes: number;
@@ -170,6 +182,7 @@ interface RedspyReport {
   totals: Totals;
   processes: Process[];
   findings: Finding[];
+  shareable: Shareable[];
   untouched: Untouched[];
   arrays: AnalysedArray[];
   registers: RegisterSite[];

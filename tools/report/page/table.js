@@ -149,6 +149,7 @@ class DataTable {
       detail = this.opened.has(index)
         ? this.wholeRow('detail', element('div', 'panels', ...this.plan.detail(item))) : null;
       if (detail) row.after(detail);
+      row.classList.toggle('open', detail !== null);
       toggle.setAttribute('aria-expanded', String(detail !== null));
     };
     row.addEventListener('click', ({target}) => {
