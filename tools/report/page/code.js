@@ -66,7 +66,7 @@ function siteCell(frames, remark) {
   return element('div', 'site',
     element('div', 'line', frames.length ? frameLabel(frames[0]) : 'unknown place',
       caller ? element('span', 'place caller',
-        ` ← ${caller === frames[1] ? '' : '… '}${siteName([caller])}`) : null),
+        ` ${caller === frames[1] ? '←' : 'under'} ${siteName([caller])}`) : null),
     remark && element('div', 'remark', sentence(remark)));
 }
 

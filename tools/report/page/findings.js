@@ -14,6 +14,15 @@ function findingTrend({trend}) {
       {name: 'Savable', role: 'part', values: savable}]};
 }
 
+/**
+ * A copy repeats its original from end to end, whatever repeats within it.
+ * @param {Finding} finding
+ * @returns {RedundancyMap}
+ */
+function findingMap({pattern, map}) {
+  return pattern === 'duplicate' ? [100] : map;
+}
+
 /** @param {DataObject} object */
 function originPanel(object) {
   return codePanel(object.kind === 'static' ? 'Declared at' : 'Allocated at', originOf(object));
@@ -49,7 +58,9 @@ function findingDetail(finding) {
         element('span', 'chips', ...finding.patterns.slice(1).map(patternChip))],
       ['ID', element('code', {}, finding.id)]])),
     element('div', {},
-      mapFigure(finding.map, 'bytes that repeat the element before',
+      mapFigure(findingMap(finding),
+        'bytes that repeat ' +
+          (finding.pattern === 'duplicate' ? 'another block' : 'the element before'),
         ['0', sizeText(finding.object.bytes)]),
       element('div', 'pair', topValues(finding.top, 'None was recorded as frequent.'),
         timeChart('Trend', findingTrend(finding))),
@@ -70,11 +81,11 @@ function findingsTable() {
           finding.fading && element('div', 'remark', 'fades'))},
       {title: 'Pattern', kind: '', key: finding => finding.pattern,
         cell: finding => patternChip(finding.pattern)},
-      originColumn(finding => finding.advice),
+      originColumn((/** @type {Finding} */ finding) => finding.advice),
       {title: 'Contents', kind: 'contents', key: finding => finding.shape,
         cell: finding => element('div', 'remark', element('div', 'line', finding.shape),
           element('div', 'line', finding.evidence))},
-      {title: 'Where', kind: 'thumb extra', cell: finding => mapStrip(finding.map)},
+      {title: 'Where', kind: 'thumb extra', cell: finding => mapStrip(findingMap(finding))},
       {title: 'Trend', kind: 'thumb extra', cell: finding => sparkline(findingTrend(finding))}],
   }).openFirst();
 }
