@@ -103,21 +103,22 @@ void redspy_analyze_regs(void);
 
 /* The empty statements forbid a tail call, which would drop the caller from the context. */
 
-REDSPY_INLINE_ void redspy_array_if_loaded_(const char *redspy_name, const void *redspy_address,
-                                            size_t redspy_size, unsigned redspy_flags)
+REDSPY_INLINE_ void redspy_array_if_loaded_(const char *redspy_name,
+                                            const volatile void *redspy_address, size_t redspy_size,
+                                            unsigned redspy_flags)
 {
-    int (*redspy_entry)(const char *, const void *, size_t, unsigned);
+    int (*redspy_entry)(const char *, const volatile void *, size_t, unsigned);
     REDSPY_LOOK_UP_(redspy_entry, redspy_macro_array);
     if (redspy_entry)
         redspy_entry(redspy_name, redspy_address, redspy_size, redspy_flags);
     __asm__ __volatile__("");
 }
 
-REDSPY_INLINE_ void redspy_range_if_loaded_(const char *redspy_name, const void *redspy_first,
-                                            size_t redspy_count, size_t redspy_size,
-                                            unsigned redspy_flags)
+REDSPY_INLINE_ void redspy_range_if_loaded_(const char *redspy_name,
+                                            const volatile void *redspy_first, size_t redspy_count,
+                                            size_t redspy_size, unsigned redspy_flags)
 {
-    int (*redspy_entry)(const char *, const void *, size_t, size_t, unsigned);
+    int (*redspy_entry)(const char *, const volatile void *, size_t, size_t, unsigned);
     REDSPY_LOOK_UP_(redspy_entry, redspy_macro_range);
     if (redspy_entry)
         redspy_entry(redspy_name, redspy_first, redspy_count, redspy_size, redspy_flags);

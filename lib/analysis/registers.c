@@ -135,7 +135,7 @@ void registers_restart_in_child(void)
 {
     for (struct tally *tally = tallies; tally; tally = tally->next) {
         tally->copies[0] = tally->copies[1] = (struct figures){0};
-        tally->written_calls = tally->written_ns = 0;
+        tally->written_calls = 0;
     }
     registers_resume();
 }

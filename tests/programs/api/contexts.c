@@ -36,10 +36,13 @@ int main(void)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
     raise(SIGUSR1);
     volatile size_t bytes = 5000;
+    static void *volatile kept[2];
+    kept[0] = realigned(bytes);
+    kept[1] = calloc(1, 24);
     return redspy_analyze_array("early", early_block, 1, 0, false) |
            redspy_analyze_array("handler", from_handler, 1, 0, false) |
-           redspy_analyze_array("realigned", realigned(bytes), 1, 0, false) |
+           redspy_analyze_array("realigned", kept[0], 1, 0, false) |
            redspy_analyze_array("deep", nested(200), 1, 0, false) |
            redspy_analyze_array("too deep", nested(1000), 1, 0, false) |
-           redspy_analyze_array("small", calloc(1, 24), 1, 0, false);
+           redspy_analyze_array("small", kept[1], 1, 0, false);
 }

@@ -19,7 +19,7 @@ int main(void)
     REDSPY_ARRAY(reals); /* first */
     last_statement();
     REDSPY_RANGE(on_stack, 3);
-    REDSPY_RANGE(cursor++, 2);
+    REDSPY_RANGE(cursor++, 2); /* NOLINT: it is evaluated once, as the output shows */
     REDSPY_REGS();
     printf("%d\n", (int)(cursor - negatives));
     return 0;
