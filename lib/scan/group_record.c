@@ -6,7 +6,7 @@ enum { HASHED_BYTES = 256 << 10, MOST_HASHES = 16, WEIGHTY_HASHED_BYTES = 4 << 2
 
 static bool is_hashed(const struct target *target)
 {
-    return target->hash && !target->shared_mapping && target->resident_bytes >= HASHED_BYTES;
+    return target->hash && !target->shared_mapping && target->own_bytes >= HASHED_BYTES;
 }
 
 static void describe_hashes(struct record *record, const struct group *group)
@@ -20,7 +20,7 @@ static void describe_hashes(struct record *record, const struct group *group)
             record_open_array(record, "hashes");
         record_open_object(record, NULL);
         record_count(record, "bytes", target->object.bytes);
-        record_count(record, "resident_bytes", target->resident_bytes);
+        record_count(record, "resident_bytes", target->own_bytes);
         record_bits(record, "hash", target->hash);
         record_close_object(record);
     }

@@ -19,6 +19,7 @@ struct target {
     /* Filled in by the survey. */
     uint8_t likeness;
     uint16_t group;
+    uint64_t own_bytes;            /* resident in pages that no other process maps */
     uint64_t hash, resident_bytes; /* the hash is 0 unless all of it was read and is not constant */
 };
 

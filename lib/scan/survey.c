@@ -176,6 +176,7 @@ static void read_target(struct survey *survey, struct group *group, struct targe
     if (!is_still_live(target) || (inventory_is_sampled(target) && !reader.resident_bytes))
         return;
     target->resident_bytes = reader.resident_bytes;
+    target->own_bytes = reader.own_bytes;
     target->hash = first || reader.skipped_bytes || reader.unreadable_bytes ? 0 : hash | 1;
     survey_add_to_total(&group->total, target);
     group->untouched_bytes += reader.untouched_bytes;
