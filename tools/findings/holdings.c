@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "profile/ledger.h"
-
 /* The site's contents in one snapshot: a part of its history's list. */
 struct moment {
     size_t first, end;
@@ -29,7 +27,10 @@ static struct moment last_large_moment(const struct history *history)
     return chosen;
 }
 
-/* From the last snapshot before the site appeared to the first after `last`. */
+/*
+ * From the last snapshot before the site appeared. It ends with the last sight of the block: a
+ * child that was forked after that may have been left with the very same pages.
+ */
 static struct span span_of(const struct history *history, const struct snapshot *last)
 {
     const struct process *process = history->process;
@@ -39,10 +40,7 @@ static struct span span_of(const struct history *history, const struct snapshot 
         first++;
     size_t appeared = (*first)->snapshot->index;
     double start = appeared ? scan->snapshots.items[appeared - 1]->time_ms : 0;
-    double end = process->ledger ? process->ledger->time_ms[LEDGER_END_TO_END] : 0;
-    if (last->index + 1 < scan->snapshots.count)
-        end = scan->snapshots.items[last->index + 1]->time_ms;
-    return (struct span){process->start_ms + start, process->start_ms + fmax(end, last->time_ms)};
+    return (struct span){process->start_ms + start, process->start_ms + last->time_ms};
 }
 
 /* Duplicates need no allowance here, since equal blocks count once in a process. */
@@ -68,7 +66,6 @@ void holdings_add(struct pool *pool, const struct memory_site *site, const struc
                     .block = *block,
                     .remaining_bytes =
                         (uint64_t)round(remaining_share(history) * (double)block->resident_bytes),
-                    .seen_ms = history->process->start_ms + contents->time_ms,
                     .span = span_of(history, contents->snapshot),
                 };
     }

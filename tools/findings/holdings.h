@@ -10,8 +10,7 @@ struct holding {
     const struct memory_site *site;
     struct block_hash block;
     uint64_t remaining_bytes; /* resident, less what the site's finding would save */
-    double seen_ms;           /* since the epoch, like the span */
-    struct span span;         /* outside it, the block was not there */
+    struct span span;         /* since the epoch */
 };
 
 typedef LIST(struct holding) holding_list;

@@ -47,20 +47,6 @@ static size_t keep_one_of_each_process(struct holding *equal, size_t count)
     return kept;
 }
 
-/* What a parent was last seen to hold before it forked may be the very pages of its child. */
-static void discount_parents(struct pool *pool, struct holding *equal, size_t count)
-{
-    struct table by_pid = {0};
-    for (size_t i = 0; i < count; i++)
-        *table_slot(pool, &by_pid, &equal[i].process->pid, sizeof(uint64_t)) = &equal[i];
-    for (size_t i = 0; i < count; i++) {
-        const struct process *child = equal[i].process;
-        struct holding *parent = table_find(&by_pid, &child->parent_pid, sizeof(uint64_t));
-        if (parent && parent->seen_ms < child->start_ms && child->start_ms < parent->span.end_ms)
-            parent->span.end_ms = child->start_ms;
-    }
-}
-
 static struct share *share_of(struct builder *builder, const struct memory_site *site,
                               const struct holding *holding)
 {
@@ -79,7 +65,6 @@ static void add_copies(struct builder *builder, struct holding *equal, size_t co
 {
     struct pool pool = {0};
     count = keep_one_of_each_process(equal, count);
-    discount_parents(&pool, equal, count);
     overlap spans = {0};
     for (size_t i = 0; i < count; i++)
         overlap_add(&pool, &spans, equal[i].span, 1);

@@ -5,6 +5,7 @@
  *   different  each fills its own with other values
  *   diverging  each fills its own alike, and later changes it
  *   inherited  the parent fills it before it forks
+ *   orphaned   the same, but the parent exits, and one child is left with the pages
  *   mapped     it is one shared mapping, which each fills
  */
 #include <pthread.h>
@@ -53,6 +54,19 @@ static void work(uint64_t number, void *table, pthread_barrier_t *barrier)
     exit(0);
 }
 
+/* The pipe closes when the parent is gone. */
+static int orphan(void)
+{
+    int ends[2];
+    char byte;
+    if (pipe(ends))
+        return 1;
+    if (fork() != 0)
+        return usleep(20000);
+    close(ends[1]);
+    return read(ends[0], &byte, 1) || redspy_snapshot("orphaned");
+}
+
 int main(int count, char **arguments)
 {
     mode = arguments[count - 1];
@@ -61,7 +75,9 @@ int main(int count, char **arguments)
     pthread_barrierattr_init(&attributes);
     pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_barrier_init(barrier, &attributes, is("in-turn") ? 1 : WORKERS);
-    void *table = is("inherited") || is("mapped") ? make_table(0) : NULL;
+    void *table = is("inherited") || is("orphaned") || is("mapped") ? make_table(0) : NULL;
+    if (is("orphaned"))
+        return orphan();
     for (uint64_t number = 0; number < WORKERS; number++) {
         if (fork() == 0)
             work(number, table, barrier);

@@ -1,0 +1,56 @@
+# Merging reads each binary once, and long work shows its progress on a terminal.
+use strict;
+use warnings;
+use Test::More;
+use POSIX qw(mkfifo);
+use Jobs;
+use Redspy;
+
+my $program = compile('programs/many/stages.c');
+my $profile = slurp(glob profile($program)->{folder} . '/*.jsonl');
+my $bare = $profile =~ s/^\{"type":"(location|variable|gap)".*\n//mgr;
+
+sub opens_of_program {
+    must(qw(strace -qq -e trace=openat -o opens), $REDSPY, qw(report -o text), folder_of(@_));
+    like slurp('text'), qr/make_grid \(stages\.c:\d+\)/, 'names in a merge of ' . @_;
+    return scalar grep { index($_, qq("$program")) >= 0 } split /^/, slurp('opens');
+}
+is opens_of_program(($bare) x 50), 1, 'the binary is opened once for 50 profiles';
+is opens_of_program(($profile) x 50), 0, 'and not at all when they hold their symbols';
+
+# The second profile is a pipe, which is fed once the terminal shows something, or patience ends.
+my $terminal = <<'END';
+import os, pty, select, sys
+patience, text, *command = sys.argv[1:]
+pid, screen = pty.fork()
+if not pid:
+    os.execvp(command[0], command)
+with open("slow", "w") as pipe:
+    select.select([screen], [], [], float(patience))
+    pipe.write(open(text).read())
+try:
+    while piece := os.read(screen, 4096):
+        sys.stdout.buffer.write(piece)
+except OSError:
+    pass
+END
+spew(good => $profile);
+spew(bad => "nonsense\n");
+mkfifo 'slow', 0600;
+
+sub screen {
+    my ($type, @arguments) = @_;
+    return must({ env => { TERM => $type, NO_COLOR => 1 } }, '/usr/bin/python3', '-c', $terminal,
+        @arguments, qw(report good slow))->{out};
+}
+my $progress = qr/(?:\r\e\[Kredspy: [a-z]+ing [^\r\n]*)+\r\e\[K/;
+my $screen = screen(qw(xterm 60 good), $REDSPY);
+like $screen, qr/reading profiles, 2 of 2/, 'progress on a terminal';
+like $screen, qr/\A${progress}redspy: stages [^\e]*\z/, 'is cleared before the report';
+like screen(qw(xterm 60 bad), $REDSPY), qr/\A${progress}redspy: slow:1: not a redspy profile[^\e]*\z/,
+    'and before an error';
+like screen(qw(dumb 1.5 good), $REDSPY), qr/\Aredspy: stages [^\e]*\z/, 'none on a dumb terminal';
+like screen(qw(xterm 1.5 good sh -c), '"$0" "$@" 2>log', $REDSPY) . slurp('log'),
+    qr/\Aredspy: stages [^\e]*\z/, 'none in a log';
+
+done_testing;
