@@ -1,0 +1,327 @@
+/* moments NAME: one story of memory over time. The array that matters comes from subject(). */
+#include <fenv.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "redspy.h"
+#include "unit/tap.h"
+
+enum { BYTES = 4 << 20, COUNT = BYTES / 4, PAGE = 4096 };
+
+static uint64_t seed = 1;
+static void *volatile kept[1 << 18];
+static size_t kept_count;
+
+static void *keep(void *block)
+{
+    kept[kept_count++] = block;
+    return block;
+}
+
+__attribute__((noinline)) static uint32_t *subject(size_t bytes)
+{
+    return keep(malloc(bytes));
+}
+
+__attribute__((noinline)) static uint32_t *other(size_t bytes)
+{
+    return keep(malloc(bytes));
+}
+
+/* Values below `limit`, or any if that is 0. */
+static uint32_t *fill(uint32_t *array, size_t bytes, uint32_t limit)
+{
+    for (size_t i = 0; i < bytes / 4; i++) {
+        uint32_t value = (uint32_t)next_random(&seed);
+        ((volatile uint32_t *)array)[i] = limit ? value % limit : value;
+    }
+    return array;
+}
+
+static void snapshots(int count)
+{
+    while (count--)
+        if (redspy_snapshot("now"))
+            exit(3);
+}
+
+static uint32_t *map(size_t bytes)
+{
+    uint32_t *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(pages, bytes, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+static void untouched(void)
+{
+    uint32_t *pages = map(BYTES);
+    snapshots(1);
+    unsigned char resident[BYTES / PAGE];
+    if (mincore(pages, BYTES, resident) || memchr(resident, 1, sizeof resident))
+        exit(4);
+}
+
+static void only_read(void)
+{
+    volatile uint32_t *pages = map(BYTES);
+    for (size_t i = 0; i < COUNT; i += PAGE / 4)
+        (void)pages[i];
+}
+
+static void mapping(void)
+{
+    munmap(fill(map(BYTES), BYTES, 200), BYTES);
+}
+
+static void guarded(void)
+{
+    mprotect((char *)fill(map(BYTES), BYTES, 200) + BYTES / 2, 2 * PAGE, PROT_NONE);
+}
+
+static uint32_t *recycled(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 4 * BYTES);
+    mallopt(M_TRIM_THRESHOLD, 8 * BYTES);
+    uint32_t *old = fill(other(BYTES), BYTES, 200);
+    uintptr_t address = (uintptr_t)old;
+    free(old);
+    uint32_t *array = subject(BYTES);
+    if ((uintptr_t)array != address)
+        exit(5);
+    return array;
+}
+
+static void stale(void)
+{
+    fill(recycled(), 1000, 200);
+    snapshots(2);
+}
+
+static void rewritten(void)
+{
+    fill(recycled(), BYTES, 200);
+}
+
+static void wiped(void)
+{
+    free(fill(fill(subject(BYTES), BYTES, 0), BYTES, 1));
+}
+
+static void wiped_late(void)
+{
+    uint32_t *array = fill(subject(BYTES), BYTES, 0);
+    snapshots(1);
+    fill(array, BYTES, 1);
+}
+
+static void filled_later(void)
+{
+    uint32_t *array = fill(subject(BYTES), BYTES, 1);
+    snapshots(1);
+    free(fill(array, BYTES, 0));
+}
+
+static void zero_then_freed(void)
+{
+    uint32_t *array = fill(subject(BYTES), BYTES, 1);
+    snapshots(1);
+    free(array);
+}
+
+static void zero_then_narrow(void)
+{
+    uint32_t *array = fill(subject(BYTES), BYTES, 1);
+    snapshots(1);
+    fill(array, BYTES, 200);
+}
+
+static void fades(void)
+{
+    uint32_t *array = fill(subject(BYTES), BYTES, 1);
+    fill(other(BYTES / 2), BYTES / 2, 200);
+    snapshots(3);
+    fill(array, BYTES, 0);
+}
+
+static void grow_to(uint32_t limit)
+{
+    uint32_t *array = fill(subject(BYTES), BYTES, 200);
+    snapshots(2);
+    fill(array, BYTES, limit);
+    snapshots(1);
+    fill(array, BYTES, 200);
+}
+
+static void widens(void)
+{
+    grow_to(60000);
+}
+
+static void outgrows(void)
+{
+    grow_to(0);
+}
+
+static void scratch(void)
+{
+    for (int i = 0; i < 20; i++)
+        free(fill(subject(BYTES), BYTES, 200));
+}
+
+static void copies_apart(void)
+{
+    for (int i = 0; i < 4; i++) {
+        seed = 1;
+        uint32_t *array = fill(i % 2 ? subject(BYTES) : other(BYTES), BYTES, 0);
+        snapshots(1);
+        free(array);
+    }
+}
+
+static void copies_together(void)
+{
+    for (volatile int i = 0; i < 4; i++) {
+        seed = 1;
+        fill(subject(BYTES), BYTES, 0);
+    }
+}
+
+static void one_wide_sibling(void)
+{
+    for (volatile int i = 0; i < 3; i++)
+        fill(subject(BYTES), BYTES, i == 2 ? 0 : 200);
+}
+
+static void early_peak(void)
+{
+    free(fill(subject(BYTES), BYTES, 200));
+    fill(other(BYTES / 8), BYTES / 8, 0);
+}
+
+static void tiny(void)
+{
+    fill(other(4 * BYTES), 4 * BYTES, 0);
+    fill(subject(100000), 100000, 200);
+}
+
+static void pool(void)
+{
+    for (int i = 0; i < 1000; i++)
+        fill(subject(4080), 4080, 200);
+}
+
+static void small_blocks(void)
+{
+    for (int i = 0; i < 200000; i++)
+        fill(fill(subject(64), 64, 1), 16, 0);
+}
+
+static void in_child(void (*work)(uint32_t *), uint32_t *array)
+{
+    int status;
+    if (!fork()) {
+        work(array);
+        exit(0);
+    }
+    if (wait(&status) < 0 || status)
+        exit(6);
+}
+
+static void touch_little(uint32_t *array)
+{
+    fill(array, PAGE, 200);
+}
+
+static void make_own(uint32_t *array)
+{
+    touch_little(array);
+    fill(other(BYTES), BYTES, 60000);
+}
+
+static void idle_child(void)
+{
+    in_child(touch_little, fill(subject(BYTES), BYTES, 200));
+}
+
+static void busy_child(void)
+{
+    in_child(make_own, fill(subject(BYTES), BYTES, 200));
+}
+
+static void sleeps(void)
+{
+    fill(subject(BYTES), BYTES, 200);
+    usleep(600000);
+    pthread_exit(NULL);
+}
+
+static void terminated(void)
+{
+    fill(subject(BYTES), BYTES, 200);
+    raise(SIGTERM);
+}
+
+static void killed(void)
+{
+    fill(subject(BYTES), BYTES, 200);
+    snapshots(1);
+    raise(SIGKILL);
+}
+
+static void traps(void)
+{
+    uint32_t *array = subject(BYTES);
+    for (size_t i = 0; i < COUNT; i++)
+        array[i] = i % 2 ? 0x3f800000 : 0x7fa00000 + (uint32_t)(i % 64); /* signalling NaNs */
+    feenableexcept(FE_ALL_EXCEPT);
+    snapshots(1);
+    if (fetestexcept(FE_ALL_EXCEPT))
+        exit(7);
+}
+
+static void *churn(void *unused)
+{
+    for (;;) {
+        uint32_t *pages = map(BYTES / 4);
+        memset(pages, 1, BYTES / 4);
+        munmap(pages, BYTES / 4);
+    }
+    return unused;
+}
+
+static void races(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, churn, NULL);
+    snapshots(300);
+}
+
+/* clang-format off */
+#define STORIES(X) \
+    X(untouched) X(only_read) X(mapping) X(guarded) X(stale) X(rewritten) X(wiped) X(wiped_late) \
+    X(filled_later) X(zero_then_freed) X(zero_then_narrow) X(fades) X(widens) X(outgrows) \
+    X(scratch) X(copies_apart) X(copies_together) X(one_wide_sibling) X(early_peak) X(tiny) \
+    X(pool) X(small_blocks) X(idle_child) X(busy_child) X(sleeps) X(terminated) X(killed) \
+    X(traps) X(races)
+/* clang-format on */
+
+int main(int count, char **arguments)
+{
+#define ROW(name) {#name, name},
+    static const struct {
+        const char *name;
+        void (*tell)(void);
+    } stories[] = {STORIES(ROW)};
+    for (size_t i = 0; i < sizeof stories / sizeof *stories && count == 2; i++)
+        if (!strcmp(arguments[1], stories[i].name)) {
+            stories[i].tell();
+            return 0;
+        }
+    return 2;
+}
