@@ -67,8 +67,8 @@ like $run->{err}, qr/\d+% inspected in \d+ snapshots?\nCould save 1\.1 MiB \(\d+
     'the summary has its headline';
 like $run->{err}, qr/narrow +make_narrow \(patterns\.c:\d+\).*\n +int32\[600,000\] \(guessed\), values 0\.\.1998/,
     'and the finding';
-my ($contents) = grep { $_->{bytes} == $BYTES } records($run->{folder}, 'contents');
-is scalar(grep { $_ >= 50 } @{ $contents->{map} }), 64, 'the map shows the empty upper halves';
+my ($contents) = grep { $_->{bytes} == $BYTES } reverse records($run->{folder}, 'contents');
+is scalar(grep { ($_ // 0) >= 50 } @{ $contents->{map} }), 64, 'the map shows the empty upper halves';
 
 sub ids {
     my $findings = report(profile('--', @_, qw(keep narrow sparse))->{folder})->{findings};

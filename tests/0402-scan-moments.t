@@ -46,7 +46,7 @@ is brief(story('tiny', all => 1)->{subject}), 'narrow 1 75000', '--all shows wha
 
 for my $name (qw(untouched only_read)) {
     my $report = story($name);
-    is_deeply [ $report->{findings}, map { $_->{bytes} } @{ $report->{untouched} } ], [ [], $BYTES ],
+    is_deeply [ $report->{findings}, $report->{untouched}[0]{bytes} ], [ [], $BYTES ],
         "$name: pages that cost no RAM are listed apart";
 }
 

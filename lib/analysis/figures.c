@@ -2,10 +2,26 @@
 
 #include "analysis/machine.h"
 #include "base/heap.h"
+#include "base/system.h"
 #include "redspy.h"
 #include "state/settings.h"
 
 enum { FEWEST_ELEMENTS = 256, SAMPLE_PARTS = 16, PIECE_BYTES = 16384 };
+
+struct guess_tools figures_guess_tools(struct dictionary *scratch)
+{
+    /* Mappings are placed downwards from near the libraries. */
+    const uint64_t reach = (uint64_t)256 << 30, here = (uintptr_t)figures_guess_tools;
+    const struct module *executable = module_executable();
+    struct guess_tools tools = {.kernels = passes_choose(machine_kernel_tools.avx2),
+                                .scratch = scratch};
+    if (here > 2 * reach)
+        tools.addresses[0] = (struct address_range){here - reach, here + reach};
+    uint64_t heap_end = (uint64_t)system_call(SYS_brk, 0);
+    if (executable && heap_end - executable->start < reach)
+        tools.addresses[1] = (struct address_range){executable->start, heap_end};
+    return tools;
+}
 
 void figures_describe_total(struct record *record, struct block_total total)
 {
@@ -161,7 +177,7 @@ void figures_describe_array(struct record *record, const struct analysed_array *
     struct dictionary *scratch = heap_resize(HEAP_SAMPLING, NULL, sizeof *scratch);
     if (!scratch)
         return;
-    struct guess_tools tools = {passes_choose(machine_kernel_tools.avx2), scratch, 0, 0};
+    struct guess_tools tools = figures_guess_tools(scratch);
     struct census census;
     char buffer[PIECE_BYTES];
     size_t width = request->type_size, sample_bytes = take_sample(request, buffer);

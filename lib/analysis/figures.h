@@ -9,6 +9,9 @@ struct block_total {
     uint64_t blocks, bytes, resident_bytes;
 };
 
+/* For this processor and this address space. In a session. */
+struct guess_tools figures_guess_tools(struct dictionary *scratch);
+
 /* Adds the members "blocks", "bytes" and "resident_bytes". */
 void figures_describe_total(struct record *record, struct block_total total);
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "analysis/machine.h"
 #include "base/heap.h"
 #include "base/system.h"
 #include "base/usage.h"
@@ -34,13 +33,7 @@ static bool open_workspace(bool forked)
         return false;
     }
     struct survey *survey = &workspace->survey;
-    survey->tools = (struct guess_tools){.kernels = passes_choose(machine_kernel_tools.avx2),
-                                         .scratch = &survey->dictionary};
-    const struct module *executable = module_executable();
-    if (executable && !executable->bias) {
-        survey->tools.low_addresses_start = executable->start;
-        survey->tools.low_addresses_end = (uint64_t)system_call(SYS_brk, 0);
-    }
+    survey->tools = figures_guess_tools(&survey->dictionary);
     survey->forked = forked;
     survey->error = 0;
     workspace->group_count = 0;

@@ -64,11 +64,13 @@ static bool is_text(const unsigned char *sample, size_t bytes)
     return reaches((struct share){characters, filled}, 90) && characters >= 3 * words;
 }
 
+/* An executable that is not position-independent lies so low that integers look the same. */
 static bool is_address(uint64_t word, const struct guess_tools *tools)
 {
-    if (word >= tools->low_addresses_start && word < tools->low_addresses_end)
-        return word % 8 == 0;
-    return word >> 44 >= 5 && word >> 47 == 0;
+    bool inside = false;
+    for (size_t i = 0; i < sizeof tools->addresses / sizeof *tools->addresses; i++)
+        inside |= word >= tools->addresses[i].start && word < tools->addresses[i].end;
+    return inside && (word > UINT32_MAX || word % 8 == 0);
 }
 
 /* Magnitudes from about 1e-12 to 1e12, infinity and the usual NaN. */

@@ -23,8 +23,10 @@ struct guess {
 struct guess_tools {
     const struct passes *kernels;
     struct dictionary *scratch;
-    /* Where an executable that is not position-independent has its data and heap; else empty. */
-    uint64_t low_addresses_start, low_addresses_end;
+    /* What pointers look like here: the executable with its heap, and the mappings. */
+    struct address_range {
+        uint64_t start, end;
+    } addresses[2];
 };
 
 /*

@@ -136,7 +136,7 @@ static bool columns_agree(const struct passes *passes, const char *data, size_t 
     size_t columns = 2 + below(20), bytes = count * width & ~(size_t)7;
     if (bytes < 256)
         return true;
-    struct guess_tools tools = {passes, &dictionary, 0, 0};
+    struct guess_tools tools = {.kernels = passes, .scratch = &dictionary};
     struct census_plan plan = {{GUESS_INTEGER, 4}, .max_width = 4, .stride = 4 * columns};
     census_begin(&census, &plan, data, 64, &tools);
     for (size_t at = 0, piece; at < bytes; at += piece) {
@@ -175,7 +175,7 @@ static void check(const char *name, bool (*agrees)(const struct passes *, const 
 
 static void check_guess(const char *name, enum guess_kind kind, size_t width)
 {
-    struct guess_tools tools = {&passes_scalar, &dictionary, 0x400000, 0x4000000};
+    struct guess_tools tools = {&passes_scalar, &dictionary, {{0x400000, 0x4000000}, {0x7f0000000000, 0x7f8000000000}}};
     struct guess guess = guess_element(storage, GUESS_MAX_SAMPLE, 8, &tools);
     ok(guess.kind == kind && guess.width == width, "guesses %s (kind %d, width %zu)", name,
        guess.kind, guess.width);
@@ -203,6 +203,7 @@ int main(void)
     GUESS("a sparse table of hashes", GUESS_INTEGER, 4, below(20) ? 0 : next_random(&seed));
     GUESS("a few wide keys", GUESS_INTEGER, 8, (1 + below(16)) * 0x9e3779b97f4a7c15);
     GUESS("indexes", GUESS_INTEGER, 8, below(100000));
+    GUESS("pairs like addresses", GUESS_INTEGER, 4, 20000 + below(20000));
     GUESS("whole floats", GUESS_FLOAT, 4, float_bits((double)below(100), 4));
     GUESS("whole doubles", GUESS_FLOAT, 8, float_bits((double)below(2), 8));
     GUESS("doubles", GUESS_FLOAT, 8, float_bits((double)below(1000000) / 7, 8));

@@ -67,18 +67,29 @@ static void apply_vetoes(struct sighting *sighting, const struct contents *conte
     }
 }
 
+/*
+ * Zeros in a block that is being freed may be a wipe. The two ends of an untouched block are in RAM
+ * for the sake of its neighbours.
+ */
+static bool proves_nothing(const struct contents *contents)
+{
+    const uint64_t two_pages = 8192;
+    return (contents->at_free && contents->zero.resident_bytes) ||
+           (contents->untouched_bytes > contents->total.resident_bytes &&
+            contents->total.resident_bytes / two_pages < contents->total.blocks);
+}
+
 static void see(struct sighting *sighting, const struct contents *const *contents, size_t count)
 {
     sighting->first = contents[0];
-    uint64_t wiped_bytes = 0;
+    uint64_t void_bytes = 0;
     for (size_t i = 0; i < count; i++) {
         struct claims claims =
             patterns_judge(contents[i], model_element_type(&contents[i]->object));
         add_total(&sighting->total, contents[i]->total);
         sighting->untouched_bytes += contents[i]->untouched_bytes;
-        /* Zeros in a block that is being freed may be a wipe. */
-        if (contents[i]->at_free && contents[i]->zero.resident_bytes) {
-            wiped_bytes += contents[i]->total.resident_bytes;
+        if (proves_nothing(contents[i])) {
+            void_bytes += contents[i]->total.resident_bytes;
             continue;
         }
         for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
@@ -87,7 +98,7 @@ static void see(struct sighting *sighting, const struct contents *const *content
     for (size_t i = 0; i < count && count > 1; i++)
         apply_vetoes(sighting, contents[i]);
     const struct claim *of = sighting->claims.of;
-    sighting->counts = sighting->total.resident_bytes > wiped_bytes;
+    sighting->counts = sighting->total.resident_bytes > void_bytes;
     sighting->uniform = of[PATTERN_ZERO].savable_bytes + of[PATTERN_CONSTANT].savable_bytes >=
                         sighting->total.resident_bytes;
 }

@@ -73,7 +73,7 @@ static char letter(size_t i)
     X(random_bits, uint64_t, noise()) \
     X(random_floats, float, (float)real()) \
     X(text, char, letter(i)) \
-    X(pointers, const char *, (const char *)arrays + 48 * i)
+    X(pointers, const char *, (const char *)array + 8 * i)
 /* clang-format on */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */

@@ -1,0 +1,74 @@
+# What the scan costs: the whole `redspy run` with its report, against native and heaptrack.
+# RUNS sets the repeats, of which the best counts. PARTS='programs snapshot size' picks parts.
+use strict;
+use warnings;
+
+use List::Util qw(min sum0);
+use Redspy;
+use Workloads;
+
+my $RUNS = $ENV{RUNS} // 5;
+
+sub row { printf "  %-34s %-56s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
+sub mean { return exp(sum0(map { log } @_) / @_) }
+
+sub programs {
+    my $peak_rss = compile('examples/peak_rss.c');
+    my (@ours, @theirs);
+    for my $name (qw(xz bzip2 sqlite3 perl numpy cc1)) {
+        my @command = workload($name);
+        my (@native, @profiled, @tracked, $rss);
+        for (1 .. $RUNS) {
+            my $native = must(@command);
+            my $profiled = profile('--', @command);
+            die "$name: wrong output\n$profiled->{err}" if $profiled->{out} ne $native->{out};
+            push @native, $native->{seconds};
+            push @profiled, $profiled->{seconds};
+            push @tracked, must(qw(heaptrack -o heaptrack.out), @command)->{seconds} if @tracked < 2;
+            $rss = (records($profiled->{folder}, 'ledger'))[-1]{peak_rss_bytes};
+        }
+        push @ours, min(@profiled) / min(@native);
+        push @theirs, min(@tracked) / min(@native);
+        must($peak_rss, 'rss', @command);
+        my $native_rss = slurp('rss');
+        row("$name: time", sprintf('%.2fx of %.2f s; heaptrack %.2fx', $ours[-1], min(@native), $theirs[-1]),
+            'at most 1.35x');
+        row("$name: peak RSS", sprintf('%.1f MiB; native %.1f MiB', $rss / 2**20, $native_rss / 2**20),
+            sprintf 'at most %.1f MiB', 1.15 * $native_rss / 2**20 + 8);
+    }
+    row('geometric mean', sprintf('%.2fx; heaptrack %.2fx', mean(@ours), mean(@theirs)), 'at most 1.15x');
+}
+
+sub snapshot {
+    my $program = compile('bench/scan.c', '-O2', @LINK);
+    my ($available) = slurp('/proc/meminfo') =~ /MemAvailable: +(\d+)/;
+    my @rates;
+    for my $mib (819, 8192) {
+        return row('a snapshot of 8 GiB', 'skipped: not enough memory') if $available < 1200 * $mib;
+        my $seconds = 0 + profile({ timeout => 900 }, qw(-q --no-scan --), $program, 'snapshot', $mib)->{out};
+        push @rates, $seconds / $mib * 1024;
+        row(sprintf('a snapshot of %.1f GiB', $mib / 1024), sprintf '%.2f s, %.3f s a GiB', $seconds, $rates[-1]);
+    }
+    row('time a GiB, 8 against 0.8', sprintf('%.2fx', $rates[1] / $rates[0]), 'linear');
+}
+
+sub size {
+    my $program = compile('bench/scan.c', '-O2', @LINK);
+    for my $power (6, 8) {
+        my $folder = profile(qw(-q --), $program, 'allocate', 10**$power)->{folder};
+        my @lines = map { split /^/, slurp($_) } glob "'$folder'/*.jsonl";
+        my $rest = sum0(map { length } grep { !/^\{"type":"(snapshot|contents","item)"/ } @lines);
+        row("profile of 10^$power allocations",
+            sprintf('%d bytes, and %d in %d snapshots', $rest, sum0(map { length } @lines) - $rest,
+                scalar(() = records($folder, 'snapshot'))),
+            $power == 8 ? 'no larger, snapshots aside' : ());
+    }
+}
+
+sub main {
+    print "The scan\n";
+    my %parts = (programs => \&programs, snapshot => \&snapshot, size => \&size);
+    $parts{$_}->() for split ' ', $ENV{PARTS} // 'programs snapshot size';
+}
+
+main();
