@@ -67,4 +67,12 @@ for my $how (sort keys %expected) {
         [ $how eq 'failed-exec' ? 110 : sum0 @{ $expected{$how} } ], 'one finding';
 }
 
+my $confined = compile('programs/probes/confined.c');
+$result = probed('div,fence', $confined);
+SKIP: {
+    skip 'seccomp is not available', 2 if ($result->{exit} // 0) == 77;
+    is_deeply [ @$result{qw(exit out)} ], [ 0, "code restored\n" ], 'a strict seccomp filter ends all probing';
+    is $result->{report}{divisions}[0]{executions}, 100, 'after the counts are written';
+}
+
 done_testing;

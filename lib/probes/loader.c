@@ -27,6 +27,7 @@ static const char never_probed[] =
 
 static struct lock images_lock;
 static struct wishes user_wishes;
+static bool stopped;
 
 static void on_change(struct site *site, struct hit *hit);
 static const struct client loader_client = {.entry = hit_call_client, .on_hit = on_change};
@@ -136,7 +137,8 @@ static void follow_change(void *argument)
 {
     (void)argument;
     lock_acquire(&images_lock);
-    catch_up(false);
+    if (!stopped)
+        catch_up(false);
     lock_release(&images_lock);
 }
 
@@ -173,6 +175,16 @@ void loader_start(const struct wishes *wishes)
         (struct wishes){.hooks = wishes->hooks, .hook_count = wishes->hook_count});
     if (settings.probes)
         catch_up(true);
+    lock_release(&images_lock);
+}
+
+void loader_stop(void)
+{
+    lock_acquire(&images_lock);
+    stopped = true;
+    for (const struct image *image = images_first(); image; image = image->next)
+        if (image->patch_count)
+            patch_undo(image->patches, image->patch_count);
     lock_release(&images_lock);
 }
 

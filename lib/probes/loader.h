@@ -10,6 +10,9 @@
  */
 void loader_start(const struct wishes *wishes);
 
+/* Takes every patch out, for good. */
+void loader_stop(void);
+
 /* Writes a record of the sites in each module that was searched. */
 void loader_write_coverage(void);
 

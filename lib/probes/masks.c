@@ -5,6 +5,7 @@
 #include <sys/single_threaded.h>
 
 #include "base/system.h"
+#include "state/session.h"
 #include "state/settings.h"
 
 #define TRAP SIGNAL_BIT(SIGTRAP)
@@ -66,7 +67,7 @@ void masks_start(void)
 
 void masks_repair(void)
 {
-    signal_mask mask = kernel_mask();
+    signal_mask mask = session_is_stopped() ? 0 : kernel_mask();
     if (!(mask & TRAP))
         return;
     if (!(mask & STAND_IN))

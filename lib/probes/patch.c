@@ -1,7 +1,7 @@
 /*
  * Changes code as Linux changes its own. First every instruction of a span becomes a breakpoint,
- * which one store does. Then nothing runs the other bytes, and they are written. The first byte
- * comes last. Between the steps, every processor drops what it has decoded.
+ * which one store does. Then nothing runs the other bytes, and they are written. The first bytes
+ * come last. Between the steps, every processor drops what it has decoded.
  */
 #include "probes/patch.h"
 
@@ -11,7 +11,7 @@
 
 #include "base/lock.h"
 
-enum step { STEP_BREAKPOINTS, STEP_TAIL, STEP_HEAD, STEPS };
+enum step { STEP_BREAKPOINTS, STEP_TAILS, STEP_HEADS, STEPS };
 
 /* One thread must not make a page read-only while another writes to it. */
 static struct lock protection_lock;
@@ -41,28 +41,31 @@ static void synchronize_processors(void)
     system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
 }
 
-static void write_step(const struct patch *patch, enum step step)
+static void write_step(const struct patch *patch, const uint8_t *bytes, enum step step)
 {
     volatile uint8_t *code = (volatile uint8_t *)patch->address;
-    if (step == STEP_BREAKPOINTS) {
-        for (size_t i = 0; i < patch->trampoline.count; i++)
-            code[patch->trampoline.moves[i].original] = 0xcc;
-    } else if (step == STEP_TAIL) {
-        for (size_t i = 1; i < patch_bytes(patch); i++)
-            code[i] = patch->code[i];
-    } else {
-        code[0] = patch->code[0];
+    const struct move *moves = patch->trampoline.moves;
+    size_t count = patch->trampoline.count;
+    /* The first byte is the first to trap and the last to stop: a jump there spans the others. */
+    for (size_t i = 0; i < count; i++) {
+        if (step == STEP_BREAKPOINTS)
+            code[moves[i].original] = 0xcc;
+        else if (step == STEP_HEADS)
+            code[moves[count - 1 - i].original] = bytes[moves[count - 1 - i].original];
+        for (size_t at = moves[i].original + 1U; step == STEP_TAILS && at < moves[i + 1].original;
+             at++)
+            code[at] = bytes[at];
     }
 }
 
-int patch_apply(const struct patch *patches, size_t count, bool running)
+static int rewrite(const struct patch *patches, size_t count, bool undo, bool running)
 {
     lock_acquire(&protection_lock);
     int error = protect(patches, count, PROT_WRITE);
     for (enum step step = 0; step < STEPS && !error; step++) {
-        for (size_t i = 0; i < count; i++)
-            write_step(&patches[i], step);
-        if (running && step != STEP_HEAD)
+        for (const struct patch *patch = patches; patch < patches + count; patch++)
+            write_step(patch, undo ? patch->original : patch->code, step);
+        if (running)
             synchronize_processors();
     }
     protect(patches, count, 0);
@@ -70,12 +73,12 @@ int patch_apply(const struct patch *patches, size_t count, bool running)
     return error;
 }
 
-void patch_remove_breakpoint(const struct patch *patch)
+int patch_apply(const struct patch *patches, size_t count, bool running)
 {
-    lock_acquire(&protection_lock);
-    if (!protect(patch, 1, PROT_WRITE)) {
-        *(volatile uint8_t *)patch->address = patch->first_byte;
-        protect(patch, 1, 0);
-    }
-    lock_release(&protection_lock);
+    return rewrite(patches, count, false, running);
+}
+
+void patch_undo(const struct patch *patches, size_t count)
+{
+    rewrite(patches, count, true, true);
 }

@@ -9,8 +9,7 @@ struct patch {
     const Elf64_Phdr *segment;
     struct trampoline trampoline;
     bool jumps;
-    uint8_t first_byte; /* as it was */
-    uint8_t code[SPAN_MAX_BYTES];
+    uint8_t original[SPAN_MAX_BYTES], code[SPAN_MAX_BYTES];
 };
 
 static inline size_t patch_bytes(const struct patch *patch)
@@ -24,7 +23,7 @@ static inline size_t patch_bytes(const struct patch *patch)
  */
 int patch_apply(const struct patch *patches, size_t count, bool running);
 
-/* Takes a breakpoint out again. In a session. */
-void patch_remove_breakpoint(const struct patch *patch);
+/* Puts the original code back in the same way. Trampolines must stay. In a session. */
+void patch_undo(const struct patch *patches, size_t count);
 
 #endif

@@ -135,10 +135,10 @@ static enum placement try_span(struct planner *planner, const struct span *span,
     patch->address = start;
     patch->segment = planner->function->segment;
     patch->jumps = span->jumps;
-    patch->first_byte = *(const uint8_t *)start;
+    memcpy(patch->original, (const void *)start, span->bytes);
     span_encode(span, address, patch->code);
     if (!span->jumps) /* only its first byte changes */
-        memcpy(patch->code + 1, (const uint8_t *)start + 1, span->bytes - 1U);
+        memcpy(patch->code + 1, patch->original + 1, span->bytes - 1U);
     enum placement placement = span->jumps ? PLACED_JUMP : PLACED_BREAKPOINT;
     for (size_t i = 0; i < count; i++)
         if (moved[i].site)

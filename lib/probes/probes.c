@@ -73,3 +73,15 @@ void probes_finish(enum ending ending)
     if (profile_exists())
         loader_write_coverage();
 }
+
+static void take_patches_out(void *unused)
+{
+    (void)unused;
+    loader_stop();
+}
+
+void probes_stop(void)
+{
+    if (started)
+        session_run(LEDGER_INSTRUMENTATION, take_patches_out, NULL);
+}

@@ -13,7 +13,7 @@ enum { BREAKPOINT_BUDGET = 10000 };
 
 static void remove_breakpoint(void *patch)
 {
-    patch_remove_breakpoint(patch);
+    patch_undo(patch, 1);
 }
 
 static void charge_breakpoint(const struct patch *patch)
