@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/finish.h"
+#include "probes/probes.h"
 #include "state/health.h"
 #include "state/session.h"
 #include "state/signals.h"
@@ -116,6 +117,7 @@ void sandbox_before_filter(const struct sock_fprog *filter)
         return;
     health_report_loss("recording stops at a seccomp filter that forbids redspy's system calls");
     finish_image(ENDING_EXIT);
+    probes_stop();
     environment_call_off_run();
     signals_unwatch_termination();
     session_stop_and_wait();
