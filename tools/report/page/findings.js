@@ -61,7 +61,8 @@ function findingDetail(finding) {
       mapFigure(findingMap(finding),
         'bytes that repeat ' +
           (finding.pattern === 'duplicate' ? 'another block' : 'the element before'),
-        ['0', sizeText(finding.object.bytes)]),
+        ['0', sizeText(finding.object.bytes)]) || finding.estimated &&
+        element('p', 'muted', 'Small blocks are sampled and judged together, so there is no map.'),
       element('div', 'pair', topValues(finding.top, 'None was recorded as frequent.'),
         timeChart('Trend', findingTrend(finding))),
       spreadFigure(finding))];
