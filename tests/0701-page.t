@@ -200,4 +200,9 @@ shows 'h1', ['Memory was not scanned'], 'a profile with nothing in it says so';
 like join('', $browser->texts('.caveat')), qr/pid 100 is incomplete/, 'and that it is incomplete';
 is_quiet('bare');
 
+# The checks for quiet can fail.
+$browser->load(spew("$SCRATCH/noisy.html", '<img src="missing.png"><script>missing()</script>'));
+like join(' ', $browser->console), qr/missing is not defined/, 'an error would be seen';
+like join(' ', $browser->requests), qr/missing\.png/, 'and so would a request';
+
 done_testing;

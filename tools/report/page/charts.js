@@ -44,7 +44,7 @@ function barList(rows) {
  */
 function topValues(values, otherwise) {
   return figure('Top values', values.length
-    ? barList(values.slice(0, 6).map(({value, share}) => [value, share, percentText(share)]))
+    ? barList(values.map(({value, share}) => [value, share, percentText(share)]))
     : element('p', 'muted', otherwise));
 }
 
