@@ -16,6 +16,7 @@ for (const file of process.argv.slice(2)) {
     const varies = declaration.property.startsWith('--') ||
       css.generate(declaration.value).includes('var(');
     const {error} = css.lexer.matchDeclaration(declaration);
-    if (error && !varies) complain(declaration.loc.start.line, error.message);
+    if (error && (!varies || error.name === 'SyntaxReferenceError'))
+      complain(declaration.loc.start.line, error.message);
   }});
 }
