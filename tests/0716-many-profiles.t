@@ -18,6 +18,19 @@ sub opens_of_program {
 is opens_of_program(($bare) x 50), 1, 'the binary is opened once for 50 profiles';
 is opens_of_program(($profile) x 50), 0, 'and not at all when they hold their symbols';
 
+# Many profiles are read on several threads, and few on one.
+my @many = map { scanned_profile({ pid => $_ }, snapshot(1), contents(2 + $_ % 3, $_ << 20)) } 1 .. 60;
+is_deeply [ map { $_->{pid} } @{ report(folder_of(@many))->{processes} } ], [ 1 .. 60 ], 'order is kept';
+for my $damage ([ '"rss_bytes":', '"rss_bytes":-' ], [ '"rss_bytes":', '"rss_bytes":]' ], [ '.*', '' ]) {
+    my $bad = $many[0] =~ s/$damage->[0]/$damage->[1]/sr;
+    my ($alone, $among) = map { tool('report', $_) } folder_of($bad),
+        folder_of(@many[ 0 .. 29 ], $bad, $bad, @many[ 30 .. 59 ]);
+    is $among->{exit} . $among->{err} =~ s/written\S*node\.30//r, 2 . $alone->{err} =~ s/written\S*node\.0//r,
+        'the first bad profile among many gets the message that it would alone';
+}
+like tool(qw(finish --run 0123456789abcdef), folder_of($many[0] . "damaged\n", @many))->{err},
+    qr/damaged record.*and 59 other processes/s, 'a summary goes on without it';
+
 # The second profile is a pipe, which is fed once the terminal shows something, or patience ends.
 my $terminal = <<'END';
 import os, pty, select, sys

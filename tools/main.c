@@ -1,8 +1,8 @@
 /* The redspy command: finds the subcommand. */
 #include <jansson.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "commands/commands.h"
 
 static const struct command *const commands[] = {
@@ -36,7 +36,7 @@ int main(int argc, char **argv)
 {
     /* Unbuffered, a message would be a write for each character. */
     setvbuf(stderr, NULL, _IOLBF, 0);
-    json_set_alloc_funcs(pool_malloc, free);
+    json_set_alloc_funcs(arena_allocate, arena_free);
     if (argc < 2) {
         print_help(stderr);
         return STATUS_TROUBLE;

@@ -24,7 +24,8 @@ sub write_job {
 # The best of several runs: seconds, CPU seconds and MiB.
 sub measure {
     my ($rounds, @command) = @_;
-    my @runs = map { [ split ' ', must('/usr/bin/time', '-f', '%e %U %S %M', @command)->{err} ] } 1 .. $rounds;
+    my @timed = ('/usr/bin/time', '-f', '%e %U %S %M', @command);
+    my @runs = map { [ split ' ', must(@timed)->{err} ] } 1 .. $rounds;
     return min(map { $_->[0] } @runs), min(map { $_->[1] + $_->[2] } @runs), $runs[0][3] / 1024;
 }
 
@@ -45,7 +46,10 @@ for my $case ([ 'text', \@stored ], [ 'text', \@bare, ', symbolizing' ], [ 'json
 }
 
 write_job(1000, @bare);
-must(qw(strace -qq -e trace=openat -o opens), $REDSPY, qw(report -o /dev/null job));
+my ($cpu) = slurp('/proc/self/status') =~ /^Cpus_allowed_list:\s*(\d+)/m;
+printf "  on one core, 1,000 with symbolizing take %.2f s (CPU %.2f s)\n",
+    (measure(3, qw(taskset -c), $cpu, $REDSPY, qw(report -o /dev/null job)))[ 0, 1 ];
+must(qw(strace -f -qq -e trace=openat -o opens), $REDSPY, qw(report -o /dev/null job));
 printf "  1,000 profiles without symbols: the program is opened %d time(s) (target: 1)\n",
     scalar grep { index($_, qq("$program")) >= 0 } split /^/, slurp('opens');
 my @peer = measure(1, '/usr/bin/python3', '-c', 'import glob, json

@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "commands/commands.h"
 #include "commands/load.h"
+#include "profile/batch.h"
 #include "profile/job.h"
 #include "profile/stored.h"
 #include "report/cctlib.h"
@@ -38,7 +39,7 @@ static bool write_cctlib_file(struct model *model, struct table *made, const cha
 
 static bool read_profiles(const struct ended_run *run, const path_list *files, struct model *model)
 {
-    bool succeeded = load_files(files, READER_EVERYTHING, true, model);
+    bool succeeded = batch_read(model, files, READER_EVERYTHING, true);
     model_sort_processes(model);
     resolve_symbols(model, run->debuginfod);
     names_apply(model, false);

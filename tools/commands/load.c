@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/progress.h"
+#include "profile/batch.h"
 #include "symbols/names.h"
 #include "symbols/resolve.h"
 
@@ -16,21 +17,11 @@ path_list load_paths(const struct arguments *arguments, char *const *paths, size
     return files;
 }
 
-bool load_files(const path_list *files, enum reader_depth depth, bool go_on, struct model *model)
-{
-    bool succeeded = true;
-    for (size_t i = 0; i < files->count && (succeeded || go_on); i++) {
-        progress_step("reading profiles", i, files->count);
-        succeeded &= reader_read_file(model, files->items[i], depth);
-    }
-    return succeeded;
-}
-
 void load_model(const struct arguments *arguments, const path_list *files, enum reader_depth depth,
                 struct model *model)
 {
     progress_start();
-    if (!load_files(files, depth, false, model))
+    if (!batch_read(model, files, depth, false))
         exit(STATUS_TROUBLE);
     model_sort_processes(model);
     resolve_symbols(model, command_flag(arguments, "debuginfod"));

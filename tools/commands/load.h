@@ -18,10 +18,6 @@
 /* The profiles that `paths` name; without any, those of the newest run. Exits if there are none. */
 path_list load_paths(const struct arguments *arguments, char *const *paths, size_t count);
 
-/* Adds them to a model, in steps of progress. With `go_on`, a bad profile is only left out.
- * Returns whether all were good. */
-bool load_files(const path_list *files, enum reader_depth depth, bool go_on, struct model *model);
-
 /* Reads them into a zeroed model, and resolves its symbols and names. Exits on a bad profile. */
 void load_model(const struct arguments *arguments, const path_list *files, enum reader_depth depth,
                 struct model *model);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/message.h"
 #include "base/phrase.h"
 
@@ -127,23 +128,67 @@ static bool parse(struct source *source, struct line *line, bool first)
     return true;
 }
 
+static bool visit_source(struct source *source, line_visitor *visit, void *state)
+{
+    struct line line;
+    bool first = true;
+    for (; !source->error.text[0] && next_record_line(source, &line); first = false) {
+        bool parsed = parse(source, &line, first);
+        line.number = source->number;
+        const char *cause = parsed ? visit(&line, state) : NULL;
+        if (cause)
+            refuse(source, phrase_safe(cause));
+        json_decref(line.json);
+    }
+    free(source->buffer);
+    if (first && !source->error.text[0]) {
+        source->number = 1;
+        refuse(source, phrase_safe("the file is empty; delete it, or profile again"));
+    }
+    return !source->error.text[0];
+}
+
+static bool complain(const char *file_name, size_t number, struct phrase cause)
+{
+    message_print("%s:%zu: %s", file_name, number, cause.text);
+    return false;
+}
+
 bool lines_read(FILE *file, const char *file_name, line_visitor *visit, void *state)
 {
     struct source source = {.file = file};
-    struct line line;
-    bool first = true;
-    for (; !source.error.text[0] && next_record_line(&source, &line); first = false) {
-        const char *cause = parse(&source, &line, first) ? visit(&line, state) : NULL;
+    return visit_source(&source, visit, state) || complain(file_name, source.number, source.error);
+}
+
+static const char *keep_line(const struct line *line, void *state)
+{
+    struct parsed_lines *parsed = state;
+    *LIST_ADD(&parsed->pool, parsed->lines) =
+        (struct line){.number = line->number, .json = json_incref(line->json), .type = line->type};
+    return NULL;
+}
+
+bool lines_parse(const char *file_name, struct parsed_lines *parsed)
+{
+    struct source source = {.file = fopen(file_name, "re")};
+    if (!source.file)
+        return false;
+    arena_enter(&parsed->pool);
+    bool succeeded = visit_source(&source, keep_line, parsed);
+    arena_leave();
+    fclose(source.file);
+    return succeeded;
+}
+
+bool lines_visit(const struct parsed_lines *parsed, const char *file_name, line_visitor *visit,
+                 void *state)
+{
+    LIST_EACH (line, parsed->lines) {
+        const char *cause = visit(line, state);
         if (cause)
-            refuse(&source, phrase_safe(cause));
-        json_decref(line.json);
+            return complain(file_name, line->number, phrase_safe(cause));
     }
-    free(source.buffer);
-    if (source.error.text[0])
-        message_print("%s:%zu: %s", file_name, source.number, source.error.text);
-    else if (first)
-        message_print("%s:1: the file is empty; delete it, or profile again", file_name);
-    return !source.error.text[0] && !first;
+    return true;
 }
 
 FILE *lines_open(const char *file_name)

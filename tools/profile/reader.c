@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "profile/lines.h"
 #include "profile/parsers.h"
 #include "profile/stored.h"
 
@@ -39,20 +38,34 @@ static const char *read_record(const struct line *line, void *state)
     return record.reading->error.text[0] ? record.reading->error.text : NULL;
 }
 
-bool reader_read(struct model *model, FILE *file, const char *file_name, enum reader_depth depth)
+/* From the file, or else from the lines. */
+static bool read_process(struct model *model, FILE *file, const struct parsed_lines *parsed,
+                         const char *file_name, enum reader_depth depth)
 {
     struct process *process = POOL_NEW(&model->pool, struct process);
     process->index = model->processes.count;
     process->file_name = pool_copy(&model->pool, file_name);
     struct reading reading = {0};
     struct reader reader = {{NULL, "record", model, process, &model->pool, &reading}, depth};
-    bool read = lines_read(file, file_name, read_record, &reader);
+    bool read = file ? lines_read(file, file_name, read_record, &reader)
+                     : lines_visit(parsed, file_name, read_record, &reader);
     if (read) {
         stored_settle(reader.record);
         *LIST_ADD(&model->pool, model->processes) = process;
     }
     pool_release(&reading.pool);
     return read;
+}
+
+bool reader_read(struct model *model, FILE *file, const char *file_name, enum reader_depth depth)
+{
+    return read_process(model, file, NULL, file_name, depth);
+}
+
+bool reader_read_parsed(struct model *model, const struct parsed_lines *parsed,
+                        const char *file_name, enum reader_depth depth)
+{
+    return read_process(model, NULL, parsed, file_name, depth);
 }
 
 bool reader_read_file(struct model *model, const char *file_name, enum reader_depth depth)
