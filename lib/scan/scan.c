@@ -34,7 +34,8 @@ enum {
     HELPER_INTERVALS = 256, /* likewise, with a helper thread */
     LEAST_PEAK_BYTES = 256 << 10,
     LEAST_LOOK_BYTES = 64 << 10,
-    FREE_LOOKS_PER_SITE = 4,
+    FREE_TURNS = 2,
+    TURN_BITS = 10,
     LABEL_BYTES = 256,
 };
 
@@ -54,7 +55,7 @@ static _Alignas(64) struct pace {
     _Atomic uint64_t peak_rss_bytes, faults; /* as of the last */
     _Atomic uint64_t rss_bytes;
     _Atomic uint64_t calm_until_ns; /* the frees that follow a peak's snapshot need no other look */
-    _Atomic uint32_t frees[256];    /* of large blocks, by a hash of their context */
+    _Atomic uint32_t peak_turns[1 << TURN_BITS], free_turns[1 << TURN_BITS]; /* by context */
 } pace;
 
 struct pressure {
@@ -149,7 +150,14 @@ static bool look_if_due(uint64_t now_ns, uint64_t last_serial)
     return true;
 }
 
-static bool look_at_peak(int64_t high, uint64_t last_serial)
+/* A site that frees over and over gets a turn the first few times, and then ever more rarely. */
+static bool has_turn(_Atomic uint32_t turns[1 << TURN_BITS], context_id context)
+{
+    uint32_t count = ++turns[index_home(context, TURN_BITS)];
+    return count <= FREE_TURNS || (!(count & (count - 1)) && __builtin_ctz(count) % 2 == 0);
+}
+
+static bool look_at_peak(int64_t high, const struct block *block)
 {
     struct pressure pressure = measure_pressure();
     uint64_t bytes = likely_snapshot_bytes(pressure);
@@ -157,9 +165,9 @@ static bool look_at_peak(int64_t high, uint64_t last_serial)
                   pressure.peak_rss_bytes > pace.peak_rss_bytes * 3 / 2;
     bool changed =
         pace.new_bytes >= high / 16 || (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 16;
-    if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes))
+    if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes && has_turn(pace.peak_turns, block->context)))
         return false;
-    look_from_hook((struct look){FROM_ALLOWANCE, .request = {"peak", .last_serial = last_serial}});
+    look_from_hook((struct look){FROM_ALLOWANCE, .request = {"peak", .last_serial = block->serial}});
     return true;
 }
 
@@ -172,10 +180,8 @@ static void look_at_free(block_id id, const struct block *block, uint64_t now_ns
     if (!block->notes[SURVEY_UNIFORM_NOTE]) {
         look.funding = (int64_t)block->bytes <= pace.allowance_bytes ? FROM_ALLOWANCE : FROM_BUDGET;
         if ((now_ns < pace.calm_until_ns && pace.new_bytes < LEAST_LOOK_BYTES) ||
-            (look.funding == FROM_BUDGET && !budget_covers(block->bytes, now_ns)))
-            return;
-        uint32_t count = ++pace.frees[index_home(block->context, 8)];
-        if (count > FREE_LOOKS_PER_SITE && (count & (count - 1)))
+            (look.funding == FROM_BUDGET && !budget_covers(block->bytes, now_ns)) ||
+            !has_turn(pace.free_turns, block->context))
             return;
     }
     look_from_hook(look);
@@ -209,10 +215,10 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
     resized_bytes = resizing ? block->bytes : 0;
     if (started && !resizing && profile_is_writable()) {
         uint64_t now_ns = ledger_elapsed_ns();
-        bool falling = high >= LEAST_PEAK_BYTES && rest < high - high / 16;
+        bool falling = high >= LEAST_PEAK_BYTES && (rest < high - high / 16 || (block->bytes >= LEAST_LOOK_BYTES && weight >= high / 100));
         if (falling)
             high_bytes = rest;
-        if (!(falling && look_at_peak(high, block->serial)) && !look_if_due(now_ns, block->serial))
+        if (!(falling && look_at_peak(high, block)) && !look_if_due(now_ns, block->serial))
             look_at_free(id, block, now_ns);
     }
     atomic_fetch_sub_explicit(&live_bytes, weight, memory_order_relaxed);
