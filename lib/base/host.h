@@ -38,6 +38,7 @@ struct host_functions {
 #undef HOST_MEMBER
     void *earlier_malloc; /* one that comes before ours and hides it, or NULL */
     bool resolved;
+    bool tracked; /* resolved, and not beside a checker: all that the allocator hooks test */
 };
 
 extern HIDDEN struct host_functions host;

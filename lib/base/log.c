@@ -42,7 +42,7 @@ void log_drop_stream(void)
     descriptors_unlock();
 }
 
-static void write_line(const char *line, size_t length)
+void log_write_line(const char *line, size_t length)
 {
     /* Not under the lock: a full pipe may block until another thread of the host has run. */
     descriptors_lock();
@@ -80,5 +80,5 @@ void log_warn(const char *format, ...)
             line[length] = '?';
     }
     line[length] = '\n';
-    write_line(line, length + 1);
+    log_write_line(line, length + 1);
 }

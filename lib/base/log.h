@@ -5,6 +5,8 @@
 #ifndef REDSPY_BASE_LOG_H
 #define REDSPY_BASE_LOG_H
 
+#include <stddef.h>
+
 #include "base/compiler.h"
 
 void log_start(void);
@@ -18,5 +20,8 @@ void log_drop_stream(void);
 
 /* The descriptor that messages go to, or -1. With descriptors_lock held. */
 int log_stream(void);
+
+/* Writes a finished line as it is, without calling libc. */
+void log_write_line(const char *line, size_t length);
 
 #endif

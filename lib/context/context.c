@@ -17,33 +17,47 @@ struct path {
     uint32_t root;
 };
 
-/* Tests a word that lies outside the pages known to be this thread's stack, and widens those. */
-static NOINLINE bool admit_stack_word(uintptr_t address)
+void context_start(void)
 {
-    uintptr_t low = page_floor(address), high = page_ceiling(address + sizeof(uintptr_t));
-    uintptr_t known_low = this_thread.stack_low, known_high = this_thread.stack_high;
-    if (high <= low)
+    extern void *__libc_stack_end;
+    this_thread.stack_low = this_thread.stack_high = page_ceiling((uintptr_t)__libc_stack_end);
+}
+
+/*
+ * Tests a word outside the pages known to be the thread's own stack, and widens those if it joins
+ * them. Any other stack, a coroutine's say, may be unmapped later, so its page is trusted only for
+ * this walk.
+ */
+static NOINLINE bool admit_stack_word(uintptr_t address, uintptr_t *tested_page)
+{
+    uintptr_t page = page_floor(address);
+    if (page == *tested_page)
+        return true;
+    /* glibc puts a thread's control block at the top of its stack. */
+    if (!this_thread.stack_high) {
+        this_thread.stack_low = (uintptr_t)__builtin_thread_pointer();
+        atomic_signal_fence(memory_order_seq_cst);
+        this_thread.stack_high = this_thread.stack_low;
+    }
+    uintptr_t low = this_thread.stack_low;
+    /* The nearest page first: a guard page there ends the test at once. */
+    if (page < low && low - page <= LARGEST_TESTED_GAP && !this_thread.stack_is_whole) {
+        while (low > page && memory_is_readable(low - 1, 1))
+            low = page_floor(low - 1);
+        this_thread.stack_low = low;
+        this_thread.stack_is_whole = low > page;
+        if (low == page)
+            return true;
+    }
+    if (!memory_is_readable(page, 1))
         return false;
-    if (high > known_high && high - known_high <= LARGEST_TESTED_GAP &&
-        memory_is_readable(known_high, high - known_high))
-        low = known_low;
-    else if (low < known_low && known_low - low <= LARGEST_TESTED_GAP &&
-             memory_is_readable(low, known_low - low))
-        high = known_high;
-    else if (!memory_is_readable(low, high - low))
-        return false;
-    /* A signal handler that walks another stack meanwhile must not see one end of each. */
-    this_thread.stack_high = 0;
-    atomic_signal_fence(memory_order_seq_cst);
-    this_thread.stack_low = low;
-    atomic_signal_fence(memory_order_seq_cst);
-    this_thread.stack_high = high;
+    *tested_page = page;
     return true;
 }
 
 /* Unwind tables can be wrong, in assembly above all, so no address that they give is trusted. */
 ALWAYS_INLINE bool evaluate(struct place place, const struct machine_frame *frame,
-                            uintptr_t caller_sp, uintptr_t *value)
+                            uintptr_t caller_sp, uintptr_t *tested_page, uintptr_t *value)
 {
     uintptr_t base = place.base == BASE_SP   ? frame->sp
                      : place.base == BASE_BP ? frame->bp
@@ -54,18 +68,21 @@ ALWAYS_INLINE bool evaluate(struct place place, const struct machine_frame *fram
         return true;
     }
     bool known = address >= this_thread.stack_low && address < this_thread.stack_high;
-    if (unlikely(address % sizeof(uintptr_t) || (!known && !admit_stack_word(address))))
+    if (unlikely(address % sizeof(uintptr_t) ||
+                 (!known && !admit_stack_word(address, tested_page))))
         return false;
     *value = *(const uintptr_t *)address + (uintptr_t)(intptr_t)place.addend;
     return true;
 }
 
-ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *frame)
+ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *frame,
+                        uintptr_t *tested_page)
 {
     struct machine_frame caller = {0};
-    if (!evaluate(rule->sp, frame, 0, &caller.sp) ||
-        !evaluate(rule->ip, frame, caller.sp, &caller.ip) ||
-        (rule->bp.base != BASE_UNKNOWN && !evaluate(rule->bp, frame, caller.sp, &caller.bp)))
+    if (!evaluate(rule->sp, frame, 0, tested_page, &caller.sp) ||
+        !evaluate(rule->ip, frame, caller.sp, tested_page, &caller.ip) ||
+        (rule->bp.base != BASE_UNKNOWN &&
+         !evaluate(rule->bp, frame, caller.sp, tested_page, &caller.bp)))
         return false;
     if (caller.ip < PAGE_BYTES || (intptr_t)caller.ip < 0 ||
         (rule->kind == RULE_CALL && caller.sp <= frame->sp))
@@ -79,6 +96,7 @@ ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *fr
 ALWAYS_INLINE bool walk(struct machine_frame frame, size_t limit, bool adding, struct path *path)
 {
     const struct module *checked = NULL;
+    uintptr_t tested_page = UINTPTR_MAX;
     path->depth = 0;
     path->root = TREE_PARTIAL_ROOT;
     for (size_t steps = 0; steps < CONTEXT_MAX_DEPTH; steps++) {
@@ -97,7 +115,8 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, size_t limit, bool adding, s
             path->points[path->depth++] = point->id;
         if (point->rule.kind == RULE_OUTERMOST)
             path->root = TREE_WHOLE_ROOT;
-        if (point->rule.kind < RULE_CALL || path->depth == limit || !step(&point->rule, &frame))
+        if (point->rule.kind < RULE_CALL || path->depth == limit ||
+            !step(&point->rule, &frame, &tested_page))
             break;
     }
     return true;

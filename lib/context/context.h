@@ -9,6 +9,9 @@ typedef uint32_t context_id; /* 0: unknown */
 
 enum { CONTEXT_MAX_DEPTH = 256 };
 
+/* On the main thread, at start-up. */
+void context_start(void);
+
 /* Where unwinding starts. */
 struct machine_frame {
     uintptr_t ip; /* any byte of the current instruction: a return address less one */

@@ -17,7 +17,8 @@ void *bootstrap_allocate(size_t bytes, size_t alignment)
     size_t start = used + sizeof(size_t);
     start += -((uintptr_t)arena + start) % alignment;
     if (!start_is_under_way() || start >= ARENA_BYTES || bytes > ARENA_BYTES - start) {
-        errno = ENOMEM;
+        if (start_is_relocated())
+            errno = ENOMEM;
         return NULL;
     }
     used = start + bytes;

@@ -1,6 +1,7 @@
 /*
  * Serves what libc and the loader allocate on our behalf during start-up, when the host's malloc
- * is not known yet and should not be touched. Any thread may later free or resize such a block.
+ * is not known yet and should not be touched, and what the host allocates before we are relocated.
+ * Any thread may later free or resize such a block.
  *
  * After start-up it refuses: the only callers then are libc functions, such as qsort, that manage
  * without, and a session must not enter the host's allocator.

@@ -31,3 +31,9 @@ bool hook_forget_block(void *block, bool resizing, struct block *record)
     tracking_forget(id, record);
     return true;
 }
+
+void hook_forget_freed_block(void *block)
+{
+    struct block record;
+    hook_forget_block(block, false, &record);
+}

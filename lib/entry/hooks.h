@@ -6,7 +6,7 @@
 #include "lifecycle/start.h"
 #include "objects/tracking.h"
 
-/* Every hook begins with this or with hook_is_called_by_us. */
+/* Every hook begins with this, with hook_is_called_by_us or with hook_route. */
 ALWAYS_INLINE void hook_needs_host(void)
 {
     if (unlikely(!host.resolved))
@@ -17,6 +17,19 @@ ALWAYS_INLINE bool hook_is_called_by_us(void)
 {
     hook_needs_host();
     return unlikely(this_thread.inside);
+}
+
+/* What an allocator hook does with a call. */
+enum hook_route { HOOK_TRACKS, HOOK_BOOTSTRAPS, HOOK_FORWARDS };
+
+ALWAYS_INLINE enum hook_route hook_route(void)
+{
+    if (unlikely(!host.tracked)) {
+        if (!start_is_relocated() || hook_is_called_by_us())
+            return HOOK_BOOTSTRAPS;
+        return host.tracked ? HOOK_TRACKS : HOOK_FORWARDS;
+    }
+    return unlikely(this_thread.inside) ? HOOK_BOOTSTRAPS : HOOK_TRACKS;
 }
 
 void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintptr_t return_address,
@@ -35,6 +48,9 @@ void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintpt
  * whether it had a record, which is then left in *record.
  */
 bool hook_forget_block(void *block, bool resizing, struct block *record);
+
+/* The same for a block that is gone for good. */
+void hook_forget_freed_block(void *block);
 
 /* Looks up the host's operator new and delete. In the session of start-up. */
 void operators_start(void);

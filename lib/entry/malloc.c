@@ -1,14 +1,22 @@
 /* The malloc family. Each forwards to the host's allocator, whose blocks are left as they are. */
 #include <errno.h>
-#include <string.h>
 
 #include "entry/bootstrap.h"
 #include "entry/hooks.h"
 
+/* Leaves the hook, unless it is to track the block. */
+#define RETURN_UNLESS_TRACKING(bootstrapped, forwarded)                                            \
+    do {                                                                                           \
+        enum hook_route route = hook_route();                                                      \
+        if (route == HOOK_BOOTSTRAPS)                                                              \
+            return bootstrapped;                                                                   \
+        if (route == HOOK_FORWARDS)                                                                \
+            return forwarded;                                                                      \
+    } while (0)
+
 EXPORT void *malloc(size_t bytes)
 {
-    if (hook_is_called_by_us())
-        return bootstrap_allocate(bytes, 1);
+    RETURN_UNLESS_TRACKING(bootstrap_allocate(bytes, 1), host.malloc(bytes));
     void *block = host.malloc(bytes);
     HOOK_NOTE(block, bytes, BLOCK_RECYCLED);
     return block;
@@ -23,8 +31,7 @@ static size_t multiply(size_t count, size_t size)
 
 EXPORT void *calloc(size_t count, size_t size)
 {
-    if (hook_is_called_by_us())
-        return bootstrap_allocate(multiply(count, size), 1);
+    RETURN_UNLESS_TRACKING(bootstrap_allocate(multiply(count, size), 1), host.calloc(count, size));
     void *block = host.calloc(count, size);
     HOOK_NOTE(block, count * size, BLOCK_ZEROED);
     return block;
@@ -35,8 +42,7 @@ static NOINLINE void free_slowly(void *block)
     if (!block || bootstrap_owns(block))
         return;
     hook_needs_host();
-    struct block record;
-    hook_forget_block(block, false, &record);
+    hook_forget_freed_block(block);
     host.free(block);
 }
 
@@ -51,16 +57,18 @@ EXPORT void free(void *block)
 /* Our own blocks move to wherever malloc would put a new one. */
 static NOINLINE void *move_own_block(void *old, size_t bytes)
 {
-    void *block = this_thread.inside ? bootstrap_allocate(bytes, 1) : host.malloc(bytes);
-    if (block && old)
-        memcpy(block, old, bytes < bootstrap_size_of(old) ? bytes : bootstrap_size_of(old));
+    char *block =
+        hook_route() == HOOK_BOOTSTRAPS ? bootstrap_allocate(bytes, 1) : host.malloc(bytes);
+    /* Not by memcpy, which is out of reach before relocation. */
+    for (size_t i = 0; block && old && i < bytes && i < bootstrap_size_of(old); i++)
+        block[i] = ((volatile char *)old)[i];
     return block;
 }
 
 static void *resize(void *old, size_t bytes)
 {
     uint8_t head = tracking_forget_quickly((uintptr_t)old);
-    if (!head && (old ? bootstrap_owns(old) : this_thread.inside))
+    if (!head && (old ? bootstrap_owns(old) : hook_route() == HOOK_BOOTSTRAPS))
         return move_own_block(old, bytes);
     struct block record;
     bool had_record = !head && old && hook_forget_block(old, true, &record);
@@ -76,10 +84,10 @@ static void *resize(void *old, size_t bytes)
 
 EXPORT void *realloc(void *old, size_t bytes)
 {
-    bool by_us = hook_is_called_by_us();
+    RETURN_UNLESS_TRACKING(resize(old, bytes), bootstrap_owns(old) ? move_own_block(old, bytes)
+                                                                   : host.realloc(old, bytes));
     void *block = resize(old, bytes);
-    if (!by_us)
-        HOOK_NOTE(block, bytes, old ? BLOCK_RESIZED : BLOCK_RECYCLED);
+    HOOK_NOTE(block, bytes, old ? BLOCK_RESIZED : BLOCK_RECYCLED);
     return block;
 }
 
@@ -95,8 +103,8 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size)
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes)
 {
-    if (hook_is_called_by_us())
-        return (*result = bootstrap_allocate(bytes, alignment)) ? 0 : ENOMEM;
+    RETURN_UNLESS_TRACKING((*result = bootstrap_allocate(bytes, alignment)) ? 0 : ENOMEM,
+                           host.posix_memalign(result, alignment, bytes));
     int error = host.posix_memalign(result, alignment, bytes);
     if (!error)
         HOOK_NOTE(*result, bytes, BLOCK_RECYCLED);
@@ -106,8 +114,7 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes)
 #define ALIGNED_HOOK(name, parameters, arguments, alignment, requested)                            \
     EXPORT void *name parameters                                                                   \
     {                                                                                              \
-        if (hook_is_called_by_us())                                                                \
-            return bootstrap_allocate(requested, alignment);                                       \
+        RETURN_UNLESS_TRACKING(bootstrap_allocate(requested, alignment), host.name arguments);     \
         void *block = host.name arguments;                                                         \
         HOOK_NOTE(block, requested, BLOCK_RECYCLED);                                               \
         return block;                                                                              \
@@ -120,6 +127,8 @@ ALIGNED_HOOK(pvalloc, (size_t bytes), (bytes), PAGE_BYTES, page_ceiling(bytes))
 
 EXPORT size_t malloc_usable_size(void *block)
 {
+    if (bootstrap_owns(block))
+        return bootstrap_size_of(block);
     hook_needs_host();
-    return bootstrap_owns(block) ? bootstrap_size_of(block) : host.malloc_usable_size(block);
+    return host.malloc_usable_size(block);
 }

@@ -102,12 +102,6 @@ static NOINLINE void delete_without_library(unsigned traits, void *block, size_t
         _ZdlPv(block, 0, 0);
 }
 
-static NOINLINE void forget_slowly(void *block)
-{
-    struct block record;
-    hook_forget_block(block, false, &record);
-}
-
 /* libstdc++ rounds an aligned size up before malloc sees it. True if the block is to be noted anew.
  */
 static NOINLINE bool forget_if_rounded(void *block, size_t bytes, size_t alignment)
@@ -132,7 +126,7 @@ static NOINLINE bool forget_if_rounded(void *block, size_t bytes, size_t alignme
         new_operator *next = form->next;                                                           \
         if (unlikely(!next))                                                                       \
             return new_without_library(traits, bytes, second);                                     \
-        if (!form->bypasses_malloc && !((traits)&ALIGNED))                                         \
+        if (!host.tracked || (!form->bypasses_malloc && !((traits)&ALIGNED)))                      \
             return next(bytes, second, third);                                                     \
         void *block = next(bytes, second, third);                                                  \
         if (form->bypasses_malloc || forget_if_rounded(block, bytes, second))                      \
@@ -147,7 +141,7 @@ static NOINLINE bool forget_if_rounded(void *block, size_t bytes, size_t alignme
             resolve();                                                                             \
         const struct form *form = &forms[FORM##name];                                              \
         if (form->bypasses_malloc && !tracking_forget_quickly((uintptr_t)block))                   \
-            forget_slowly(block);                                                                  \
+            hook_forget_freed_block(block);                                                        \
         if (likely(form->next))                                                                    \
             ((delete_operator *)form->next)(block, second, third);                                 \
         else                                                                                       \

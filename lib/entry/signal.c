@@ -21,6 +21,20 @@ EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
                                   (int)(SA_RESETHAND | SA_NODEFER));
 }
 
+/* As libc's, but through our own sigaction and sigprocmask. */
+EXPORT sighandler_t sigset(int number, sighandler_t handler)
+{
+    bool holding = handler == SIG_HOLD;
+    struct sigaction action = {.sa_handler = handler}, previous;
+    sigset_t only, blocked;
+    sigemptyset(&only);
+    if (sigaddset(&only, number) != 0 ||
+        sigaction(number, holding ? NULL : &action, &previous) != 0 ||
+        sigprocmask(holding ? SIG_BLOCK : SIG_UNBLOCK, &only, &blocked) != 0)
+        return SIG_ERR;
+    return sigismember(&blocked, number) ? SIG_HOLD : previous.sa_handler;
+}
+
 /* What signal is called under a strict -std=c11, and its other old names. */
 #define ALIAS(name, target) __asm__(".globl " #name "\n.set " #name ", " #target)
 ALIAS(__sysv_signal, sysv_signal);

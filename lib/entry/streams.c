@@ -4,7 +4,9 @@
 
 #include "base/descriptor.h"
 #include "base/log.h"
+#include "base/system.h"
 #include "entry/hooks.h"
+#include "lifecycle/finish.h"
 #include "lifecycle/summary.h"
 #include "state/session.h"
 #include "state/settings.h"
@@ -50,10 +52,14 @@ EXPORT int dup3(int from, int to, int flags)
     return duplicate_safely((struct duplication){from, to, flags, .has_flags = true});
 }
 
+/* Whoever reads a pipe may be waiting for its end, so that is kept only on the way out. */
 static void keep_stream(void *unused)
 {
     (void)unused;
-    log_keep_stream();
+    struct stat status = {0};
+    system_call(SYS_fstat, STDERR_FILENO, &status);
+    if (finish_has_begun() || !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+        log_keep_stream();
 }
 
 /* coreutils, xz and others close stderr before they exit, to see whether writing it failed. */

@@ -22,6 +22,7 @@ enum { DYING_PATIENCE_NS = 1000 * 1000 * 1000 };
 /* One thread at a time ends the image. The others wait, lest they cut its work short. */
 enum phase { RUNNING, ENDING, ENDED, DYING };
 static _Atomic uint32_t phase;
+static _Atomic pid_t begun_in; /* the process that has called exit */
 
 /* What has been done already. Only the thread that is ending the image looks. */
 static bool scanned, summarized;
@@ -73,7 +74,7 @@ static void finish(struct ending_plan plan)
         return;
     signal_mask host_mask = system_block_signals();
     if (take_turn()) {
-        session_run(LEDGER_DETECTION, carry_out, &plan);
+        session_run_last(LEDGER_DETECTION, carry_out, &plan);
         phase = plan.next;
         system_wake(&phase, INT32_MAX);
     }
@@ -91,12 +92,16 @@ void finish_image(enum ending ending)
  */
 void finish_begin_exit(void)
 {
-    static _Atomic pid_t begun_in;
     if (!session_owns_process())
         return;
     pid_t process = system_process_id();
     if (atomic_exchange(&begun_in, process) != process)
         finish((struct ending_plan){ENDING_EXIT, 0, !__libc_single_threaded, RUNNING});
+}
+
+bool finish_has_begun(void)
+{
+    return begun_in == system_process_id();
 }
 
 static void before_fatal_signal(int number)
@@ -114,7 +119,7 @@ static void resume(void *unused)
 
 void finish_take_back(void)
 {
-    if (phase == ENDED && session_run(LEDGER_CHANNEL, resume, NULL))
+    if (phase == ENDED && session_run_last(LEDGER_CHANNEL, resume, NULL))
         phase = RUNNING;
 }
 

@@ -9,6 +9,7 @@ void finish_prepare(void);
 
 /* exit has been called, and has run no handler or destructor yet. */
 void finish_begin_exit(void);
+bool finish_has_begun(void);
 
 /* Completes the profile and, in the outermost process, prints the summary. */
 void finish_image(enum ending ending);

@@ -26,6 +26,9 @@ static const uint32_t our_calls[] = {
 };
 /* clang-format on */
 
+/* Without these, a process whose fatal signal we have caught could not die of it. */
+static const uint32_t calls_for_dying[] = {SYS_getpid, SYS_gettid, SYS_rt_sigaction, SYS_tgkill};
+
 /* What a filter's accumulator may hold at an instruction, for one call with any arguments. */
 enum holding { NUMBER = 1, ARCHITECTURE = 2, ANYTHING = 4 };
 
@@ -35,6 +38,12 @@ static bool punishes(uint32_t verdict)
     return action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG &&
            action != SECCOMP_RET_ERRNO && action != SECCOMP_RET_TRACE &&
            action != SECCOMP_RET_USER_NOTIF;
+}
+
+static bool refuses(uint32_t verdict)
+{
+    uint32_t action = verdict & SECCOMP_RET_ACTION_FULL;
+    return action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG;
 }
 
 static bool passes(const struct sock_filter *test, uint32_t value)
@@ -62,14 +71,15 @@ static uint8_t holding_after(const struct sock_filter *step, uint8_t before)
 }
 
 /* Jumps only go forward, so one pass follows every path that the arguments could choose. */
-static bool may_punish(const struct sock_filter *steps, size_t count, uint32_t call)
+static bool may_give(bool (*is_bad)(uint32_t verdict), const struct sock_filter *steps,
+                     size_t count, uint32_t call)
 {
     uint8_t reached[BPF_MAXINSNS + UINT8_MAX + 1] = {ANYTHING};
     for (size_t at = 0; at < count; at++) {
         const struct sock_filter *step = &steps[at];
         uint8_t held = reached[at], *next = &reached[at + 1];
         if (BPF_CLASS(step->code) == BPF_RET) {
-            if (held && (BPF_RVAL(step->code) != BPF_K || punishes(step->k)))
+            if (held && (BPF_RVAL(step->code) != BPF_K || is_bad(step->k)))
                 return true;
         } else if (BPF_CLASS(step->code) != BPF_JMP) {
             *next |= held ? holding_after(step, held) : 0;
@@ -88,7 +98,7 @@ static bool may_punish(const struct sock_filter *steps, size_t count, uint32_t c
 
 struct judgement {
     const struct sock_fprog *filter;
-    bool dangerous;
+    bool dangerous, hinders_dying;
 };
 
 /* What cannot be read the kernel will refuse: libraries try NULL to see what it supports. */
@@ -103,16 +113,20 @@ static void judge(void *argument)
         !memory_read(steps, (uintptr_t)filter.filter, filter.len * sizeof *steps))
         return;
     for (size_t i = 0; i < LENGTH_OF(our_calls); i++)
-        judgement->dangerous |= may_punish(steps, filter.len, our_calls[i]);
+        judgement->dangerous |= may_give(punishes, steps, filter.len, our_calls[i]);
+    for (size_t i = 0; i < LENGTH_OF(calls_for_dying); i++)
+        judgement->hinders_dying |= may_give(refuses, steps, filter.len, calls_for_dying[i]);
 }
 
 void sandbox_before_filter(const struct sock_fprog *filter)
 {
-    struct judgement judgement = {filter, true};
+    struct judgement judgement = {filter, .dangerous = true};
     if (!session_owns_process())
         return;
     if (filter)
         session_run(LEDGER_SETUP, judge, &judgement);
+    if (judgement.hinders_dying)
+        signals_unwatch_termination();
     if (!judgement.dangerous)
         return;
     health_report_loss("recording stops at a seccomp filter that forbids redspy's system calls");

@@ -10,8 +10,10 @@
 #include "base/host.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "context/context.h"
 #include "context/dynamic.h"
 #include "context/unwind_rules.h"
+#include "lifecycle/checker.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/finish.h"
 #include "lifecycle/summary.h"
@@ -39,6 +41,12 @@ bool start_is_under_way(void)
     return state == NOT_STARTED;
 }
 
+bool start_is_relocated(void)
+{
+    static const volatile void *volatile self = &self;
+    return self == &self;
+}
+
 void start_resolve_host(void)
 {
     if (host.resolved || this_thread.inside)
@@ -46,6 +54,7 @@ void start_resolve_host(void)
     int host_errno = errno;
     this_thread.inside = true;
     host_resolve();
+    host.tracked = !checker_is_present();
     this_thread.inside = false;
     errno = host_errno;
 }
@@ -132,16 +141,16 @@ void start_library(int argument_count, char **arguments, char **environment,
 {
     if (!environ)
         environ = environment; /* libc is about to do the same */
-    if (environment_says_run_is_off()) {
-        start_resolve_host();
+    start_resolve_host();
+    if (!host.tracked || environment_says_run_is_off()) {
         session_stop();
         state = IDLE;
         return;
     }
     ledger_start();
     enum ledger_account previous = ledger_switch(LEDGER_SETUP);
-    start_resolve_host();
     thread_become_main();
+    context_start();
     machine_start();
     session_start();
     struct launch launch = {argument_count, arguments, environment, in_session, false};
@@ -156,6 +165,8 @@ void start_library(int argument_count, char **arguments, char **environment,
 
 void start_program(void)
 {
+    if (!host.tracked)
+        checker_explain();
     if (state != STARTED)
         return;
     int host_errno = errno;

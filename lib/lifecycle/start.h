@@ -13,6 +13,12 @@
 
 #include <stdbool.h>
 
+/*
+ * False while the loader runs the IFUNC resolvers of libraries that it relocates before ours. Until
+ * then nothing may use thread-local data, errno or a function of another library.
+ */
+bool start_is_relocated(void);
+
 /* Makes base/host.h usable, if it is not yet. */
 void start_resolve_host(void);
 

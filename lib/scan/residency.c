@@ -25,14 +25,16 @@ void residency_close(struct residency *residency)
     descriptors_unlock();
 }
 
+/* If it cannot be read, it is closed. */
 static void read_pagemap(struct descriptor *pagemap, uintptr_t first_page, uint8_t *states)
 {
     uint64_t entries[RESIDENCY_WINDOW_PAGES] = {0};
     struct stat status;
     descriptors_lock();
-    if (descriptor_is_intact(pagemap, &status))
+    if (!descriptor_is_intact(pagemap, &status) ||
         system_call(SYS_pread64, pagemap->number, entries, sizeof entries,
-                    first_page * sizeof *entries);
+                    first_page * sizeof *entries) < 0)
+        descriptor_close(pagemap);
     descriptors_unlock();
     for (size_t i = 0; i < RESIDENCY_WINDOW_PAGES; i++)
         if (entries[i] >> PRESENT_BIT)
@@ -62,7 +64,7 @@ static const uint8_t *window_of(struct residency *residency, uintptr_t page)
     residency->window_numbers[slot] = number + 1;
     if (residency->pagemap.open)
         read_pagemap(&residency->pagemap, number * RESIDENCY_WINDOW_PAGES, states);
-    else
+    if (!residency->pagemap.open)
         ask_mincore(number * RESIDENCY_WINDOW_PAGES, states);
     return states;
 }

@@ -52,7 +52,7 @@ static void close_workspace(void)
 {
     struct survey *survey = &workspace->survey;
     if (!survey->residency.pagemap.open && is_first_notice(&residency_noticed_in))
-        profile_notice("the scan cannot open /proc/self/pagemap, so it takes zeroed pages for "
+        profile_notice("the scan cannot read /proc/self/pagemap, so it takes zeroed pages for "
                        "untouched ones and leaves out forked children");
     if (survey->error && is_first_notice(&refusal_noticed_in))
         profile_notice("the scan cannot read memory: process_vm_readv: %s",

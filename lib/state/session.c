@@ -10,7 +10,7 @@
 #include "base/system.h"
 #include "state/thread.h"
 
-enum { DEFAULT_MXCSR = 0x1f80, HOOK_PATIENCE_NS = 100 * 1000 * 1000 };
+enum { DEFAULT_MXCSR = 0x1f80, HOOK_PATIENCE_NS = 100000000, LAST_PATIENCE_NS = 2000000000 };
 
 /* The low bits count sessions that are running, the high bits forks that wait or are under way. */
 enum { ONE_FORK = 1 << 20, SESSIONS = ONE_FORK - 1 };
@@ -153,4 +153,9 @@ bool session_run(enum ledger_account account, session_work *work, void *argument
 bool session_try(enum ledger_account account, session_work *work, void *argument)
 {
     return run(account, (struct job){work, argument}, HOOK_PATIENCE_NS);
+}
+
+bool session_run_last(enum ledger_account account, session_work *work, void *argument)
+{
+    return run(account, (struct job){work, argument}, LAST_PATIENCE_NS);
 }

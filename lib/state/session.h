@@ -30,6 +30,9 @@ bool session_run(enum ledger_account account, session_work *work, void *argument
  */
 bool session_try(enum ledger_account account, session_work *work, void *argument);
 
+/* The same for the end of the image, which may come in any signal handler. It waits for 2 s. */
+bool session_run_last(enum ledger_account account, session_work *work, void *argument);
+
 /* Whether the caller is the process that this library's state describes, not a vfork child. */
 bool session_owns_process(void);
 

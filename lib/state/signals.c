@@ -78,7 +78,9 @@ void signals_unwatch_termination(void)
 
 void signals_watch_termination(void (*last_words)(int number))
 {
-    if (system_process_id() == 1)
+    pid_t process = system_process_id();
+    /* An inherited seccomp filter may keep us from raising the signal again. */
+    if (process == 1 || system_call(SYS_tgkill, process, system_call(SYS_gettid), 0) != 0)
         return;
     termination_callback = last_words;
     watching = true;

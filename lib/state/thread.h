@@ -18,7 +18,8 @@ struct thread_state {
     uint64_t sample_interval, random;
     uint8_t account; /* the enum ledger_account that the clock runs for */
     uint64_t account_since_ns;
-    uintptr_t stack_low, stack_high; /* stack pages known to be readable */
+    uintptr_t stack_low, stack_high; /* the part of its own stack that has been tested */
+    bool stack_is_whole;             /* the test has reached the guard page */
 };
 
 extern HIDDEN __thread struct thread_state this_thread;

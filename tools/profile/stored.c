@@ -202,13 +202,18 @@ static bool append(const char *file_name, const char *text, size_t size)
     int file = open(file_name, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     if (file < 0)
         return false;
-    struct stat status;
+    struct stat status = {0};
     char last = 0;
     bool torn =
         fstat(file, &status) || pread(file, &last, 1, status.st_size - 1) != 1 || last != '\n';
     size_t skipped = torn ? 0 : strlen(LINES_MEND);
     ssize_t written = write(file, text + skipped, size - skipped);
     int cause = written < 0 ? errno : ENOSPC;
+    /* A part is taken back, unless that would cut what the process has written since. */
+    struct stat after;
+    if (written > 0 && written < (ssize_t)(size - skipped) && !fstat(file, &after) &&
+        after.st_size == status.st_size + written && ftruncate(file, status.st_size))
+        cause = errno;
     close(file);
     errno = cause;
     return written == (ssize_t)(size - skipped);
@@ -225,7 +230,8 @@ bool stored_append(const struct process *process)
     }
     bool stored = out && !fclose(out) &&
                   (size == strlen(LINES_MEND) || append(process->file_name, text, size));
-    if (!stored)
+    /* The library has warned of the full disk that cut a profile short. */
+    if (!stored && (process->complete || (errno != ENOSPC && errno != EFBIG)))
         message_print("cannot store symbols in %s: %s; reports on it will need the binaries",
                       process->file_name, strerror(errno));
     free(text);
