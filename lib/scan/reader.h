@@ -19,7 +19,7 @@ struct reader {
     /* What it has met so far. A forked child's inherited pages are read, but are none of these. */
     uint64_t resident_bytes, untouched_bytes, unreadable_bytes, skipped_bytes;
     uint64_t own_bytes; /* resident in pages that no other process maps */
-    int error; /* a negative errno value if the system refuses safe reads */
+    int error;          /* a negative errno value if the system refuses safe reads */
 };
 
 struct piece {

@@ -28,7 +28,7 @@ enum {
     BUDGET_PERCENT = 3,
     ALLOWANCE_BYTES = 48 << 20,
     LEAST_CHARGE_BYTES = 1 << 20, /* against the allowance, for any look */
-    BYTES_PER_NS = 4,             /* to foresee a look's cost */
+    BYTES_PER_NS = 3,             /* to foresee a look's cost */
     SHORTEST_INTERVAL_NS = 25000000,
     INTERVALS_PER_RUN = 6,  /* an interval is at least this part of the time so far */
     HELPER_INTERVALS = 256, /* likewise, with a helper thread */
@@ -94,7 +94,7 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
     pace.new_bytes = 0;
     if (live_bytes > pace.largest_live_bytes)
         pace.largest_live_bytes = live_bytes;
-    return outcome.read_bytes;
+    return outcome.effort_bytes;
 }
 
 static void look_locked(struct look *look)
@@ -165,9 +165,12 @@ static bool look_at_peak(int64_t high, const struct block *block)
                   pressure.peak_rss_bytes > pace.peak_rss_bytes * 3 / 2;
     bool changed =
         pace.new_bytes >= high / 16 || (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 16;
-    if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes && has_turn(pace.peak_turns, block->context)))
+    changed &= high >= (int64_t)pace.rss_bytes / 8;
+    if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes &&
+                     has_turn(pace.peak_turns, block->context)))
         return false;
-    look_from_hook((struct look){FROM_ALLOWANCE, .request = {"peak", .last_serial = block->serial}});
+    look_from_hook(
+        (struct look){FROM_ALLOWANCE, .request = {"peak", .last_serial = block->serial}});
     return true;
 }
 
@@ -215,7 +218,9 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
     resized_bytes = resizing ? block->bytes : 0;
     if (started && !resizing && profile_is_writable()) {
         uint64_t now_ns = ledger_elapsed_ns();
-        bool falling = high >= LEAST_PEAK_BYTES && (rest < high - high / 16 || (block->bytes >= LEAST_LOOK_BYTES && weight >= high / 100));
+        bool falling =
+            high >= LEAST_PEAK_BYTES &&
+            (rest < high - high / 16 || (block->bytes >= LEAST_LOOK_BYTES && weight >= high / 100));
         if (falling)
             high_bytes = rest;
         if (!(falling && look_at_peak(high, block)) && !look_if_due(now_ns, block->serial))

@@ -11,7 +11,11 @@
 #include "state/health.h"
 #include "state/ledger.h"
 
-enum { MOST_GROUPS = 2 * INVENTORY_MAX_SITES };
+enum {
+    MOST_GROUPS = 2 * INVENTORY_MAX_SITES,
+    GROUP_EFFORT_BYTES = 128 << 10,
+    TARGET_EFFORT_BYTES = 4096,
+};
 
 struct workspace {
     struct survey survey;
@@ -186,8 +190,13 @@ struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
         inventory_take(inventory, &workspace->survey.residency, outcome.rss_bytes, request->forked);
     for (size_t i = 0; i < inventory->site_count; i++)
         survey_site(&inventory->sites[i]);
-    for (size_t i = 0; i < workspace->group_count; i++)
-        outcome.read_bytes += workspace->groups[i].total.resident_bytes;
+    for (size_t i = 0; i < workspace->group_count; i++) {
+        const struct group *group = &workspace->groups[i];
+        outcome.read_bytes += group->total.resident_bytes;
+        outcome.effort_bytes +=
+            GROUP_EFFORT_BYTES + group->count * TARGET_EFFORT_BYTES +
+            (inventory_is_sampled(group->largest) ? 0 : group->total.resident_bytes);
+    }
     if (whole && find_copies()) {
         outcome.error = 0;
         if (request->demanded || is_worth_a_profile(outcome.rss_bytes))

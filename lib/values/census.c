@@ -65,7 +65,8 @@ void census_begin(struct census *census, const struct census_plan *plan, const v
         census->figures.distinct = plan->known_distinct;
     if (kind == GUESS_TEXT)
         return;
-    census->figures.stride = plan->stride;
+    census->figures.stride =
+        kind != GUESS_INTEGER && plan->stride == plan->guess.width ? 0 : plan->stride;
     if (census->counts_values)
         dictionary_begin(tools->scratch, plan->guess.width, dictionary_limit(plan));
     bool one_width = plan->type_is_known || kind == GUESS_POINTER;
@@ -163,22 +164,23 @@ static void add_to_reading(struct census *census, struct reading *reading, const
 static void take_reference(struct census *census, const void *piece, size_t words, size_t phase)
 {
     size_t columns = census->figures.stride / 4;
-    for (size_t i = 0; i < 8 * columns; i++) {
-        size_t at = (phase + i) % (8 * columns), source = i % columns;
-        census->reference[at] = source < words ? PASSES_LOAD(uint32_t, piece, source) : 0;
-        census->varying[at] = census->magnitude[at] = 0;
-    }
+    for (size_t i = 0; i < columns; i++)
+        census->reference[(phase + i) % columns] = i < words ? PASSES_LOAD(uint32_t, piece, i) : 0;
+    for (size_t at = columns; at < CENSUS_PERIOD; at++)
+        census->reference[at] = census->reference[at - columns];
+    memset(census->varying, 0, sizeof census->varying);
+    memset(census->magnitude, 0, sizeof census->magnitude);
     census->has_reference = true;
 }
 
-/* Folds the eight records into one, and says whether any column is constant or narrow. */
+/* Folds the period's records into one, and says whether any column is constant or narrow. */
 static bool fold_columns(struct census *census)
 {
     size_t columns = census->figures.stride / 4;
     bool promising = false;
     for (size_t i = 0; i < columns; i++) {
         struct column column = {.reference = census->reference[i]};
-        for (size_t at = i; at < 8 * columns; at += columns) {
+        for (size_t at = i; at < CENSUS_PERIOD; at += columns) {
             column.varying |= census->varying[at];
             column.magnitude |= census->magnitude[at];
         }
@@ -190,7 +192,8 @@ static bool fold_columns(struct census *census)
 
 static void add_to_columns(struct census *census, const char *piece, size_t words, uint64_t offset)
 {
-    size_t period = 2 * census->figures.stride, phase = offset / 4 % period;
+    size_t period = CENSUS_PERIOD - CENSUS_PERIOD % (2 * census->figures.stride);
+    size_t phase = offset / 4 % period;
     if (!census->has_reference)
         take_reference(census, piece, words, phase);
     for (size_t done = 0; done < words; phase = 0) {
@@ -200,7 +203,7 @@ static void add_to_columns(struct census *census, const char *piece, size_t word
         census->tools->kernels->columns(piece + 4 * done, count, tally);
         done += count;
     }
-    if (words >= CENSUS_PERIOD && !fold_columns(census))
+    if (words >= 4 * CENSUS_PERIOD && !fold_columns(census))
         census->figures.stride = 0;
 }
 

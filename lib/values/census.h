@@ -14,7 +14,8 @@ enum {
     CENSUS_WIDTHS = 4, /* readings[i] has elements of 1 << i bytes */
     CENSUS_TOP_VALUES = 5,
     CENSUS_COLUMNS = GUESS_MAX_STRIDE / 4,
-    CENSUS_PERIOD = 8 * CENSUS_COLUMNS, /* columns are tallied eight records at a time */
+    CENSUS_PERIOD =
+        8 * CENSUS_COLUMNS, /* columns are tallied for a multiple of 8 records at once */
 };
 
 struct census_plan {

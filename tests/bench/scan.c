@@ -1,6 +1,6 @@
 /*
- * scan snapshot MIB: fills that much memory with five sorts of data, and prints a snapshot's seconds.
- * scan allocate COUNT: makes that many allocations, of which 4,096 are live at a time.
+ * scan snapshot MIB: fills that much memory with five sorts of data, and prints a snapshot's
+ * seconds. scan allocate COUNT: makes that many allocations, of which 4,096 are live at a time.
  */
 #include <stdlib.h>
 #include <string.h>

@@ -54,7 +54,8 @@ static char *generate(size_t count, size_t width)
     return data;
 }
 
-static bool integers_agree(const struct passes *passes, const char *data, size_t count, size_t width)
+static bool integers_agree(const struct passes *passes, const char *data, size_t count,
+                           size_t width)
 {
     struct integer_tally got = {.step = 3, .previous = 1, INT64_MAX, INT64_MIN}, want = got;
     size_t cut = below(count + 1);
@@ -159,7 +160,8 @@ static bool columns_agree(const struct passes *passes, const char *data, size_t 
     return figures->stride ? same : !promising;
 }
 
-static void check(const char *name, bool (*agrees)(const struct passes *, const char *, size_t, size_t))
+static void check(const char *name,
+                  bool (*agrees)(const struct passes *, const char *, size_t, size_t))
 {
     for (int avx2 = 0; avx2 <= !!__builtin_cpu_supports("avx2"); avx2++) {
         int round = 0;
@@ -175,7 +177,8 @@ static void check(const char *name, bool (*agrees)(const struct passes *, const 
 
 static void check_guess(const char *name, enum guess_kind kind, size_t width)
 {
-    struct guess_tools tools = {&passes_scalar, &dictionary, {{0x400000, 0x4000000}, {0x7f0000000000, 0x7f8000000000}}};
+    struct guess_tools tools = {
+        &passes_scalar, &dictionary, {{0x400000, 0x4000000}, {0x7f0000000000, 0x7f8000000000}}};
     struct guess guess = guess_element(storage, GUESS_MAX_SAMPLE, 8, &tools);
     ok(guess.kind == kind && guess.width == width, "guesses %s (kind %d, width %zu)", name,
        guess.kind, guess.width);
