@@ -14,7 +14,8 @@ $(BUILD)/obj/lib/%.o: lib/%.S
 	$(call SAY,AS) $(COMPILE) $(LIB_FLAGS) -c -o $@ $<
 
 # The hooks define malloc and its kin, which the compiler must not take for the ones that it knows.
-$(BUILD)/obj/lib/entry/%.o: LIB_FLAGS += -fno-builtin-malloc -fno-builtin-calloc \
+# Some must end in tail calls, whatever CFLAGS says.
+$(BUILD)/obj/lib/entry/%.o: LIB_FLAGS += -O2 -fno-builtin-malloc -fno-builtin-calloc \
 	-fno-builtin-realloc -fno-builtin-free
 
 # A private jemalloc: only what these names need, with every other symbol made local, and with the

@@ -53,6 +53,23 @@ is($arrays->{near}{distinct}, 2, '--tolerance');
 is_deeply([ @{ $arrays->{copied} }{qw(adjacent_ranges ranges_truncated)} ],
     [ [ [ 1, 2 ], [ 4, 4 ] ], JSON::PP::true ], '--max-ranges');
 
+my $striped = compile(spew("$SCRATCH/striped.c", <<'END'), @LINK);
+#include <redspy.h>
+static char stripes[40000];
+int main(void)
+{
+    for (int i = 0; i < 40000; i++)
+        stripes[i] = i / 2 % 2;
+    return redspy_analyze_array("stripes", stripes, 1, 0, false);
+}
+END
+$run = profile(qw(-q --max-ranges 0 --), $striped);
+is(scalar records($run->{folder}, 'ranges'), 8, 'long lists go on in further records');
+my $stripes = arrays_by_name($run)->{stripes};
+is_deeply([ $stripes->{adjacent_ranges}, $stripes->{groups}[1]{ranges} ],
+    [ [ map { [ 2 * $_ + 1, 2 * $_ + 1 ] } 0 .. 19_999 ], [ map { [ 4 * $_ + 2, 4 * $_ + 3 ] } 0 .. 9_999 ] ],
+    'and are read back whole');
+
 my %bad = (SCAN => 'yes', QUIET => 2, EVERY => '-1', TOLERANCE => '0.6', MAX_RANGES => '1e3', PROBES => 'div,mul');
 $run = preloaded({ env => { map { ("REDSPY_$_" => $bad{$_}) } keys %bad } }, 'sh', '-c', "$calls; $calls");
 is(scalar(() = $run->{err} =~ /^redspy: ignoring REDSPY_$_=\Q$bad{$_}\E: it takes \S/mg), 1,

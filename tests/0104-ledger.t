@@ -22,7 +22,7 @@ cmp_ok($busy->{memory_bytes}{sampling}, '>', $idle->{memory_bytes}{sampling} + 2
 my %time = %{ $busy->{time_ms} };
 cmp_ok($time{$_}, '>', 0, "$_ is measured") for qw(setup channel application);
 cmp_ok(abs(sum(@time{qw(setup instrumentation application channel detection)}) - $time{end_to_end}),
-    '<', 0.01, 'the parts add up to the whole');
+    '<', 0.01 * $time{end_to_end}, 'the parts add up to the whole');
 
 # glibc gives each of these blocks 64 bytes, and the shadow has a byte for every 8.
 my $crowded = ledger(0, 1_000_000, 0);

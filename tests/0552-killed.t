@@ -23,6 +23,7 @@ for (1 .. 200) {
     $returned{$pid} = { map { $_ => scalar(() = $letters =~ /$_/g) } qw(a b r s) };
 }
 
+spew('out/redspy.killed.1.jsonl', '');    # killed before its header
 my $report = report('out');
 my @processes = @{ $report->{processes} };
 is(scalar @processes, 200, 'all 200 profiles open');
@@ -37,6 +38,6 @@ for my $letter (qw(a b r s)) {
     is_deeply([ grep { $_ != 0 && $_ != 1 } @ahead ], [], "calls of kind $letter: none lost, none twice");
     cmp_ok(scalar(grep { $_->{$letter} } values %returned), '>', 10, "calls of kind $letter were made");
 }
-like(tool('report', (glob 'out/*')[0])->{out}, qr/incomplete/, 'the text says so');
+like(tool('report', (grep { -s } glob 'out/*')[0])->{out}, qr/incomplete/, 'the text says so');
 
 done_testing;

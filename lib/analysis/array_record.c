@@ -12,18 +12,45 @@ static const char *kind_of_values(const struct analysed_array *array)
     return array->flags & REDSPY_SIGNED ? "signed" : "unsigned";
 }
 
-static void describe_ranges(struct record *record, const char *key, const char *truncated_key,
-                            const struct range_list *list)
+/* Readers limit the length of a line, so a longer list goes on in records of its own. */
+enum { RANGES_PER_RECORD = 4096 };
+
+static void describe_part(struct record *record, const char *key, const struct range_list *list,
+                          size_t from)
 {
     record_open_array(record, key);
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = from; i < list->count && i < from + RANGES_PER_RECORD; i++) {
         record_open_array(record, NULL);
         record_count(record, NULL, list->ranges[i].first);
         record_count(record, NULL, list->ranges[i].last);
         record_close_array(record);
     }
     record_close_array(record);
+}
+
+static void describe_ranges(struct record *record, const char *key, const char *truncated_key,
+                            const struct range_list *list)
+{
+    describe_part(record, key, list, 0);
     record_bool(record, truncated_key, list->truncated);
+}
+
+/* List 0 is the adjacent indexes, and the groups' follow. */
+static void add_remaining_ranges(struct record *record, const struct analysed_array *array)
+{
+    const struct grouping *grouping = &array->grouping;
+    for (size_t number = 0; number <= grouping->group_count; number++) {
+        const struct range_list *list =
+            number ? &grouping->groups[number - 1].indexes : &grouping->adjacent_indexes;
+        for (size_t from = RANGES_PER_RECORD; from < list->count; from += RANGES_PER_RECORD) {
+            record_begin_next(record, "ranges");
+            /* With the array's own contexts, a filter keeps or drops them together. */
+            context_describe(record, array->context);
+            object_describe(record, &array->object);
+            record_count(record, "list", number);
+            describe_part(record, "ranges", list, from);
+        }
+    }
 }
 
 static void describe_grouping(struct record *record, const struct grouping *grouping)
@@ -72,6 +99,7 @@ void array_record_write(const struct analysed_array *array)
     ledger_switch(LEDGER_DETECTION);
     figures_describe_array(&record, array);
     ledger_switch(LEDGER_CHANNEL);
+    add_remaining_ranges(&record, array);
     record_commit(&record);
     ledger_switch(previous);
 }

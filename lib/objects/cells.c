@@ -2,39 +2,47 @@
 
 #include "objects/shadow.h"
 
-#define WIDE_BYTES ((uint64_t)1 << WIDE_CELL_BITS)
 #define ADDRESS_LIMIT ((uintptr_t)1 << ADDRESS_BITS)
 
-/* The two tables differ only in scale. */
-static const struct table {
-    bool wide;
+/* The tables differ only in scale. */
+enum scale { NARROW, WIDE, VAST, SCALES };
+
+static const struct {
     unsigned cell_bits, piece_bits; /* a piece is mapped, or missing, as a whole */
-} tables[] = {{false, CELL_BITS, CHUNK_BITS}, {true, WIDE_CELL_BITS, REGION_BITS}};
+} tables[SCALES] = {
+    {CELL_BITS, CHUNK_BITS}, {WIDE_CELL_BITS, REGION_BITS}, {VAST_CELL_BITS, REGION_BITS}};
 
 /* For each table, the longest block that it has held: how far back a holder can start. */
-static _Atomic uint64_t longest[2];
+static _Atomic uint64_t longest[SCALES];
 
-static _Atomic block_id *cell_at(bool wide, uintptr_t address, bool making)
+static enum scale scale_of(const struct block *block)
 {
-    if (wide) {
-        struct shadow_region *region =
-            making ? shadow_make_region(address) : shadow_region_at(address);
-        return region ? &region->wide_cells[address_bits(address, REGION_BITS, WIDE_CELL_BITS)]
-                      : NULL;
+    return block->bytes >> VAST_CELL_BITS ? VAST : block->bytes >> WIDE_CELL_BITS ? WIDE : NARROW;
+}
+
+static _Atomic block_id *cell_at(enum scale scale, uintptr_t address, bool making)
+{
+    size_t cell = address_bits(address, tables[scale].piece_bits, tables[scale].cell_bits);
+    if (scale == NARROW) {
+        struct shadow_chunk *chunk = making ? shadow_make_chunk(address) : shadow_chunk_at(address);
+        return chunk ? &chunk->cells[cell] : NULL;
     }
-    struct shadow_chunk *chunk = making ? shadow_make_chunk(address) : shadow_chunk_at(address);
-    return chunk ? &chunk->cells[address_bits(address, CHUNK_BITS, CELL_BITS)] : NULL;
+    struct shadow_region *region = making ? shadow_make_region(address) : shadow_region_at(address);
+    if (!region)
+        return NULL;
+    return scale == WIDE ? &region->wide_cells[cell] : &region->vast_cells[cell];
 }
 
 block_id cells_add(const struct block *block)
 {
-    bool wide = block->bytes >= WIDE_BYTES;
-    _Atomic block_id *cell = cell_at(wide, block->start, true);
+    enum scale scale = scale_of(block);
+    shadow_clear_small(block->start, block->bytes);
+    _Atomic block_id *cell = cell_at(scale, block->start, true);
     block_id id = cell ? blocks_add(block) : 0;
     if (!id)
         return 0;
-    uint64_t reach = page_ceiling(block->bytes), known = longest[wide];
-    while (reach > known && !atomic_compare_exchange_weak(&longest[wide], &known, reach))
+    uint64_t reach = page_ceiling(block->bytes), known = longest[scale];
+    while (reach > known && !atomic_compare_exchange_weak(&longest[scale], &known, reach))
         continue;
     block_id stale = atomic_exchange(cell, id);
     if (stale)
@@ -45,8 +53,7 @@ block_id cells_add(const struct block *block)
 void cells_remove(block_id id, const struct block *block)
 {
     block_id expected = id;
-    if (atomic_compare_exchange_strong(cell_at(block->bytes >= WIDE_BYTES, block->start, false),
-                                       &expected, 0))
+    if (atomic_compare_exchange_strong(cell_at(scale_of(block), block->start, false), &expected, 0))
         blocks_remove(id);
 }
 
@@ -66,8 +73,8 @@ static void keep_newest(block_id id, const struct block *block, void *argument)
 block_id cells_find_start(uintptr_t start, enum block_kind kind, struct block *block)
 {
     struct newest newest = {0};
-    for (size_t i = 0; i < LENGTH_OF(tables); i++) {
-        _Atomic block_id *cell = cell_at(tables[i].wide, start, false);
+    for (enum scale scale = NARROW; scale < SCALES; scale++) {
+        _Atomic block_id *cell = cell_at(scale, start, false);
         block_id id = cell ? *cell : 0;
         if (id && blocks_read(id, block) && block->start == start && block->kind == kind)
             keep_newest(id, block, &newest);
@@ -92,15 +99,16 @@ static void consider(block_id id, const struct search *search)
         search->visit(id, &block, search->argument);
 }
 
-static void search_table(const struct table *table, const struct search *search)
+static void search_table(enum scale scale, const struct search *search)
 {
-    uint64_t reach = longest[table->wide];
+    unsigned cell_bits = tables[scale].cell_bits, piece_bits = tables[scale].piece_bits;
+    uint64_t reach = longest[scale];
     uintptr_t end = search->end < ADDRESS_LIMIT ? search->end : ADDRESS_LIMIT;
     uintptr_t at = search->start > reach ? search->start - reach : 0;
-    for (at = at >> table->cell_bits << table->cell_bits; reach && at < end;) {
-        uintptr_t piece_end = ((at >> table->piece_bits) + 1) << table->piece_bits;
-        const _Atomic block_id *cell = cell_at(table->wide, at, false);
-        for (; cell && at < piece_end && at < end; cell++, at += (uintptr_t)1 << table->cell_bits) {
+    for (at = at >> cell_bits << cell_bits; reach && at < end;) {
+        uintptr_t piece_end = ((at >> piece_bits) + 1) << piece_bits;
+        const _Atomic block_id *cell = cell_at(scale, at, false);
+        for (; cell && at < piece_end && at < end; cell++, at += (uintptr_t)1 << cell_bits) {
             block_id id = *cell;
             if (id)
                 consider(id, search);
@@ -111,8 +119,8 @@ static void search_table(const struct table *table, const struct search *search)
 
 static void search_tables(const struct search *search)
 {
-    for (size_t i = 0; i < LENGTH_OF(tables); i++)
-        search_table(&tables[i], search);
+    for (enum scale scale = NARROW; scale < SCALES; scale++)
+        search_table(scale, search);
 }
 
 block_id cells_find_holder(uintptr_t address, struct block *block)

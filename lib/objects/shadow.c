@@ -1,5 +1,6 @@
 #include "objects/shadow.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/heap.h"
@@ -49,6 +50,18 @@ _Atomic uint8_t *shadow_make_granule(uintptr_t address)
     if (!*written && !atomic_exchange(written, true))
         heap_charge(HEAP_OBJECTS, PAGE_BYTES);
     return &chunk->granules[granule];
+}
+
+void shadow_clear_small(uintptr_t start, uint64_t bytes)
+{
+    enum { PAGE_COVERS_BITS = 12 + GRANULE_BITS };
+    for (uintptr_t at = start, end = start + bytes, next; at < end; at = next) {
+        unsigned bits = shadow_chunk_at(at) ? PAGE_COVERS_BITS : CHUNK_BITS;
+        next = ((at >> bits) + 1) << bits;
+        void *granules = (void *)shadow_granule_at(at);
+        if (granules)
+            memset(granules, 0, ((next < end ? next : end) - at + 7) >> GRANULE_BITS);
+    }
 }
 
 uint8_t shadow_find_small(uintptr_t address, struct block *block)

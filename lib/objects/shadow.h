@@ -4,6 +4,7 @@
  *   granules    a byte for each 8 bytes: where small blocks start, and their sizes
  *   cells       a block id for each 2 KiB: the large block or mapping that starts there
  *   wide cells  the same for each 1 MiB, for those of 1 MiB and more
+ *   vast cells  and for each 1 GiB, so that a search for a holder never has far to go
  *
  * A small block's first granule is its head, the only kind of byte with the top bit set. Sizes
  * that do not fit the head follow it in two 7-bit digits: such a block has granules to spare.
@@ -19,6 +20,7 @@ enum {
     GRANULE_BITS = 3,
     CELL_BITS = 11,
     WIDE_CELL_BITS = 20,
+    VAST_CELL_BITS = 30,
     CHUNK_BITS = 24,
     REGION_BITS = 36,
     ADDRESS_BITS = 47,
@@ -39,6 +41,7 @@ struct shadow_chunk {
 struct shadow_region {
     _Atomic(void *) chunks[1 << (REGION_BITS - CHUNK_BITS)];
     _Atomic block_id wide_cells[1 << (REGION_BITS - WIDE_CELL_BITS)];
+    _Atomic block_id vast_cells[1 << (REGION_BITS - VAST_CELL_BITS)];
 };
 
 extern HIDDEN _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
@@ -105,6 +108,9 @@ ALWAYS_INLINE size_t shadow_small_bytes(const _Atomic uint8_t *head)
 struct shadow_region *shadow_make_region(uintptr_t address);
 struct shadow_chunk *shadow_make_chunk(uintptr_t address);
 _Atomic uint8_t *shadow_make_granule(uintptr_t address);
+
+/* Forgets whatever small blocks were in a range: any there were freed behind our back. */
+void shadow_clear_small(uintptr_t start, uint64_t bytes);
 
 /* Finds the small block that holds an address, and sets its start and size. Returns its head. */
 uint8_t shadow_find_small(uintptr_t address, struct block *block);

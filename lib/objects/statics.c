@@ -12,16 +12,6 @@
 static struct lock lock;
 static struct index tables_by_module;
 
-bool symbols_each(const struct module *module, enum symbol_kind kind, symbol_visitor *visit,
-                  void *argument)
-{
-    struct file_image image = module_file_map(module);
-    bool read =
-        image.bytes && symbols_each_in_image(image.bytes, image.length, kind, visit, argument);
-    module_file_unmap(image);
-    return read;
-}
-
 /* Two passes over the symbols: the first only measures, the second fills one allocation. */
 struct collection {
     const struct module *module;

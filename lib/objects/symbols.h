@@ -6,8 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "context/modules.h"
-
 enum symbol_kind { SYMBOL_VARIABLE, SYMBOL_FUNCTION };
 
 struct symbol {
@@ -25,10 +23,5 @@ bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kin
 
 /* Whether any name there contains `text`: much quicker than a visit. As pure and safe. */
 bool symbols_mention_in_image(const void *image, size_t bytes, const char *text);
-
-/* As symbols_each_in_image for a module's file. False if that is gone or not what was loaded. In a
- * session. */
-bool symbols_each(const struct module *module, enum symbol_kind kind, symbol_visitor *visit,
-                  void *argument);
 
 #endif

@@ -9,10 +9,6 @@ static const char out_of_memory[] = "out of memory for tracking heap blocks";
 static block_id file_block(const struct block *block)
 {
     if (block->bytes >= BLOCK_LARGE_BYTES) {
-        /* A small block that was freed behind our back would hide this one from free. */
-        _Atomic uint8_t *stale = shadow_granule_at(block->start);
-        if (stale)
-            granule_set(stale, 0);
         block_id id = cells_add(block);
         if (!id)
             health_report_loss(out_of_memory);

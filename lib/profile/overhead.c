@@ -14,20 +14,17 @@ static uint64_t less(uint64_t whole, uint64_t part)
 static void describe_time(struct record *record)
 {
     static const char *const names[LEDGER_ACCOUNTS] = {
+        [LEDGER_APPLICATION] = "application",
         [LEDGER_SETUP] = "setup",
         [LEDGER_INSTRUMENTATION] = "instrumentation",
         [LEDGER_CHANNEL] = "channel",
         [LEDGER_DETECTION] = "detection",
     };
     ledger_switch(LEDGER_CHANNEL); /* to book what this thread has spent so far */
-    uint64_t elapsed = ledger_elapsed_ns(), ours = 0;
+    uint64_t elapsed = ledger_elapsed_ns();
     record_open_object(record, "time_ms");
-    for (enum ledger_account account = LEDGER_SETUP; account < LEDGER_ACCOUNTS; account++) {
-        uint64_t spent = ledger_spent_ns(account);
-        record_milliseconds(record, names[account], spent);
-        ours += spent;
-    }
-    record_milliseconds(record, "application", less(elapsed, ours));
+    for (enum ledger_account account = 0; account < LEDGER_ACCOUNTS; account++)
+        record_milliseconds(record, names[account], ledger_spent_ns(account));
     record_milliseconds(record, "end_to_end", elapsed);
     record_close_object(record);
 }

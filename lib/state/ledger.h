@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum ledger_account {
-    LEDGER_APPLICATION, /* never charged: it is what the others leave of the elapsed time */
+    LEDGER_APPLICATION, /* the elapsed time in which no thread worked for another account */
     LEDGER_SETUP,
     LEDGER_INSTRUMENTATION, /* unwinding, recording blocks, patching */
     LEDGER_CHANNEL,         /* writing records */
@@ -23,7 +23,7 @@ enum ledger_account ledger_switch(enum ledger_account account);
 void ledger_collect_hooks(void);
 
 uint64_t ledger_elapsed_ns(void);
-uint64_t ledger_spent_ns(enum ledger_account account); /* summed over threads */
+uint64_t ledger_spent_ns(enum ledger_account account); /* ours are summed over threads */
 uint64_t ledger_untimed_hooks(void);
 
 #endif

@@ -93,6 +93,12 @@ int main(void)
     ok(read_all_records(&all_whole) == expected, "the %zu records left are the live blocks'",
        expected);
     ok(all_whole, "a reader never sees half a record");
-    ok(blocks_limit() <= PLACES + THREADS + 1, "records are reused");
+    struct block holder;
+    uintptr_t beyond = start_of(PLACES);
+    note(beyond + 50000, 2000); /* and never forgotten */
+    note(beyond, 100000);
+    ok(tracking_find_holder(beyond + 50010, &holder) && holder.start == beyond,
+       "a stale small block does not hide the large one that has come in its place");
+    ok(blocks_limit() <= PLACES + THREADS + 2, "records are reused");
     return done_testing();
 }

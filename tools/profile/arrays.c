@@ -5,18 +5,35 @@
 
 #include "profile/scan.h"
 
-static struct index_ranges parse_ranges(struct record list, bool truncated)
+static void add_ranges(struct record list, struct index_ranges *ranges)
 {
-    struct index_ranges ranges = {.count = record_length(list), .truncated = truncated};
-    if (ranges.count)
-        ranges.items = pool_allocate(list.pool, ranges.count, sizeof *ranges.items);
-    for (size_t i = 0; i < ranges.count; i++) {
+    for (size_t i = 0; i < record_length(list); i++) {
         struct record pair = record_list(record_item(list, i), NULL);
-        struct index_range *range = &ranges.items[i];
+        struct index_range *range = LIST_ADD(list.pool, *ranges);
         range->last = record_unsigned(record_item(pair, 1), NULL);
         range->first = record_at_most(record_item(pair, 0), NULL, range->last);
     }
+}
+
+static struct index_ranges parse_ranges(struct record list, bool truncated)
+{
+    struct index_ranges ranges = {.capacity = record_length(list), .truncated = truncated};
+    if (ranges.capacity)
+        ranges.items = pool_allocate(list.pool, ranges.capacity, sizeof *ranges.items);
+    add_ranges(list, &ranges);
     return ranges;
+}
+
+void arrays_parse_ranges(struct record record)
+{
+    if (!record.process->arrays.count) {
+        record_fail(record, "no \"array\" record comes before these ranges");
+        return;
+    }
+    struct array_call *call = record.process->arrays.items[record.process->arrays.count - 1];
+    uint64_t number = record_at_most(record, "list", call->groups.count);
+    add_ranges(record_list(record, "ranges"),
+               number ? &call->groups.items[number - 1].ranges : &call->adjacent_ranges);
 }
 
 static void parse_groups(struct record list, struct array_call *call)

@@ -10,7 +10,7 @@ struct index_range {
 
 struct index_ranges {
     struct index_range *items;
-    size_t count;
+    size_t count, capacity;
     bool truncated;
 };
 
@@ -47,6 +47,7 @@ struct array_call {
 };
 
 void arrays_parse(struct record record);
+void arrays_parse_ranges(struct record record); /* more of a list of the latest call */
 
 /* A value of `size` bytes as reports give it: decimal, or %.17g. */
 struct phrase arrays_value(uint64_t bits, uint64_t size, enum value_kind kind);

@@ -21,6 +21,7 @@ static const struct {
     {"end", process_parse_end},
     {"resume", process_parse_resume},
     {"array", arrays_parse},
+    {"ranges", arrays_parse_ranges},
     {"registers", registers_parse},
     {"snapshot", scan_parse_snapshot},
     {"contents", scan_parse_contents},

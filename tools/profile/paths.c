@@ -46,6 +46,20 @@ static bool list_folder(struct pool *pool, const char *folder, const char *patte
     return true;
 }
 
+/* A process that is killed just as it creates its profile must not spoil the others'. */
+static void drop_empty_files(path_list *found)
+{
+    size_t kept = 0;
+    LIST_EACH (file, *found) {
+        struct stat status;
+        if (!stat(*file, &status) && !status.st_size)
+            message_print("skipping %s: it is empty", *file);
+        else
+            found->items[kept++] = *file;
+    }
+    found->count = kept;
+}
+
 static bool expand(struct pool *pool, const char *path, path_list *found)
 {
     struct stat status;
@@ -55,6 +69,7 @@ static bool expand(struct pool *pool, const char *path, path_list *found)
                       strerror(errno));
         return false;
     }
+    drop_empty_files(found);
     if (!S_ISDIR(status.st_mode))
         *LIST_ADD(pool, *found) = path;
     if (!found->count)

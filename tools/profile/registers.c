@@ -1,5 +1,7 @@
 #include "profile/registers.h"
 
+enum { GENERAL_REGISTERS = 16, X87_REGISTERS = 8, SIMD_REGISTERS = 16 };
+
 static double mean(struct record record, const char *name, unsigned registers, uint64_t calls)
 {
     double sum = (double)record_unsigned(record, name);
@@ -25,9 +27,9 @@ void registers_parse(struct record record)
 {
     struct register_site *site = fresh_site(record);
     site->calls = record_unsigned(record, "calls");
-    site->general = mean(record, "general", 16, site->calls);
-    site->x87 = mean(record, "x87", 8, site->calls);
-    site->simd = mean(record, "simd", 16, site->calls);
+    site->general = mean(record, "general", GENERAL_REGISTERS, site->calls);
+    site->x87 = mean(record, "x87", X87_REGISTERS, site->calls);
+    site->simd = mean(record, "simd", SIMD_REGISTERS, site->calls);
     struct record sets = record_list(record, "equal");
     for (size_t i = 0; i < record_length(sets); i++) {
         struct record set = record_list(record_item(sets, i), NULL);

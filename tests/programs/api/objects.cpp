@@ -132,6 +132,10 @@ int main(int count, char **)
     heap(777, "from a thread", theirs, free);
     std::thread([&] { expect("heap", 2, "in a thread", tiny[1]); }).join();
 
+    char *vast = (char *)mmap(nullptr, 3UL << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    munmap(vast, (3UL << 30) - 8192);
+    mprotect(vast + (3UL << 30) - 8192, 8192, PROT_READ);
+    expect("mapped", 8192, "the end of a reservation", vast + (3UL << 30) - 8192);
     mappings(4096);
     mappings(512 * 1024);
     expect("static", sizeof global_table, "global_table", global_table);
