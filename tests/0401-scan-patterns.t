@@ -80,6 +80,12 @@ my $ids = ids($program);
 isnt $ids->[0], $ids->[1], 'sites have their own ids';
 is_deeply ids(compile($moved)), $ids, 'which survive a rebuild that moves lines';
 
+for my $allocator (qw(jemalloc tcmalloc)) {
+    my $linked = compile({ output => $allocator }, 'programs/scan/patterns.c', @{ $ALLOCATORS{$allocator} });
+    my $findings = report(profile('--', $linked, qw(free narrow dictionary text))->{folder})->{findings};
+    is_deeply [ map { $_->{pattern} } @$findings ], [qw(dictionary narrow)], "under $allocator";
+}
+
 must('strip', $program);
 is report(profile('--', $program, qw(keep narrow))->{folder})->{findings}[0]{savable_bytes},
     $BYTES / 2, 'a stripped program gets its findings';

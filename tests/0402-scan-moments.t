@@ -39,6 +39,7 @@ my @expectations = (
     [ copies_together => 'duplicate 4 ' . 3 * $BYTES, 'duplicates that do' ],
     [ early_peak => $narrow, 'a peak is seen before it is released' ],
     [ tiny => 'none', 'under 1% of peak RSS is hidden' ],
+    [ zero_pool => 'zero 500 4000000', 'zeros written to fresh memory are not stale' ],
     [ pool => 'narrow 1000 3060000', 'pool blocks are judged together' ],
 );
 is brief(story($_->[0])->{subject}), $_->[1], $_->[2] for @expectations;

@@ -33,11 +33,32 @@ static bool is_all_zero(const char *bytes, size_t count)
     return !bytes[0] && !memcmp(bytes, bytes + 1, count - 1);
 }
 
+static bool covers(const struct read_ahead *ahead, uintptr_t address, size_t bytes)
+{
+    return address >= ahead->start && address + bytes <= ahead->start + ahead->bytes;
+}
+
+static long copy(struct reader *reader, void *buffer, uintptr_t address, size_t bytes)
+{
+    struct read_ahead *ahead = reader->ahead;
+    if (ahead && !covers(ahead, address, bytes)) {
+        uintptr_t end = address + sizeof ahead->data;
+        residency_run(reader->residency, address, &end);
+        long copied = memory_copy(ahead->data, address, end - address);
+        ahead->start = address;
+        ahead->bytes = copied > 0 ? (size_t)copied : 0;
+    }
+    if (!ahead || !covers(ahead, address, bytes))
+        return memory_copy(buffer, address, bytes);
+    memcpy(buffer, ahead->data + (address - ahead->start), bytes);
+    return (long)bytes;
+}
+
 /* Reads up to `end`, where the pages' state changes. Returns the bytes that are a piece. */
 static size_t read_run(struct reader *reader, void *buffer, uint64_t end, enum page_state state)
 {
     uintptr_t start = reader->object->start;
-    long copied = memory_copy(buffer, start + reader->offset, end - reader->offset);
+    long copied = copy(reader, buffer, start + reader->offset, end - reader->offset);
     if (copied < 0) {
         reader->error = (int)copied;
         pass_over(reader, reader->end, &reader->skipped_bytes);

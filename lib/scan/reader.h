@@ -9,7 +9,15 @@
 
 enum { READER_PIECE_BYTES = 64 << 10 };
 
+/* Lets neighbouring blocks of a pool be copied with one system call. Empty when `bytes` is 0. */
+struct read_ahead {
+    uintptr_t start;
+    size_t bytes;
+    char data[READER_PIECE_BYTES];
+};
+
 struct reader {
+    struct read_ahead *ahead; /* or NULL */
     struct residency *residency;
     const struct object *object;
     unsigned stale_cells;

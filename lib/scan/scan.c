@@ -164,7 +164,7 @@ static bool look_at_peak(int64_t high, const struct block *block)
     bool record = (live_bytes > pace.largest_live_bytes * 3 / 2 && pace.new_bytes) ||
                   pressure.peak_rss_bytes > pace.peak_rss_bytes * 3 / 2;
     bool changed =
-        pace.new_bytes >= high / 16 || (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 16;
+        pace.new_bytes >= high / 4 || (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 4;
     changed &= high >= (int64_t)pace.rss_bytes / 8;
     if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes &&
                      has_turn(pace.peak_turns, block->context)))

@@ -131,7 +131,8 @@ void stale_mark(block_id id, const struct block *block, uint64_t kept_bytes, uin
 
 /*
  * A program may also write the value that was there. So an unchanged cell is taken as written if
- * most others were and one of them lies behind it; and if it is zero and any other was written.
+ * most others were and one of them lies behind it. Fresh memory is zero too, so zeros count as
+ * stale only in a block that was in RAM as a whole and has not changed at all.
  */
 unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE_NOTES])
 {
@@ -148,9 +149,9 @@ unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE
         zero |= (unsigned)(then.cells[cell] == ALL_ZERO) << cell;
     }
     unsigned changed = marked & ~unchanged;
-    if (!changed)
+    if (!changed && marked == (1U << STALE_CELLS) - 1)
         return unchanged;
-    if (__builtin_popcount(changed) >= __builtin_popcount(unchanged))
+    if (changed && __builtin_popcount(changed) >= __builtin_popcount(unchanged))
         unchanged &= ~0U << (32 - __builtin_clz(changed));
     return unchanged & ~zero;
 }

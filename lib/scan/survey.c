@@ -154,10 +154,19 @@ static void note_uniform(struct group *group, struct target *target, uint64_t wo
     group->constant_bits = word ? word : group->constant_bits;
 }
 
+/* Whether several of the group's next blocks lie close behind it. */
+static bool is_in_pool(const struct group *group, const struct target *target)
+{
+    const size_t neighbours = 4;
+    return (size_t)(target - group->targets) + neighbours < group->count &&
+           target[neighbours].object.start - target->object.start < READER_PIECE_BYTES / 2;
+}
+
 static void read_target(struct survey *survey, struct group *group, struct target *target)
 {
     struct reader reader = reader_of(survey, target);
     reader.stale_cells = stale_cells_of(target);
+    reader.ahead = is_in_pool(group, target) ? &survey->ahead : NULL;
     struct piece piece;
     uint64_t word = 0, hash = 0;
     bool uniform = true, first = true;
@@ -196,6 +205,7 @@ void survey_group(struct survey *survey, struct group *group, struct target *tar
         if (targets[i].object.bytes > group->largest->object.bytes)
             group->largest = &targets[i];
     begin_census(survey, group);
+    survey->ahead.bytes = 0;
     for (size_t i = 0; i < count; i++)
         read_target(survey, group, &targets[i]);
     group->promising = census_is_open(&survey->census);

@@ -33,6 +33,7 @@ struct survey {
     int error; /* as in struct reader */
     struct guess_tools tools;
     struct census census;
+    struct read_ahead ahead;
     struct residency residency;
     struct dictionary dictionary;
 };

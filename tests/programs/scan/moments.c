@@ -216,6 +216,12 @@ static void pool(void)
         fill(subject(4080), 4080, 200);
 }
 
+static void zero_pool(void)
+{
+    for (int i = 0; i < 500; i++)
+        fill(subject(8000), 8000, 1);
+}
+
 static void small_blocks(void)
 {
     for (int i = 0; i < 200000; i++)
@@ -308,7 +314,7 @@ static void races(void)
     X(filled_later) X(zero_then_freed) X(zero_then_narrow) X(fades) X(widens) X(outgrows) \
     X(scratch) X(copies_apart) X(copies_together) X(one_wide_sibling) X(early_peak) X(tiny) \
     X(pool) X(small_blocks) X(idle_child) X(busy_child) X(sleeps) X(terminated) X(killed) \
-    X(traps) X(races)
+    X(traps) X(races) X(zero_pool)
 /* clang-format on */
 
 int main(int count, char **arguments)
