@@ -59,7 +59,7 @@ static void postpone(siginfo_t *info, ucontext_t *context)
     pid_t process = system_process_id();
     if (info->si_code == SI_TKILL)
         system_call(SYS_rt_tgsigqueueinfo, process, system_call(SYS_gettid), SIGTRAP, info);
-    else if (system_call(SYS_rt_sigqueueinfo, process, SIGTRAP, info))
+    else if (system_call(SYS_rt_sigqueueinfo, process, SIGTRAP, info) && process > 0)
         system_call(SYS_kill, process, SIGTRAP);
 }
 
