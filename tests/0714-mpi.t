@@ -61,6 +61,13 @@ is_one_job('a bare preload', mpirun(@preload, $program), report_in('bare'));
 is_one_job('around mpirun', mpirun({ under => [ $REDSPY, qw(run -o around --) ] }, $program),
     report('around'));
 
+is_one_job('freeing before the end', mpirun($REDSPY, qw(run -o tidy --), $program, 'tidy'), report('tidy'));
+
+for my $way ([ $REDSPY, qw(run -o failed --) ], [ '-x', "LD_PRELOAD=$LIBRARY" ]) {
+    my $failed = mpirun(@$way, $program, 'fail');
+    is "$failed->{exit} " . summaries($failed), '3 1', 'ranks that fail keep their status and summary';
+}
+
 my $aborted = mpirun($REDSPY, qw(run -o aborted --), $program, 'abort');
 is $aborted->{exit}, 7, 'an aborted job keeps its status';
 cmp_ok summaries($aborted), '<=', 1, 'and has no summary for each rank';
@@ -75,7 +82,7 @@ sub rank {
 like rank(2, 0)->{err}, qr/^redspy: rank 2 has ended; .*'redspy report' reads steps.*\n\z/,
     'a first rank that is long alone says where the profiles are';
 is rank(0, 1, '-q')->{err}, '', 'another step is another job';
-is rank($_, 0)->{err}, '', "rank $_ is not the last" for 0, 0;
+is rank(0, 0, @$_)->{err}, '', 'a rank that ends twice is not the last' for ['-q'], [];
 like rank(1, 0)->{err}, qr/^redspy: true \(rank 0\) and 3 other processes/, 'the last sums up its own job';
 rank($_, 0, '-q') for 0, 1;
 like rank(2, 0)->{err}, qr/ and 2 other processes/, 'a further command of each rank starts afresh';

@@ -51,6 +51,8 @@ is_shareable('not with another size', [], process(0, {}, [ 4, 'a' ]),
     scanned_profile({ start_ms => 0 }, snapshot(100), contents(4, 9 * MIB, 'a')));
 is_shareable('several blocks of a site', ['make_table 2 16 16 in 0 1'],
     map { process(0, {}, [ 4, 'a', 'b', $_ ]) } qw(c d));
+is_shareable('beside a block of zeros', ['make_table 1 8 8 in 0 1'],
+    map { process(0, {}, [4], [ 4, 'a' ]) } 1, 2);
 is_shareable('pairs that are live together add up', ['make_table 2 16 16 in 0 1 2 3'],
     map { process(0, {}, [ 4, $_ ]) } qw(a a b b));
 is_shareable('others do not', ['make_table 1 8 8 in 0 1'],
@@ -61,6 +63,14 @@ is scalar(map { /^\w+ 1 8 8 in/ ? 1 : (0, 0) }
 is_shareable('not if one was freed before the other came', [],
     scanned_profile({}, snapshot(10), contents(4, 8 * MIB, 'a'), snapshot(20), snapshot(90)),
     scanned_profile({}, snapshot(30), snapshot(90), contents(4, 8 * MIB, 'a')));
+
+sub freed { return contents(4, 8 * MIB, @_) =~ s/"item":\d+/"time_ms":150,"at_free":true/r }
+my @seen = (snapshot(100), contents(4, 8 * MIB, 'a'));
+is_shareable('one that was seen only as it was freed', ['make_table 1 8 8 in 0 1'],
+    scanned_profile({}, @seen), scanned_profile({}, snapshot(50), freed('a')));
+is_shareable('not those that differed by then', [], map { scanned_profile({}, @seen, freed($_)) } qw(b c));
+is_shareable('blocks that are freed one by one', ['make_table 2 16 16 in 0 1'],
+    (scanned_profile({}, snapshot(100), contents(4, 8 * MIB, 'a', 'b'), freed('a'), freed('b'))) x 2);
 
 my $broadcast = folder_of(map { process(0, { rank => $_ }, [ $_ ? 5 : 4, 'a' ]) } 0 .. 2);
 is_deeply shareable($broadcast), ['receive 2 16 16 in 0 1 2'], 'copies at another site';

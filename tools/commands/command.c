@@ -117,11 +117,20 @@ static const char *output_name(const struct arguments *arguments)
     return name && strcmp(name, "-") != 0 ? name : NULL;
 }
 
+/* Anything but a file may end up on the terminal, as a pager's input does. */
+static FILE *with_progress(FILE *out)
+{
+    struct stat status;
+    if (!fstat(fileno(out), &status) && S_ISREG(status.st_mode))
+        progress_step("writing the report", 0, 0);
+    return out;
+}
+
 FILE *command_open_output(const struct arguments *arguments)
 {
     const char *name = output_name(arguments);
     if (!name)
-        return stdout;
+        return with_progress(stdout);
     if (paths_is_profile(name))
         command_refuse(arguments, "%s is a profile's name; give --output another", name);
     /* Reports hold values from the program's memory, as profiles do. */
@@ -129,9 +138,7 @@ FILE *command_open_output(const struct arguments *arguments)
     FILE *out = file < 0 ? NULL : fdopen(file, "w");
     if (!out)
         message_fail("cannot write %s: %s", name, strerror(errno));
-    if (!isatty(file))
-        progress_step("writing the report", 0, 0);
-    return out;
+    return with_progress(out);
 }
 
 int command_close_output(const struct arguments *arguments, FILE *out)

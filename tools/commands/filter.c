@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/phrase.h"
+#include "base/progress.h"
 #include "commands/commands.h"
 #include "commands/load.h"
 #include "findings/functions.h"
@@ -125,8 +126,11 @@ static int filter(const struct arguments *arguments)
                           .context_count = model.contexts.count};
     command_make_folder(arguments, folder);
     bool copied = true;
-    LIST_EACH (process, model.processes)
+    LIST_EACH (process, model.processes) {
+        progress_step("copying profiles", (*process)->index, model.processes.count);
         copied &= write_copy(&sieve, *process, copy_name(arguments, (*process)->file_name));
+    }
+    progress_hide();
     if (copied)
         printf("Kept %s and dropped %s, in %s.\n", phrase_plural(sieve.kept, "record").text,
                phrase_count(sieve.dropped).text, phrase_safe(folder).text);

@@ -77,34 +77,45 @@ static void print_job_summary(const struct ended_run *run, const struct table *r
     model_release(&model);
 }
 
-static bool was_cut_short(const struct model *model)
+static void point_to_profiles(const struct ended_run *run, const struct job *job)
 {
-    LIST_EACH (process, model->processes)
-        if (!(*process)->complete || (*process)->signal)
-            return true;
-    return false;
+    message_print("rank %" PRIu32 " has ended; a summary follows if all %" PRIu32
+                  " do, and 'redspy report' reads %s at any time",
+                  job->rank, job->ranks, run->folder);
 }
 
 /*
- * The last rank speaks for all. There may never be one, if ranks are killed, unprofiled or write
- * elsewhere, so the first says where its profile is unless the others are right behind it. One that
- * crashed does not wait, since the launcher ends the job only when it has exited.
+ * A launcher kills the job as soon as one rank exits with a failure, so ranks wait for the summary,
+ * unless they have crashed. There may never be a last rank, if some are killed, unprofiled or write
+ * elsewhere: the first then says where the profiles are.
  */
+static void await_summary(const struct ended_run *run, const struct job *job,
+                          const struct job_signing *signing, const struct model *model)
+{
+    bool crashed = false, signalled = false, first = signing->turn == JOB_FIRST;
+    LIST_EACH (process, model->processes) {
+        crashed |= !(*process)->complete;
+        signalled |= (*process)->signal != 0;
+    }
+    if (first && (crashed || signalled))
+        point_to_profiles(run, job);
+    if (!crashed && !job_await(job, signing) && first && !signalled)
+        point_to_profiles(run, job);
+}
+
+/* The last rank speaks for all. */
 static void finish_rank(const struct ended_run *run, const struct job *job, struct model *model)
 {
-    struct table runs = {0};
-    enum job_turn turn = job_sign(&model->pool, job, run->folder, run->id, &runs);
-    if (run->quiet)
-        return;
-    if (turn == JOB_ALONE)
+    struct job_signing signing = job_sign(&model->pool, job, run->folder, run->id);
+    if (signing.turn == JOB_LAST) {
+        if (!run->quiet)
+            print_job_summary(run, &signing.runs);
+        job_dismiss(&signing);
+    } else if (!run->quiet && signing.turn == JOB_ALONE) {
         print_summary(run, model);
-    else if (turn == JOB_LAST)
-        print_job_summary(run, &runs);
-    else if (turn == JOB_FIRST &&
-             (was_cut_short(model) || !job_await(&model->pool, job, run->folder)))
-        message_print("rank %" PRIu32 " has ended; a summary follows if all %" PRIu32
-                      " do, and 'redspy report' reads %s at any time",
-                      job->rank, job->ranks, run->folder);
+    } else if (!run->quiet) {
+        await_summary(run, job, &signing, model);
+    }
 }
 
 enum status finish_run(const struct ended_run *run)

@@ -2,24 +2,34 @@
 
 #include <math.h>
 
-/* The site's contents in one snapshot: a part of its history's list. */
+/* The site's contents in one snapshot, or one block as it was freed: a part of its history's list.
+ */
 struct moment {
     size_t first, end;
-    uint64_t resident_bytes;
+    uint64_t blocks, resident_bytes;
 };
+
+static struct moment moment_at(const struct history *history, size_t first)
+{
+    const struct contents *const *contents = history->contents;
+    const struct snapshot *snapshot = contents[first]->snapshot;
+    struct moment moment = {first, first, 0, 0};
+    do {
+        moment.blocks += contents[moment.end]->total.blocks;
+        moment.resident_bytes += contents[moment.end++]->total.resident_bytes;
+    } while (snapshot && moment.end < history->contents_count &&
+             contents[moment.end]->snapshot == snapshot);
+    return moment;
+}
 
 static struct moment last_large_moment(const struct history *history)
 {
-    const struct contents *const *contents = history->contents;
     struct moment chosen = {0};
     uint64_t most = 0;
-    for (size_t next = 0; next < history->contents_count;) {
-        const struct snapshot *snapshot = contents[next]->snapshot;
-        struct moment moment = {.first = next};
-        for (; next < history->contents_count && contents[next]->snapshot == snapshot; next++)
-            moment.resident_bytes += contents[next]->total.resident_bytes;
-        moment.end = next;
-        if (!snapshot || moment.resident_bytes < most / 2)
+    for (struct moment moment = {0}; moment.end < history->contents_count;) {
+        moment = moment_at(history, moment.end);
+        bool is_a_part = !history->contents[moment.first]->snapshot && chosen.blocks > 1;
+        if (is_a_part || moment.resident_bytes < most / 2)
             continue;
         most = moment.resident_bytes > most ? moment.resident_bytes : most;
         chosen = moment;
@@ -31,23 +41,24 @@ static struct moment last_large_moment(const struct history *history)
  * From the last snapshot before the site appeared. It ends with the last sight of the block: a
  * child that was forked after that may have been left with the very same pages.
  */
-static struct span span_of(const struct history *history, const struct snapshot *last)
+static struct span span_of(const struct history *history, const struct contents *last)
 {
     const struct process *process = history->process;
-    const struct scan_records *scan = process->scan;
-    const struct contents *const *first = history->contents;
-    while (!(*first)->snapshot)
-        first++;
-    size_t appeared = (*first)->snapshot->index;
-    double start = appeared ? scan->snapshots.items[appeared - 1]->time_ms : 0;
+    double start = 0;
+    LIST_EACH (snapshot, process->scan->snapshots)
+        if ((*snapshot)->time_ms < history->contents[0]->time_ms)
+            start = (*snapshot)->time_ms;
     return (struct span){process->start_ms + start, process->start_ms + last->time_ms};
 }
 
-/* Duplicates need no allowance here, since equal blocks count once in a process. */
+/* Duplicates need no allowance here, since equal blocks count once in a process. Nor do a site's
+ * uniform blocks, which have no hash. */
 static double remaining_share(const struct history *history)
 {
     const struct claim *claim = &history->claim;
-    if (!claim->savable_bytes || claim->pattern == PATTERN_DUPLICATE)
+    if (!claim->savable_bytes || claim->pattern == PATTERN_DUPLICATE ||
+        (claim->pattern == PATTERN_ZERO && claim->contents->zero.blocks) ||
+        (claim->pattern == PATTERN_CONSTANT && claim->contents->constant.blocks))
         return 1;
     return fmax(0, 1 - (double)claim->savable_bytes / (double)claim->total.resident_bytes);
 }
@@ -66,7 +77,7 @@ void holdings_add(struct pool *pool, const struct memory_site *site, const struc
                     .block = *block,
                     .remaining_bytes =
                         (uint64_t)round(remaining_share(history) * (double)block->resident_bytes),
-                    .span = span_of(history, contents->snapshot),
+                    .span = span_of(history, contents),
                 };
     }
 }

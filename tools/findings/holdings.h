@@ -16,7 +16,7 @@ struct holding {
 typedef LIST(struct holding) holding_list;
 
 /*
- * Adds what a site held in the last snapshot in which it was large, so blocks that start out equal
+ * Adds what a site held when it was last seen to be large, so blocks that start out equal
  * and then diverge are left out.
  */
 void holdings_add(struct pool *pool, const struct memory_site *site, const struct history *history,

@@ -147,7 +147,10 @@ static bool is_worth_showing(const struct replica_site *sum, bool all)
 
 static const char *advice_for(const struct replica_site *sum)
 {
-    if (sum->holders.items[0]->process->rank != MODEL_UNKNOWN)
+    bool all_ranks = true;
+    LIST_EACH (holder, sum->holders)
+        all_ranks &= (*holder)->process->rank != MODEL_UNKNOWN;
+    if (all_ranks)
         return "if the ranks only read it, keep one copy on each host; "
                "try MPI_Win_allocate_shared on an MPI_COMM_TYPE_SHARED communicator";
     return "if the processes only read it, keep one copy; "

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { RUN_DIGITS = 16, RANK_DIGITS = 9, PATIENCE_MS = 2000, POLL_MS = 10 };
+enum { RUN_DIGITS = 16, RANK_DIGITS = 9, PATIENCE_MS = 2000, FIRST_PAUSE_MS = 8 };
 
 /* In the order in which the library looks for a rank. */
 static const struct launcher {
@@ -68,11 +68,6 @@ static int open_roll(const char *name, bool to_sign)
     return file;
 }
 
-static const char *roll_name_of(struct pool *pool, const struct job *job, const char *folder)
-{
-    return pool_format(pool, "%s/" JOB_ROLL_PREFIX "%s", folder, job->id);
-}
-
 static size_t count_signatures(int file)
 {
     struct stat status;
@@ -108,50 +103,66 @@ static void add_runs(struct pool *pool, const roll *all, struct table *runs)
         *table_slot(pool, runs, signature->run, sizeof signature->run) = runs;
 }
 
-static enum job_turn sign(const struct job *job, int file, const char *run)
+static enum job_turn sign(const struct job *job, struct job_signing *signing)
 {
+    int file = signing->roll;
     /* The ranks have gone on to another command. */
     if (is_full(job, file) && ftruncate(file, 0))
         return JOB_ALONE;
     char line[2 * sizeof(struct signature)];
     snprintf(line, sizeof line, "%*" PRIu32 " %*.*s\n", RANK_DIGITS, job->rank, RUN_DIGITS,
-             RUN_DIGITS, run);
-    size_t earlier = count_signatures(file), size = sizeof(struct signature);
-    if (pwrite(file, line, size, (off_t)(earlier * size)) != (ssize_t)size)
+             RUN_DIGITS, signing->run);
+    signing->place = count_signatures(file);
+    size_t size = sizeof(struct signature);
+    if (pwrite(file, line, size, (off_t)(signing->place * size)) != (ssize_t)size)
         return JOB_ALONE;
     if (is_full(job, file))
         return JOB_LAST;
-    return earlier ? JOB_BETWEEN : JOB_FIRST;
+    return signing->place ? JOB_BETWEEN : JOB_FIRST;
 }
 
-enum job_turn job_sign(struct pool *pool, const struct job *job, const char *folder,
-                       const char *run, struct table *runs)
+struct job_signing job_sign(struct pool *pool, const struct job *job, const char *folder,
+                            const char *run)
 {
-    int file = open_roll(roll_name_of(pool, job, folder), true);
-    if (file < 0)
-        return JOB_ALONE;
-    enum job_turn turn = sign(job, file, run);
-    if (turn == JOB_LAST) {
-        roll all = read_roll(pool, file);
-        add_runs(pool, &all, runs);
+    const char *name = pool_format(pool, "%s/" JOB_ROLL_PREFIX "%s", folder, job->id);
+    struct job_signing signing = {JOB_ALONE, name, run, .roll = open_roll(name, true)};
+    if (signing.roll < 0)
+        return signing;
+    signing.turn = sign(job, &signing);
+    if (signing.turn == JOB_LAST) {
+        roll all = read_roll(pool, signing.roll);
+        add_runs(pool, &all, &signing.runs);
+    } else {
+        close(signing.roll);
     }
-    close(file);
-    return turn;
+    return signing;
 }
 
-bool job_await(struct pool *pool, const struct job *job, const char *folder)
+void job_dismiss(const struct job_signing *signing)
 {
-    const char *name = roll_name_of(pool, job, folder);
-    bool full = false;
-    for (int waited = 0; !full && waited < PATIENCE_MS; waited += POLL_MS) {
-        usleep(POLL_MS * 1000);
-        int file = open_roll(name, false);
+    close(signing->roll);
+}
+
+static bool has_started_afresh(const struct job_signing *signing, int file)
+{
+    struct signature ours;
+    return pread(file, &ours, sizeof ours, (off_t)(signing->place * sizeof ours)) != sizeof ours ||
+           strncmp(ours.run, signing->run, sizeof ours.run) != 0;
+}
+
+/* The pauses grow, since thousands of ranks may be asking one file server. */
+bool job_await(const struct job *job, const struct job_signing *signing)
+{
+    bool came = false;
+    for (unsigned pause = FIRST_PAUSE_MS; !came && pause < PATIENCE_MS; pause *= 2) {
+        usleep(pause * 1000);
+        int file = open_roll(signing->roll_name, false);
         if (file < 0)
             break;
-        full = is_full(job, file);
+        came = is_full(job, file) || has_started_afresh(signing, file);
         close(file);
     }
-    return full;
+    return came;
 }
 
 void job_add_fellows(struct pool *pool, const char *roll_name, const char *run, struct table *runs)

@@ -29,12 +29,23 @@ enum job_turn {
     JOB_LAST,
 };
 
-/* Signs for this rank's run. The last rank gets the IDs of all runs, as keys of `runs`. */
-enum job_turn job_sign(struct pool *pool, const struct job *job, const char *folder,
-                       const char *run, struct table *runs);
+struct job_signing {
+    enum job_turn turn;
+    const char *roll_name, *run;
+    size_t place;      /* on the roll */
+    struct table runs; /* for the last rank: the IDs of all runs are its keys */
+    int roll;          /* which the last rank keeps locked, until job_dismiss */
+};
 
-/* Waits a moment for the other ranks to sign, and returns whether they have. */
-bool job_await(struct pool *pool, const struct job *job, const char *folder);
+struct job_signing job_sign(struct pool *pool, const struct job *job, const char *folder,
+                            const char *run);
+
+/* For the last rank: lets the others go. */
+void job_dismiss(const struct job_signing *signing);
+
+/* For the others: waits a moment for the last rank and, if it comes, until it dismisses them.
+ * Returns whether it came. */
+bool job_await(const struct job *job, const struct job_signing *signing);
 
 /* Adds the runs on a roll to `runs`, if `run` is one of them. */
 void job_add_fellows(struct pool *pool, const char *roll_name, const char *run, struct table *runs);

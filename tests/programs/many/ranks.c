@@ -1,4 +1,5 @@
-/* An MPI program. With "abort", rank 1 ends the job early. */
+/* An MPI program. With "abort", rank 1 ends the job early; with "tidy", the table is freed; with
+ * "fail", all exit with 3. */
 #include <mpi.h>
 #include <string.h>
 
@@ -12,9 +13,10 @@ KEPT void make_halo(int rank)
     fill_constant(malloc(size), size, 2.5);
 }
 
-KEPT void make_table(void)
+KEPT void *make_table(void)
 {
     fill_noise(malloc(bytes), bytes, 100);
+    return newest;
 }
 
 KEPT void make_codes(void)
@@ -45,16 +47,20 @@ int main(int count, char **arguments)
 {
     int rank, sum;
     MPI_Init(&count, &arguments);
+    const char *mode = arguments[count - 1];
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     make_halo(rank);
-    make_table();
+    void *table = make_table();
     make_codes();
     make_own_part(rank);
     make_window(rank);
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    if (rank == 1 && count > 1 && !strcmp(arguments[1], "abort"))
+    if (rank == 1 && !strcmp(mode, "abort"))
         MPI_Abort(MPI_COMM_WORLD, 7);
+    if (!strcmp(mode, "tidy"))
+        free(table);
     if (!rank)
         printf("sum %d\n", sum);
-    return MPI_Finalize();
+    MPI_Finalize();
+    return strcmp(mode, "fail") ? 0 : 3;
 }
