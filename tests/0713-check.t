@@ -64,13 +64,13 @@ for my $case ([ 'holds no profiles', 'empty' ], [ 'cannot read', 'missing' ], ['
     [ 'is incomplete', folder_of($profile, $unended) ],
     [ 'is incomplete', folder_of(substr $profile, 0, -9) ],
     [ 'is incomplete', folder_of($unended . ending(complete => FALSE)) ],
-    [ 'the file is empty', folder_of($profile, '') ],
+    [ 'left an empty profile', folder_of($profile, '') ],
     [ 'with the scan off', folder_of(join '', sample_profile()) ],
     [ 'no process took a snapshot', folder_of(scanned_profile({})) ],
     [ 'does not give its peak RSS', folder_of($profile =~ s/.*"ledger".*\n//r) ])
 {
     my ($message, @paths) = @$case;
-    like check('50%', @paths), qr/^2 redspy: .*$message/, "no pass: $message";
+    like check('50%', @paths), qr/^2 redspy: .*$message/s, "no pass: $message";
 }
 like check('1M', folder_of($unended)), qr/^1 Over budget.*there may be more/s, 'part of a run can fail';
 like check('1G', folder_of($unended . ending(reason => 'signal', signal => 15))),

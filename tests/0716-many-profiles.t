@@ -21,7 +21,7 @@ is opens_of_program(($profile) x 50), 0, 'and not at all when they hold their sy
 # Many profiles are read on several threads, and few on one.
 my @many = map { scanned_profile({ pid => $_ }, snapshot(1), contents(2 + $_ % 3, $_ << 20)) } 1 .. 60;
 is_deeply [ map { $_->{pid} } @{ report(folder_of(@many))->{processes} } ], [ 1 .. 60 ], 'order is kept';
-for my $damage ([ '"rss_bytes":', '"rss_bytes":-' ], [ '"rss_bytes":', '"rss_bytes":]' ], [ '.*', '' ]) {
+for my $damage ([ '"rss_bytes":', '"rss_bytes":-' ], [ '"rss_bytes":', '"rss_bytes":]' ], [ '.*', ' ' ]) {
     my $bad = $many[0] =~ s/$damage->[0]/$damage->[1]/sr;
     my ($alone, $among) = map { tool('report', $_) } folder_of($bad),
         folder_of(@many[ 0 .. 29 ], $bad, $bad, @many[ 30 .. 59 ]);

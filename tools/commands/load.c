@@ -8,13 +8,20 @@
 #include "symbols/names.h"
 #include "symbols/resolve.h"
 
-path_list load_paths(const struct arguments *arguments, char *const *paths, size_t count)
+static path_list find_profiles(const struct arguments *arguments, char *const *paths, size_t count,
+                               size_t *skipped)
 {
     path_list files = {0};
-    if (count ? !paths_expand(arguments->pool, paths, count, &files)
+    if (count ? !paths_expand(arguments->pool, paths, count, &files, skipped)
               : !paths_of_newest_run(arguments->pool, &files))
         exit(STATUS_TROUBLE);
     return files;
+}
+
+path_list load_paths(const struct arguments *arguments, char *const *paths, size_t count)
+{
+    size_t skipped = 0;
+    return find_profiles(arguments, paths, count, &skipped);
 }
 
 void load_model(const struct arguments *arguments, const path_list *files, enum reader_depth depth,
@@ -31,8 +38,8 @@ void load_model(const struct arguments *arguments, const path_list *files, enum 
 
 struct report *load_report(const struct arguments *arguments, char *const *paths, size_t count)
 {
-    path_list files = load_paths(arguments, paths, count);
     struct model *model = POOL_NEW(arguments->pool, struct model);
+    path_list files = find_profiles(arguments, paths, count, &model->empty_profiles);
     load_model(arguments, &files, READER_EVERYTHING, model);
     return report_build(model, (struct report_options){
                                    .all = command_flag(arguments, "all"),

@@ -128,6 +128,7 @@ struct process {
 struct model {
     struct pool pool;
     LIST(struct process *) processes; /* by rank, then by starting time */
+    size_t empty_profiles;            /* of processes that were killed before they wrote anything */
     LIST(struct binary *) binaries;
     LIST(struct context *) contexts; /* parents first */
     struct table binary_table, location_table, variable_table, context_table, string_table;

@@ -47,7 +47,7 @@ static bool list_folder(struct pool *pool, const char *folder, const char *patte
 }
 
 /* A process that is killed just as it creates its profile must not spoil the others'. */
-static void drop_empty_files(path_list *found)
+static void drop_empty_files(path_list *found, size_t *skipped)
 {
     size_t kept = 0;
     LIST_EACH (file, *found) {
@@ -57,10 +57,11 @@ static void drop_empty_files(path_list *found)
         else
             found->items[kept++] = *file;
     }
+    *skipped += found->count - kept;
     found->count = kept;
 }
 
-static bool expand(struct pool *pool, const char *path, path_list *found)
+static bool expand(struct pool *pool, const char *path, path_list *found, size_t *skipped)
 {
     struct stat status;
     if (stat(path, &status) ||
@@ -69,7 +70,7 @@ static bool expand(struct pool *pool, const char *path, path_list *found)
                       strerror(errno));
         return false;
     }
-    drop_empty_files(found);
+    drop_empty_files(found, skipped);
     if (!S_ISDIR(status.st_mode))
         *LIST_ADD(pool, *found) = path;
     if (!found->count)
@@ -77,12 +78,13 @@ static bool expand(struct pool *pool, const char *path, path_list *found)
     return found->count;
 }
 
-bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files)
+bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files,
+                  size_t *skipped)
 {
     struct table seen = {0};
     for (size_t i = 0; i < count; i++) {
         path_list found = {0};
-        if (!expand(pool, paths[i], &found))
+        if (!expand(pool, paths[i], &found, skipped))
             return false;
         LIST_EACH (file, found) {
             struct stat status = {0};

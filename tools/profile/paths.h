@@ -12,8 +12,10 @@ typedef LIST(const char *) path_list;
 bool paths_is_profile(const char *file_name);
 
 /* Adds each path that is a file, and the redspy.*.jsonl of each that is a folder; no file twice.
+ * A folder's empty ones are only counted, in `skipped`.
  * Fails, having said why, on a path that is missing or holds no profile. */
-bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files);
+bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files,
+                  size_t *skipped);
 
 /* Adds the profiles in a folder that one run wrote, which may be none. */
 void paths_of_run(struct pool *pool, const char *folder, const char *run, path_list *files);
