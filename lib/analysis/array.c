@@ -166,6 +166,7 @@ static int analyze(struct call *call)
     if (profile_is_writable()) {
         array.context = context_capture(call->caller);
         array_record_write(&array);
+        profile_note_news();
     }
     if (call->result)
         give_result(call->result, &array.grouping);

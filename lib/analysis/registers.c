@@ -5,6 +5,7 @@
 #include "analysis/machine.h"
 #include "base/index.h"
 #include "base/lock.h"
+#include "profile/profile.h"
 #include "state/health.h"
 #include "state/session.h"
 #include "state/thread.h"
@@ -106,6 +107,7 @@ static void write_tally(struct tally *tally)
         describe_sets(&record, class, figures.always_equal.leader[class]);
     record_close_array(&record);
     record_commit(&record);
+    profile_note_news();
     tally->written_calls = figures.calls;
     tally->written_ns = ledger_elapsed_ns();
 }
@@ -191,10 +193,12 @@ void registers_analyze(const uint64_t *general, const uint8_t *image, uintptr_t 
         session_run(LEDGER_DETECTION, intern_tally, &request);
 
     struct tally *tally = request.tally;
-    if (unlikely(!tally))
-        health_report_loss("out of memory for register counts");
-    else if (count_call(tally, general, image) <= CALLS_WRITTEN_SINGLY || flushed ||
-             ledger_elapsed_ns() - tally->written_ns >= WRITE_PERIOD_NS)
+    if (unlikely(!tally)) {
+        if (session_is_possible())
+            health_report_loss("out of memory for register counts");
+    } else if (count_call(tally, general, image) <= CALLS_WRITTEN_SINGLY || flushed ||
+               ledger_elapsed_ns() - tally->written_ns >= WRITE_PERIOD_NS) {
         session_run(LEDGER_CHANNEL, write_one, tally);
+    }
     ledger_switch(previous);
 }

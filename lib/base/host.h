@@ -26,7 +26,7 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) \
     X(valloc) X(pvalloc) X(malloc_usable_size) \
     X(mmap) X(munmap) X(mremap) \
-    X(sigaction) X(signal) X(sysv_signal) \
+    X(sigaction) X(signal) X(sysv_signal) X(kill) X(killpg) \
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
     X(daemon) X(dup2) X(dup3) X(fclose) X(prctl) X(syscall) X(__libc_start_main)

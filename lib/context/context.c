@@ -171,8 +171,8 @@ static context_id capture(const struct machine_frame *frame, size_t limit)
         return capture.context;
     if (this_thread.inside)
         capture_new(&capture);
-    else
-        session_try(LEDGER_INSTRUMENTATION, capture_new, &capture);
+    else if (!session_try(LEDGER_INSTRUMENTATION, capture_new, &capture) && session_is_possible())
+        health_report_loss("a calling context could not be recorded");
     return capture.context;
 }
 

@@ -70,22 +70,34 @@ static void resolve(void)
  */
 extern void (*_ZSt15get_new_handlerv(void))(void) __attribute__((weak));
 
+typedef void (*new_handler)(void);
+
+/* The library may have come with a plug-in, after the weak reference was bound. */
+static new_handler find_new_handler(void *library)
+{
+    new_handler (*get)(void) = _ZSt15get_new_handlerv;
+    if (!get && library)
+        get = dlsym(library, "_ZSt15get_new_handlerv");
+    return get ? get() : NULL;
+}
+
 static NOINLINE void *new_without_library(unsigned traits, size_t bytes, size_t alignment)
 {
     new_operator *basic = traits & ALIGNED ? _ZnwmSt11align_val_t : _Znwm;
     if (traits & DERIVED && !host_is_our_address((uintptr_t)basic))
         return basic(bytes, alignment, 0); /* the program has replaced it */
+    void *library = NULL;
     for (;;) {
         size_t least = bytes ? bytes : 1;
         void *block = traits & ALIGNED ? memalign(alignment, least) : malloc(least);
         if (block || traits & NOTHROW)
             return block;
-        void (*handler)(void) = _ZSt15get_new_handlerv ? _ZSt15get_new_handlerv() : NULL;
+        library = dlopen("libstdc++.so.6", RTLD_LAZY);
+        new_handler handler = find_new_handler(library);
         if (!handler)
             break;
         handler();
     }
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
     void (*throw_bad_alloc)(void) = library ? dlsym(library, "_ZSt17__throw_bad_allocv") : NULL;
     if (throw_bad_alloc)
         throw_bad_alloc();

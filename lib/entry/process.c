@@ -32,7 +32,7 @@ EXPORT void exit(int status)
 EXPORT void _exit(int status)
 {
     hook_needs_host();
-    finish_image(ENDING_EXIT);
+    finish_image();
     host._exit(status);
     __builtin_unreachable();
 }
@@ -46,30 +46,33 @@ EXPORT void _Exit(int status)
 EXPORT int daemon(int keep_directory, int keep_streams)
 {
     hook_needs_host();
-    finish_image(ENDING_EXIT);
+    finish_image();
     int result = host.daemon(keep_directory, keep_streams);
     finish_take_back();
     return result;
 }
 
-#define EXEC_HOOK(name, parameters, arguments)                                                     \
+#define EXEC_HOOK(name, parameters, arguments, environment)                                        \
     EXPORT int name parameters                                                                     \
     {                                                                                              \
         hook_needs_host();                                                                         \
-        finish_image(ENDING_EXEC);                                                                 \
+        finish_before_exec(environment);                                                           \
         int result = host.name arguments;                                                          \
         finish_take_back();                                                                        \
         return result;                                                                             \
     }
 
 typedef char *const *strings;
-EXEC_HOOK(execv, (const char *path, strings words), (path, words))
-EXEC_HOOK(execvp, (const char *name, strings words), (name, words))
-EXEC_HOOK(execve, (const char *path, strings words, strings variables), (path, words, variables))
-EXEC_HOOK(execvpe, (const char *name, strings words, strings variables), (name, words, variables))
-EXEC_HOOK(fexecve, (int file, strings words, strings variables), (file, words, variables))
+EXEC_HOOK(execv, (const char *path, strings words), (path, words), environ)
+EXEC_HOOK(execvp, (const char *name, strings words), (name, words), environ)
+EXEC_HOOK(execve, (const char *path, strings words, strings variables), (path, words, variables),
+          variables)
+EXEC_HOOK(execvpe, (const char *name, strings words, strings variables), (name, words, variables),
+          variables)
+EXEC_HOOK(fexecve, (int file, strings words, strings variables), (file, words, variables),
+          variables)
 EXEC_HOOK(execveat, (int folder, const char *path, strings words, strings variables, int flags),
-          (folder, path, words, variables, flags))
+          (folder, path, words, variables, flags), variables)
 
 enum listed_exec { EXECL, EXECLP, EXECLE };
 
@@ -89,7 +92,7 @@ static int exec_listed(enum listed_exec kind, const char *path, const char *firs
     strings variables = kind == EXECLE ? va_arg(rest, strings) : environ;
 
     hook_needs_host();
-    finish_image(ENDING_EXEC);
+    finish_before_exec(variables);
     int result = (kind == EXECLP ? host.execvpe : host.execve)(path, words, variables);
     finish_take_back();
     return result;

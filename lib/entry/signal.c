@@ -35,6 +35,20 @@ EXPORT sighandler_t sigset(int number, sighandler_t handler)
     return sigismember(&blocked, number) ? SIG_HOLD : previous.sa_handler;
 }
 
+EXPORT int kill(pid_t process, int number)
+{
+    hook_needs_host();
+    signals_before_sending(process, number);
+    return host.kill(process, number);
+}
+
+EXPORT int killpg(pid_t group, int number)
+{
+    hook_needs_host();
+    signals_before_sending(group > 0 ? -group : 0, number);
+    return host.killpg(group, number);
+}
+
 /* What signal is called under a strict -std=c11, and its other old names. */
 #define ALIAS(name, target) __asm__(".globl " #name "\n.set " #name ", " #target)
 ALIAS(__sysv_signal, sysv_signal);

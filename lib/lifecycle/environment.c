@@ -60,6 +60,14 @@ static char *find_mark(void)
     return NULL;
 }
 
+bool environment_preloads_us(char *const *environment)
+{
+    for (; environment && *environment; environment++)
+        if (strncmp(*environment, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0)
+            return strstr(*environment, "libredspy");
+    return false;
+}
+
 void environment_call_off_run(void)
 {
     char *mark = find_mark();

@@ -1,54 +1,61 @@
 #include "lifecycle/finish.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/single_threaded.h>
 
 #include "analysis/registers.h"
 #include "base/system.h"
+#include "lifecycle/environment.h"
 #include "lifecycle/summary.h"
 #include "probes/probes.h"
+#include "profile/profile.h"
 #include "scan/scan.h"
 #include "state/session.h"
 #include "state/settings.h"
 #include "state/signals.h"
-#include "state/thread.h"
 
 /* How C++ registers the destructor of a thread_local. exit runs the caller's before all else. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
-enum { DYING_PATIENCE_NS = 1000 * 1000 * 1000 };
+enum { DYING_PATIENCE_NS = 1000000000, EXEC_RETRY_NS = 1000000000 };
 
 /* One thread at a time ends the image. The others wait, lest they cut its work short. */
 enum phase { RUNNING, ENDING, ENDED, DYING };
 static _Atomic uint32_t phase;
 static _Atomic pid_t begun_in; /* the process that has called exit */
 
-/* What has been done already. Only the thread that is ending the image looks. */
-static bool scanned, summarized;
+/* Only the thread that is ending the image looks at these. */
+static bool scanned;
+static uint64_t scanned_ns;
 
 struct ending_plan {
     enum ending ending;
     int signal_number;
-    bool ends_profile;
+    enum { SCAN_ONLY, END_PROFILE, SUMMARIZE } extent;
     enum phase next; /* RUNNING: the profile is opened again for what still comes */
 };
 
 static void carry_out(void *argument)
 {
     const struct ending_plan *plan = argument;
-    if (settings.scan && !scanned)
+    /* A search of PATH fails to exec many times in a row. */
+    bool is_retry =
+        plan->ending == ENDING_EXEC && scanned_ns && system_now_ns() - scanned_ns < EXEC_RETRY_NS;
+    if (settings.scan && !scanned && !is_retry) {
         scan_finish(plan->ending);
+        profile_note_news();
+        scanned_ns = system_now_ns();
+    }
     scanned = true;
-    if (!plan->ends_profile)
+    if (plan->extent == SCAN_ONLY)
         return;
     probes_finish(plan->ending);
     registers_flush();
     profile_end(plan->ending, plan->signal_number);
-    if (plan->ending != ENDING_EXEC && !summarized) {
-        summarized = true;
-        summary_print();
-    }
+    if (plan->extent == SUMMARIZE)
+        summary_print(plan->next != RUNNING);
     if (plan->next == RUNNING)
         profile_resume();
 }
@@ -70,20 +77,27 @@ static bool take_turn(void)
 
 static void finish(struct ending_plan plan)
 {
-    if (this_thread.inside || this_thread.forking || !session_owns_process())
+    if (!session_is_possible())
         return;
     signal_mask host_mask = system_block_signals();
     if (take_turn()) {
-        session_run_last(LEDGER_DETECTION, carry_out, &plan);
+        session_run(LEDGER_DETECTION, carry_out, &plan);
         phase = plan.next;
         system_wake(&phase, INT32_MAX);
     }
     system_restore_signals(host_mask);
 }
 
-void finish_image(enum ending ending)
+void finish_image(void)
 {
-    finish((struct ending_plan){ending, 0, true, ENDED});
+    finish((struct ending_plan){ENDING_EXIT, 0, SUMMARIZE, ENDED});
+}
+
+void finish_before_exec(char *const *environment)
+{
+    bool passed_on =
+        !session_is_possible() || !summary_is_ours() || environment_preloads_us(environment);
+    finish((struct ending_plan){ENDING_EXEC, 0, passed_on ? END_PROFILE : SUMMARIZE, ENDED});
 }
 
 /*
@@ -96,7 +110,8 @@ void finish_begin_exit(void)
         return;
     pid_t process = system_process_id();
     if (atomic_exchange(&begun_in, process) != process)
-        finish((struct ending_plan){ENDING_EXIT, 0, !__libc_single_threaded, RUNNING});
+        finish((struct ending_plan){ENDING_EXIT, 0, __libc_single_threaded ? SCAN_ONLY : SUMMARIZE,
+                                    RUNNING});
 }
 
 bool finish_has_begun(void)
@@ -106,7 +121,7 @@ bool finish_has_begun(void)
 
 static void before_fatal_signal(int number)
 {
-    finish((struct ending_plan){ENDING_SIGNAL, number, true, DYING});
+    finish((struct ending_plan){ENDING_SIGNAL, number, SUMMARIZE, DYING});
 }
 
 static void resume(void *unused)
@@ -119,14 +134,15 @@ static void resume(void *unused)
 
 void finish_take_back(void)
 {
-    if (phase == ENDED && session_run_last(LEDGER_CHANNEL, resume, NULL))
+    if (phase == ENDED && session_run(LEDGER_CHANNEL, resume, NULL))
         phase = RUNNING;
 }
 
 void finish_restart_in_child(void)
 {
     phase = RUNNING;
-    scanned = summarized = false;
+    scanned = false;
+    scanned_ns = 0;
 }
 
 static void when_main_returns(void *unused)
@@ -135,22 +151,27 @@ static void when_main_returns(void *unused)
     finish_begin_exit();
 }
 
+static void print_last_summary(void *unused)
+{
+    (void)unused;
+    summary_print(true);
+}
+
 static void after_destructors(int status, void *unused)
 {
     (void)status, (void)unused;
-    finish_image(ENDING_EXIT);
-}
-
-static void after_quick_exit(void)
-{
-    finish_image(ENDING_EXIT);
+    finish((struct ending_plan){ENDING_EXIT, 0, END_PROFILE, ENDED});
+    if (!session_is_possible() || !summary_is_ours())
+        return;
+    fcloseall(); /* all that is left of exit: the program's output comes before ours */
+    session_run(LEDGER_CHANNEL, print_last_summary, NULL);
 }
 
 void finish_prepare(void)
 {
     /* Handlers run in reverse order, and these are the first. */
     on_exit(after_destructors, NULL);
-    at_quick_exit(after_quick_exit);
+    at_quick_exit(finish_image);
     __cxa_thread_atexit_impl(when_main_returns, NULL, &scanned);
     signals_watch_termination(before_fatal_signal);
 }

@@ -2,7 +2,7 @@
 #ifndef REDSPY_LIFECYCLE_FINISH_H
 #define REDSPY_LIFECYCLE_FINISH_H
 
-#include "profile/profile.h"
+#include <stdbool.h>
 
 /* Arranges to be told of exit, quick_exit, SIGINT and SIGTERM. During start-up. */
 void finish_prepare(void);
@@ -12,9 +12,12 @@ void finish_begin_exit(void);
 bool finish_has_begun(void);
 
 /* Completes the profile and, in the outermost process, prints the summary. */
-void finish_image(enum ending ending);
+void finish_image(void);
 
-/* The image lives on after finish_image, as when an exec fails. Leaves errno alone. */
+/* The same, but the summary is left to the next image if the library will be there. */
+void finish_before_exec(char *const *environment);
+
+/* The image lives on after all, as when an exec fails. Leaves errno alone. */
 void finish_take_back(void);
 
 void finish_restart_in_child(void);

@@ -16,7 +16,7 @@
 /* clang-format off */
 static const uint32_t our_calls[] = {
     SYS_brk, SYS_clock_gettime, SYS_clone, SYS_close, SYS_close_range, SYS_dup2, SYS_execve,
-    SYS_fcntl, SYS_fstat, SYS_ftruncate, SYS_futex, SYS_getcwd, SYS_getpid, SYS_getppid,
+    SYS_fcntl, SYS_fstat, SYS_ftruncate, SYS_futex, SYS_getcwd, SYS_getpgid, SYS_getpid, SYS_getppid,
     SYS_getrlimit, SYS_getrusage, SYS_gettid, SYS_ioctl, SYS_kill, SYS_madvise, SYS_membarrier,
     SYS_mincore, SYS_mkdirat, SYS_mmap, SYS_mprotect, SYS_munmap, SYS_newfstatat, SYS_openat,
     SYS_pipe2, SYS_pread64, SYS_prlimit64, SYS_process_vm_readv, SYS_read, SYS_readlinkat,
@@ -130,7 +130,7 @@ void sandbox_before_filter(const struct sock_fprog *filter)
     if (!judgement.dangerous)
         return;
     health_report_loss("recording stops at a seccomp filter that forbids redspy's system calls");
-    finish_image(ENDING_EXIT);
+    finish_image();
     probes_stop();
     environment_call_off_run();
     signals_unwatch_termination();

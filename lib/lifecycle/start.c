@@ -107,6 +107,14 @@ static void warn_of_blind_spots(const char *unwinder_error)
     }
 }
 
+static void look_for_api_calls(const struct module *module, void *unused)
+{
+    (void)unused;
+    if (!module->ours &&
+        (dynamic_mentions(module, "redspy_") || dynamic_mentions(module, "Analyze_this_array")))
+        samples_take_first(SMALL_BLOCKS_WITH_CONTEXT);
+}
+
 static void set_up(void *argument)
 {
     struct launch *launch = argument;
@@ -123,8 +131,7 @@ static void set_up(void *argument)
         profile_create();
         warn_of_blind_spots(unwinder_error);
     }
-    if (module_executable() && dynamic_mentions(module_executable(), "redspy_"))
-        samples_take_first(SMALL_BLOCKS_WITH_CONTEXT);
+    modules_each(look_for_api_calls, NULL);
     summary_prepare(launch->environment);
     launch->in_session();
     while (dlerror()) /* a failed look-up of ours is not for the host to find */

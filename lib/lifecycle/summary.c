@@ -111,19 +111,25 @@ static int wait_for_command(void *argument)
     return 0;
 }
 
-void summary_print(void)
+void summary_print(bool is_last)
 {
     static _Alignas(16) char stack[HELPER_STACK_BYTES];
+    static uint64_t news_shown = UINT64_MAX;
     if (!summary_is_ours() || !profile_exists())
         return;
+    bool has_news = news_shown != profile_count_news();
+    bool wants_cctlib = settings.cctlib_prefix && is_last; /* those files are written once */
+    if (!has_news && !wants_cctlib)
+        return;
+    news_shown = profile_count_news();
     struct spawn spawn = {.arguments = {"redspy", "finish", "--run", settings.run}};
     const char **next = &spawn.arguments[4];
     descriptors_lock();
     spawn.stream = log_stream();
     descriptors_unlock();
-    if (settings.quiet || spawn.stream < 0)
+    if (settings.quiet || !has_news || spawn.stream < 0)
         *next++ = "--quiet";
-    if (settings.cctlib_prefix) {
+    if (wants_cctlib) {
         *next++ = "--cctlib";
         *next++ = settings.cctlib_prefix;
     }

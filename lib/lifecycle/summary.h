@@ -10,6 +10,7 @@ bool summary_is_ours(void);
 /* Copies what the command will need, before the host can change it. */
 void summary_prepare(char *const *environment);
 
-void summary_print(void);
+/* Prints a summary, unless one has been printed and there is no news since. */
+void summary_print(bool is_last);
 
 #endif

@@ -60,6 +60,7 @@ static void cut_all(void *argument)
 
 void mappings_forget(uintptr_t start, uintptr_t end)
 {
-    if (any_noted)
-        session_try(LEDGER_INSTRUMENTATION, cut_all, &(struct hole){start, page_ceiling(end)});
+    struct hole hole = {start, page_ceiling(end)};
+    if (any_noted && !session_try(LEDGER_INSTRUMENTATION, cut_all, &hole) && session_is_possible())
+        health_report_loss("the end of a mapping could not be recorded");
 }

@@ -17,6 +17,7 @@ enum { LEDGER_PERIOD_NS = 1000 * 1000 * 1000 };
 
 static struct lock lock;
 static _Atomic bool exists, stopped;
+static _Atomic uint64_t news;
 static uint32_t edition = 1;
 static uint64_t ledger_written_ns;
 
@@ -47,6 +48,16 @@ bool profile_exists(void)
 bool profile_is_writable(void)
 {
     return !stopped;
+}
+
+void profile_note_news(void)
+{
+    news++;
+}
+
+uint64_t profile_count_news(void)
+{
+    return news;
 }
 
 /* Later records may name what a lost one defined, so the first failure is final. */

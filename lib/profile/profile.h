@@ -29,6 +29,10 @@ bool profile_exists(void);
 /* False once a write has failed: work whose only result is a record can be skipped. Lock-free. */
 bool profile_is_writable(void);
 
+/* Counts what outdates a summary: API calls and last snapshots. */
+void profile_note_news(void);
+uint64_t profile_count_news(void);
+
 /* Tells the report's reader of something that redspy could not do or see. Creates the file. */
 PRINTF_LIKE(1) void profile_notice(const char *format, ...);
 

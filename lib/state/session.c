@@ -8,13 +8,16 @@
 
 #include "base/stack.h"
 #include "base/system.h"
+#include "state/gate.h"
 #include "state/thread.h"
 
-enum { DEFAULT_MXCSR = 0x1f80, HOOK_PATIENCE_NS = 100000000, LAST_PATIENCE_NS = 2000000000 };
+enum { DEFAULT_MXCSR = 0x1f80, HOOK_PATIENCE_NS = 100000000, FORK_PATIENCE_NS = 2000000000 };
 
-/* The low bits count sessions that are running, the high bits forks that wait or are under way. */
-enum { ONE_FORK = 1 << 20, SESSIONS = ONE_FORK - 1 };
-static _Atomic uint32_t gate;
+/*
+ * Sessions for detection can be long, and pass both gates. A fork waits for those at the first,
+ * so that hooks are held up only while it really forks.
+ */
+static struct gate long_sessions, all_sessions;
 
 static _Atomic pid_t owner;
 static _Atomic bool stopped;
@@ -47,61 +50,37 @@ bool session_owns_process(void)
     return owner && owner == system_process_id();
 }
 
-static bool pass_gate(uint64_t patience_ns)
-{
-    uint64_t deadline = 0;
-    for (uint32_t seen = gate; !stopped; seen = gate) {
-        if (seen < ONE_FORK) {
-            if (atomic_compare_exchange_weak(&gate, &seen, seen + 1))
-                return true;
-            continue;
-        }
-        uint64_t now = system_now_ns();
-        if (!deadline)
-            deadline = patience_ns ? now + patience_ns : UINT64_MAX;
-        if (now >= deadline)
-            return false;
-        system_wait(&gate, seen, patience_ns ? deadline - now : 0);
-    }
-    return false;
-}
-
-static void leave_gate(void)
-{
-    if (atomic_fetch_sub(&gate, 1) >= ONE_FORK)
-        system_wake(&gate, INT32_MAX);
-}
-
 void session_before_fork(void)
 {
     this_thread.forking = true;
-    /* In the child of a raw clone the gate may count threads that were not copied. */
-    if (!session_owns_process())
+    /* In the child of a raw clone the gates may count threads that were not copied. */
+    if (!session_owns_process()) {
         session_stop();
-    atomic_fetch_add(&gate, ONE_FORK);
-    for (uint32_t seen = gate; owner && seen & SESSIONS; seen = gate)
-        system_wait(&gate, seen, 0);
+        return;
+    }
+    gate_close(&long_sessions);
+    gate_close(&all_sessions);
+    gate_open(&long_sessions);
 }
 
 void session_after_fork(bool in_child)
 {
-    if (in_child) {
-        gate = 0;
-        owner = owner ? system_process_id() : 0;
-    } else {
-        atomic_fetch_sub(&gate, ONE_FORK);
-        if (!stopped)
-            system_wake(&gate, INT32_MAX);
-    }
     this_thread.forking = false;
+    if (stopped)
+        return;
+    if (in_child) {
+        long_sessions.state = all_sessions.state = 0;
+        owner = system_process_id();
+    } else {
+        gate_open(&all_sessions);
+    }
 }
 
 void session_stop_and_wait(void)
 {
-    session_before_fork();
+    gate_close(&all_sessions);
     session_stop();
-    session_after_fork(false);
-    system_wake(&gate, INT32_MAX);
+    gate_open(&all_sessions);
 }
 
 static void work_in_default_environment(void *argument)
@@ -125,21 +104,36 @@ static void work_in_default_environment(void *argument)
         _FPU_SETCW(host_control);
 }
 
-static bool run(enum ledger_account account, struct job job, uint64_t patience_ns)
+static bool run_inside_gates(enum ledger_account account, struct job job)
 {
-    if (this_thread.inside || this_thread.forking || !session_owns_process())
+    int host_errno = errno;
+    this_thread.inside = true;
+    enum ledger_account previous = ledger_switch(account);
+    bool ran = stack_run(work_in_default_environment, &job);
+    ledger_switch(previous);
+    this_thread.inside = false;
+    errno = host_errno;
+    return ran;
+}
+
+bool session_is_possible(void)
+{
+    return !this_thread.inside && !this_thread.forking && session_owns_process();
+}
+
+static bool run(enum ledger_account account, struct job job, bool for_hook)
+{
+    if (!session_is_possible())
         return false;
+    bool is_long = account == LEDGER_DETECTION, ran = false;
     signal_mask host_mask = system_block_signals();
-    bool ran = pass_gate(patience_ns);
-    if (ran) {
-        int host_errno = errno;
-        this_thread.inside = true;
-        enum ledger_account previous = ledger_switch(account);
-        ran = stack_run(work_in_default_environment, &job);
-        ledger_switch(previous);
-        this_thread.inside = false;
-        errno = host_errno;
-        leave_gate();
+    if (!is_long || gate_enter(&long_sessions, for_hook ? HOOK_PATIENCE_NS : GATE_FOREVER)) {
+        if (gate_enter(&all_sessions, for_hook ? HOOK_PATIENCE_NS : FORK_PATIENCE_NS)) {
+            ran = !stopped && run_inside_gates(account, job);
+            gate_leave(&all_sessions);
+        }
+        if (is_long)
+            gate_leave(&long_sessions);
     }
     system_restore_signals(host_mask);
     return ran;
@@ -147,15 +141,10 @@ static bool run(enum ledger_account account, struct job job, uint64_t patience_n
 
 bool session_run(enum ledger_account account, session_work *work, void *argument)
 {
-    return run(account, (struct job){work, argument}, 0);
+    return run(account, (struct job){work, argument}, false);
 }
 
 bool session_try(enum ledger_account account, session_work *work, void *argument)
 {
-    return run(account, (struct job){work, argument}, HOOK_PATIENCE_NS);
-}
-
-bool session_run_last(enum ledger_account account, session_work *work, void *argument)
-{
-    return run(account, (struct job){work, argument}, LAST_PATIENCE_NS);
+    return run(account, (struct job){work, argument}, true);
 }

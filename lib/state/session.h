@@ -19,19 +19,17 @@
 typedef void session_work(void *argument);
 
 /*
- * Runs `work`, charging its time to `account`. False, with nothing run, inside another session,
- * before start-up, in a child of vfork or of a raw clone, or if no stack can be had.
+ * Runs `work`, charging its time to `account`. False, with nothing run, where no session is
+ * possible, if no stack can be had, or after waiting 2 s for a fork in another thread: the caller
+ * may be a signal handler that has interrupted the holder of a libc lock which that fork needs.
  */
 bool session_run(enum ledger_account account, session_work *work, void *argument);
 
-/*
- * The same for hooks, which may be called with a libc lock that a fork in progress is waiting for:
- * it gives up after waiting 100 ms for that fork.
- */
+/* The same for hooks, which libc calls with such locks held. It waits for 100 ms. */
 bool session_try(enum ledger_account account, session_work *work, void *argument);
 
-/* The same for the end of the image, which may come in any signal handler. It waits for 2 s. */
-bool session_run_last(enum ledger_account account, session_work *work, void *argument);
+/* Not inside another, in a fork, before start-up, or in a child of vfork or of a raw clone. */
+bool session_is_possible(void);
 
 /* Whether the caller is the process that this library's state describes, not a vfork child. */
 bool session_owns_process(void);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <ucontext.h>
 
 #include "base/host.h"
@@ -74,6 +75,18 @@ void signals_unwatch_termination(void)
         }
     }
     watching = false;
+}
+
+void signals_before_sending(pid_t target, int number)
+{
+    struct sigaction action;
+    if (!is_watched(number) || __libc_single_threaded || !session_owns_process())
+        return;
+    bool includes_us =
+        !target || target == system_process_id() || target == -system_call(SYS_getpgid, 0);
+    if (includes_us && host.sigaction(number, NULL, &action) == 0 &&
+        to_host(action.sa_handler) == SIG_DFL)
+        signals_unwatch_termination();
 }
 
 void signals_watch_termination(void (*last_words)(int number))

@@ -15,6 +15,12 @@ void signals_watch_termination(void (*last_words)(int number));
 void signals_unwatch_termination(void);
 
 /*
+ * The host is about to call kill. A thread that ends its own process that way must not live to see
+ * the call return, as it would while another thread said the last words: there will be none.
+ */
+void signals_before_sending(pid_t target, int number);
+
+/*
  * Keeps `handler` installed for the signal whatever the host asks for. It runs with all signals
  * blocked, and passes what is not its own to signals_forward. `flags` are added to SA_SIGINFO.
  */
