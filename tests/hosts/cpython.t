@@ -1,0 +1,38 @@
+# CPython's own tests of threads, processes, signals and memory end the same way, one by one.
+use strict;
+use warnings;
+use Test::More;
+use Redspy;
+use Safety;
+
+# For each test in regrtest's JUnit report, how it ended.
+sub outcomes {
+    my ($how, $module) = @_;
+    unlink 'results.xml';
+    my $run = $how->({ timeout => 900, env => { REDSPY_QUIET => 1 } },
+        qw(/usr/bin/python3 -m test --junit-xml), "$SCRATCH/results.xml", "test_$module");
+    my %outcomes;
+    for (split /<testcase /, -e 'results.xml' ? slurp('results.xml') : '') {
+        my ($name) = /^name="([^"]*)"/ or next;
+        $outcomes{$name} = /<(failure|error|skipped)\b/ ? $1 : 'passed';
+    }
+    return (\%outcomes, $run);
+}
+
+sub counted {
+    my %counts;
+    $counts{$_}++ for values %{ $_[0] };
+    return join ', ', map {"$counts{$_} $_"} sort keys %counts;
+}
+
+for my $module (@ARGV ? @ARGV : qw(threading subprocess os signal mmap ctypes)) {
+    my ($native, $native_run) = outcomes(\&run, $module);
+    my ($loaded, $run) = outcomes(\&preloaded, $module);
+    diag "test_$module: natively ", counted($native), '; with redspy ', counted($loaded);
+    ok +(grep { $_ eq 'passed' } values %$native), "test_$module runs";
+    is_deeply [ $loaded, $run->{exit} ], [ $native, $native_run->{exit} ], 'each test ends the same way'
+        or diag $run->{out}, $run->{err};
+    ok scalar records($run->{folder}, 'snapshot'), 'the library was at work';
+}
+
+done_testing;
