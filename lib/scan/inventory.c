@@ -124,7 +124,9 @@ static int compare_targets(const void *left, const void *right)
 static void thin_out(struct site *site)
 {
     size_t step = (site->count + MOST_SAMPLES - 1) / MOST_SAMPLES;
-    for (size_t i = 0; i < site->count && step > 1; i++)
+    if (step <= 1)
+        return;
+    for (size_t i = 0; i < site->count; i++)
         if (i % step)
             site->targets[i / step].weight += site->targets[i].weight;
         else
@@ -183,8 +185,11 @@ bool inventory_take(struct inventory *inventory, struct residency *residency, ui
     *inventory = (struct inventory){0};
     struct block block;
     for (block_id id = 1, limit = blocks_limit(); id < limit && !collection.failed; id++)
-        if (blocks_read(id, &block))
-            add(&collection, inventory_target_of(id, &block));
+        if (blocks_read(id, &block)) {
+            struct target target = inventory_target_of(id, &block);
+            inventory->live_bytes += target.weight;
+            add(&collection, target);
+        }
     modules_each(add_statics, &collection);
     if (collection.failed || !inventory->count)
         return !collection.failed;

@@ -34,6 +34,7 @@ struct inventory {
     size_t count, capacity;
     struct site sites[INVENTORY_MAX_SITES]; /* the heaviest */
     size_t site_count;
+    uint64_t live_bytes; /* the weight of all blocks, whether or not they are targets */
 };
 
 static inline bool inventory_is_sampled(const struct target *target)

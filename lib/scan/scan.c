@@ -82,7 +82,11 @@ struct look {
 static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
 {
     look->request.forked = forked;
+    int64_t counted = live_bytes;
     struct snapshot_outcome outcome = snapshot_take(&look->request);
+    /* The hooks' count drifts: they are not told of what a partial munmap leaves, say. */
+    if (!outcome.error)
+        live_bytes += (int64_t)outcome.live_bytes - counted;
     struct pressure pressure = measure_pressure();
     uint64_t now = ledger_elapsed_ns(), interval = now / INTERVALS_PER_RUN;
     look->error = outcome.error;

@@ -188,6 +188,7 @@ struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
     struct inventory *inventory = &workspace->inventory;
     bool whole =
         inventory_take(inventory, &workspace->survey.residency, outcome.rss_bytes, request->forked);
+    outcome.live_bytes = inventory->live_bytes;
     for (size_t i = 0; i < inventory->site_count; i++)
         survey_site(&inventory->sites[i]);
     for (size_t i = 0; i < workspace->group_count; i++) {

@@ -16,7 +16,7 @@ struct snapshot_request {
 
 struct snapshot_outcome {
     int error; /* 0 or a negative errno value */
-    uint64_t read_bytes, rss_bytes;
+    uint64_t read_bytes, rss_bytes, live_bytes;
     uint64_t effort_bytes; /* what could have been read in one piece in about the same time */
 };
 

@@ -73,14 +73,14 @@ static union marks read_marks(uintptr_t start, uint64_t bytes, unsigned wanted)
 
 static unsigned resident_cells(const struct block *block, uint64_t kept_bytes)
 {
-    uint8_t pages[MINCORE_PAGES];
+    uint8_t pages[MINCORE_PAGES] = {0};
     uintptr_t first = 0, known_end = 0, end = block->start + block->bytes;
     unsigned cells = 0;
     for (size_t cell = 0; cell < STALE_CELLS; cell++) {
         uintptr_t probe = (uintptr_t)probe_of(block->start, block->bytes, cell).iov_base;
         if (cell * stale_cell_bytes(block->bytes) < kept_bytes)
             continue;
-        if (probe + PROBE_BYTES > known_end) {
+        if (!known_end || probe + PROBE_BYTES > known_end) {
             first = page_floor(probe);
             known_end = first + sizeof pages * PAGE_BYTES;
             if (system_call(SYS_mincore, first, (end < known_end ? end : known_end) - first, pages))
@@ -132,7 +132,8 @@ void stale_mark(block_id id, const struct block *block, uint64_t kept_bytes, uin
 /*
  * A program may also write the value that was there. So an unchanged cell is taken as written if
  * most others were and one of them lies behind it. Fresh memory is zero too, so zeros count as
- * stale only in a block that was in RAM as a whole and has not changed at all.
+ * stale only in an unchanged block that was all in RAM, and is too long for its neighbours to
+ * explain that.
  */
 unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE_NOTES])
 {
@@ -149,7 +150,7 @@ unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE
         zero |= (unsigned)(then.cells[cell] == ALL_ZERO) << cell;
     }
     unsigned changed = marked & ~unchanged;
-    if (!changed && marked == (1U << STALE_CELLS) - 1)
+    if (!changed && marked == (1U << STALE_CELLS) - 1 && bytes > 4 * PAGE_BYTES)
         return unchanged;
     if (changed && __builtin_popcount(changed) >= __builtin_popcount(unchanged))
         unchanged &= ~0U << (32 - __builtin_clz(changed));

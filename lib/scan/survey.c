@@ -28,6 +28,8 @@ static unsigned stale_cells_of(const struct target *target)
 static size_t take_sample(struct survey *survey, const struct target *targets, size_t count,
                           size_t wanted)
 {
+    if (!count)
+        return 0;
     size_t spots = count < FEWEST_SPOTS ? FEWEST_SPOTS : count < MOST_SPOTS ? count : MOST_SPOTS;
     size_t parts = (spots + count - 1) / count, length = wanted / spots & ~(size_t)7, filled = 0;
     const struct target *previous = NULL;
