@@ -1,0 +1,125 @@
+/* By hand, since the dlopen that dlsym needs would run libc's constructors before their time. */
+#include "base/imports.h"
+
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <link.h>
+#include <sys/mman.h>
+
+#include "base/memory.h"
+#include "base/system.h"
+
+enum { OLD_VERSION = 0x8000 };
+
+struct library {
+    struct dl_find_object place;
+    const Elf64_Sym *symbols;
+    const char *names;
+};
+
+static uintptr_t value_of(const struct library *library, int64_t tag)
+{
+    for (const Elf64_Dyn *entry = library->place.dlfo_link_map->l_ld; entry->d_tag; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader has added the bias, unless the section is read-only. */
+static const void *table_of(const struct library *library, int64_t tag)
+{
+    uintptr_t value = value_of(library, tag), bias = library->place.dlfo_link_map->l_addr;
+    return (const void *)(value && value < bias ? value + bias : value);
+}
+
+static bool find_library(const void *inside, struct library *library)
+{
+    if (_dl_find_object((void *)inside, &library->place) != 0)
+        return false;
+    library->symbols = table_of(library, DT_SYMTAB);
+    library->names = table_of(library, DT_STRTAB);
+    return library->symbols && library->names;
+}
+
+static bool are_equal(const char *left, const char *right)
+{
+    while (*left && *left == *right)
+        left++, right++;
+    return *left == *right;
+}
+
+static const Elf64_Sym *find_symbol(const struct library *library, const char *name)
+{
+    const struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+        uint64_t filter[];
+    } *table = table_of(library, DT_GNU_HASH);
+    const Elf64_Half *versions = table_of(library, DT_VERSYM);
+    if (!table || !versions)
+        return NULL;
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (uint8_t)*letter;
+
+    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words);
+    const uint32_t *chains = buckets + table->bucket_count;
+    for (uint32_t i = buckets[hash % table->bucket_count]; i; i++) {
+        const Elf64_Sym *symbol = &library->symbols[i];
+        if (!(versions[i] & OLD_VERSION) && are_equal(library->names + symbol->st_name, name))
+            return symbol;
+        if (chains[i - table->first_symbol] & 1)
+            break;
+    }
+    return NULL;
+}
+
+static uintptr_t find_function(const struct library *library, const char *name)
+{
+    const Elf64_Sym *symbol = find_symbol(library, name);
+    if (!symbol)
+        return 0;
+    uintptr_t address = library->place.dlfo_link_map->l_addr + symbol->st_value;
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((uintptr_t(*)(void))address)()
+                                                           : address;
+}
+
+static void store(uintptr_t *slot, uintptr_t function)
+{
+    uintptr_t page = page_floor((uintptr_t)slot);
+    bool sealed = !memory_is_writable((uintptr_t)slot, sizeof *slot);
+    if (system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
+        return;
+    *slot = function;
+    if (sealed)
+        system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ);
+}
+
+static void rebind(const struct library *ours, const struct library *libc, int64_t table_tag,
+                   int64_t size_tag)
+{
+    const Elf64_Rela *entries = table_of(ours, table_tag);
+    for (size_t i = 0; entries && i < value_of(ours, size_tag) / sizeof *entries; i++) {
+        uint64_t type = ELF64_R_TYPE(entries[i].r_info);
+        const Elf64_Sym *symbol = &ours->symbols[ELF64_R_SYM(entries[i].r_info)];
+        if ((type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT) ||
+            symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+            continue;
+        uintptr_t *slot = (uintptr_t *)(ours->place.dlfo_link_map->l_addr + entries[i].r_offset);
+        if (*slot >= (uintptr_t)libc->place.dlfo_map_start &&
+            *slot < (uintptr_t)libc->place.dlfo_map_end)
+            continue;
+        uintptr_t function = find_function(libc, ours->names + symbol->st_name);
+        if (function && function != *slot)
+            store(slot, function);
+    }
+}
+
+void imports_bind_to_libc(void)
+{
+    struct library ours, libc;
+    if (!find_library((void *)imports_bind_to_libc, &ours) ||
+        !find_library(gnu_get_libc_version(), &libc))
+        return;
+    rebind(&ours, &libc, DT_RELA, DT_RELASZ);
+    rebind(&ours, &libc, DT_JMPREL, DT_PLTRELSZ);
+}
