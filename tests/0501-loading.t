@@ -21,6 +21,7 @@ my @copies = map { spew("$SCRATCH/$_.so", slurp($plugins[0])) } 1 .. 20;
 same('libraries with thread-local data', { proof => \&witnesses }, $loading, 'thread_local_data', @copies);
 unharmed($loading, 'dlopen_loop', @plugins);
 unharmed($loading, 'loader_state');
+unharmed({ out => qr/^0 calls$/m }, build('replacing.c', '-rdynamic'), 'counting');
 
 mkdir 'plugins';
 spew('plugins/libhidden.so', slurp($plugins[0]));

@@ -8,6 +8,7 @@
 #include "analysis/registers.h"
 #include "base/heap.h"
 #include "base/host.h"
+#include "base/imports.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "context/context.h"
@@ -55,6 +56,8 @@ void start_resolve_host(void)
     this_thread.inside = true;
     host_resolve();
     host.tracked = !checker_is_present();
+    if (host.tracked)
+        imports_bind_to_libc();
     this_thread.inside = false;
     errno = host_errno;
 }
