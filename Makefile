@@ -75,7 +75,7 @@ install: all
 	install -d "$(DEST)/lib/pkgconfig"
 	{ printf 'prefix=%s\n' "$(PREFIX)" | sed 's/ /\\ /g'; \
 		sed 's/@VERSION@/$(VERSION)/' lib/redspy.pc.in; } >"$(DEST)/lib/pkgconfig/redspy.pc"
-	$(if $(DESTDIR)$(AS_ROOT),,ldconfig)
+	$(if $(DESTDIR)$(AS_ROOT)$(filter-out /usr /usr/local,$(PREFIX)),,ldconfig)
 
 uninstall:
 	rm -f $(foreach file,$(INSTALLED),"$(DEST)/$(file)")

@@ -57,6 +57,7 @@ void redspy_analyze_regs(void);
 
 #define REDSPY_ARRAY(p) ((void)sizeof((p)[0]))
 #define REDSPY_RANGE(p, count) ((void)sizeof((p)[0]), (void)sizeof(count))
+#define REDSPY_FIELD(p, count, member) ((void)sizeof((p)[0].member), (void)sizeof(count))
 #define REDSPY_REGS() ((void)0)
 
 #else
@@ -66,7 +67,13 @@ void redspy_analyze_regs(void);
 
 /* Analyses `count` elements from `p` on. */
 #define REDSPY_RANGE(p, count)                                                                     \
-    redspy_range_if_loaded_(#p, (p), (size_t)(count), sizeof((p)[0]), REDSPY_FLAGS_OF_(p))
+    redspy_range_if_loaded_(#p, (p), (size_t)(count), sizeof((p)[0]), 0, REDSPY_FLAGS_OF_(p))
+
+/* Analyses one member of each of `count` records from `p` on. */
+#define REDSPY_FIELD(p, count, member)                                                             \
+    redspy_range_if_loaded_(#p "[]." #member, &(p)[0].member, (size_t)(count),                     \
+                            sizeof((p)[0].member), sizeof((p)[0]),                                 \
+                            REDSPY_FLAGS_OF_(&(p)[0].member))
 
 /*
  * Counts equal registers, changing none of them, nor the flags, nor the red zone. Neither lea,
@@ -116,12 +123,14 @@ REDSPY_INLINE_ void redspy_array_if_loaded_(const char *redspy_name,
 
 REDSPY_INLINE_ void redspy_range_if_loaded_(const char *redspy_name,
                                             const volatile void *redspy_first, size_t redspy_count,
-                                            size_t redspy_size, unsigned redspy_flags)
+                                            size_t redspy_size, size_t redspy_stride,
+                                            unsigned redspy_flags)
 {
-    int (*redspy_entry)(const char *, const volatile void *, size_t, size_t, unsigned);
+    int (*redspy_entry)(const char *, const volatile void *, size_t, size_t, size_t, unsigned);
     REDSPY_LOOK_UP_(redspy_entry, redspy_macro_range);
     if (redspy_entry)
-        redspy_entry(redspy_name, redspy_first, redspy_count, redspy_size, redspy_flags);
+        redspy_entry(redspy_name, redspy_first, redspy_count, redspy_size, redspy_stride,
+                     redspy_flags);
     __asm__ __volatile__("");
 }
 

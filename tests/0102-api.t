@@ -22,24 +22,26 @@ my $run = profile(qw(-q --), $calls);
 is($run->{exit}, 0, 'no call crashes');
 my %said = map { split /=/ } split /\n/, $run->{out};
 is_deeply(\%said, {
-    (map { $_ => 0 } qw(exact near mass kind whole empty result), 'between guards'),
+    (map { $_ => 0 } qw(exact near mass kind whole overrun empty result), 'between guards'),
     figures => '10 3 5 7 0.7', 'older struct' => '16 10 99', 'newer struct' => '0.7 42',
     (map { $_ => 'EINVAL' } 'size 3', 'size 0', 'approximate 2', 'short stride', 'null address',
         'null name', 'overflow', 'flags', 'unset size'),
     (map { $_ => 'ENOENT' } 'stack', 'wild address'),
     (map { $_ => 'EFAULT' } 'wild name', 'guard page', 'into guard', 'far too long', 'read-only result'),
 }, 'what each call returns, with errno untouched');
-is(scalar(() = $run->{err} =~ /^redspy: redspy_analyze_/mg), 16, 'one message a site, in three rounds');
+is(scalar(() = $run->{err} =~ /^redspy: redspy_analyze_/mg), 17, 'one message a site, in three rounds');
 like($run->{err}, qr/\("\?\[2J"\): .* use redspy_analyze_range/, 'stack memory points to the range call');
 
 my $arrays = arrays_by_name($run);
-is(scalar keys %$arrays, 10, 'refused calls are not recorded');
+is(scalar keys %$arrays, 11, 'refused calls are not recorded');
 is_deeply(figures($arrays->{copied}),
     [ 10, 3, 0.7, [ [ 1, 2 ], [ 4, 4 ], [ 8, 9 ] ], 0, [ [ 0, 2 ], [ 5, 5 ], [ 7, 9 ] ] ], 'exact');
 is_deeply(figures($arrays->{near}),
     [ 6, 3, 0.5, [ [ 1, 3 ], [ 5, 5 ] ], 100, [ [ 0, 1 ], [ 3, 3 ] ] ], 'approximate');
 is_deeply(figures($arrays->{mass}), [ 100, 1, 0.99, [ [ 1, 99 ] ], 2.5, [ [ 0, 99 ] ] ], "a field's lane");
 is($arrays->{kind}{groups}[0]{value}, '-1', 'signed values');
+like($run->{err}, qr/24 elements run past the end of their heap block of 21 bytes/, 'an overrun is pointed out');
+is($arrays->{overrun}{object}{kind}, 'unknown', 'and not laid to the block');
 is($arrays->{whole}{elements}, 2, 'only whole elements of the lane');
 is_deeply(figures($arrays->{empty}), [ 0, 0, 0, [] ], 'an empty array');
 is($arrays->{near}{context}[0]{line}, line_of('programs/api/calls.c', 'analysed here'), 'the line');
@@ -91,7 +93,8 @@ for my $build (
     is_deeply([ map { [ @$_{qw(name type_size elements)}, 0 + $_->{approx}, $_->{groups}[0]{value},
             $_->{context}[0]{function} =~ s/\(\)//r ] } @{ $report->{arrays} } ],
         [ [ 'reals', 8, 4, 1, 1, 'main' ], [ 'floats', 4, 4, 1, 0.5, 'last_statement' ],
-            [ 'on_stack', 1, 3, 0, 255, 'main' ], [ 'cursor++', 2, 2, 0, -1, 'main' ] ],
+            [ 'on_stack', 1, 3, 0, 255, 'main' ], [ 'cursor++', 2, 2, 0, -1, 'main' ],
+            [ 'records[].kind', 4, 2, 0, -3, 'main' ] ],
         "@$build: names, sizes and types come from the expression");
     is($report->{arrays}[0]{context}[0]{line}, line_of('programs/api/macros.c', '/* first */'), "@$build: the line");
     is_deeply([ functions_of($report->{registers}[0]{context}) ], [ 'main', '<program root>' ], "@$build: registers");

@@ -21,7 +21,7 @@ my %languages = (
     C => [ [ 'gcc', "$examples/histogram.c" ], "99683 of 100000 bins hold the same count\n",
         { counts => [ 100_000, 2, 0, 99_683 ] } ],
     'C++' => [ [ 'g++', "$examples/particles.cpp" ], '',
-        { 'charges.data()' => [ 10_000, 2, 0, 9_999 ], mass => [ 10_000, 1, 1.5, 10_000 ] } ],
+        { 'charges.data()' => [ 10_000, 2, 0, 9_999 ], 'particles[].mass' => [ 10_000, 1, 1.5, 10_000 ] } ],
     Fortran => [ [ 'gfortran', '-std=f2018', "$prefix/include/redspy.f90", "$examples/ocean.f90" ],
         "2 temperatures\n", { temperature => [ 20_000, 2, 4, 19_800 ], land => [ 20_000, 2, 0, 19_000 ] } ],
     Python => [ undef, '', { one_hot => [ 200_000, 2, 0, 180_000 ] } ],

@@ -16,28 +16,20 @@ enum {
     MAX_NAME_BYTES = 1 << 20,
 };
 
-struct call {
-    const struct machine_frame *caller;
-    bool whole_object;
-    const char *name;
-    uintptr_t address;
-    size_t count, type_size, stride;
-    unsigned flags;
-    struct redspy_result *result;
-    int status;
-};
-
-static const char *function_of(const struct call *call)
+static const char *function_of(const struct array_call *call, bool whole_object)
 {
-    return call->whole_object ? "redspy_analyze_array" : "redspy_analyze_range";
+    if (call->by_macro)
+        return whole_object ? "REDSPY_ARRAY" : "REDSPY_RANGE";
+    return whole_object ? "redspy_analyze_array" : "redspy_analyze_range";
 }
 
 #define REFUSE(call, error, ...)                                                                   \
-    refusal_explain((call)->caller, error, function_of(call), (call)->name, __VA_ARGS__)
+    refusal_explain((call)->caller, error, function_of(call, (call)->whole_object), (call)->name,  \
+                    __VA_ARGS__)
 
-static int check_name(const struct call *call)
+static int check_name(const struct array_call *call)
 {
-    struct call unnamed = *call;
+    struct array_call unnamed = *call;
     unnamed.name = NULL;
     if (!call->name)
         return REFUSE(&unnamed, EINVAL, "the name is NULL");
@@ -51,7 +43,7 @@ static int check_name(const struct call *call)
     return REFUSE(&unnamed, EINVAL, "the name is longer than 1 MiB");
 }
 
-static int check_elements(const struct call *call)
+static int check_elements(const struct array_call *call)
 {
     size_t size = call->type_size;
     if (call->flags & ~(unsigned)KNOWN_FLAGS)
@@ -61,9 +53,11 @@ static int check_elements(const struct call *call)
                       "type_size is %zu; approximate analysis takes 4 (float) or 8 (double)", size);
     if (size != 1 && size != 2 && size != 4 && size != 8)
         return REFUSE(call, EINVAL,
-                      "type_size is %zu and must be 1, 2, 4 or 8; for records, pass one field's "
-                      "address and size, with the record's size as the stride",
-                      size);
+                      "the element size is %zu and must be 1, 2, 4 or 8; for an array of arrays "
+                      "pass its first element's address, and for records, %s",
+                      size,
+                      call->by_macro ? "use REDSPY_FIELD"
+                                     : "one field's, with the record's size as the stride");
     if (call->stride < size)
         return REFUSE(call, EINVAL,
                       "the stride, %zu, is below type_size, %zu; it is in bytes, and 0 means "
@@ -79,7 +73,7 @@ static size_t result_bytes(const struct redspy_result *result)
     return result->size < sizeof *result ? result->size : sizeof *result;
 }
 
-static int check_result(const struct call *call)
+static int check_result(const struct array_call *call)
 {
     const struct redspy_result *result = call->result;
     if (!result)
@@ -93,13 +87,13 @@ static int check_result(const struct call *call)
 }
 
 /* Widens the call to every whole element of the object that lies on the address's lane. */
-static int cover_object(struct call *call, const struct object *object)
+static int cover_object(struct array_call *call, const struct object *object)
 {
     if (object->kind == OBJECT_UNKNOWN)
         return REFUSE(call, ENOENT,
-                      "no heap block, anonymous mapping or static variable that redspy knows of "
-                      "holds %p; for stack and other memory use redspy_analyze_range",
-                      (void *)call->address);
+                      "no live heap block, anonymous mapping or static variable that redspy knows "
+                      "of holds %p; unless it has been freed, use %s",
+                      (void *)call->address, function_of(call, false));
     size_t lane = (call->address - object->start) % call->stride;
     size_t room = object->bytes - lane;
     call->address = object->start + lane;
@@ -107,7 +101,7 @@ static int cover_object(struct call *call, const struct object *object)
     return 0;
 }
 
-static int check_memory(const struct call *call)
+static int check_memory(const struct array_call *call)
 {
     size_t span;
     if (!call->count)
@@ -126,6 +120,19 @@ static int check_memory(const struct call *call)
     return 0;
 }
 
+/* Usually a size in bytes was given for the count. It may be meant, as over neighbouring variables.
+ */
+static void warn_of_overrun(const struct array_call *call, struct object *object)
+{
+    uintptr_t end = call->address + (call->count - 1) * call->stride + call->type_size;
+    if (!call->count || object->kind == OBJECT_UNKNOWN || end <= object->start + object->bytes)
+        return;
+    if (object->kind == OBJECT_HEAP)
+        REFUSE(call, 0, "%zu elements run past the end of their heap block of %lu bytes",
+               call->count, object->bytes);
+    *object = (struct object){.kind = OBJECT_UNKNOWN};
+}
+
 static void give_result(struct redspy_result *result, const struct grouping *grouping)
 {
     uint64_t elements = grouping->elements;
@@ -140,7 +147,7 @@ static void give_result(struct redspy_result *result, const struct grouping *gro
     memcpy(result, &whole, result_bytes(result));
 }
 
-static int analyze(struct call *call)
+static int analyze(struct array_call *call)
 {
     int status;
     if ((status = check_name(call)) || (status = check_elements(call)) ||
@@ -151,6 +158,7 @@ static int analyze(struct call *call)
     if ((call->whole_object && (status = cover_object(call, &array.object))) ||
         (status = check_memory(call)))
         return status;
+    warn_of_overrun(call, &array.object);
 
     array.request = (struct grouping_request){
         .first = (const void *)call->address,
@@ -174,32 +182,31 @@ static int analyze(struct call *call)
     return 0;
 }
 
+struct attempt {
+    struct array_call call;
+    int status;
+};
+
 static void analyze_in_session(void *argument)
 {
-    struct call *call = argument;
-    call->status = analyze(call);
+    struct attempt *attempt = argument;
+    attempt->status = analyze(&attempt->call);
 }
 
-static int run(struct call call)
+int array_analyze(struct array_call call)
 {
+    struct attempt attempt = {.call = call};
     if (!call.stride)
-        call.stride = call.type_size;
-    if (!session_run(LEDGER_DETECTION, analyze_in_session, &call))
-        return session_owns_process() ? -ENOMEM : -EAGAIN;
-    return call.status;
+        attempt.call.stride = call.type_size;
+    if (!session_run(LEDGER_DETECTION, analyze_in_session, &attempt))
+        return session_is_possible() ? -ENOMEM : -EAGAIN;
+    return attempt.status;
 }
 
 int array_analyze_object(const struct machine_frame *caller, const char *name, const void *address,
                          size_t type_size, size_t stride, unsigned flags)
 {
-    return run((struct call){caller, true, name, (uintptr_t)address, .type_size = type_size,
-                             .stride = stride, .flags = flags});
-}
-
-int array_analyze_range(const struct machine_frame *caller, const char *name, const void *first,
-                        size_t count, size_t type_size, size_t stride, unsigned flags,
-                        struct redspy_result *result)
-{
-    return run((struct call){caller, false, name, (uintptr_t)first, count, type_size, stride, flags,
-                             .result = result});
+    return array_analyze((struct array_call){caller, .whole_object = true, .name = name,
+                                             .address = (uintptr_t)address, .type_size = type_size,
+                                             .stride = stride, .flags = flags});
 }

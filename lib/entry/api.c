@@ -4,7 +4,7 @@
 
 int redspy_macro_array(const char *name, const void *address, size_t type_size, unsigned flags);
 int redspy_macro_range(const char *name, const void *first, size_t count, size_t type_size,
-                       unsigned flags);
+                       size_t stride, unsigned flags);
 
 EXPORT int redspy_analyze_array(const char *name, const void *addr, uint32_t type_size,
                                 uint32_t stride, bool approx)
@@ -20,8 +20,8 @@ EXPORT __typeof__(redspy_analyze_array) Analyze_this_array
 EXPORT int redspy_analyze_range(const char *name, const void *first, size_t count, size_t type_size,
                                 size_t stride, unsigned flags, struct redspy_result *result)
 {
-    return array_analyze_range(&CALLER_FRAME(), name, first, count, type_size, stride, flags,
-                               result);
+    return array_analyze((struct array_call){&CALLER_FRAME(), .name = name, (uintptr_t)first, count,
+                                             type_size, stride, flags, result});
 }
 
 EXPORT int redspy_snapshot(const char *label)
@@ -37,11 +37,15 @@ EXPORT int redspy_snapshot(const char *label)
 EXPORT int redspy_macro_array(const char *name, const void *address, size_t type_size,
                               unsigned flags)
 {
-    return array_analyze_object(&CALLER_FRAME(), name, address, type_size, 0, flags);
+    return array_analyze((struct array_call){&CALLER_FRAME(), .whole_object = true,
+                                             .by_macro = true, name, (uintptr_t)address,
+                                             .type_size = type_size, .flags = flags});
 }
 
 EXPORT int redspy_macro_range(const char *name, const void *first, size_t count, size_t type_size,
-                              unsigned flags)
+                              size_t stride, unsigned flags)
 {
-    return array_analyze_range(&CALLER_FRAME(), name, first, count, type_size, 0, flags, NULL);
+    return array_analyze((struct array_call){&CALLER_FRAME(), .by_macro = true, name,
+                                             (uintptr_t)first, count, type_size, stride, flags,
+                                             NULL});
 }

@@ -18,7 +18,5 @@ int main()
     charges[42] = -1;
 
     REDSPY_RANGE(charges.data(), charges.size());
-    // A range, since the vector's block has room for more than its elements.
-    return redspy_analyze_range("mass", &particles[0].mass, particles.size(), sizeof(double),
-                                sizeof(Particle), REDSPY_APPROX, nullptr);
+    REDSPY_FIELD(particles, particles.size(), mass);
 }

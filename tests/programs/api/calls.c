@@ -35,6 +35,7 @@ static void good_calls(char *guarded)
                                       REDSPY_SIGNED, NULL));
     char *odd = calloc(1, 21);
     SHOW("whole", redspy_analyze_array("whole", odd + 18, 8, 0, false));
+    SHOW("overrun", redspy_analyze_range("overrun", odd, 24, 1, 0, 0, NULL));
     free(odd);
     SHOW("empty", redspy_analyze_range("empty", NULL, 0, 8, 0, 0, NULL));
     SHOW("between guards", redspy_analyze_range("between guards", guarded, 2, 8, 8192, 0, NULL));
