@@ -111,6 +111,7 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes)
     return error;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
 #define ALIGNED_HOOK(name, parameters, arguments, alignment, requested)                            \
     EXPORT void *name parameters                                                                   \
     {                                                                                              \
@@ -119,6 +120,7 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes)
         HOOK_NOTE(block, requested, BLOCK_RECYCLED);                                               \
         return block;                                                                              \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ALIGNED_HOOK(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes), alignment, bytes)
 ALIGNED_HOOK(memalign, (size_t alignment, size_t bytes), (alignment, bytes), alignment, bytes)
