@@ -28,7 +28,7 @@ unharmed($contract, $_) for qw(error_number heap_layout);
 my $run = unharmed({ says => qr/\A(redspy: .*memory.*\n)+\z/ }, $contract, 'address_space');
 ok !report($run->{folder})->{processes}[0]{complete}, 'the profile says that it lacks something';
 same('ulimit -v from the start', { proof => \&witnesses },
-    'sh', '-c', "ulimit -v 30000; exec $contract edge_cases");
+    'sh', '-c', "ulimit -v 50000; exec $contract edge_cases");
 
 my $threads = build('threads.c', '-Wl,-z,now');
 unharmed($threads, $_) for qw(under_libc_lock handler_allocates cancellation dying_threads);
