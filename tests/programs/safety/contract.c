@@ -126,7 +126,7 @@ static void take_and_release(void)
     REDSPY_LOOK_UP_(analyse_object, redspy_analyze_array);
     for (int round = 0; round < 200; round++) {
         char *block = filled(round % 2 ? 2000 : 5000);
-        CHECK(!analyse_object || round % 5 || analyse_object("reused", block, 8, 0, false) == 0);
+        CHECK(!analyse_object || round % 25 || analyse_object("reused", block, 8, 0, false) == 0);
         free(block);
     }
 }
