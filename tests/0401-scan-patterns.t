@@ -26,6 +26,8 @@ my %found = (
     dictionary => [ 'dictionary', 'double', $BYTES * 7 / 8 - 200 * 8, qr/8-bit indexes/ ],
     runs => [ 'runs', 'double', $BYTES - 5000 * 12, qr/each run once/ ],
     near_runs => [ 'runs', 'double', $BYTES - 5000 * 12, qr/error of 1%/ ],
+    (map { $_ => [ 'fields', 'record', $BYTES * 7 / 16, qr/^drop 4 bytes at offset 8, constant; narrow 4 bytes at offset 12 to uint8_t; then/ ] }
+        qw(cycling_tenths cycling_fields)),
     fields => [ 'fields', 'record', $BYTES * 13 / 32,
         qr/offset 8 to uint8_t; drop 4 bytes at offset 12, constant;.*offset 24 to uint16_t/ ],
 );

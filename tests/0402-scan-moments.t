@@ -6,7 +6,7 @@ use Redspy;
 use Test::More;
 
 my $BYTES = 4 << 20;
-my $program = compile('programs/scan/moments.c', @LINK, '-lm');
+my $program = compile('programs/scan/moments.c', @LINK, qw(-lm -fopenmp));
 
 # The report of one story, with {run} and {subject}, the finding for that array, added.
 sub story {
@@ -40,6 +40,7 @@ my @expectations = (
     [ early_peak => $narrow, 'a peak is seen before it is released' ],
     [ tiny => 'none', 'under 1% of peak RSS is hidden' ],
     [ zero_pool => 'zero 500 4000000', 'zeros written to fresh memory are not stale' ],
+    [ in_region => 'narrow 4 ' . 3 * $BYTES, 'threads that free together are one site, all seen' ],
     [ pool => 'narrow 1000 3060000', 'pool blocks are judged together' ],
 );
 is brief(story($_->[0])->{subject}), $_->[1], $_->[2] for @expectations;
@@ -86,6 +87,8 @@ is brief($report->{subject}), $narrow, 'a snapshot survives SIGKILL';
 is((labels($report))[-1], 'now', 'with its label');
 is_deeply [ labels(story('zero_then_freed', flags => ['--no-scan'])) ], ['now'],
     'redspy_snapshot works with the scan off';
+is story('reserved')->{arrays}[0]{savable_bytes}, $BYTES / 16 * 3 / 4,
+    'advice on an array leaves out its untouched pages';
 story($_) for qw(traps races);
 
 done_testing;

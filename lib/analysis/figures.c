@@ -2,11 +2,12 @@
 
 #include "analysis/machine.h"
 #include "base/heap.h"
+#include "base/residency.h"
 #include "base/system.h"
 #include "redspy.h"
 #include "state/settings.h"
 
-enum { FEWEST_ELEMENTS = 256, SAMPLE_PARTS = 16, PIECE_BYTES = 16384 };
+enum { FEWEST_ELEMENTS = 256, SAMPLE_PARTS = 16, PIECE_BYTES = 16384, TRIMMED_BYTES = 256 << 10 };
 
 struct guess_tools figures_guess_tools(struct dictionary *scratch)
 {
@@ -145,20 +146,23 @@ static struct guess type_of(const struct analysed_array *array, const void *samp
                             const struct guess_tools *tools)
 {
     size_t width = array->request.type_size;
-    if (array->flags & (REDSPY_APPROX | REDSPY_FLOAT) && width >= sizeof(float))
-        return (struct guess){GUESS_FLOAT, width};
     struct guess guess = guess_element(sample, bytes, width, tools);
+    bool small_integers = guess.kind == GUESS_INTEGER && guess.width == width;
+    if (width >= sizeof(float) &&
+        (array->flags & REDSPY_FLOAT || (array->flags & REDSPY_APPROX && !small_integers)))
+        return (struct guess){GUESS_FLOAT, width};
     if (array->flags & REDSPY_SIGNED || guess.width != width || guess.kind == GUESS_BLANK)
         return (struct guess){GUESS_INTEGER, width};
     return guess;
 }
 
 static void describe_contents(struct record *record, const struct analysed_array *array,
-                              const struct census_figures *figures)
+                              const struct census_figures *figures, double resident_share)
 {
     size_t width = array->request.type_size;
     const struct reading *reading = &figures->readings[__builtin_ctzl(width)];
-    struct block_total total = {1, array->request.count * width, array->request.count * width};
+    uint64_t bytes = array->request.count * width;
+    struct block_total total = {1, bytes, (uint64_t)(resident_share * (double)bytes)};
     record_open_object(record, "contents");
     figures_describe_total(record, total);
     if (reading->integers.commons == reading->elements) {
@@ -169,9 +173,39 @@ static void describe_contents(struct record *record, const struct analysed_array
     record_close_object(record);
 }
 
-void figures_describe_array(struct record *record, const struct analysed_array *array)
+/*
+ * Leaves off the ends of the array that were never written, such as a vector's spare capacity: they
+ * cost no RAM. Returns the share of the rest that is in RAM.
+ */
+static double trim_untouched(struct grouping_request *request)
 {
+    uintptr_t start = (uintptr_t)request->first, limit = start + request->count * request->stride;
+    struct residency *residency =
+        limit - start >= TRIMMED_BYTES ? heap_resize(HEAP_SAMPLING, NULL, sizeof *residency) : NULL;
+    if (!residency)
+        return 1;
+    uintptr_t first = limit, last = start, own = 0;
+    bool known = residency_open(residency);
+    for (uintptr_t at = start, end = limit; known && at < limit; at = end, end = limit)
+        if (residency_run(residency, at, &end) == PAGE_OWN) {
+            first = own ? first : at;
+            last = end;
+            own += end - at;
+        }
+    residency_close(residency);
+    heap_free(HEAP_SAMPLING, residency);
+    if (!known)
+        return 1;
+    request->first = element_address(request, (first - start) / request->stride);
+    request->count = own ? (last - start) / request->stride - (first - start) / request->stride : 0;
+    return own ? (double)own / (double)(last - first) : 0;
+}
+
+void figures_describe_array(struct record *record, const struct analysed_array *whole)
+{
+    struct analysed_array trimmed = *whole, *array = &trimmed;
     const struct grouping_request *request = &array->request;
+    double resident_share = trim_untouched(&array->request);
     if (request->count < FEWEST_ELEMENTS)
         return;
     struct dictionary *scratch = heap_resize(HEAP_SAMPLING, NULL, sizeof *scratch);
@@ -196,6 +230,6 @@ void figures_describe_array(struct record *record, const struct analysed_array *
         done += count;
     }
     if (census_is_open(&census))
-        describe_contents(record, array, census_finish(&census));
+        describe_contents(record, array, census_finish(&census), resident_share);
     heap_free(HEAP_SAMPLING, scratch);
 }

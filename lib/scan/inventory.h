@@ -2,8 +2,8 @@
 #ifndef REDSPY_SCAN_INVENTORY_H
 #define REDSPY_SCAN_INVENTORY_H
 
+#include "base/residency.h"
 #include "objects/object.h"
-#include "scan/residency.h"
 #include "scan/stale.h"
 
 enum { INVENTORY_MAX_SITES = 128 };

@@ -48,7 +48,7 @@ static __thread uint64_t resized_bytes; /* of the block that this thread is resi
 static _Alignas(64) _Atomic int64_t live_bytes, high_bytes;
 
 static _Alignas(64) struct pace {
-    _Atomic uint64_t due_ns, spent_ns;
+    _Atomic uint64_t due_ns, spent_ns, snapshots;
     _Atomic int64_t allowance_bytes;
     _Atomic int64_t largest_live_bytes;      /* at any snapshot */
     _Atomic int64_t new_bytes;               /* allocated since the last */
@@ -76,6 +76,7 @@ struct look {
     struct snapshot_request request;
     block_id id; /* not 0: look only at this block */
     const struct block *block;
+    uint64_t snapshots_before; /* when it was decided on */
     int error;
 };
 
@@ -98,6 +99,7 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
     pace.new_bytes = 0;
     if (live_bytes > pace.largest_live_bytes)
         pace.largest_live_bytes = live_bytes;
+    pace.snapshots++;
     return outcome.effort_bytes;
 }
 
@@ -119,7 +121,24 @@ static void look_in_turn(void *look)
     look_locked(look);
 }
 
-/* No thread of the host waits for another's look. */
+/* Threads that end a phase together all decide on a snapshot, and one of them takes it. */
+static void look_unless_taken(void *argument)
+{
+    struct look *look = argument;
+    lock_acquire(&lock);
+    if (look->snapshots_before == pace.snapshots)
+        look_locked(look);
+    else
+        lock_release(&lock);
+}
+
+static void wait_for_look(void *unused)
+{
+    (void)unused;
+    lock_acquire(&lock);
+    lock_release(&lock);
+}
+
 static void look_unless_busy(void *look)
 {
     if (lock_try(&lock))
@@ -163,6 +182,8 @@ static bool has_turn(_Atomic uint32_t turns[1 << TURN_BITS], context_id context)
 
 static bool look_at_peak(int64_t high, const struct block *block)
 {
+    struct look look = {FROM_ALLOWANCE, .request = {"peak", .last_serial = block->serial},
+                        .snapshots_before = pace.snapshots};
     struct pressure pressure = measure_pressure();
     uint64_t bytes = likely_snapshot_bytes(pressure);
     bool record = (live_bytes > pace.largest_live_bytes * 3 / 2 && pace.new_bytes) ||
@@ -173,8 +194,7 @@ static bool look_at_peak(int64_t high, const struct block *block)
     if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes &&
                      has_turn(pace.peak_turns, block->context)))
         return false;
-    look_from_hook(
-        (struct look){FROM_ALLOWANCE, .request = {"peak", .last_serial = block->serial}});
+    session_try(LEDGER_DETECTION, look_unless_taken, &look);
     return true;
 }
 
@@ -221,6 +241,9 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
     int64_t weight = weight_of(block), high = high_bytes, rest = live_bytes - weight;
     resized_bytes = resizing ? block->bytes : 0;
     if (started && !resizing && profile_is_writable()) {
+        /* Or another thread's snapshot would miss this block. */
+        if (lock.state != LOCK_FREE && block->bytes >= BLOCK_LARGE_BYTES)
+            session_try(LEDGER_DETECTION, wait_for_look, NULL);
         uint64_t now_ns = ledger_elapsed_ns();
         bool falling =
             high >= LEAST_PEAK_BYTES &&

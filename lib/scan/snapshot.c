@@ -151,6 +151,14 @@ static bool is_worth_a_profile(uint64_t rss_bytes)
     return worth;
 }
 
+static bool holds_serial(const struct group *group, uint64_t serial)
+{
+    for (size_t i = 0; i < group->count && serial; i++)
+        if (group->targets[i].serial == serial)
+            return true;
+    return false;
+}
+
 static void write_snapshot(const struct snapshot_request *request, uint64_t time_ns,
                            const struct snapshot_outcome *outcome)
 {
@@ -171,9 +179,7 @@ static void write_snapshot(const struct snapshot_request *request, uint64_t time
             continue;
         record_begin_next(&record, "contents");
         record_count(&record, "item", i);
-        group_record_describe(&record, group,
-                              group->count == 1 && request->last_serial &&
-                                  group->largest->serial == request->last_serial);
+        group_record_describe(&record, group, holds_serial(group, request->last_serial));
     }
     record_commit(&record);
     ledger_switch(previous);

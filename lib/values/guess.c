@@ -178,6 +178,63 @@ struct guess guess_element(const void *sample, size_t bytes, size_t max_width,
     return (struct guess){GUESS_INTEGER, integer_width(sample, bytes, max_width, tools->scratch)};
 }
 
+struct column_shape {
+    bool varies;
+    size_t width; /* of the smallest integer that holds its values: 1, 2 or 4 */
+};
+
+static struct column_shape shape_of(const void *sample, size_t bytes, size_t offset, size_t stride)
+{
+    int32_t first = PASSES_LOAD(int32_t, sample, offset / 4), varying = 0, magnitude = 0;
+    for (; offset + 4 <= bytes; offset += stride) {
+        int32_t word = PASSES_LOAD(int32_t, sample, offset / 4);
+        varying |= word ^ first;
+        magnitude |= word ^ word >> 31;
+    }
+    return (struct column_shape){varying != 0, magnitude > UINT16_MAX  ? 4
+                                               : magnitude > UINT8_MAX ? 2
+                                                                       : 1};
+}
+
+/* A small constant counts as narrow, so that a counter's period makes no difference. */
+static size_t spare_bytes(struct column_shape shape)
+{
+    return shape.width == 4 && !shape.varies ? 4 : 4 - shape.width;
+}
+
+/* Whether `period` bytes are several records of `stride`: their fields must look alike. */
+static bool divides_alike(const void *sample, size_t bytes, size_t period, size_t stride)
+{
+    size_t spare_lost = 0, spare_together = 0;
+    for (size_t field = 0; field < stride; field += 4) {
+        struct column_shape together = shape_of(sample, bytes, field, stride);
+        struct column_shape first = shape_of(sample, bytes, field, period);
+        size_t lost = 0;
+        for (size_t offset = field; offset < period; offset += stride) {
+            struct column_shape shape = shape_of(sample, bytes, offset, period);
+            if (together.width < 4 &&
+                (shape.varies != first.varies || (shape.varies && shape.width != first.width)))
+                return false;
+            lost += spare_bytes(shape) > spare_bytes(together)
+                        ? spare_bytes(shape) - spare_bytes(together)
+                        : 0;
+            spare_together += spare_bytes(together);
+        }
+        /* A word that is constant in many places, but not the same, has values with a period. */
+        spare_lost += lost < 4 ? lost : 4;
+    }
+    return spare_together && spare_together >= 3 * spare_lost;
+}
+
+/* Fields such as i % 3 or i * 0.1 make the bytes repeat best at a multiple of the record's size. */
+static size_t stride_within(const void *sample, size_t bytes, size_t period)
+{
+    size_t stride = 4;
+    while (stride < period && (period % stride || !divides_alike(sample, bytes, period, stride)))
+        stride += 4;
+    return stride == 4 ? 0 : stride;
+}
+
 /*
  * Bytes one record apart differ less often than at any other distance but its multiples. Take the
  * shortest distance that is nearly as good as the best.
@@ -192,11 +249,8 @@ size_t guess_stride(const void *sample, size_t bytes, const struct passes *kerne
         differing[stride / 4] = count;
         fewest = count < fewest ? count : fewest;
     }
-    /* Values that merely repeat with a period are an array, not records. */
-    if (!fewest)
-        return 0;
     for (size_t stride = 4; stride <= longest; stride += 4)
         if (differing[stride / 4] <= fewest + fewest / 12 + span / 128)
-            return stride == 4 ? 0 : stride;
+            return stride_within(sample, bytes, stride);
     return 0;
 }

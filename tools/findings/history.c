@@ -1,5 +1,7 @@
 #include "findings/history.h"
 
+#include <math.h>
+
 /* A site at one moment. */
 struct sighting {
     const struct contents *first;
@@ -32,6 +34,17 @@ static void add_total(struct block_total *sum, struct block_total more)
     sum->resident_bytes += more.resident_bytes;
 }
 
+static double share_of(const struct claim *claim)
+{
+    return (double)claim->savable_bytes / (double)claim->total.resident_bytes;
+}
+
+static bool is_same_change(const struct claim *a, const struct claim *b)
+{
+    return a->element.size == b->element.size && a->element.kind == b->element.kind &&
+           a->narrow_type == b->narrow_type && fabs(share_of(a) - share_of(b)) < 0.01;
+}
+
 static void merge_claim(struct claim *sum, const struct claim *claim)
 {
     if (!claim->savable_bytes)
@@ -43,7 +56,7 @@ static void merge_claim(struct claim *sum, const struct claim *claim)
         lesser = *sum;
         *sum = *claim;
     }
-    if (lesser.savable_bytes && !changes_type(claim->pattern)) {
+    if (lesser.savable_bytes && (!changes_type(claim->pattern) || is_same_change(sum, &lesser))) {
         sum->savable_bytes += lesser.savable_bytes;
         add_total(&sum->total, lesser.total);
     }
@@ -74,7 +87,7 @@ static void apply_vetoes(struct sighting *sighting, const struct contents *conte
 static bool proves_nothing(const struct contents *contents)
 {
     const uint64_t two_pages = 8192;
-    return (contents->at_free && contents->zero.resident_bytes) ||
+    return (contents->at_free && contents->zero.resident_bytes == contents->total.resident_bytes) ||
            (contents->untouched_bytes > contents->total.resident_bytes &&
             contents->total.resident_bytes / two_pages < contents->total.blocks);
 }
@@ -92,6 +105,8 @@ static void see(struct sighting *sighting, const struct contents *const *content
             void_bytes += contents[i]->total.resident_bytes;
             continue;
         }
+        if (contents[i]->at_free && contents[i]->zero.blocks)
+            claims.of[PATTERN_ZERO].savable_bytes = 0;
         for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
             merge_claim(&sighting->claims.of[pattern], &claims.of[pattern]);
     }
@@ -109,11 +124,6 @@ static bool holds(const struct sighting *sighting, enum pattern pattern)
     return sighting->claims.of[pattern].savable_bytes ||
            (pattern > PATTERN_SPARSE && sighting->uniform &&
             (pattern != PATTERN_NARROW || sighting->claims.of[PATTERN_ZERO].savable_bytes));
-}
-
-static double share_of(const struct claim *claim)
-{
-    return (double)claim->savable_bytes / (double)claim->total.resident_bytes;
 }
 
 /* A new type must hold the values of every moment, so the least saving share decides. */

@@ -6,7 +6,7 @@ struct builder {
     struct pool *pool;
     const struct report *report;
     struct memory_findings *memory;
-    struct table sites;
+    struct table sites, regions;
 };
 
 /* What one process recorded of one site. */
@@ -15,15 +15,34 @@ struct site_contents {
     LIST(const struct contents *) contents;
 };
 
+/* Where the site of a context in an OpenMP region is kept; NULL for any other. */
+static void **region_slot(struct builder *builder, const struct context *context)
+{
+    size_t depth = context ? site_ids_depth(context) : 0;
+    if (!context || depth == context->stack.count)
+        return NULL;
+    uint64_t *key = pool_allocate(builder->pool, 2 * depth, sizeof *key);
+    for (size_t i = 0; i < depth; i++) {
+        key[2 * i] = (uintptr_t)context->stack.items[i].binary;
+        key[2 * i + 1] = context->stack.items[i].offset;
+    }
+    return table_slot(builder->pool, &builder->regions, key, 2 * depth * sizeof *key);
+}
+
 static struct memory_site *site_of(struct builder *builder, const struct object *object)
 {
     const void *key[] = {object->context, object->variable};
     void **slot = table_slot(builder->pool, &builder->sites, key, sizeof key);
+    void **region = *slot ? NULL : region_slot(builder, object->context);
+    if (region)
+        *slot = *region;
     if (!*slot) {
         struct memory_site *site = POOL_NEW(builder->pool, struct memory_site);
         site->object = object;
         *slot = *LIST_ADD(builder->pool, builder->memory->sites) = site;
     }
+    if (region)
+        *region = *slot;
     return *slot;
 }
 

@@ -98,8 +98,8 @@ static void advise_sparse(struct pool *pool, const struct claim *claim,
     advice->evidence = pool_format(pool, "%s are %s", phrase_percent(share).text,
                                    memory_advice_value(claim, figures->common_bits).text);
     advice->change = pool_format(pool,
-                                 "store only the other %s with their indexes; if it is a hash "
-                                 "table or a buffer, size it to the input",
+                                 "store only the other %s, by index; if it is a hash table or a "
+                                 "buffer, size it to the input",
                                  phrase_plural(others / figures->size, "element").text);
 }
 

@@ -24,6 +24,17 @@ static uint64_t mix_binary(uint64_t hash, const struct binary *binary)
     return binary && !binary->executable ? mix_name(hash, binary->name) : hash;
 }
 
+size_t site_ids_depth(const struct context *context)
+{
+    for (size_t i = 0; i < context->stack.count; i++) {
+        const struct frame *frame = &context->stack.items[i];
+        if (frame->function &&
+            (strstr(frame->function, "._omp_fn.") || strstr(frame->function, "omp_outlined")))
+            return i + 1;
+    }
+    return context->stack.count;
+}
+
 static uint64_t hash_of_names(const struct object *object)
 {
     uint64_t hash = 0;
@@ -33,7 +44,9 @@ static uint64_t hash_of_names(const struct object *object)
     }
     if (!object->context)
         return hash;
-    LIST_EACH (frame, object->context->stack)
+    frame_list path = object->context->stack;
+    path.count = site_ids_depth(object->context);
+    LIST_EACH (frame, path)
         if (frame->function)
             hash = mix_name(hash, frame->function);
         else if (frame->binary)

@@ -10,6 +10,12 @@
  */
 void site_ids_assign(struct memory_site **sites, size_t count);
 
+/*
+ * The frames of a context that make its site. In an OpenMP region they end at the region's own
+ * function, since the first thread gets there by another path than the rest.
+ */
+size_t site_ids_depth(const struct context *context);
+
 int site_ids_order(const struct memory_site *a, const struct memory_site *b);
 
 #endif

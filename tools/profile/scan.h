@@ -66,7 +66,7 @@ struct contents {
     const struct snapshot *snapshot; /* NULL for one block, looked at as it was freed */
     double time_ms;
     struct object object; /* the largest block */
-    bool at_free;         /* all of the blocks were about to be freed */
+    bool at_free;         /* one of the blocks was about to be freed */
     bool estimated;       /* scaled up from sampled small blocks */
     struct block_total total;
     uint64_t untouched_bytes;

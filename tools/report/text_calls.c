@@ -95,7 +95,7 @@ static void write_array(const struct page *page, const struct array_trend *trend
         fprintf(page->out, ", within %g%%", call->tolerance * 100);
     fputc('\n', page->out);
     write_values(page, call);
-    text_memory_array_advice(page, call);
+    text_memory_array_advice(page, call, trend->calls.count > 1);
     if (trend->calls.count > 1)
         write_trend(page, trend);
     write_object(page, &call->object);

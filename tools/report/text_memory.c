@@ -6,6 +6,7 @@
 #include "findings/memory.h"
 #include "report/text_processes.h"
 
+enum { WORRYING_BYTES = 64 << 20 };
 enum { SUMMARY_FINDINGS = 4, REPORT_FINDINGS = 40, REPORT_UNTOUCHED = 5 };
 
 void text_memory_coverage(const struct page *page)
@@ -71,7 +72,7 @@ static void write_headline(const struct page *page)
     const struct memory_findings *memory = page->report->memory;
     const struct process *leader = memory->leader;
     if (!memory->savable_bytes || !leader) {
-        fputs("Found nothing that would save 1% of peak RSS\n", page->out);
+        fputs("The scan found nothing that would save 1% of peak RSS\n", page->out);
         return;
     }
     fprintf(page->out, "%sCould save %s%s", page->bold, phrase_size(memory->savable_bytes).text,
@@ -83,6 +84,19 @@ static void write_headline(const struct page *page)
         fprintf(page->out, " in %s (%s), the most of any", page_process(leader).text,
                 phrase_cut(leader->command.count ? leader->command.items[0] : NULL, 40).text);
     fputc('\n', page->out);
+}
+
+/* Small processes are mostly code, which is no cause for a warning. */
+static void write_blind_share(const struct page *page)
+{
+    const struct memory_findings *memory = page->report->memory;
+    double unseen =
+        memory->leader ? (1 - memory->inspected_share) * (double)memory->leader->peak_rss_bytes : 0;
+    if (memory->inspected_share < 0.5 && unseen > WORRYING_BYTES)
+        fprintf(page->out,
+                "%s%s of the peak was not inspected%s: code, stacks, mapped files, scattered small "
+                "blocks, or memory freed between snapshots\n",
+                page->warning, phrase_size((uint64_t)unseen).text, page->plain);
 }
 
 static void write_untouched(const struct page *page)
@@ -112,6 +126,7 @@ void text_memory(const struct page *page)
     if (!memory->leader && !count)
         return;
     write_headline(page);
+    write_blind_share(page);
     size_t limit = page->summary               ? SUMMARY_FINDINGS
                    : page->report->options.all ? count
                                                : REPORT_FINDINGS;
@@ -127,14 +142,16 @@ void text_memory(const struct page *page)
     write_untouched(page);
 }
 
-void text_memory_array_advice(const struct page *page, const struct array_call *call)
+void text_memory_array_advice(const struct page *page, const struct array_call *call,
+                              bool one_of_many)
 {
     struct pool *pool = &page->report->model->pool;
     struct claim claim;
     struct memory_advice advice;
     if (memory_advise_array(pool, call, &claim, &advice))
         page_advice(page,
-                    pool_format(pool, "%s, could save %s: %s; %s", pattern_names[claim.pattern],
-                                phrase_size(claim.savable_bytes).text, advice.evidence,
-                                advice.change));
+                    pool_format(pool, "%s%s, could save %s: %s; %s",
+                                one_of_many ? "in the call shown: " : "",
+                                pattern_names[claim.pattern], phrase_size(claim.savable_bytes).text,
+                                advice.evidence, advice.change));
 }

@@ -11,6 +11,7 @@ void text_memory_coverage(const struct page *page);
 void text_memory(const struct page *page);
 
 /* A line of advice for an array that the API analysed, if there is any. */
-void text_memory_array_advice(const struct page *page, const struct array_call *call);
+void text_memory_array_advice(const struct page *page, const struct array_call *call,
+                              bool one_of_many);
 
 #endif

@@ -291,6 +291,23 @@ static void traps(void)
         exit(7);
 }
 
+static void in_region(void)
+{
+#pragma omp parallel num_threads(4)
+    {
+        uint32_t *array;
+#pragma omp critical
+        array = fill(subject(BYTES), BYTES, 200);
+#pragma omp barrier
+        free(array);
+    }
+}
+
+static void reserved(void)
+{
+    redspy_analyze_array("reserved", fill(map(BYTES), BYTES / 16, 200), 4, 0, false);
+}
+
 static void *churn(void *unused)
 {
     for (;;) {
@@ -314,7 +331,7 @@ static void races(void)
     X(filled_later) X(zero_then_freed) X(zero_then_narrow) X(fades) X(widens) X(outgrows) \
     X(scratch) X(copies_apart) X(copies_together) X(one_wide_sibling) X(early_peak) X(tiny) \
     X(pool) X(small_blocks) X(idle_child) X(busy_child) X(sleeps) X(terminated) X(killed) \
-    X(traps) X(races) X(zero_pool)
+    X(traps) X(races) X(zero_pool) X(in_region) X(reserved)
 /* clang-format on */
 
 int main(int count, char **arguments)

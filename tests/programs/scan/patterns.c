@@ -36,6 +36,17 @@ static struct particle particle(void)
     return (struct particle){real(), (int32_t)(noise() % 5), 7, real(), (int64_t)(noise() % 999)};
 }
 
+struct cycling {
+    double x;
+    float mass;
+    int32_t kind;
+};
+
+static struct cycling cycling(size_t i, double step)
+{
+    return (struct cycling){(double)i * step, 1.5F, (int32_t)(i % 3)};
+}
+
 static double level(size_t i, size_t length)
 {
     uint64_t state = i / length;
@@ -66,6 +77,8 @@ static char letter(size_t i)
     X(runs, double, level(i, 60)) \
     X(near_runs, double, level(i, 60) * (1 + real() / 1000)) \
     X(fields, struct particle, particle()) \
+    X(cycling_tenths, struct cycling, cycling(i, 0.1)) \
+    X(cycling_fields, struct cycling, cycling(i, 0.37)) \
     X(outlier, int32_t, i == count - 1 ? 1 << 20 : (int32_t)(noise() % 60000)) \
     X(broken_sequence, double, 0.1 * (double)i + (i == count - 1)) \
     X(near_copy, double, level(i, 1) + (i == count / 2)) \

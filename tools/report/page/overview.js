@@ -17,7 +17,7 @@ function memoryChart({snapshots}) {
 /** @param {Process} leader */
 function savingHeadline(leader) {
   const saving = report.totals.savable_bytes, peak = leader.peak_rss_bytes;
-  if (!saving) return [element('h1', {}, 'Found nothing that would save 1% of peak RSS')];
+  if (!saving) return [element('h1', {}, 'The scan found nothing that would save 1% of peak RSS')];
   const share = peak !== null && peak >= saving ? saving / peak : null;
   const words = [share && `${Math.round(100 * share)}% of a peak RSS of ${sizeText(peak)}`,
     report.processes.length > 1 && `in ${processName(leader)}, the most of any process`];

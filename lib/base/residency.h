@@ -1,6 +1,6 @@
 /* Which pages are in RAM, told without touching them. In a session. */
-#ifndef REDSPY_SCAN_RESIDENCY_H
-#define REDSPY_SCAN_RESIDENCY_H
+#ifndef REDSPY_BASE_RESIDENCY_H
+#define REDSPY_BASE_RESIDENCY_H
 
 #include "base/compiler.h"
 #include "base/descriptor.h"

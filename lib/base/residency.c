@@ -1,4 +1,4 @@
-#include "scan/residency.h"
+#include "base/residency.h"
 
 #include <fcntl.h>
 #include <string.h>
