@@ -92,6 +92,25 @@ like text(with(array_call(name => 'a', distinct => 5), array_call(name => 'b', d
 like text('--overhead', $sample),
     qr/detection +4\.00 ms +4\.0%.*objects +512\.0 KiB.*25\.0% of the application's.*1,234 hook calls/s,
     '--overhead';
+like text('--overhead', $sample), qr/channel .* writing records.*took 1\.11 times as long/s, 'explains itself';
+
+my $threads = with(register_call(thread => 1, context => 1, calls => 6, general => 6,
+    equal => [ [qw(rax rbx rcx)], [ map {"st$_"} 0 .. 7 ] ]));
+like text($threads), qr/general 12\.5%.* in 8 calls, 2 threads\n +always equal: rax rbx\n +analysed/,
+    'the threads of one line are folded';
+like text('--all', $threads), qr/thread 0.*thread 1.*st0 st1/s, 'but not with --all';
+unlike text(with(register_call(context => 2, equal => [ [ map {"st$_"} 0 .. 7 ] ]))), qr/st0/,
+    'an unused x87 stack goes without saying';
+like text(with(array_call(approx => TRUE, tolerance => 0.01, values => 'float', name => 'f', groups =>
+    [ map { { bits => $_, count => 4, ranges => [] } } qw(80000000 3f800000) ]))),
+    qr/value -?0 fills.*about 1 fills/s, 'zeros are never approximate';
+my $layers = with(context(id => 8, offset => 80), location(80, ['_start']),
+    context(id => 9, parent => 8, offset => 96), location(96, [ 'redspy::analyze', 'redspy.f90', 60 ],
+    [ 'heat', 'heat.f90', 7 ]), array_call(name => 'f', context => 9),
+    module(id => 2, path => '/usr/lib/none/libz.so.1'), record('gap', module => 2, message => 'is bare'));
+like text($layers), qr/analysed at heat \(heat\.f90:7\)\n\n.*1 of the system's binaries/s,
+    "the root, our Fortran module and the system's gaps are left out";
+like text('--all', $layers), qr/redspy::analyze.*<program root>.*libz\.so\.1 is bare/s, 'but not with --all';
 
 mkdir 'job';
 spew("job/redspy.node.$_.jsonl", sample_profile(rank => 3 - $_, pid => 0 + $_)) for 1 .. 3;

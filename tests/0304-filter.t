@@ -26,7 +26,8 @@ sub kept {
 }
 
 is kept(qw(--keep-func-ids 4)), 'grid nowhere future future', 'by ID';
-is_deeply report('out1')->{$_}[0], report('in')->{$_}[0], "$_ are as they were, with their symbols"
+is_deeply +{ %{ report('out1')->{$_}[0] }, notices => [] }, { %{ report('in')->{$_}[0] }, notices => [] },
+    "$_ are as they were, with their symbols"
     for qw(processes arrays);
 is sprintf('%o', (stat 'out1/redspy.node.1.jsonl')[2] & 0777), '600', 'copies are private';
 is kept(qw(--keep-func make_*)), 'grid nowhere future', 'where a block was allocated counts';

@@ -50,6 +50,13 @@ for my $case ([ 'usage: redspy COMMAND' ], [ "unknown command './app'.*redspy ru
 
 tool('report', $sample, '-o', 'saved');
 is slurp('saved'), tool('report', $sample)->{out}, '-o, after the operands';
+for my $case ([ 'x.HTML', qr/\A<!doctype/i ], [ 'x.json', qr/\A\{/ ], [ 'x.txt', qr/\Aredspy:/ ],
+    [ 'y.json', qr/\Aredspy:/, qw(--format text) ])
+{
+    my ($name, $start, @flags) = @$case;
+    tool('report', $sample, '-o', $name, @flags);
+    like slurp($name), $start, "the format of -o $name @flags";
+}
 
 mkdir $_ for 'redspy.old.1', 'redspy.new.2';
 my $age = 100;
@@ -63,6 +70,9 @@ for my $case ([ 'redspy.new.2', 1, 'a' ], [ 'redspy.old.1', 2, 'b' ], [ 'redspy.
 is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [ 3, 4 ], 'no path means the newest run';
 spew('redspy.node.5.jsonl', sample_profile(pid => 5));
 is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [5], 'also under a bare preload';
+mkdir 'out';
+utime 2e9, 2e9, spew('out/redspy.node.6.jsonl', sample_profile(pid => 6));
+is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [6], 'and in a folder of any name';
 
 sub on_terminal {
     return must({ env => { TERM => 'xterm', @_ } }, '/usr/bin/python3', '-c',

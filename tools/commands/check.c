@@ -47,6 +47,35 @@ static const char *lack_of_peak(struct pool *pool, const struct model *model)
     return NULL;
 }
 
+/* Part of a run can break a budget, but cannot keep it. */
+static int judge(const struct arguments *arguments, const struct report *report,
+                 struct budget *budget)
+{
+    struct pool *pool = arguments->pool;
+    const char *no_peak = budget->relative ? lack_of_peak(pool, report->model) : NULL;
+    const char *lack = evidence_lack(pool, report);
+    lack = lack ? lack : no_peak;
+    clause_list doubts = evidence_doubts(pool, report);
+    bool in_doubt = doubts.count && !command_flag(arguments, "allow-partial");
+    struct budget_verdict verdict = budget_judge(pool, report, budget);
+    bool failed = verdict.processes_over && !no_peak, passed = !failed && !lack && !in_doubt;
+    if (failed || passed)
+        verdict_write(stdout, report, budget, &verdict);
+    int status = command_close_output(arguments, stdout);
+    LIST_EACH (doubt, doubts)
+        message_print("note: %s", *doubt);
+    if (passed)
+        return status;
+    if (lack)
+        message_print("%s, since %s; profile again",
+                      failed ? "there may be more" : "cannot tell whether the budget is kept",
+                      lack);
+    else if (!failed)
+        message_print(
+            "cannot tell whether the budget is kept; --allow-partial judges what was seen");
+    return failed ? STATUS_CHECK_FAILED : STATUS_TROUBLE;
+}
+
 static int check(const struct arguments *arguments)
 {
     struct budget budget = parse_budget(arguments);
@@ -58,29 +87,16 @@ static int check(const struct arguments *arguments)
         command_refuse(arguments, "name the profiles to check, or their folder");
 
     struct report *report = load_report(arguments, arguments->operands, arguments->operand_count);
-    const char *lack = budget.relative ? lack_of_peak(arguments->pool, report->model) : NULL;
-    struct budget_verdict verdict = budget_judge(arguments->pool, report, &budget);
-    /* Part of a run can break a budget, but cannot keep it. */
-    bool failed = verdict.processes_over && !lack;
-    const char *other_lack = evidence_lack(arguments->pool, report);
-    lack = other_lack ? other_lack : lack;
-    if (failed || !lack)
-        verdict_write(stdout, report, &budget, &verdict);
-    int status = command_close_output(arguments, stdout);
-    if (lack)
-        message_print("%s, since %s; profile again",
-                      failed ? "there may be more" : "cannot tell whether the budget is kept",
-                      lack);
+    int status = judge(arguments, report, &budget);
     model_release(report->model);
-    if (failed)
-        return STATUS_CHECK_FAILED;
-    return lack ? STATUS_TROUBLE : status;
+    return status;
 }
 
 static const struct flag flags[] = {
     {"max-savable", 0, "LIMIT", "the budget of each process: 64M, say, or 10% of its peak RSS"},
     {"ignore", 0, "GLOB", "accept sites by id, function, variable or file; may be repeated"},
     {"all", 0, NULL, "also count findings below 1% of peak RSS"},
+    {"allow-partial", 0, NULL, "pass even if only a part of memory was seen"},
     LOAD_FLAG_DEBUGINFOD,
     {0},
 };

@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -41,11 +43,12 @@ static sigset_t awaited_signals(void)
     return set;
 }
 
-static int wait_for(pid_t child, char *const *command, const sigset_t *awaited)
+static struct child_end wait_for(pid_t child, char *const *command, const sigset_t *awaited)
 {
     struct witness witness = witness_start(command);
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    struct rusage usage = {0};
+    while (wait4(child, &status, WNOHANG, &usage) == 0) {
         siginfo_t signal;
         if (sigwaitinfo(awaited, &signal) < 0 || signal.si_signo == SIGCHLD)
             continue;
@@ -53,11 +56,14 @@ static int wait_for(pid_t child, char *const *command, const sigset_t *awaited)
         if (!has_its_own && signal.si_pid != child)
             kill(child, signal.si_signo);
     }
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     witness_stop(witness);
-    return status;
+    return (struct child_end){child, status, (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6,
+                              (uint64_t)usage.ru_maxrss * 1024};
 }
 
-int child_run(char *const *command, int *status)
+int child_run(char *const *command, struct child_end *end)
 {
     int failure[2], error = 0;
     if (pipe2(failure, O_CLOEXEC))
@@ -79,7 +85,7 @@ int child_run(char *const *command, int *status)
         error = errno;
     close(failure[1]);
     if (child > 0) {
-        *status = wait_for(child, command, &awaited);
+        *end = wait_for(child, command, &awaited);
         if (read(failure[0], &error, sizeof error) != sizeof error)
             error = 0;
     }

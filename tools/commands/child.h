@@ -2,15 +2,25 @@
 #ifndef REDSPY_COMMANDS_CHILD_H
 #define REDSPY_COMMANDS_CHILD_H
 
+#include <stdint.h>
+#include <sys/types.h>
+
 #include "base/pool.h"
+
+struct child_end {
+    pid_t pid;
+    int status;              /* as wait gives it */
+    double time_ms;          /* since the epoch */
+    uint64_t peak_rss_bytes; /* its own, or that of a larger descendant */
+};
 
 /* The file that execvp would run, or NULL. */
 const char *child_find_program(struct pool *pool, const char *name);
 
-/* Runs a command, which is the end of our own argv, and gives its wait status. Signals sent to us
+/* Runs a command, which is the end of our own argv, and tells how it ended. Signals sent to us
  * alone are passed on to it, and stay blocked afterwards. Returns 0, or the errno value with which
  * it could not start. */
-int child_run(char *const *command, int *status);
+int child_run(char *const *command, struct child_end *end);
 
 /* Calls a function in a process of its own, so that nothing in it changes how we exit. */
 void child_call(void (*function)(const void *argument), const void *argument);

@@ -117,6 +117,12 @@ static const char *output_name(const struct arguments *arguments)
     return name && strcmp(name, "-") != 0 ? name : NULL;
 }
 
+bool command_output_has_suffix(const struct arguments *arguments, const char *suffix)
+{
+    const char *name = output_name(arguments), *dot = name ? strrchr(name, '.') : NULL;
+    return dot && !strcasecmp(dot + 1, suffix);
+}
+
 /* Anything but a file may end up on the terminal, as a pager's input does. */
 static FILE *with_progress(FILE *out)
 {

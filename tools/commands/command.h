@@ -44,6 +44,9 @@ const char *command_flag(const struct arguments *arguments, const char *name);
 __attribute__((format(printf, 2, 3), noreturn)) void
 command_refuse(const struct arguments *arguments, const char *format, ...);
 
+/* Whether --output ends in a dot and this, in either case. */
+bool command_output_has_suffix(const struct arguments *arguments, const char *suffix);
+
 /* The file that --output names, or else stdout. Exits if it cannot be made. */
 FILE *command_open_output(const struct arguments *arguments);
 /* Returns the exit status, having said so if anything was lost. */

@@ -9,7 +9,7 @@
 static int diff(const struct arguments *arguments)
 {
     const char *format = command_flag(arguments, "format");
-    bool as_json = format && !strcmp(format, "json");
+    bool as_json = format ? !strcmp(format, "json") : command_output_has_suffix(arguments, "json");
     if (format && !as_json && strcmp(format, "text") != 0)
         command_refuse(arguments, "unknown format '%s': --format takes text, json", format);
     if (arguments->operand_count != 2)

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "base/progress.h"
 #include "commands/commands.h"
@@ -47,10 +48,26 @@ static bool read_profiles(const struct ended_run *run, const path_list *files, s
     return succeeded && files->count;
 }
 
+/* A process that crashes cannot say so, and its last figures may be from when it started. */
+static void store_death(const struct child_end *child, struct model *model)
+{
+    struct process *last = NULL;
+    LIST_EACH (process, model->processes)
+        if ((*process)->pid == (uint64_t)child->pid &&
+            (!last || (*process)->start_ms > last->start_ms))
+            last = *process;
+    if (last && !last->complete && WIFSIGNALED(child->status))
+        stored_append_death(
+            last,
+            (struct death){(uint64_t)WTERMSIG(child->status), child->time_ms - last->start_ms,
+                           model->processes.count == 1 ? child->peak_rss_bytes : MODEL_UNKNOWN});
+}
+
 static bool store_results(const struct ended_run *run, struct model *model)
 {
     bool succeeded = true;
     struct table made = {0};
+    store_death(&run->child, model);
     LIST_EACH (process, model->processes) {
         succeeded &= stored_append(*process);
         if (run->cctlib_prefix)
@@ -124,8 +141,11 @@ enum status finish_run(const struct ended_run *run)
     struct model model = {0};
     path_list files = {0};
     struct job job;
-    bool is_rank = job_find(&job);
-    (is_rank ? paths_of_rank : paths_of_run)(&model.pool, run->folder, run->id, &files);
+    bool is_rank = run->id && job_find(&job);
+    if (run->id)
+        (is_rank ? paths_of_rank : paths_of_run)(&model.pool, run->folder, run->id, &files);
+    else
+        paths_of_folder(&model.pool, run->folder, &files);
     if (!run->quiet)
         progress_start();
     bool succeeded = read_profiles(run, &files, &model);
@@ -148,13 +168,13 @@ static int finish(const struct arguments *arguments)
         .quiet = command_flag(arguments, "quiet"),
         .debuginfod = command_flag(arguments, "debuginfod"),
     };
-    if (!run.id || arguments->operand_count != 1)
-        command_refuse(arguments, "give --run ID and one folder");
+    if (arguments->operand_count != 1)
+        command_refuse(arguments, "give one folder of profiles");
     return (int)finish_run(&run);
 }
 
 static const struct flag flags[] = {
-    {"run", 0, "ID", "the run, as its profiles' first lines give it"},
+    {"run", 0, "ID", "only this run, as its profiles' first lines name it"},
     {"quiet", 'q', NULL, "print no summary"},
     {"cctlib", 0, "PREFIX", "also write CCTLib reports to PREFIX<host><pid>"},
     LOAD_FLAG_DEBUGINFOD,

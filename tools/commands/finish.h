@@ -2,10 +2,12 @@
 #ifndef REDSPY_COMMANDS_FINISH_H
 #define REDSPY_COMMANDS_FINISH_H
 
+#include "commands/child.h"
 #include "commands/command.h"
 
 struct ended_run {
-    const char *id, *folder;
+    const char *id, *folder;   /* without an ID, the run is all of the folder */
+    struct child_end child;    /* zeroed unless we ran it */
     const char *cctlib_prefix; /* or NULL */
     bool quiet, debuginfod;
 };

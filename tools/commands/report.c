@@ -8,6 +8,9 @@
 static const struct format *chosen_format(const struct arguments *arguments)
 {
     const char *name = command_flag(arguments, "format"), *known = "";
+    for (const struct format *format = format_table; !name && format->name; format++)
+        if (command_output_has_suffix(arguments, format->name))
+            return format;
     for (const struct format *format = format_table; format->name; format++) {
         if (!name || !strcmp(name, format->name))
             return format;

@@ -149,7 +149,7 @@ static int run(const struct arguments *arguments)
     };
     mark_run(arguments->pool, &ended);
 
-    int status = 0, error = child_run(arguments->operands, &status);
+    int error = child_run(arguments->operands, &ended.child);
     if (error)
         message_print("cannot run %s: %s", arguments->operands[0], strerror(error));
     else
@@ -158,7 +158,7 @@ static int run(const struct arguments *arguments)
         rmdir(ended.folder); /* only if it is empty */
     if (error)
         return error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
-    return child_exit_like(status);
+    return child_exit_like(ended.child.status);
 }
 
 static const struct flag flags[] = {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "findings/evidence.h"
+#include "symbols/runtime.h"
 
 /* Runs of one build differ by the pages at a block's ends, and by what was sampled. */
 enum { NOISE_BYTES = 8192, NOISE_PERCENT = 1, ESTIMATE_NOISE_PERCENT = 20 };
@@ -62,8 +63,11 @@ static void add_caveats(struct pool *pool, struct changes *changes, const char *
     const char *lack = evidence_lack(pool, report);
     if (lack)
         *LIST_ADD(pool, changes->caveats) = pool_format(pool, "in the %s run, %s", side, lack);
+    clause_list doubts = evidence_doubts(pool, report);
+    LIST_EACH (doubt, doubts)
+        *LIST_ADD(pool, changes->caveats) = pool_format(pool, "in the %s run, %s", side, *doubt);
     LIST_EACH (binary, report->model->binaries)
-        if ((*binary)->gap && (*binary)->executable)
+        if ((*binary)->gap && (*binary)->executable && !runtime_is_packaged(*binary))
             *LIST_ADD(pool, changes->caveats) = pool_format(
                 pool, "in the %s run, %s %s; without names, sites do not match across builds", side,
                 (*binary)->name, (*binary)->gap);

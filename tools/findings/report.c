@@ -4,6 +4,7 @@
 #include "findings/datacentric.h"
 #include "findings/memory.h"
 #include "findings/probes.h"
+#include "findings/register_lines.h"
 #include "findings/replicas.h"
 #include "findings/trends.h"
 
@@ -18,6 +19,7 @@ struct report *report_build(struct model *model, struct report_options options)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
     report->arrays = trends_build(model);
     report->memory = memory_findings_build(report);
+    report->registers = register_lines_build(report);
     report->replicas = replicas_build(report);
     report->probes = probe_findings_build(model);
     report->data = datacentric_build(report);

@@ -14,8 +14,9 @@ struct report_options {
 struct report {
     struct model *model;
     struct report_options options;
-    uint64_t peak_rss_bytes;           /* the largest of any process */
-    const struct array_trends *arrays; /* findings/trends.h */
+    uint64_t peak_rss_bytes;                /* the largest of any process */
+    const struct array_trends *arrays;      /* findings/trends.h */
+    const struct register_lines *registers; /* findings/register_lines.h */
     const struct memory_findings *memory;
     const struct replicas *replicas; /* findings/replicas.h */
     const struct probe_findings *probes;

@@ -4,7 +4,7 @@
 
 #include "profile/record.h"
 
-enum { LEDGER_END_TO_END = 5, LEDGER_TIMES };
+enum { LEDGER_APPLICATION = 2, LEDGER_END_TO_END = 5, LEDGER_TIMES };
 enum { LEDGER_APPLICATION_MEMORY = 0, LEDGER_MEMORIES = 5 };
 
 extern const char *const ledger_time_names[LEDGER_TIMES];

@@ -117,8 +117,11 @@ static bool parse(struct source *source, struct line *line, bool first)
         return refuse(source, phrase_format("values are nested deeper than the limit of %d",
                                             JSON_PARSER_MAX_DEPTH));
     if (!line->json && !first && !is_torn(source, line))
-        return refuse(source, phrase_format("damaged record: %s; delete the line to read the rest",
-                                            error.text));
+        return refuse(
+            source,
+            phrase_format(
+                "damaged record: %s; the lines before it, which 'head -n %zu' gives, can be read",
+                error.text, source->number - 1));
     line->type = json_string_value(json_object_get(line->json, "type"));
     if (first && !is_header(line))
         return refuse(source, phrase_safe("not a redspy profile, which is UTF-8 text that starts "

@@ -102,6 +102,13 @@ struct missing_symbol {
     const struct variable *variable;
 };
 
+/* A crash or a kill, as redspy run saw it. */
+struct death {
+    uint64_t signal; /* 0 if it saw none */
+    double time_ms;
+    uint64_t peak_rss_bytes; /* MODEL_UNKNOWN if that may be another process's */
+};
+
 /* One process image, which is one profile. */
 struct process {
     size_t index;          /* in the model's list */
@@ -114,6 +121,8 @@ struct process {
     bool complete;   /* it ended, and nothing was lost */
     uint64_t signal; /* that ended it, or 0 */
     uint64_t peak_rss_bytes;
+    bool probed;
+    struct death death;
     const struct ledger *ledger; /* profile/ledger.h */
     LIST(const char *) notices;
     LIST(struct module) modules;

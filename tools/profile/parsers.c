@@ -31,6 +31,7 @@ static const struct {
     {"ledger", ledger_parse},
     {"location", stored_parse_location},
     {"variable", stored_parse_variable},
+    {"death", stored_parse_death},
     {"gap", stored_parse_gap},
 };
 

@@ -121,6 +121,11 @@ static struct run_id run_of(const char *file_name)
     return run;
 }
 
+void paths_of_folder(struct pool *pool, const char *folder, path_list *files)
+{
+    list_folder(pool, folder, PROFILE_NAME, S_IFREG, files);
+}
+
 static void add_of_runs(struct pool *pool, const char *folder, const char *pattern,
                         const struct table *runs, path_list *files)
 {
@@ -168,7 +173,7 @@ static void add_run_with_its_job(struct pool *pool, const char *folder, const ch
                                  path_list *files)
 {
     if (!fnmatch(JOB_FOLDER_PREFIX "????????????", basename(folder), 0)) {
-        list_folder(pool, folder, PROFILE_NAME, S_IFREG, files);
+        paths_of_folder(pool, folder, files);
         return;
     }
     struct table runs = just(pool, run);
@@ -182,7 +187,7 @@ static void add_run_with_its_job(struct pool *pool, const char *folder, const ch
 bool paths_of_newest_run(struct pool *pool, path_list *files)
 {
     path_list folders = {0};
-    list_folder(pool, ".", "redspy.*", S_IFDIR, &folders);
+    list_folder(pool, ".", "[!.]*", S_IFDIR, &folders);
     *LIST_ADD(pool, folders) = ".";
     const char *newest = NULL, *its_folder = NULL;
     struct timespec latest = {0};

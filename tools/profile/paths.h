@@ -17,6 +17,9 @@ bool paths_is_profile(const char *file_name);
 bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files,
                   size_t *skipped);
 
+/* Adds the profiles in a folder, which may be none. */
+void paths_of_folder(struct pool *pool, const char *folder, path_list *files);
+
 /* Adds the profiles in a folder that one run wrote, which may be none. */
 void paths_of_run(struct pool *pool, const char *folder, const char *run, path_list *files);
 
@@ -27,7 +30,7 @@ void paths_of_runs(struct pool *pool, const char *folder, const struct table *ru
 /* The same for a rank that ran here. It spares a large job's file system the other hosts' files. */
 void paths_of_rank(struct pool *pool, const char *folder, const char *run, path_list *files);
 
-/* Adds those of the run or job that wrote last, to the current folder or to a redspy.* folder in
+/* Adds those of the run or job that wrote last, to the current folder or to a folder in
  * it. Fails, having said so, if there is none. */
 bool paths_of_newest_run(struct pool *pool, path_list *files);
 

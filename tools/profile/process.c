@@ -26,6 +26,8 @@ void process_parse_header(struct record record)
     process->rank = record_optional(record, "rank");
     process->start_ms = record_number(record, "start_ms");
     process->scanned = record_flag(record_child(record, "settings"), "scan");
+    process->probed =
+        json_array_size(json_object_get(record_child(record, "settings").json, "probes"));
     struct record command = record_list(record, "command");
     for (size_t i = 0; i < record_length(command); i++)
         *LIST_ADD(record.pool, process->command) = record_string(record_item(command, i), NULL);

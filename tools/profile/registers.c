@@ -1,7 +1,5 @@
 #include "profile/registers.h"
 
-enum { GENERAL_REGISTERS = 16, X87_REGISTERS = 8, SIMD_REGISTERS = 16 };
-
 static double mean(struct record record, const char *name, unsigned registers, uint64_t calls)
 {
     double sum = (double)record_unsigned(record, name);

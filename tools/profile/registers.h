@@ -4,6 +4,9 @@
 
 #include "profile/record.h"
 
+enum { GENERAL_REGISTERS = 16, X87_REGISTERS = 8, SIMD_REGISTERS = 16 };
+enum { REGISTERS_IN_ALL = GENERAL_REGISTERS + X87_REGISTERS + SIMD_REGISTERS };
+
 typedef LIST(const char *) register_names;
 
 struct register_site {

@@ -55,6 +55,10 @@ bool sieve_copy(struct sieve *sieve, const char *file_name, FILE *out)
         .out = out,
     };
     bool copied = lines_read(file, file_name, copy_record, &pass);
+    if (copied)
+        fputs("{\"type\":\"notice\",\"message\":\"the profile is filtered: records of other "
+              "functions are left out\"}\n",
+              out);
     pool_release(&reading.pool);
     fclose(file);
     return copied;

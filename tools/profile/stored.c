@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -132,6 +134,20 @@ void stored_parse_gap(struct record record)
         binary->gap = record_string(record, "message");
 }
 
+static void note_death(struct process *process, struct death death)
+{
+    process->death = death;
+    if (death.peak_rss_bytes != MODEL_UNKNOWN && death.peak_rss_bytes > process->peak_rss_bytes)
+        process->peak_rss_bytes = death.peak_rss_bytes;
+}
+
+void stored_parse_death(struct record record)
+{
+    note_death(record.process, (struct death){record_at_most(record, "signal", NSIG),
+                                              record_number(record, "time_ms"),
+                                              record_optional(record, "peak_rss_bytes")});
+}
+
 /* ---- Writing */
 
 static json_t *pack_element(const struct declared_type *type)
@@ -236,4 +252,20 @@ bool stored_append(const struct process *process)
                       process->file_name, strerror(errno));
     free(text);
     return stored;
+}
+
+void stored_append_death(struct process *process, struct death death)
+{
+    note_death(process, death);
+    struct phrase peak = death.peak_rss_bytes == MODEL_UNKNOWN
+                             ? phrase_safe("null")
+                             : phrase_format("%" PRIu64, death.peak_rss_bytes);
+    struct pool pool = {0};
+    const char *text = pool_format(&pool,
+                                   LINES_MEND "{\"type\":\"death\",\"signal\":%" PRIu64
+                                              ",\"time_ms\":%.3f,\"peak_rss_bytes\":%s}\n",
+                                   death.signal, death.time_ms, peak.text);
+    if (!append(process->file_name, text, strlen(text)))
+        message_print("cannot note the signal in %s: %s", process->file_name, strerror(errno));
+    pool_release(&pool);
 }

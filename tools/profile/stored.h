@@ -7,6 +7,7 @@
 void stored_parse_location(struct record record);
 void stored_parse_variable(struct record record);
 void stored_parse_gap(struct record record);
+void stored_parse_death(struct record record);
 
 /* Notes that the profile names a location or variable. Once it is read, stored_settle leaves in
  * process->missing_symbols those for which no record came. */
@@ -19,5 +20,8 @@ void stored_write(FILE *out, const struct process *process);
 /* Appends them to its profile, to which the process may still be appending too. On failure it
  * says why, and the profile is still readable. */
 bool stored_append(const struct process *process);
+
+/* Notes a death in the process, and likewise in its profile. */
+void stored_append_death(struct process *process, struct death death);
 
 #endif

@@ -144,7 +144,9 @@ void page_stack(const struct page *page, const char *label, const struct context
     int indent = (int)strlen(label);
     size_t count = 0;
     LIST_EACH (frame, context->stack) {
-        if (!whole && !page_is_worth_a_line(context, frame))
+        bool goes_without_saying =
+            count && frame->fake && !strcmp(frame->function, "<program root>");
+        if (!whole && (goes_without_saying || !page_is_worth_a_line(context, frame)))
             continue;
         if (whole || count < STACK_LINES)
             fprintf(page->out, "    %*s %s%s%s%s\n", indent, count ? "<" : label,

@@ -1,9 +1,10 @@
 #include "report/text_calls.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "findings/register_lines.h"
 #include "findings/trends.h"
-#include "profile/registers.h"
 #include "report/text_memory.h"
 
 enum { SUMMARY_ARRAYS = 3, SUMMARY_REGISTERS = 1, REPORT_ITEMS = 40, TREND_POINTS = 6 };
@@ -35,8 +36,11 @@ static void write_values(const struct page *page, const struct array_call *call)
 {
     for (size_t i = 0; i < call->groups.count && !(page->summary && i); i++) {
         const struct value_group *group = &call->groups.items[i];
-        fprintf(page->out, "    %s %s%s%s fills ", call->approx ? "about" : "value", page->accent,
-                arrays_short_value(group->bits, call->type_size, call->values).text, page->plain);
+        /* Nothing else is within a share of zero, whatever its sign. */
+        bool is_zero = !(group->bits << (65 - 8 * call->type_size));
+        fprintf(page->out, "    %s %s%s%s fills ", call->approx && !is_zero ? "about" : "value",
+                page->accent, arrays_short_value(group->bits, call->type_size, call->values).text,
+                page->plain);
         write_share(page, group->count, call);
         write_ranges(page, &group->ranges);
     }
@@ -121,41 +125,51 @@ void text_arrays(const struct page *page)
                 phrase_count(arrays->trends.count - shown).text, page->plain);
 }
 
-static void write_registers(const struct page *page, const struct process *process,
-                            const struct register_site *site)
+/* All eight are equal while the stack is unused, as it is in nearly every program. */
+static bool is_x87_stack(const register_names *names)
 {
-    fprintf(page->out,
-            "%s  general %s%s%s, x87 %s%s%s, SIMD %s%s%s redundant in %s, thread %" PRIu64,
+    return names->count == X87_REGISTERS && !strcmp(names->items[0], "st0");
+}
+
+static void write_registers(const struct page *page, const struct register_line *line)
+{
+    const struct register_site *site = &line->sum;
+    fprintf(page->out, "%s  general %s%s%s, x87 %s%s%s, SIMD %s%s%s redundant in %s, ",
             page->summary ? "" : "\n", page->accent, phrase_percent(site->general).text,
             page->plain, page->accent, phrase_percent(site->x87).text, page->plain, page->accent,
-            phrase_percent(site->simd).text, page->plain, phrase_plural(site->calls, "call").text,
-            site->thread);
-    if (page->report->model->processes.count > 1)
-        fprintf(page->out, " of process %" PRIu64, process->pid);
+            phrase_percent(site->simd).text, page->plain, phrase_plural(site->calls, "call").text);
+    if (line->threads > 1)
+        fputs(phrase_plural(line->threads, "thread").text, page->out);
+    else
+        fprintf(page->out, "thread %" PRIu64, site->thread);
+    if (line->threads == 1 && page->report->model->processes.count > 1)
+        fprintf(page->out, " of %s", page_process(line->process).text);
     fputc('\n', page->out);
-    for (size_t i = 0; i < site->equal.count && !page->summary; i++) {
-        const register_names *names = &site->equal.items[i];
+    LIST_EACH (names, site->equal) {
+        if (page->summary || (is_x87_stack(names) && !page->report->options.all))
+            continue;
         fputs("    always equal:", page->out);
         LIST_EACH (name, *names)
             fprintf(page->out, " %s", phrase_safe(*name).text);
         fputc('\n', page->out);
     }
-    page_stack(page, " analysed at", site->context);
+    if (line->one_path)
+        page_stack(page, " analysed at", site->context);
+    else
+        fprintf(page->out, "     analysed at %s, by several paths\n",
+                page_frame(site->context->own).text);
 }
 
 void text_registers(const struct page *page)
 {
-    size_t count = 0, written = 0;
-    LIST_EACH (process, page->report->model->processes)
-        count += (*process)->registers.count;
+    const struct register_lines *registers = page->report->registers;
+    size_t count = registers->lines.count;
     if (!count)
         return;
     page_heading(page, "Registers: %s", phrase_plural(count, "site").text);
     size_t shown = items_shown(page, count, SUMMARY_REGISTERS);
-    LIST_EACH (process, page->report->model->processes)
-        LIST_EACH (site, (*process)->registers)
-            if (written++ < shown)
-                write_registers(page, *process, *site);
+    for (size_t i = 0; i < shown; i++)
+        write_registers(page, registers->lines.items[i]);
     if (shown < count && !page->summary)
         fprintf(page->out, "\n  %s%s more not shown; 'redspy report --all' shows every one%s\n",
                 page->dim, phrase_count(count - shown).text, page->plain);

@@ -6,6 +6,7 @@
 
 #include "profile/ledger.h"
 #include "report/text_memory.h"
+#include "symbols/runtime.h"
 
 enum { COMMAND_WIDTH = 60, SUMMARY_CAVEATS = 3, REPORT_CAVEATS = 20 };
 
@@ -35,6 +36,16 @@ static const struct process *leading_process(const struct report *report)
     return report->model->processes.items[0];
 }
 
+/* The ledger of a process that did not end in good order is an earlier one. */
+static bool knows_peak(const struct model *model)
+{
+    LIST_EACH (process, model->processes)
+        if (!(*process)->complete &&
+            (!(*process)->death.signal || (*process)->death.peak_rss_bytes == MODEL_UNKNOWN))
+            return false;
+    return true;
+}
+
 void text_overview(const struct page *page)
 {
     const struct model *model = page->report->model;
@@ -43,24 +54,40 @@ void text_overview(const struct page *page)
     if (model->processes.count > 1)
         fprintf(page->out, " and %s",
                 phrase_plural(model->processes.count - 1, "other process").text);
+    else if (first->death.signal)
+        fprintf(page->out, ", %.3f s", first->death.time_ms / 1000);
     else if (first->ledger)
-        fprintf(page->out, ", %.3f s", first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
+        fprintf(page->out, ", %s%.3f s", first->complete ? "" : "at least ",
+                first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
     if (page->report->peak_rss_bytes)
-        fprintf(page->out, ", peak RSS %s", phrase_size(page->report->peak_rss_bytes).text);
+        fprintf(page->out, ", peak RSS %s%s", knows_peak(model) ? "" : "at least ",
+                phrase_size(page->report->peak_rss_bytes).text);
     text_memory_coverage(page);
     fputc('\n', page->out);
 }
+
+static const char *const time_meanings[LEDGER_TIMES] = {
+    "starting redspy",        "hooks and probes, where they are timed",
+    "the program itself",     "writing records",
+    "scanning and analysing", "all of it"};
+static const char *const memory_meanings[LEDGER_MEMORIES] = {
+    "the program's own", "tracking blocks", "call paths", "probes", "scanning and analysing"};
 
 static void write_ledger(const struct page *page, const struct ledger *ledger)
 {
     double whole = ledger->time_ms[LEDGER_END_TO_END];
     for (size_t i = 0; i < LEDGER_TIMES; i++)
-        fprintf(page->out, "  %-6s  %-15s %12.2f ms %7s\n", i ? "" : "time", ledger_time_names[i],
-                ledger->time_ms[i],
-                whole > 0 ? phrase_percent(ledger->time_ms[i] / whole).text : "");
+        fprintf(page->out, "  %-6s  %-15s %12.2f ms %7s  %s\n", i ? "" : "time",
+                ledger_time_names[i], ledger->time_ms[i],
+                whole > 0 ? phrase_percent(ledger->time_ms[i] / whole).text : "", time_meanings[i]);
     for (size_t i = 0; i < LEDGER_MEMORIES; i++)
-        fprintf(page->out, "  %-6s  %-15s %15s\n", i ? "" : "memory", ledger_memory_names[i],
-                phrase_size(ledger->memory_bytes[i]).text);
+        fprintf(page->out, "  %-6s  %-15s %15s %7s  %s\n", i ? "" : "memory",
+                ledger_memory_names[i], phrase_size(ledger->memory_bytes[i]).text, "",
+                memory_meanings[i]);
+    if (ledger->time_ms[LEDGER_APPLICATION] > 0)
+        fprintf(page->out,
+                "  By these times, the run took %.2f times as long as it would have alone.\n",
+                whole / ledger->time_ms[LEDGER_APPLICATION]);
     if (!isnan(ledger->memory_ratio))
         fprintf(page->out, "  redspy's memory is %s of the application's.\n",
                 phrase_percent(ledger->memory_ratio).text);
@@ -95,19 +122,60 @@ static void write_caveat(struct caveats *caveats, struct phrase caveat)
         fprintf(page->out, "%snote:%s %s\n", page->warning, page->plain, caveat.text);
 }
 
+static struct phrase fate_of(const struct process *process)
+{
+    int number = (int)process->death.signal;
+    if (!number)
+        return phrase_safe("was killed, still runs, or could not record everything");
+    return sigabbrev_np(number) ? phrase_format("died of SIG%s", sigabbrev_np(number))
+                                : phrase_format("died of signal %d", number);
+}
+
 static void write_incomplete(struct caveats *caveats)
 {
     const struct process *first = NULL;
     size_t count = 0;
     LIST_EACH (process, caveats->page->report->model->processes)
-        if (!(*process)->complete && !count++)
+        if (!(*process)->complete && (!count++ || (*process)->death.signal > first->death.signal))
             first = *process;
     if (!first)
         return;
     struct phrase others = phrase_format(" and %zu more", count - 1);
-    write_caveat(caveats, phrase_format("incomplete profile of %s%s: the process was killed, still "
-                                        "runs, or could not record everything",
-                                        identity_of(first).text, count > 1 ? others.text : ""));
+    write_caveat(caveats, phrase_format("incomplete profile of %s%s: the process %s",
+                                        identity_of(first).text, count > 1 ? others.text : "",
+                                        fate_of(first).text));
+    if (first->scanned || first->probed)
+        write_caveat(
+            caveats,
+            phrase_format(
+                "%s%s%s",
+                first->scanned
+                    ? "memory was not scanned at its end (--every SECONDS scans as it runs)"
+                    : "",
+                first->scanned && first->probed ? "; " : "",
+                first->probed ? "the probes' counts may be lost" : ""));
+}
+
+/* Nobody rebuilds the system's binaries with -g, so they share one line, and none in a summary. */
+static void write_gaps(struct caveats *caveats)
+{
+    const struct page *page = caveats->page;
+    size_t packaged = 0;
+    LIST_EACH (binary, page->report->model->binaries) {
+        if (!(*binary)->gap)
+            continue;
+        if (runtime_is_packaged(*binary) && !page->report->options.all)
+            packaged++;
+        else if ((*binary)->executable || !page->summary)
+            write_caveat(caveats, phrase_format("%s %s", phrase_cut((*binary)->name, 100).text,
+                                                (*binary)->gap));
+    }
+    if (packaged && !page->summary)
+        write_caveat(
+            caveats,
+            phrase_format(
+                "names or lines are missing for %zu of the system's binaries; --all lists them",
+                packaged));
 }
 
 static void write_notices(struct caveats *caveats)
@@ -132,10 +200,7 @@ void text_caveats(const struct page *page)
         caveats.limit = SIZE_MAX;
     write_incomplete(&caveats);
     write_notices(&caveats);
-    LIST_EACH (binary, page->report->model->binaries)
-        if ((*binary)->gap && ((*binary)->executable || !page->summary))
-            write_caveat(&caveats, phrase_format("%s %s", phrase_cut((*binary)->name, 100).text,
-                                                 (*binary)->gap));
+    write_gaps(&caveats);
     if (caveats.count > caveats.limit)
         fprintf(page->out, "%snote:%s %zu more; 'redspy report --all' shows every one\n",
                 page->warning, page->plain, caveats.count - caveats.limit);

@@ -63,5 +63,12 @@ static bool is_standard_library(const struct frame *frame)
 bool runtime_is_plumbing(const struct frame *frame)
 {
     return frame->fake || runtime_is_library(frame->binary) || is_standard_library(frame) ||
-           is_allocator_wrapper(frame->function);
+           is_allocator_wrapper(frame->function) ||
+           MATCHES(frame->function, "redspy::*"); /* our Fortran module */
+}
+
+bool runtime_is_packaged(const struct binary *binary)
+{
+    return MATCHES(binary->path, "/usr/bin/*", "/usr/sbin/*", "/usr/lib*", "/bin/*", "/sbin/*",
+                   "/lib/*", "/lib64/*");
 }

@@ -13,4 +13,7 @@ bool runtime_is_operator_new(const char *function);
 /* An allocator's wrapper, a container's insides or a runtime: no place to make a change. */
 bool runtime_is_plumbing(const struct frame *frame);
 
+/* It came with the system, and not from the user's build. */
+bool runtime_is_packaged(const struct binary *binary);
+
 #endif
