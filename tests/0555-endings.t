@@ -31,6 +31,9 @@ my $report = report('fork');
 ok((grep { $_->{name} eq 'block' && $_->{object}{context} } @{ $report->{arrays} }), 'keeps the context');
 ok($report->{processes}[0]{complete}, 'and loses nothing');
 
+like(preloaded('sh', '-c', 'unset REDSPY_RUN; xz -c /dev/null 2>&1 >/dev/null | cat')->{out},
+    qr/^redspy: xz .*peak RSS/m, 'a program that closes a piped stderr before it exits has a summary');
+
 my $plug_in = compile('programs/stress/exhaust.cpp', qw(-shared -fPIC));
 is(ending('plug-in', $plug_in)->{exit}, 0, "a C++ plug-in's new-handler runs");
 

@@ -3,8 +3,6 @@
 #include <sys/single_threaded.h>
 
 #include "base/descriptor.h"
-#include "base/log.h"
-#include "base/system.h"
 #include "entry/hooks.h"
 #include "lifecycle/finish.h"
 #include "lifecycle/summary.h"
@@ -52,21 +50,11 @@ EXPORT int dup3(int from, int to, int flags)
     return duplicate_safely((struct duplication){from, to, flags, .has_flags = true});
 }
 
-/* Whoever reads a pipe may be waiting for its end, so that is kept only on the way out. */
-static void keep_stream(void *unused)
-{
-    (void)unused;
-    struct stat status = {0};
-    system_call(SYS_fstat, STDERR_FILENO, &status);
-    if (finish_has_begun() || !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
-        log_keep_stream();
-}
-
 /* coreutils, xz and others close stderr before they exit, to see whether writing it failed. */
 EXPORT int fclose(FILE *stream)
 {
     hook_needs_host();
     if (stream == stderr && session_owns_process() && summary_is_ours() && !settings.quiet)
-        session_try(LEDGER_CHANNEL, keep_stream, NULL);
+        finish_before_stderr_closes();
     return host.fclose(stream);
 }

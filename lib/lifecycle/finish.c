@@ -4,8 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/single_threaded.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/registers.h"
+#include "base/log.h"
 #include "base/system.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/summary.h"
@@ -35,6 +38,7 @@ struct ending_plan {
     int signal_number;
     enum { SCAN_ONLY, END_PROFILE, SUMMARIZE } extent;
     enum phase next; /* RUNNING: the profile is opened again for what still comes */
+    bool goes_on;    /* the program may yet run for long */
 };
 
 static void carry_out(void *argument)
@@ -58,6 +62,10 @@ static void carry_out(void *argument)
         summary_print(plan->next != RUNNING);
     if (plan->next == RUNNING)
         profile_resume();
+    if (plan->goes_on) {
+        registers_resume();
+        scanned = false;
+    }
 }
 
 static bool take_turn(void)
@@ -90,14 +98,14 @@ static void finish(struct ending_plan plan)
 
 void finish_image(void)
 {
-    finish((struct ending_plan){ENDING_EXIT, 0, SUMMARIZE, ENDED});
+    finish((struct ending_plan){ENDING_EXIT, .extent = SUMMARIZE, ENDED});
 }
 
 void finish_before_exec(char *const *environment)
 {
     bool passed_on =
         !session_is_possible() || !summary_is_ours() || environment_preloads_us(environment);
-    finish((struct ending_plan){ENDING_EXEC, 0, passed_on ? END_PROFILE : SUMMARIZE, ENDED});
+    finish((struct ending_plan){ENDING_EXEC, .extent = passed_on ? END_PROFILE : SUMMARIZE, ENDED});
 }
 
 /*
@@ -110,18 +118,32 @@ void finish_begin_exit(void)
         return;
     pid_t process = system_process_id();
     if (atomic_exchange(&begun_in, process) != process)
-        finish((struct ending_plan){ENDING_EXIT, 0, __libc_single_threaded ? SCAN_ONLY : SUMMARIZE,
-                                    RUNNING});
+        finish((struct ending_plan){
+            ENDING_EXIT, .extent = __libc_single_threaded ? SCAN_ONLY : SUMMARIZE, RUNNING});
 }
 
-bool finish_has_begun(void)
+static void keep_stream(void *unused)
 {
-    return begun_in == system_process_id();
+    (void)unused;
+    log_keep_stream();
+}
+
+/* Whoever reads a pipe may be waiting for its end, so one is kept open only on the way out. */
+void finish_before_stderr_closes(void)
+{
+    struct stat status = {0};
+    system_call(SYS_fstat, STDERR_FILENO, &status);
+    if (begun_in == system_process_id() ||
+        !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
+        session_try(LEDGER_CHANNEL, keep_stream, NULL);
+        return;
+    }
+    finish((struct ending_plan){ENDING_EXIT, .extent = SUMMARIZE, RUNNING, .goes_on = true});
 }
 
 static void before_fatal_signal(int number)
 {
-    finish((struct ending_plan){ENDING_SIGNAL, number, SUMMARIZE, DYING});
+    finish((struct ending_plan){ENDING_SIGNAL, number, .extent = SUMMARIZE, DYING});
 }
 
 static void resume(void *unused)
@@ -160,7 +182,7 @@ static void print_last_summary(void *unused)
 static void after_destructors(int status, void *unused)
 {
     (void)status, (void)unused;
-    finish((struct ending_plan){ENDING_EXIT, 0, END_PROFILE, ENDED});
+    finish((struct ending_plan){ENDING_EXIT, .extent = END_PROFILE, ENDED});
     if (!session_is_possible() || !summary_is_ours())
         return;
     fcloseall(); /* all that is left of exit: the program's output comes before ours */

@@ -2,14 +2,14 @@
 #ifndef REDSPY_LIFECYCLE_FINISH_H
 #define REDSPY_LIFECYCLE_FINISH_H
 
-#include <stdbool.h>
-
 /* Arranges to be told of exit, quick_exit, SIGINT and SIGTERM. During start-up. */
 void finish_prepare(void);
 
 /* exit has been called, and has run no handler or destructor yet. */
 void finish_begin_exit(void);
-bool finish_has_begun(void);
+
+/* The process that prints is about to close the stream that the summary would go to. */
+void finish_before_stderr_closes(void);
 
 /* Completes the profile and, in the outermost process, prints the summary. */
 void finish_image(void);
