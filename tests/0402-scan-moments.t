@@ -25,6 +25,7 @@ sub labels { return map { $_->{label} } @{ $_[0]{processes}[0]{snapshots} } }
 my $narrow = 'narrow 1 ' . $BYTES * 3 / 4;
 my @expectations = (
     [ stale => 'none', 'what an earlier block left is not data' ],
+    [ stale_pool => 'none', 'in a pool neither' ],
     [ rewritten => $narrow, 'a recycled block that was written is' ],
     [ wiped => 'none', 'zeros seen only at free prove nothing' ],
     [ wiped_late => 'none', 'nor do zeros in one snapshot of two' ],

@@ -13,6 +13,8 @@ enum {
     ALL_ZERO = 1,
     RECENT_BITS = 8,
     MINCORE_PAGES = 64,
+    SHORT_BYTES = 16384, /* its neighbours may be why all of such a block is in RAM */
+    ALL_CELLS = (1 << STALE_CELLS) - 1,
     FREE_MARKS = 1024,     /* for each class of size, before the time allowed counts */
     NS_PER_MARK = 400000,  /* a mark takes 1 to 4 microseconds */
     BIG_BYTES = 128 << 10, /* a flood of lesser blocks must not leave these unmarked */
@@ -68,6 +70,21 @@ static union marks read_marks(uintptr_t start, uint64_t bytes, unsigned wanted)
             marks.cells[cell] = fingerprint(copies + at, length);
             at += length;
         }
+    return marks;
+}
+
+/* The same for every cell of a short block, in one read instead of eight. It needs a large stack.
+ */
+static NOINLINE union marks read_all_marks(uintptr_t start, uint64_t bytes)
+{
+    char copy[SHORT_BYTES];
+    union marks marks = {0};
+    size_t cell_bytes = stale_cell_bytes(bytes), skipped = cell_bytes - PROBE_BYTES;
+    size_t length = STALE_CELLS * cell_bytes - skipped;
+    if (memory_copy(copy, start + skipped, length) != (long)length)
+        return marks;
+    for (size_t cell = 0; cell < STALE_CELLS; cell++)
+        marks.cells[cell] = fingerprint(copy + cell * cell_bytes, PROBE_BYTES);
     return marks;
 }
 
@@ -144,13 +161,15 @@ unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE
         marked |= (unsigned)(then.cells[cell] != UNMARKED) << cell;
     if (!marked)
         return 0;
-    union marks now = read_marks(start, bytes, marked);
+    union marks now = marked == ALL_CELLS && bytes <= SHORT_BYTES
+                          ? read_all_marks(start, bytes)
+                          : read_marks(start, bytes, marked);
     for (size_t cell = 0; cell < STALE_CELLS; cell++) {
         unchanged |= marked & (unsigned)(now.cells[cell] == then.cells[cell]) << cell;
         zero |= (unsigned)(then.cells[cell] == ALL_ZERO) << cell;
     }
     unsigned changed = marked & ~unchanged;
-    if (!changed && marked == (1U << STALE_CELLS) - 1 && bytes > 4 * PAGE_BYTES)
+    if (!changed && marked == ALL_CELLS && bytes > SHORT_BYTES)
         return unchanged;
     if (changed && __builtin_popcount(changed) >= __builtin_popcount(unchanged))
         unchanged &= ~0U << (32 - __builtin_clz(changed));

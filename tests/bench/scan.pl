@@ -57,7 +57,8 @@ sub size {
     for my $power (6, 8) {
         my $folder = profile(qw(-q --), $program, 'allocate', 10**$power)->{folder};
         my @lines = map { split /^/, slurp($_) } glob "'$folder'/*.jsonl";
-        my $rest = sum0(map { length } grep { !/^\{"type":"(snapshot|contents","item)"/ } @lines);
+        # A ledger record comes with a snapshot now and then.
+        my $rest = sum0(map { length } grep { !/^\{"type":"(snapshot|ledger|contents","item)"/ } @lines);
         row("profile of 10^$power allocations",
             sprintf('%d bytes, and %d in %d snapshots', $rest, sum0(map { length } @lines) - $rest,
                 scalar(() = records($folder, 'snapshot'))),

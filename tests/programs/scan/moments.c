@@ -103,6 +103,18 @@ static void stale(void)
     snapshots(2);
 }
 
+static void stale_pool(void)
+{
+    mallopt(M_TRIM_THRESHOLD, 8 * BYTES);
+    for (int i = 0; i < 300; i++)
+        fill(other(8000), 8000, 200);
+    for (int i = 0; i < 300; i++)
+        free(kept[i]);
+    for (int i = 0; i < 300; i++)
+        subject(8000);
+    snapshots(2);
+}
+
 static void rewritten(void)
 {
     fill(recycled(), BYTES, 200);
@@ -331,7 +343,7 @@ static void races(void)
     X(filled_later) X(zero_then_freed) X(zero_then_narrow) X(fades) X(widens) X(outgrows) \
     X(scratch) X(copies_apart) X(copies_together) X(one_wide_sibling) X(early_peak) X(tiny) \
     X(pool) X(small_blocks) X(idle_child) X(busy_child) X(sleeps) X(terminated) X(killed) \
-    X(traps) X(races) X(zero_pool) X(in_region) X(reserved)
+    X(traps) X(races) X(zero_pool) X(in_region) X(reserved) X(stale_pool)
 /* clang-format on */
 
 int main(int count, char **arguments)
