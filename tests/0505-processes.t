@@ -60,7 +60,7 @@ same("no $_", { proof => \&witnesses }, 'sh', '-c', "exec $files closing_all $_"
 mkfifo('answer', 0600) or die "answer: $!";
 my $run = run('sh', '-c', "{ LD_PRELOAD=$LIBRARY REDSPY_OUTPUT=closed $files closing_stderr 2>&1 >&3 |"
     . ' { cat; echo >answer; }; } 3>&1');
-is $run->{out}, "answered: 1\ndone\n", 'a pipe ends when the host closes stderr';
+like $run->{out}, qr/\Aredspy: .*\nanswered: 1\ndone\n\z/s, 'a pipe gets the summary and ends when the host closes stderr';
 ok scalar witnesses({ folder => 'closed' }), 'with the library at work';
 
 same('chdir', { with => { REDSPY_OUTPUT => 'relative' }, proof => sub { witnesses({ folder => 'relative' }) } },
