@@ -47,9 +47,11 @@ deps:
 			apt-get install -y -qq --no-install-recommends $$missing; \
 	fi
 
-# Named together with other goals, deps runs before any of them.
+# Named together with other goals, deps runs before any of them: included files are made first.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
-.EXTRA_PREREQS := deps
+include $(BUILD)/packages.mk
+$(BUILD)/packages.mk: $(if $(MAKE_RESTARTS),,deps)
+	@mkdir -p $(@D) && touch $@
 endif
 
 # ---- Installation
