@@ -37,6 +37,30 @@ for my $flags ([qw(-fPIE -pie)], [qw(-fno-pie -no-pie)]) {
     is_deeply [ @$trapped{qw(signal out)} ], [ 5, "42\n" ], "so does the host's own int3";
 }
 
+# However SIGTRAP is blocked or reset, probes go on trapping safely or stop trapping.
+my $blocked = compile('programs/probes/blocked.c');
+my $inlined = compile({ output => 'inlined' }, 'programs/probes/blocked.c', '-DINLINE_SYSTEM_CALL');
+my %STOPS = (held => 0, 'old-masks' => 0, ignored => 0, returned => 0, child => 0, timer => 1, context => 1,
+    pending => 1, 'raw-mask' => 1, 'raw-action' => 1, inlined => 1);
+for my $case (sort keys %STOPS) {
+    my @command = ($case eq 'inlined' ? $inlined : $blocked, $case);
+    my ($native, $result) = (must(@command)->{out}, probed('div,fence', @command));
+    ok $native =~ /^42 42 42/m && $result->{out} eq $native && defined $result->{exit} && !$result->{exit},
+        "$case: the program runs as it does natively";
+    is_deeply site_counts($result->{report}), $STOPS{$case} ? [ 3, 1, 0, 2 ] : [ 3, 2, 1, 0 ],
+        $STOPS{$case} ? 'without the two probes that trap' : 'with all probes';
+    is scalar(grep {/rely on traps/} @{ $result->{report}{processes}[0]{notices} }), $STOPS{$case},
+        'and is told which';
+}
+
+my $allocator = probed('div', compile('programs/probes/allocator.c'));
+is_deeply [ @$allocator{qw(exit out)}, site_counts($allocator->{report}) ], [ 0, "read 4\n", [ 1, 0, 0, 1 ] ],
+    "an allocator gets no breakpoint: glibc's own threads call it with all signals blocked";
+
+my $cancelling = compile('programs/probes/cancelling.c');
+is_deeply [ @{ probed('div', $cancelling) }{qw(exit out)} ], [ 0, "single-threaded 1\ncancelled 1\n" ],
+    'no thread is started for a program that has none, or that forbids them';
+
 my $program = compile('programs/probes/unwinding.cpp', '-fnon-call-exceptions');
 my $expected = "thrower\ncaught 1\ndivider\ncaught 0\n" . "cancelled\n" x 40;
 is must($program)->{out}, $expected, 'natively, destructors run';

@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use List::Util qw(uniq);
 use Probes;
 use Redspy;
 use Test::More;
@@ -52,7 +53,11 @@ for my $compiler (qw(gcc clang)) {
     is $text =~ /3\.5 ns/ ? 'mfence' : 'locked no-op', $fences[0]{instruction},
         'the cheaper form is offered for mfence only';
 
-    for my $level (qw(-O0 -O2)) {
+    for my $level (qw(-O0 -O1 -O2 -O3)) {
+        $verdicts = verdicts_of(probed('fence', compile({ cc => $compiler }, 'programs/probes/shared_fence.c', $level)));
+        is_deeply [ @$verdicts{qw(after_system_call before_system_call never_needed)} ],
+            [ ['unknown'], ['unknown'], [$EMPTY] ], "$level: one caller's samples do not speak for another";
+
         my $program = compile({ cc => $compiler }, 'programs/probes/algorithms.c', $level);
         for my $place (qw(data stack)) {
             $result = probed('fence', $program, $place);
@@ -60,7 +65,7 @@ for my $compiler (qw(gcc clang)) {
             $verdicts = verdicts_of($result);
             my @needed = @$verdicts{qw(peterson peterson_spinning dekker deque_take)};
             is_deeply [ grep { !/^(needed|unknown)$/ } map {@$_} @needed ], [], 'none of their fences is flagged';
-            is_deeply [ @$verdicts{qw(peterson deque_take)} ], [ ['needed'], ['needed'] ], 'as was seen';
+            is_deeply [ map { uniq @$_ } @$verdicts{qw(peterson deque_take)} ], [qw(needed needed)], 'as was seen';
         }
     }
 }

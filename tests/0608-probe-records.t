@@ -40,7 +40,12 @@ my @empty = qw(over-synchronized empty-window);
 is_deeply verdicts([ fence(@empty) ], [ fence('needed', undef) ]), ['needed'], 'needed in one process is needed';
 is_deeply verdicts([ fence(@empty) ], [ fence(qw(over-synchronized already-ordered)) ]),
     ['over-synchronized already-ordered'], 'a window is empty only if it is in all';
-is_deeply verdicts([ fence('unknown', undef) ], [ fence(@empty) ]), ["@empty"], 'unknown adds nothing';
+is_deeply verdicts([ fence('unknown', undef, samples => 0) ], [ fence(@empty) ]), ["@empty"],
+    'unknown without samples adds nothing';
+is_deeply verdicts(@$_), ['unknown'], 'but doubt in one process is doubt'
+    for [ [ fence('unknown', undef) ], [ fence(@empty) ] ], [ [ fence(@empty) ], [ fence('unknown', undef) ] ];
+is_deeply verdicts([ fence(@empty), fence('unknown', undef, site => 2, context => 2) ]), [qw(unknown unknown)],
+    'and so is doubt of one copy of a source line';
 is_deeply verdicts([ fence(@empty), fence('needed', undef, site => 2, context => 2) ]), [qw(unknown needed)],
     'a copy of a needed source line is not flagged';
 

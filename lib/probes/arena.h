@@ -1,5 +1,4 @@
-/* The pages that hold one module's trampolines, mapped where its jumps reach. One session at a
- * time. */
+/* The pages of one module's trampolines, mapped where its jumps reach. One session at a time. */
 #ifndef REDSPY_PROBES_ARENA_H
 #define REDSPY_PROBES_ARENA_H
 

@@ -1,13 +1,14 @@
 /*
  * glibc cancels with a signal whose handler must be wrapped like the host's. It installs that
- * handler unseen, within the first pthread_cancel, so a thread of ours is cancelled first.
+ * handler unseen, within the first pthread_cancel, so a thread of ours is cancelled first. That
+ * waits until the host cancels another thread: by then it has threads, and needs libgcc_s itself.
  */
 #include "probes/cancellation.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <unistd.h>
+#include <semaphore.h>
 
+#include "base/host.h"
 #include "base/system.h"
 #include "state/settings.h"
 #include "state/wrappers.h"
@@ -22,11 +23,15 @@ struct kernel_action {
     signal_mask mask;
 };
 
+static _Atomic bool asynchronous, filtered;
+
 static void *await_cancellation(void *unused)
 {
     (void)unused;
+    sem_t never;
+    sem_init(&never, 0, 0);
     for (;;)
-        pause();
+        sem_wait(&never);
     return NULL;
 }
 
@@ -36,27 +41,38 @@ static void cancel_a_thread(void)
     signal_mask host_mask = system_block_signals();
     int error = pthread_create(&thread, NULL, await_cancellation, NULL);
     system_restore_signals(host_mask);
-    if (!error && !pthread_cancel(thread))
+    if (!error && !host.pthread_cancel(thread))
         pthread_join(thread, NULL);
 }
 
 static void wrap_handler(void)
 {
     struct kernel_action action = {0};
-    int host_errno = errno, host_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_state);
     cancel_a_thread();
     if (!system_call(SYS_rt_sigaction, CANCEL_SIGNAL, NULL, &action, sizeof action.mask)) {
         action.handler = wrappers_wrap(action.handler);
         system_call(SYS_rt_sigaction, CANCEL_SIGNAL, &action, NULL, sizeof action.mask);
     }
-    pthread_setcancelstate(host_state, NULL);
-    errno = host_errno;
 }
 
-void cancellation_prepare(void)
+void cancellation_note_asynchronous(void)
+{
+    asynchronous = true;
+}
+
+void cancellation_note_filter(void)
+{
+    filtered = true;
+}
+
+void cancellation_prepare(pthread_t target)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (settings.probes)
-        pthread_once(&once, wrap_handler);
+    if (!settings.probes || !asynchronous || filtered || pthread_equal(target, pthread_self()))
+        return;
+    int host_errno = errno, host_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_state);
+    pthread_once(&once, wrap_handler);
+    errno = host_errno;
+    pthread_setcancelstate(host_state, NULL);
 }

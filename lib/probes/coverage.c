@@ -2,9 +2,13 @@
 #include "probes/coverage.h"
 
 static const char *const placement_names[PLACEMENTS] = {
-    [PLACED_JUMP] = "jump",          [PLACED_BREAKPOINT] = "breakpoint",
-    [SKIPPED_DOUBTFUL] = "doubtful", [SKIPPED_UNMOVABLE] = "unmovable",
-    [SKIPPED_NO_ROOM] = "no_room",   [SKIPPED_UNWRITABLE] = "unwritable",
+    [PLACED_JUMP] = "jump",
+    [PLACED_BREAKPOINT] = "breakpoint",
+    [SKIPPED_DOUBTFUL] = "doubtful",
+    [SKIPPED_UNMOVABLE] = "unmovable",
+    [SKIPPED_NO_ROOM] = "no_room",
+    [SKIPPED_UNWRITABLE] = "unwritable",
+    [SKIPPED_UNTRAPPABLE] = "untrappable",
 };
 
 /* An object with a list of offsets for each placement that has any. */

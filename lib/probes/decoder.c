@@ -65,6 +65,8 @@ static enum operation operation_of(const ZydisDecodedInstruction *decoded)
         return OPERATION_IDIV;
     case ZYDIS_MNEMONIC_MFENCE:
         return OPERATION_MFENCE;
+    case ZYDIS_MNEMONIC_SYSCALL:
+        return OPERATION_SYSTEM_CALL;
     case ZYDIS_MNEMONIC_OR:
     case ZYDIS_MNEMONIC_ADD:
         return is_locked_nop(decoded) ? OPERATION_LOCKED_NOP : OPERATION_OTHER;
@@ -190,6 +192,8 @@ bool decoder_decode(uintptr_t address, size_t available, struct instruction *ins
         .has_memory_operand = has_memory_operand(&decoded) && operation != OPERATION_PADDING &&
                               decoded.mnemonic != ZYDIS_MNEMONIC_LEA,
     };
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.mnemonic == ZYDIS_MNEMONIC_PUSH)
+        instruction->constant = decoded.raw.imm[0].value.u;
     find_target(&decoded, instruction);
     return true;
 }

@@ -29,11 +29,13 @@ enum operation {
     OPERATION_IDIV,
     OPERATION_MFENCE,
     OPERATION_LOCKED_NOP, /* lock or/add of 0 on the stack */
+    OPERATION_SYSTEM_CALL,
 };
 
 struct instruction {
     uintptr_t address;
-    uintptr_t target; /* of a direct branch, or what an operand may point at; else 0 */
+    uintptr_t target;  /* of a direct branch, or what an operand may point at; else 0 */
+    uint64_t constant; /* the immediate of a mov or push; else 0 */
     enum flow flow;
     enum operation operation;
     uint8_t length;

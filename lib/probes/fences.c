@@ -22,9 +22,12 @@ static void count(void *argument)
         return;
     meter_count(meter, execution->hit);
     execution->counted = true;
-    if (!execution->may_trace || site->proof.tight || meter->executions < meter->next_trace)
-        return;
-    execution->trace = stepping_prepare(!site->traced);
+    if (execution->may_trace && !site->proof.tight && meter->executions >= meter->next_trace)
+        execution->trace = stepping_prepare(!site->traced);
+    if (execution->trace || stepping_is_active()) {
+        struct machine_frame frame = hit_frame(execution->hit);
+        stepping_note_context(context_capture(&frame));
+    }
     if (!execution->trace)
         return;
     site->traced = true;
@@ -67,6 +70,8 @@ static struct verdict decide(const struct proof *proof, const struct evidence *e
         return (struct verdict){"redundant", "adjacent-barrier", true, 0};
     if (evidence->needed || evidence->weak || proof->near_weak)
         return (struct verdict){"needed", NULL, false, samples};
+    if (trace_leaves_doubt(evidence))
+        return (struct verdict){"unknown", NULL, false, samples + evidence->suspicious};
     if (!samples)
         return (struct verdict){"unknown", NULL, false, 0};
     return (struct verdict){"over-synchronized",

@@ -155,6 +155,7 @@ static void search(struct image *image, const struct loaded_module *module,
         image->site_count = plan.next_site - image->first_site;
     image->code_bytes = plan.code_bytes;
     image->arena = plan.arena;
+    image->sets_signals = plan.sets_signals;
     if (plan.out_of_memory)
         image->obstacle = "memory ran out, or a function is larger than 16 MiB";
     if (plan.patch_count && plan.patch_count <= image->site_count)
@@ -176,6 +177,22 @@ struct image *images_add(const struct loaded_module *module, const struct wishes
         search(image, module, wishes);
     image->search_ns = system_now_ns() - start;
     return image;
+}
+
+bool images_stop_trapping(const struct image *image)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < image->patch_count; i++) {
+        const struct patch *patch = &image->patches[i];
+        if (!patch->may_trap)
+            continue;
+        found = true;
+        patch_undo(patch, 1);
+        for (size_t move = 0; move < patch->trampoline.count; move++)
+            if (patch->trampoline.moves[move].site != NO_SITE)
+                site_at(patch->trampoline.moves[move].site)->placement = SKIPPED_UNTRAPPABLE;
+    }
+    return found;
 }
 
 void images_retire(struct image *image)

@@ -23,6 +23,7 @@ struct image {
     uint32_t first_site, site_count;
     uint64_t code_bytes, search_ns;
     const char *obstacle; /* why it is not probed in full, or NULL */
+    bool sets_signals;    /* as in struct plan */
     bool listed;          /* for the caller: is it one that the user asked about? */
     bool seen;            /* for the caller: is it still loaded? */
 
@@ -37,6 +38,9 @@ struct image {
 
 /* Searches and patches a module. NULL if memory ran out. */
 struct image *images_add(const struct loaded_module *module, const struct wishes *wishes);
+
+/* Takes out the patches that may trap, and returns whether there were any. */
+bool images_stop_trapping(const struct image *image);
 
 /* For a module that has been unmapped. */
 void images_retire(struct image *image);

@@ -9,6 +9,7 @@
 #include <link.h>
 #include <string.h>
 
+#include "base/host.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "context/modules.h"
@@ -28,6 +29,7 @@ static const char never_probed[] =
 static struct lock images_lock;
 static struct wishes user_wishes;
 static bool stopped;
+static _Atomic bool may_trap;
 
 static void on_change(struct site *site, struct hit *hit);
 static const struct client loader_client = {.entry = hit_call_client, .on_hit = on_change};
@@ -90,6 +92,16 @@ static bool is_wanted(const struct link_map *map, const char *path)
            (!settings.probe_modules || matches_any(settings.probe_modules, path));
 }
 
+static void stop_trapping(const char *cause)
+{
+    bool found = false;
+    for (const struct image *image = images_first(); may_trap && image; image = image->next)
+        found |= images_stop_trapping(image);
+    may_trap = false;
+    if (found)
+        profile_notice("probes that rely on traps were taken out, since the program %s", cause);
+}
+
 static struct image *add(const struct link_map *map, bool running, struct wishes wishes)
 {
     struct loaded_module module = describe(map, running);
@@ -98,6 +110,8 @@ static struct image *add(const struct link_map *map, bool running, struct wishes
         wishes.divisions = user_wishes.divisions;
         wishes.fences = user_wishes.fences;
     }
+    /* glibc calls the allocator from threads that have every signal blocked. */
+    wishes.no_traps = !may_trap || host_is_allocator_code((uintptr_t)map->l_ld);
     struct image *image = images_add(&module, &wishes);
     if (!image) {
         health_report_loss("no memory for probes");
@@ -106,6 +120,8 @@ static struct image *add(const struct link_map *map, bool running, struct wishes
     if (wanted && image->obstacle && !image->listed)
         profile_notice("%s is not probed in full: %s", image->path, image->obstacle);
     image->listed = wanted;
+    if (image->sets_signals)
+        stop_trapping("has code that sets signal masks or handlers without libc");
     return image;
 }
 
@@ -168,6 +184,7 @@ void loader_start(const struct wishes *wishes)
         return;
     lock_acquire(&images_lock);
     user_wishes = *wishes;
+    may_trap = true;
     if (settings.probes && !watch_loader())
         profile_notice("libraries that are loaded later are not probed: the dynamic loader's "
                        "_dl_debug_state could not be hooked");
@@ -178,13 +195,33 @@ void loader_start(const struct wishes *wishes)
     lock_release(&images_lock);
 }
 
+bool loader_may_trap(void)
+{
+    return may_trap && !session_is_stopped();
+}
+
+static void lock_and_stop_trapping(void *cause)
+{
+    lock_acquire(&images_lock);
+    stop_trapping(cause);
+    lock_release(&images_lock);
+}
+
+void loader_stop_trapping(const char *cause)
+{
+    if (may_trap)
+        session_run(LEDGER_INSTRUMENTATION, lock_and_stop_trapping, (void *)cause);
+}
+
 void loader_stop(void)
 {
     lock_acquire(&images_lock);
     stopped = true;
-    for (const struct image *image = images_first(); image; image = image->next)
+    /* Taking a jump out makes it trap for a moment. Left in, it only costs time. */
+    for (const struct image *image = images_first(); may_trap && image; image = image->next)
         if (image->patch_count)
             patch_undo(image->patches, image->patch_count);
+    may_trap = false;
     lock_release(&images_lock);
 }
 

@@ -23,7 +23,7 @@ typedef int mask_changer(int how, const sigset_t *set, sigset_t *previous);
 /* sigprocmask or pthread_sigmask as the host should see it. `change` is the real one. */
 int masks_change(mask_changer *change, int how, const sigset_t *set, sigset_t *previous);
 
-/* The same for a whole mask that glibc will give to a new thread. */
+/* The same for a whole mask that a new thread, or one that returns from a handler, will get. */
 void masks_translate(sigset_t *set);
 
 /* Unblocks SIGTRAP in this thread, where something has blocked it unseen. Outside a session. */

@@ -8,7 +8,7 @@ struct patch {
     uintptr_t address;
     const Elf64_Phdr *segment;
     struct trampoline trampoline;
-    bool jumps;
+    bool jumps, may_trap;
     uint8_t original[SPAN_MAX_BYTES], code[SPAN_MAX_BYTES];
 };
 

@@ -2,6 +2,7 @@
 #include "probes/plan.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "base/heap.h"
 #include "probes/skim.h"
@@ -34,7 +35,8 @@ static unsigned operations_of(const struct wishes *wishes)
 {
     unsigned divisions = OPERATION_BIT(OPERATION_DIV) | OPERATION_BIT(OPERATION_IDIV);
     unsigned fences = OPERATION_BIT(OPERATION_MFENCE) | OPERATION_BIT(OPERATION_LOCKED_NOP);
-    return (wishes->divisions ? divisions : 0) | (wishes->fences ? fences : 0);
+    unsigned wanted = (wishes->divisions ? divisions : 0) | (wishes->fences ? fences : 0);
+    return wanted ? wanted | OPERATION_BIT(OPERATION_SYSTEM_CALL) : 0;
 }
 
 static const struct client *client_for(struct planner *planner, uint32_t offset)
@@ -117,6 +119,9 @@ static size_t list_moved(const struct planner *planner, const struct span *span,
 static enum placement try_span(struct planner *planner, const struct span *span, struct site *site,
                                struct patch *patch)
 {
+    patch->may_trap = span_may_trap(&planner->listing, span);
+    if (patch->may_trap && planner->plan->wishes->no_traps)
+        return SKIPPED_UNTRAPPABLE;
     struct moved_instruction moved[SPAN_MAX_INSTRUCTIONS];
     size_t count = list_moved(planner, span, site, moved);
     uintptr_t start = planner->listing.start + span->offset;
@@ -187,6 +192,21 @@ static bool reserve_memory(struct planner *planner, const struct function *funct
     return planner->memory != NULL;
 }
 
+/* A guess: it has a system call, and somewhere the number of one of those. */
+static bool sets_signals(const struct listing *listing)
+{
+    bool calls = false;
+    for (uint32_t offset = 0; offset < listing->bytes; offset++)
+        calls |= listing->cells[offset].operation == OPERATION_SYSTEM_CALL;
+    for (uint32_t offset = 0; calls && offset < listing->bytes; offset++) {
+        uint64_t constant =
+            listing->cells[offset].length ? listing_instruction(listing, offset).constant : 0;
+        if (constant == SYS_rt_sigaction || constant == SYS_rt_sigprocmask)
+            return true;
+    }
+    return false;
+}
+
 static void plan_function(struct planner *planner, const struct function *function)
 {
     struct plan *plan = planner->plan;
@@ -196,6 +216,9 @@ static void plan_function(struct planner *planner, const struct function *functi
     }
     planner->function = function;
     listing_build(&planner->listing, plan->functions, function, planner->memory);
+    /* Not in glibc's loader, which is searched only for a hook. */
+    if (operations_of(plan->wishes))
+        plan->sets_signals |= sets_signals(&planner->listing);
     uint32_t first_site = plan->next_site, floor = 0;
     find_sites(planner);
     for (uint32_t index = first_site; index < plan->next_site && !planner->listing.unsound; index++)

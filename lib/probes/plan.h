@@ -1,5 +1,4 @@
-/* Finds a module's sites and gives them trampolines. No code is changed yet. One session at a time.
- */
+/* Finds a module's sites and gives them trampolines, changing no code. One session at a time. */
 #ifndef REDSPY_PROBES_PLAN_H
 #define REDSPY_PROBES_PLAN_H
 
@@ -21,6 +20,7 @@ struct wishes {
     const struct client *divisions, *fences; /* or NULL */
     const struct hook *hooks;                /* in order of address */
     size_t hook_count;
+    bool no_traps; /* a site whose patch might trap is skipped */
 };
 
 struct plan {
@@ -35,6 +35,7 @@ struct plan {
     size_t patch_count, patch_capacity;
     uint64_t code_bytes;
     bool out_of_memory;
+    bool sets_signals; /* a function seems to make rt_sigaction or rt_sigprocmask calls itself */
 };
 
 void plan_module(struct plan *plan);

@@ -13,7 +13,7 @@ void probes_restart_in_child(void);
 /* In a session, as the image ends. A failed exec goes on, and ends again later. */
 void probes_finish(enum ending ending);
 
-/* Outside a session, before the library stops for good: takes all patches out. */
+/* Outside a session, before the library stops for good: takes the patches out. */
 void probes_stop(void);
 
 #endif

@@ -11,10 +11,11 @@ struct client;
 enum placement {
     PLACED_JUMP,
     PLACED_BREAKPOINT,
-    SKIPPED_DOUBTFUL,   /* it may be data */
-    SKIPPED_UNMOVABLE,  /* no copy of it can be made */
-    SKIPPED_NO_ROOM,    /* no memory for a trampoline within reach */
-    SKIPPED_UNWRITABLE, /* the system refuses to change or add code */
+    SKIPPED_DOUBTFUL,    /* it may be data */
+    SKIPPED_UNMOVABLE,   /* no copy of it can be made */
+    SKIPPED_NO_ROOM,     /* no memory for a trampoline within reach */
+    SKIPPED_UNWRITABLE,  /* the system refuses to change or add code */
+    SKIPPED_UNTRAPPABLE, /* its patch may trap, and SIGTRAP may be blocked */
     PLACEMENTS,
 };
 

@@ -121,6 +121,14 @@ size_t span_list(const struct listing *listing, uint32_t offset, uint32_t floor,
     return choices.count + 1;
 }
 
+bool span_may_trap(const struct listing *listing, const struct span *span)
+{
+    for (uint32_t at = span->offset + 1; listing->open && at < span->offset + span->bytes; at++)
+        if (listing->cells[at].length && listing->cells[at].operation != OPERATION_PADDING)
+            return true;
+    return !span->jumps;
+}
+
 void span_put_scattering_last(struct span *spans, size_t count)
 {
     for (size_t i = 0, placed = 0; i + 1 < count; i++) {

@@ -45,6 +45,9 @@ struct span {
 size_t span_list(const struct listing *listing, uint32_t offset, uint32_t floor,
                  struct span choices[SPAN_MAX_CHOICES]);
 
+/* Whether it is a breakpoint, or moves an instruction that an unknown branch may go to. */
+bool span_may_trap(const struct listing *listing, const struct span *span);
+
 /* Whether so few addresses will do that the trampoline is likely to need a mapping of its own. */
 static inline bool reach_scatters(const struct reach *reach)
 {
@@ -54,8 +57,7 @@ static inline bool reach_scatters(const struct reach *reach)
 /* Reorders span_list's choices to that end. The breakpoint stays last. */
 void span_put_scattering_last(struct span *choices, size_t count);
 
-/* The offset from which later spans may start: the bytes that a jump keeps must stay as they are.
- */
+/* The offset from which later spans may start: the bytes that a jump keeps must not change. */
 uint32_t span_end(const struct span *span);
 
 /* The span's new bytes. */

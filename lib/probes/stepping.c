@@ -26,7 +26,8 @@ enum {
 
 static __thread struct {
     struct trace *trace;
-    uintptr_t fence; /* the copy of one that is in the trace already, and runs next */
+    uintptr_t fence;    /* the copy of one that is in the trace already, and runs next */
+    context_id context; /* of the fence that is the next event */
     uint16_t steps_left;
     uint8_t effects; /* since the last event */
     bool suspended;  /* while a probe runs */
@@ -58,14 +59,20 @@ struct trace *stepping_prepare(bool is_first)
     return trace;
 }
 
-/* A blocked SIGTRAP would be fatal, and an alternate stack may have no room for another signal. */
+/*
+ * A SIGTRAP that is blocked, or whose handler a raw system call has replaced, would be fatal. An
+ * alternate stack may have no room for another signal.
+ */
 static bool can_be_stepped(void)
 {
     signal_mask blocked = SIGNAL_BIT(SIGTRAP);
     stack_t stack = {.ss_flags = SS_ONSTACK};
     system_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
     system_call(SYS_sigaltstack, NULL, &stack);
-    return !(blocked & SIGNAL_BIT(SIGTRAP)) && !(stack.ss_flags & SS_ONSTACK);
+    struct sigaction action = {0};
+    host.sigaction(SIGTRAP, NULL, &action);
+    return host_is_our_address((uintptr_t)action.sa_handler) && !(blocked & SIGNAL_BIT(SIGTRAP)) &&
+           !(stack.ss_flags & SS_ONSTACK);
 }
 
 void stepping_begin(struct trace *trace, const struct site *site)
@@ -82,6 +89,11 @@ void stepping_begin(struct trace *trace, const struct site *site)
     stepper.trace = trace;
 }
 
+void stepping_note_context(context_id context)
+{
+    stepper.context = context;
+}
+
 bool stepping_is_active(void)
 {
     return stepper.trace != NULL;
@@ -93,9 +105,10 @@ static bool add_event(struct trace *trace, uint32_t site)
     uint32_t count = trace->count;
     if (count + (site != TRACE_END) >= TRACE_MAX_EVENTS)
         return false;
-    trace->events[count] = (struct trace_event){site, stepper.effects};
+    trace->events[count] = (struct trace_event){site, stepper.context, stepper.effects};
     trace->count = count + 1;
     stepper.effects = 0;
+    stepper.context = 0;
     return true;
 }
 
@@ -152,7 +165,7 @@ static bool note_instruction(uintptr_t address)
     unsigned effects = decoder_effects(code, bytes);
     if (effects & EFFECT_BARRIER)
         return add_event(stepper.trace, TRACE_BARRIER);
-    stepper.effects |= effects & (EFFECT_LOAD | EFFECT_STORE | EFFECT_WEAK);
+    stepper.effects |= (uint8_t)effects;
     const struct trace *trace = stepper.trace;
     bool is_settled =
         trace->count == 1 && (trace->events[0].before & EFFECT_STORE) && (effects & EFFECT_LOAD);
@@ -178,13 +191,15 @@ void stepping_step(ucontext_t *context)
         registers[REG_RIP] = (greg_t)moved;
     uintptr_t address = (uintptr_t)registers[REG_RIP];
     const struct site *site = probe_starting_at(address);
-    bool goes_on = stepper.steps_left && !host_is_our_address(address);
+    bool is_ours = host_is_our_address(address) || (site && !site->client->budgeted);
+    bool goes_on = stepper.steps_left && !is_ours;
+    stepper.effects |= is_ours ? EFFECT_OPAQUE : 0;
     stepper.steps_left -= goes_on;
-    if (goes_on && site && site->client->budgeted) {
+    if (goes_on && site) {
         stepper.suspended = true;
         registers[REG_EFL] &= ~(greg_t)TRAP_FLAG;
         meter_divert();
-    } else if (!goes_on || site || (address != stepper.fence && !note_instruction(address))) {
+    } else if (!goes_on || (address != stepper.fence && !note_instruction(address))) {
         stepping_interrupt(context);
     }
 }

@@ -17,6 +17,9 @@ struct trace *stepping_prepare(bool is_first);
 /* At a fence's hit, outside the session. The stepping starts with stepping_resume. */
 void stepping_begin(struct trace *trace, const struct site *site);
 
+/* At a fence's hit, if this thread is being stepped or about to be. */
+void stepping_note_context(context_id context);
+
 /* At the end of every hit that reaches C. Probes themselves run without the trap flag. */
 void stepping_resume(const struct site *site, struct hit *hit);
 

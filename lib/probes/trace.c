@@ -8,17 +8,49 @@ struct window {
     bool whole;
 };
 
-static void weigh(struct window before, struct window after, struct evidence *evidence)
+static bool set_has(const struct context_set *set, uint32_t context)
 {
-    if ((before.effects | after.effects) & EFFECT_WEAK)
+    for (uint32_t i = 0; i < set->count; i++)
+        if (set->ids[i] == context)
+            return true;
+    return false;
+}
+
+static bool set_add(struct context_set *set, uint32_t context)
+{
+    if (context && !set_has(set, context) && set->count < EVIDENCE_MAX_CONTEXTS)
+        set->ids[set->count++] = context;
+    return set_has(set, context);
+}
+
+bool trace_leaves_doubt(const struct evidence *evidence)
+{
+    for (uint32_t i = 0; i < evidence->doubted.count; i++)
+        if (!set_has(&evidence->cleared, evidence->doubted.ids[i]))
+            return true;
+    return evidence->beyond_clearing;
+}
+
+static void weigh(struct window before, struct window after, uint32_t context,
+                  struct evidence *evidence)
+{
+    bool stored = before.effects & EFFECT_STORE, storeless = before.whole && !stored;
+    if (storeless)
+        set_add(&evidence->cleared, context);
+    if ((before.effects | after.effects) & EFFECT_WEAK) {
         evidence->weak++;
-    else if ((before.effects & EFFECT_STORE) && (after.effects & EFFECT_LOAD))
+    } else if (stored && (after.effects & EFFECT_LOAD)) {
         evidence->needed++;
-    else if ((before.whole && !before.effects) || (after.whole && !after.effects))
+    } else if ((before.whole && !before.effects) || (after.whole && !after.effects)) {
         evidence->empty++;
-    /* The window before must be whole either way: non-temporal stores may hide in the rest. */
-    else if (before.whole && after.effects && (!(before.effects & EFFECT_STORE) || after.whole))
+    } else if (before.whole && (after.effects & (EFFECT_LOAD | EFFECT_STORE)) &&
+               (!stored || after.whole)) {
+        /* The window before must be whole either way: non-temporal stores may hide in the rest. */
         evidence->ordered++;
+    } else if (!storeless && (after.effects & (EFFECT_LOAD | EFFECT_OPAQUE))) {
+        evidence->suspicious++;
+        evidence->beyond_clearing |= stored || !set_add(&evidence->doubted, context);
+    }
 }
 
 void trace_examine(const struct trace *trace, uint32_t fence, trace_filter *is_removed,
@@ -42,6 +74,6 @@ void trace_examine(const struct trace *trace, uint32_t fence, trace_filter *is_r
         struct window after = {0, false};
         for (uint32_t next = i + 1; next < count && !after.whole; next++)
             after = (struct window){after.effects | events[next].before, bounds[next]};
-        weigh(before, after, evidence);
+        weigh(before, after, events[i].context, evidence);
     }
 }

@@ -7,7 +7,7 @@
 
 #include "base/compiler.h"
 
-enum { TRACE_MAX_EVENTS = 48 };
+enum { TRACE_MAX_EVENTS = 48, EVIDENCE_MAX_CONTEXTS = 32 };
 
 /* In place of a site's index. */
 #define TRACE_BARRIER UINT32_MAX   /* one that is not judged */
@@ -15,7 +15,8 @@ enum { TRACE_MAX_EVENTS = 48 };
 
 struct trace_event {
     uint32_t site;
-    uint8_t before; /* enum effect, since the previous event; for the first, as far as is known */
+    uint32_t context; /* the calling context of a fence, or 0 */
+    uint8_t before;   /* enum effect, since the previous event; for the first, as far as is known */
 };
 
 /* Its thread may still be adding events. */
@@ -25,13 +26,29 @@ struct trace {
     struct trace *next;
 };
 
-/* Samples of one fence, by what they showed. Those that settled nothing are not counted. */
+struct context_set {
+    uint32_t count, ids[EVIDENCE_MAX_CONTEXTS];
+};
+
+/* Samples of one fence, by what they showed. */
 struct evidence {
     uint32_t empty;   /* one of its windows had no access */
     uint32_t ordered; /* no store before it, or no load after it */
     uint32_t needed;  /* both */
     uint32_t weak;    /* a non-temporal access or a cache flush */
+
+    /*
+     * A trace starts at a fence, blind to the stores before, and ends where it cannot follow. So a
+     * caller that needs a shared fence may never be seen to, while another is seen not to.
+     */
+    uint32_t suspicious;        /* unsettled, but a store before and a load after are possible */
+    struct context_set doubted; /* where the window before was not seen whole */
+    struct context_set cleared; /* where it was, and had no store */
+    bool beyond_clearing;
 };
+
+/* Whether some suspicious sample is not explained by another in the same calling context. */
+bool trace_leaves_doubt(const struct evidence *evidence);
 
 /* Whether a fence is to be taken as removed. */
 typedef bool trace_filter(uint32_t site, const void *argument);

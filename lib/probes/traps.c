@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "probes/images.h"
+#include "probes/loader.h"
 #include "probes/masks.h"
 #include "probes/stepping.h"
 #include "state/session.h"
@@ -55,6 +56,7 @@ static bool take_step(ucontext_t *context)
 static void postpone(siginfo_t *info, ucontext_t *context)
 {
     stepping_interrupt(context);
+    loader_stop_trapping("was sent SIGTRAP while it had that blocked");
     sigaddset(&context->uc_sigmask, SIGTRAP);
     pid_t process = system_process_id();
     if (info->si_code == SI_TKILL)
@@ -105,7 +107,10 @@ static void around_host_handler(int number, siginfo_t *info, void *argument,
     masks_repair();
     uintptr_t resume = disguise(number, info, registers);
     greg_t shown = registers[REG_RIP];
+    bool was_blocked = sigismember(&context->uc_sigmask, SIGTRAP);
     handler(number, info, context);
+    if (!was_blocked)
+        masks_translate(&context->uc_sigmask);
     if (registers[REG_RIP] == shown)
         registers[REG_RIP] = (greg_t)resume;
 }

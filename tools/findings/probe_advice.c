@@ -69,9 +69,10 @@ static const char *evidence_for(struct pool *pool, const struct fence_finding *f
         return fence->non_temporal ? "Non-temporal accesses or cache flushes are near it."
                                    : "Observed: a store before it and a load after it.";
     default:
-        return finding->twin_needed
-                   ? "No sample needed this copy, but another of the same source line is needed."
-                   : "No sample settled it.";
+        if (finding->twin_needed)
+            return "No sample needed this copy, but another of the same source line is needed.";
+        return fence->samples ? "It may be needed where a sample could not be followed."
+                              : "No sample settled it.";
     }
 }
 

@@ -58,6 +58,23 @@ static void merge_division(struct merger *merger, const struct process *process,
         *LIST_ADD(merger->pool, sum->divisors) = *divisor;
 }
 
+/* Unknown, but with samples in which it may have been needed. */
+static bool is_in_doubt(const struct fence *fence)
+{
+    return fence->verdict == VERDICT_UNKNOWN && fence->samples;
+}
+
+/* Of two verdicts on one fence, the more cautious holds. */
+static bool overrules(const struct fence *one, const struct fence *other)
+{
+    if (is_in_doubt(one) && other->verdict == VERDICT_OVER_SYNCHRONIZED)
+        return true;
+    if (is_in_doubt(other) && one->verdict == VERDICT_OVER_SYNCHRONIZED)
+        return false;
+    return one->verdict != other->verdict ? one->verdict < other->verdict
+                                          : one->reason < other->reason;
+}
+
 static void merge_fence(struct merger *merger, const struct process *process,
                         const struct fence *fence)
 {
@@ -74,13 +91,12 @@ static void merge_fence(struct merger *merger, const struct process *process,
     struct fence *sum = &finding->fence;
     add_process(merger->pool, &finding->processes, process);
     merge_count(&sum->count, &fence->count);
-    sum->samples = add(sum->samples, fence->samples);
-    sum->non_temporal |= fence->non_temporal;
-    if (fence->verdict < sum->verdict ||
-        (fence->verdict == sum->verdict && fence->reason < sum->reason)) {
+    if (overrules(fence, sum)) {
         sum->verdict = fence->verdict;
         sum->reason = fence->reason;
     }
+    sum->samples = add(sum->samples, fence->samples);
+    sum->non_temporal |= fence->non_temporal;
 }
 
 static void merge_sites(struct merger *merger, struct probe_coverage *coverage, const char *path,
@@ -185,10 +201,16 @@ static void consider_twins(const struct probe_findings *findings, struct fence_f
     struct fence *fence = &finding->fence;
     if (fence->verdict != VERDICT_REDUNDANT && fence->verdict != VERDICT_OVER_SYNCHRONIZED)
         return;
-    LIST_EACH (other, findings->fences)
-        finding->twin_needed |= (*other)->fence.verdict == VERDICT_NEEDED &&
-                                are_twins(fence->count.context, (*other)->fence.count.context);
-    if (finding->twin_needed && fence->verdict == VERDICT_OVER_SYNCHRONIZED) {
+    bool overruled = false;
+    LIST_EACH (other, findings->fences) {
+        const struct fence *twin = &(*other)->fence;
+        bool needed = twin->verdict == VERDICT_NEEDED;
+        if ((needed || is_in_doubt(twin)) && are_twins(fence->count.context, twin->count.context)) {
+            overruled = true;
+            finding->twin_needed |= needed;
+        }
+    }
+    if (overruled && fence->verdict == VERDICT_OVER_SYNCHRONIZED) {
         fence->verdict = VERDICT_UNKNOWN;
         fence->reason = REASON_NONE;
     }

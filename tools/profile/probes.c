@@ -7,7 +7,7 @@ const char *const probes_reasons[] = {"already-ordered", "empty-window", "adjace
 const char *const probes_instructions[] = {"mfence", "locked no-op", NULL};
 
 static const char *const placement_names[PLACEMENTS] = {
-    "jump", "breakpoint", "doubtful", "unmovable", "no_room", "unwritable",
+    "jump", "breakpoint", "doubtful", "unmovable", "no_room", "unwritable", "untrappable",
 };
 
 static struct probe_records *records_of(struct record record)

@@ -28,6 +28,7 @@ static void write_coverage(const struct page *page, const struct probe_coverage 
         [SKIPPED_UNMOVABLE] = "cannot be moved",
         [SKIPPED_NO_ROOM] = "had no room for a trampoline",
         [SKIPPED_UNWRITABLE] = "could not be written",
+        [SKIPPED_UNTRAPPABLE] = "could not safely trap",
     };
     const uint64_t *placed = coverage->sites.placed;
     fprintf(page->out, "  %s%s found: %s patched by jump, %s trapped, %s skipped", page->dim,
