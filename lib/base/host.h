@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "base/compiler.h"
@@ -28,6 +30,7 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(mmap) X(munmap) X(mremap) \
     X(sigaction) X(signal) X(sysv_signal) X(kill) X(killpg) \
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
+    X(pthread_cancel) X(setcontext) X(swapcontext) X(timer_create) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
     X(daemon) X(dup2) X(dup3) X(fclose) X(prctl) X(syscall) X(__libc_start_main)
 /* clang-format on */

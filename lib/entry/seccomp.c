@@ -1,10 +1,11 @@
-/* The two ways in which a program installs a seccomp filter through libc. */
+/* prctl and syscall, by which a program installs a seccomp filter or sets signals unseen. */
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "entry/hooks.h"
 #include "lifecycle/sandbox.h"
+#include "probes/trap_guard.h"
 
 static void before_prctl(long option, long mode, long filter)
 {
@@ -41,5 +42,6 @@ EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e, lo
         before_prctl(a, b, c);
     if (unlikely(number == SYS_seccomp))
         before_seccomp((unsigned)a, (unsigned)b, c);
+    trap_guard_before_system_call(number, a, b);
     return host.syscall(number, a, b, c, d, e, f);
 }

@@ -49,6 +49,11 @@ EXPORT int killpg(pid_t group, int number)
     return host.killpg(group, number);
 }
 
+EXPORT int sigignore(int number)
+{
+    return sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
 /* What signal is called under a strict -std=c11, and its other old names. */
 #define ALIAS(name, target) __asm__(".globl " #name "\n.set " #name ", " #target)
 ALIAS(__sysv_signal, sysv_signal);

@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/finish.h"
+#include "probes/cancellation.h"
 #include "probes/probes.h"
 #include "state/health.h"
 #include "state/session.h"
@@ -121,6 +122,7 @@ static void judge(void *argument)
 void sandbox_before_filter(const struct sock_fprog *filter)
 {
     struct judgement judgement = {filter, .dangerous = true};
+    cancellation_note_filter();
     if (!session_owns_process())
         return;
     if (filter)

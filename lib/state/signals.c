@@ -117,6 +117,10 @@ static struct takeover {
     int flags;
     _Atomic unsigned claimed, current;
     struct sigaction actions[ACTION_COPIES];
+
+    /* A child that the library did not see being made may share this memory with its parent. */
+    _Atomic pid_t stranger;
+    struct sigaction strangers_action;
 } takeovers[STANDARD_SIGNALS];
 
 bool signals_is_taken_over(int number)
@@ -126,7 +130,10 @@ bool signals_is_taken_over(int number)
 
 static struct sigaction host_action(int number)
 {
-    return takeovers[number].actions[takeovers[number].current];
+    const struct takeover *takeover = &takeovers[number];
+    if (takeover->stranger && !session_is_stopped() && takeover->stranger == system_process_id())
+        return takeover->strangers_action;
+    return takeover->actions[takeover->current];
 }
 
 /* Keeps the host's action, and installs ours with its choice of stack and of restarting. */
@@ -181,15 +188,24 @@ void signals_forward(int number, siginfo_t *info, void *context)
     action.sa_sigaction(number, info, context);
 }
 
+static void change_taken_over(int number, const struct sigaction *action)
+{
+    if (session_owns_process()) {
+        keep_host_action(number, action);
+    } else if (session_is_stopped() || action->sa_handler == SIG_IGN) { /* which outlasts exec */
+        host.sigaction(number, action, NULL);
+    } else {
+        takeovers[number].strangers_action = *action;
+        takeovers[number].stranger = system_process_id();
+    }
+}
+
 int signals_change(int number, const struct sigaction *action, struct sigaction *previous)
 {
     if (signals_is_taken_over(number)) {
         struct sigaction before = host_action(number);
-        /* A vfork child has handlers of its own, but shares this memory with its parent. */
-        if (action && !session_owns_process())
-            host.sigaction(number, action, NULL);
-        else if (action)
-            keep_host_action(number, action);
+        if (action)
+            change_taken_over(number, action);
         if (previous)
             *previous = before;
         return 0;
