@@ -13,7 +13,7 @@ my @libraries = map { compile({ output => "lib$_.so" }, 'programs/api/library.c'
 for my $allocator (sort keys %ALLOCATORS) {
     my $program = compile('programs/stress/stress.c', @LINK, @{ $ALLOCATORS{$allocator} });
     my $run = profile({ timeout => 2 * $seconds + 120 }, qw(-q --every 0.02 --), $program, $seed, $seconds, @libraries);
-    is_deeply([ @$run{qw(exit signal err)} ], [ 0, 0, '' ], "$allocator: runs to its end") or next;
+    is_deeply([ @$run{qw(exit signal err)} ], [ 0, 0, '' ], "$allocator: runs to its end") or diag($run->{err}), next;
     my ($arrays, $registers) = split ' ', $run->{out};
 
     # Too many for JSON::PP, so the records are matched as text.

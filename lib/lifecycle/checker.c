@@ -6,6 +6,7 @@
 #include "base/host.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "state/settings.h"
 
 /* Part of the public interface of every sanitizer that has an allocator. */
 extern size_t __sanitizer_get_allocated_size(const void *block) __attribute__((weak));
@@ -48,10 +49,10 @@ void checker_explain(void)
 {
     static const char line[] = "redspy: this program runs under a sanitizer or valgrind, "
                                "so nothing will be recorded\n";
-    const char *run = getenv("REDSPY_RUN");
+    const char *run = settings_look_up(environ, "REDSPY_RUN");
     while (run && *run && *run++ != ':')
         continue;
-    if (run && !is_own_pid(run) && !is_own_pid(getenv("REDSPY_MAIN_PID")))
+    if (run && !is_own_pid(run) && !is_own_pid(settings_look_up(environ, "REDSPY_MAIN_PID")))
         return;
     signal_mask host_mask = system_block_signals();
     log_start();

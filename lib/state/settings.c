@@ -13,8 +13,7 @@
 
 struct settings settings = {.scan = true, .tolerance = 0.01, .max_ranges = 64, .rank = -1};
 
-/* libc's getenv does not work yet when our constructor runs. An empty value counts as unset. */
-static const char *look_up(char *const *environment, const char *name)
+const char *settings_look_up(char *const *environment, const char *name)
 {
     size_t length = strlen(name);
     for (; environment && *environment; environment++)
@@ -185,16 +184,16 @@ void settings_read(char *const *environment)
         settings.scan = false;
         return;
     }
-    if (!join_run(look_up(environment, "REDSPY_RUN")))
-        found_run(look_up(environment, "REDSPY_OUTPUT"));
+    if (!join_run(settings_look_up(environment, "REDSPY_RUN")))
+        found_run(settings_look_up(environment, "REDSPY_OUTPUT"));
 
     long main_pid = settings.printer_pid;
     if (!main_pid)
-        parse_count(look_up(environment, "REDSPY_MAIN_PID"), &main_pid);
+        parse_count(settings_look_up(environment, "REDSPY_MAIN_PID"), &main_pid);
     settings.main_pid = (pid_t)main_pid;
 
     for (size_t i = 0; i < LENGTH_OF(variables); i++) {
-        const char *text = look_up(environment, variables[i].name);
+        const char *text = settings_look_up(environment, variables[i].name);
         /* One warning for a run, not one for each of its processes. */
         if (text && !variables[i].parse(text) &&
             (settings.founded_run || (!settings.printer_pid && main_pid == system_process_id())))
@@ -204,6 +203,6 @@ void settings_read(char *const *environment)
 
     static const char *const rank_names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"};
     for (size_t i = 0; i < LENGTH_OF(rank_names); i++)
-        if (parse_count(look_up(environment, rank_names[i]), &settings.rank))
+        if (parse_count(settings_look_up(environment, rank_names[i]), &settings.rank))
             break;
 }

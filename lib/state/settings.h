@@ -30,6 +30,9 @@ struct settings {
 
 extern HIDDEN struct settings settings;
 
+/* In place of getenv, which a host may replace. An empty value counts as unset. */
+const char *settings_look_up(char *const *environment, const char *name);
+
 /* In a session. A bad value gets a warning and the default. */
 void settings_read(char *const *environment);
 
