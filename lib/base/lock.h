@@ -1,5 +1,5 @@
 /*
- * A mutex, free when zeroed. Take one only inside a session (state/session.h): no signal handler
+ * A mutex, free when zeroed. Take one inside a session (state/session.h): no signal handler
  * runs there and no fork happens, so no lock needs handling for either.
  *
  * Lock order follows the layers: code may call down while it holds a lock, and never calls up.

@@ -4,8 +4,10 @@
 #include <fpu_control.h>
 #include <locale.h>
 #include <stdatomic.h>
+#include <sys/single_threaded.h>
 #include <xmmintrin.h>
 
+#include "base/lock.h"
 #include "base/stack.h"
 #include "base/system.h"
 #include "state/gate.h"
@@ -18,6 +20,9 @@ enum { DEFAULT_MXCSR = 0x1f80, HOOK_PATIENCE_NS = 100000000, FORK_PATIENCE_NS = 
  * so that hooks are held up only while it really forks.
  */
 static struct gate long_sessions, all_sessions;
+
+/* Threads fork in turn, or the gate might never open between their forks. */
+static struct lock fork_turn;
 
 static _Atomic pid_t owner;
 static _Atomic bool stopped;
@@ -58,6 +63,8 @@ void session_before_fork(void)
         session_stop();
         return;
     }
+    if (!__libc_single_threaded)
+        lock_acquire(&fork_turn);
     gate_close(&long_sessions);
     gate_close(&all_sessions);
     gate_open(&long_sessions);
@@ -66,14 +73,13 @@ void session_before_fork(void)
 void session_after_fork(bool in_child)
 {
     this_thread.forking = false;
-    if (stopped)
-        return;
-    if (in_child) {
+    if (!stopped && in_child) {
         long_sessions.state = all_sessions.state = 0;
         owner = system_process_id();
-    } else {
+    } else if (!stopped) {
         gate_open(&all_sessions);
     }
+    lock_release(&fork_turn);
 }
 
 void session_stop_and_wait(void)
@@ -128,7 +134,7 @@ static bool run(enum ledger_account account, struct job job, bool for_hook)
     bool is_long = account == LEDGER_DETECTION, ran = false;
     signal_mask host_mask = system_block_signals();
     if (!is_long || gate_enter(&long_sessions, for_hook ? HOOK_PATIENCE_NS : GATE_FOREVER)) {
-        if (gate_enter(&all_sessions, for_hook ? HOOK_PATIENCE_NS : FORK_PATIENCE_NS)) {
+        if (gate_enter(&all_sessions, FORK_PATIENCE_NS)) {
             ran = !stopped && run_inside_gates(account, job);
             gate_leave(&all_sessions);
         }

@@ -20,12 +20,12 @@ typedef void session_work(void *argument);
 
 /*
  * Runs `work`, charging its time to `account`. False, with nothing run, where no session is
- * possible, if no stack can be had, or after waiting 2 s for a fork in another thread: the caller
- * may be a signal handler that has interrupted the holder of a libc lock which that fork needs.
+ * possible, if no stack can be had, or after waiting 2 s for a fork in another thread: a hook
+ * or a signal handler may be running with a libc lock held that the fork needs.
  */
 bool session_run(enum ledger_account account, session_work *work, void *argument);
 
-/* The same for hooks, which libc calls with such locks held. It waits for 100 ms. */
+/* The same for hooks: detection gives up after 100 ms behind a fork that waits for other work. */
 bool session_try(enum ledger_account account, session_work *work, void *argument);
 
 /* Not inside another, in a fork, before start-up, or in a child of vfork or of a raw clone. */
