@@ -9,10 +9,14 @@
 
 long memory_gather(void *destination, size_t bytes, const struct iovec *sources, size_t count)
 {
-    /* By thread, since the process id stops working once the main thread has exited. */
+    /*
+     * Written to ourselves, not read from ourselves: the kernel pins the remote side's pages, which
+     * would copy every page that the host shares with a forked child. And by thread, since the
+     * process id stops working once the main thread has exited.
+     */
     struct iovec into = {destination, bytes};
     long copied =
-        system_call(SYS_process_vm_readv, system_call(SYS_gettid), &into, 1, sources, count, 0);
+        system_call(SYS_process_vm_writev, system_call(SYS_gettid), sources, count, &into, 1, 0);
     return copied == -EFAULT ? 0 : copied;
 }
 

@@ -59,7 +59,7 @@ static void close_workspace(void)
         profile_notice("the scan cannot read /proc/self/pagemap, so it takes zeroed pages for "
                        "untouched ones and leaves out forked children");
     if (survey->error && is_first_notice(&refusal_noticed_in))
-        profile_notice("the scan cannot read memory: process_vm_readv: %s",
+        profile_notice("the scan cannot read memory: process_vm_writev: %s",
                        system_error_text(-survey->error));
     residency_close(&survey->residency);
 }

@@ -11,7 +11,7 @@ static const struct {
     const char *name;
     unsigned number;
 } calls[] = {
-    CALL(process_vm_readv), CALL(openat), CALL(pread64), CALL(ioctl), CALL(mincore), CALL(madvise),
+    CALL(process_vm_writev), CALL(openat), CALL(pread64), CALL(ioctl), CALL(mincore), CALL(madvise),
     CALL(readlinkat), CALL(newfstatat), CALL(fstat), CALL(fcntl), CALL(prlimit64), CALL(getrusage),
     CALL(clone), CALL(execve), CALL(wait4), CALL(close_range), CALL(gettid), CALL(getpid),
     CALL(rt_sigprocmask), CALL(rt_sigaction), CALL(tgkill), CALL(mprotect), CALL(futex),

@@ -70,6 +70,35 @@ static int allocate_behind_fork(void)
     return 0;
 }
 
+static long private_kib(void)
+{
+    char line[256];
+    long kib = -1;
+    FILE *file = fopen("/proc/self/smaps_rollup", "r");
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, "Private_Dirty:", 14) == 0)
+            kib = strtol(line + 14, NULL, 10);
+    fclose(file);
+    return kib;
+}
+
+/* Fails if a snapshot has given this process its own copy of pages that a child shares. */
+static int snapshot_beside_child(void)
+{
+    static unsigned long numbers[4 << 20];
+    for (unsigned long i = 0; i < 4 << 20; i++)
+        numbers[i] = i * i % 1000;
+    __asm__ volatile("" : : "r"(numbers) : "memory");
+    pid_t child = fork();
+    if (child == 0)
+        pause();
+    long before = private_kib();
+    int status = redspy_snapshot("shared");
+    long copied = private_kib() - before;
+    kill(child, SIGKILL);
+    return status || before < 0 || copied > 8192;
+}
+
 int main(int count, char **arguments)
 {
     const char *how = arguments[1];
@@ -78,6 +107,8 @@ int main(int count, char **arguments)
     printf("buffered\n");
     if (strcmp(how, "fork") == 0)
         return allocate_behind_fork();
+    if (strcmp(how, "shared") == 0)
+        return snapshot_beside_child();
     if (strcmp(how, "plug-in") == 0)
         return ((int (*)(void))dlsym(dlopen(arguments[count - 1], RTLD_NOW), "exhaust"))();
     if (strcmp(how, "exec") == 0) {
