@@ -58,6 +58,16 @@ for my $compiler (qw(gcc clang)) {
         is_deeply [ @$verdicts{qw(after_system_call before_system_call never_needed)} ],
             [ ['unknown'], ['unknown'], [$EMPTY] ], "$level: one caller's samples do not speak for another";
 
+        my $litmus = compile({ cc => $compiler }, 'programs/probes/litmus.c', $level);
+        for my $place (qw(heap stack)) {
+            $result = probed('fence', $litmus, $place);
+            $verdicts = verdicts_of($result);
+            my %kept = map { $_ => scalar grep {/^(needed|unknown)$/} @{ $verdicts->{$_} } } keys %$verdicts;
+            is_deeply [ $result->{out}, \%kept ],
+                [ "1 600\n", { seqlock_write => 1, map { ("buffering$_" => 1) } '', qw(_with_call _with_malloc _twice) } ],
+                "$level, $place: a fence stays between each store and load";
+        }
+
         my $program = compile({ cc => $compiler }, 'programs/probes/algorithms.c', $level);
         for my $place (qw(data stack)) {
             $result = probed('fence', $program, $place);
