@@ -116,11 +116,12 @@ static struct takeover {
     signal_handler *handler;
     int flags;
     _Atomic unsigned claimed, current;
-    struct sigaction actions[ACTION_COPIES];
 
     /* A child that the library did not see being made may share this memory with its parent. */
     _Atomic pid_t stranger;
     struct sigaction strangers_action;
+
+    struct sigaction actions[ACTION_COPIES];
 } takeovers[STANDARD_SIGNALS];
 
 bool signals_is_taken_over(int number)
