@@ -35,7 +35,7 @@ like(preloaded('sh', '-c', 'unset REDSPY_RUN; xz -c /dev/null 2>&1 >/dev/null | 
     qr/^redspy: xz .*peak RSS/m, 'a program that closes a piped stderr before it exits has a summary');
 
 is(ending('shared')->{exit}, 0, 'a snapshot leaves copy-on-write pages shared');
-cmp_ok((records('shared', 'snapshot'))[0]{inspected_bytes}, '>=', 32 << 20, 'though it reads them');
+cmp_ok((grep { $_->{label} eq 'shared' } records('shared', 'snapshot'))[0]{inspected_bytes}, '>=', 32 << 20, 'though it reads them');
 
 my $plug_in = compile('programs/stress/exhaust.cpp', qw(-shared -fPIC));
 is(ending('plug-in', $plug_in)->{exit}, 0, "a C++ plug-in's new-handler runs");

@@ -107,7 +107,7 @@ struct memory_totals *memory_totals_new(struct pool *pool, const struct model *m
 
 bool memory_totals_add(struct memory_totals *by_process, const struct history *history, bool all)
 {
-    if (history->fading || (!all && is_minor(history)))
+    if (history->fading || history->claim.lossy || (!all && is_minor(history)))
         return false;
     struct memory_totals *totals = &by_process[history->process->index];
     raise_to(&totals->most_savable_bytes, history->claim.savable_bytes);
@@ -173,12 +173,16 @@ static void choose_leader(struct memory_findings *memory, const struct model *mo
     }
     if (!memory->leader)
         return;
-    uint64_t inspected = 0, rss = 0;
+    const uint64_t *savable = memory->totals[memory->leader->index].savable_bytes;
+    uint64_t inspected = 0, rss = 0, saving_rss = 0;
     LIST_EACH (snapshot, memory->leader->scan->snapshots) {
         raise_to(&memory->unreadable_bytes, (*snapshot)->unreadable_bytes);
         raise_to(&inspected, (*snapshot)->inspected_bytes);
         raise_to(&rss, (*snapshot)->rss_bytes);
+        if (2 * savable[(*snapshot)->index] >= memory->savable_bytes)
+            raise_to(&saving_rss, (*snapshot)->rss_bytes);
     }
+    memory->peak_is_elsewhere = saving_rss && rss - saving_rss > memory->savable_bytes / 2;
     raise_to(&rss, memory->leader->peak_rss_bytes);
     memory->inspected_share = inspected < rss ? (double)inspected / (double)rss : rss != 0;
 }

@@ -24,7 +24,8 @@ struct memory_site {
     uint64_t untouched_bytes; /* the most of any process */
 };
 
-/* One process's totals. They leave out what fades, and with --all they include what is small. */
+/* One process's totals. They leave out what fades or loses precision, and with --all they include
+ * what is small. */
 struct memory_totals {
     uint64_t *savable_bytes;     /* for each of process->scan->snapshots */
     uint64_t most_savable_bytes; /* at one time */
@@ -39,6 +40,7 @@ struct memory_findings {
     /* The process that could save most, else the largest; NULL if none took a snapshot. */
     const struct process *leader;
     uint64_t savable_bytes;    /* the leader's */
+    bool peak_is_elsewhere;    /* RSS was far higher at a time when little of that was live */
     double inspected_share;    /* of the leader's RSS, in its largest snapshot */
     uint64_t unreadable_bytes; /* the most that any of its snapshots had to skip */
 };

@@ -49,10 +49,11 @@ static void advise_zero(struct pool *pool, const struct claim *claim, struct mem
 {
     (void)pool;
     advice->evidence = "all zero";
-    advice->change = claim->total.bytes / 65536 >= claim->total.blocks
-                         ? "drop it, or leave it unwritten until it is needed: pages from calloc "
-                           "or mmap, and static ones, cost no RAM until then"
-                         : "allocate each block only once it has something to hold";
+    advice->change =
+        claim->total.bytes / 65536 >= claim->total.blocks
+            ? "unless it is a work array that is cleared between uses, drop it, or leave it "
+              "unwritten: pages from calloc, mmap or .bss cost no RAM until written"
+            : "allocate each block only once it has something to hold";
 }
 
 static void advise_constant(struct pool *pool, const struct claim *claim,
@@ -86,7 +87,8 @@ static void advise_duplicate(struct pool *pool, const struct claim *claim,
                            ? "equal to another live block"
                            : pool_format(pool, "%s of them equal to another live block",
                                          phrase_count(copies).text);
-    advice->change = "share one copy, and copy it only when it is about to be changed";
+    advice->change = "unless it is rewritten between snapshots, share one copy, and copy it only "
+                     "when it is about to be changed";
 }
 
 static void advise_sparse(struct pool *pool, const struct claim *claim,
@@ -139,7 +141,7 @@ static void advise_runs(struct pool *pool, const struct claim *claim, struct mem
     double percent = 100 * claim->contents->figures.tolerance;
     advice->evidence =
         claim->lossy
-            ? pool_format(pool, "runs of %s values within %g%% on average", length.text, percent)
+            ? pool_format(pool, "on average %s neighbours lie within %g%%", length.text, percent)
             : pool_format(pool, "runs of %s equal values on average", length.text);
     advice->change = claim->lossy ? pool_format(pool,
                                                 "if an error of %g%% is acceptable, store one "

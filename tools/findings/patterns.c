@@ -69,13 +69,32 @@ static struct element declared_element(const struct declared_type *type,
     return element;
 }
 
+/* What a block of that size takes from glibc. Other allocators round small sizes much alike. */
+static uint64_t chunk_bytes(double block_bytes)
+{
+    uint64_t bytes = ((uint64_t)block_bytes + 8 + 15) / 16 * 16;
+    return bytes < 32 ? 32 : bytes;
+}
+
+/* Takes a share off each block, as far as the allocator would let tiny ones shrink. */
+static void save_share(struct claim *claim, double share)
+{
+    double block =
+        (double)claim->total.bytes / (double)(claim->total.blocks + !claim->total.blocks);
+    if (claim->contents->estimated && block >= 1 && share < 1) {
+        double freed = (double)(chunk_bytes(block) - chunk_bytes(block * (1 - share)));
+        share = freed < block * share / 2 ? freed / block : share;
+    }
+    claim->savable_bytes = (uint64_t)(share * (double)claim->total.resident_bytes + 0.5);
+}
+
 /* The saving if the elements took `new_bytes` in all. Figures may be of a sample, hence a share. */
 static void shrink_to(struct claim *claim, double new_bytes)
 {
     double share =
         1 - new_bytes / ((double)claim->figures->elements * (double)claim->figures->size);
     if (share >= 0.25)
-        claim->savable_bytes = (uint64_t)(share * (double)claim->total.resident_bytes + 0.5);
+        save_share(claim, share);
 }
 
 /* An element and its index, or a run's value and length. */
@@ -191,8 +210,7 @@ static void judge_fields(struct claim *claim, const struct declared_type *declar
         return;
     if (!declared)
         claim->element = (struct element){"record", fields.stride, false, CONTENT_BLANK, 0};
-    double share = (double)fields.savable_bytes / (double)fields.stride;
-    claim->savable_bytes = (uint64_t)(share * (double)claim->total.resident_bytes + 0.5);
+    save_share(claim, (double)fields.savable_bytes / (double)fields.stride);
 }
 
 static const struct width_figures *figures_at(const struct contents *contents, uint64_t size)
@@ -206,6 +224,10 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
 {
     struct element element = declared ? declared_element(declared, &contents->figures)
                                       : guessed_element(&contents->figures);
+    /* Two halves that alternate all the way, as those of 9.81 seem to, are one wide value. */
+    if (!declared && contents->constant.resident_bytes == contents->total.resident_bytes &&
+        element.kind != CONTENT_TEXT && !is_one_value(contents->constant_bits, element.size))
+        element = guessed_element(&(struct content_figures){.kind = element.kind, .size = 8});
     struct claim blank = {.contents = contents,
                           .element = element,
                           .figures = figures_at(contents, element.size),

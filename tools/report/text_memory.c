@@ -72,7 +72,10 @@ static void write_headline(const struct page *page)
     const struct memory_findings *memory = page->report->memory;
     const struct process *leader = memory->leader;
     if (!memory->savable_bytes || !leader) {
-        fputs("The scan found nothing that would save 1% of peak RSS\n", page->out);
+        fputs(memory->findings.count
+                  ? "No sure saving: what follows loses precision, or did not last\n"
+                  : "The scan found nothing that would save 1% of peak RSS\n",
+              page->out);
         return;
     }
     fprintf(page->out, "%sCould save %s%s", page->bold, phrase_size(memory->savable_bytes).text,
@@ -83,6 +86,8 @@ static void write_headline(const struct page *page)
     if (page->report->model->processes.count > 1)
         fprintf(page->out, " in %s (%s), the most of any", page_process(leader).text,
                 phrase_cut(leader->command.count ? leader->command.items[0] : NULL, 40).text);
+    if (memory->peak_is_elsewhere)
+        fprintf(page->out, ", %sbut not when RSS was highest%s", page->warning, page->plain);
     fputc('\n', page->out);
 }
 

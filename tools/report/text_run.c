@@ -46,6 +46,16 @@ static bool knows_peak(const struct model *model)
     return true;
 }
 
+/* Each rank of a job is a run of its own, so only one rank's count. */
+static bool mixes_runs(const struct model *model, const struct process *first)
+{
+    LIST_EACH (process, model->processes)
+        if ((*process)->rank == first->rank && (*process)->run && first->run &&
+            strcmp((*process)->run, first->run) != 0)
+            return true;
+    return false;
+}
+
 void text_overview(const struct page *page)
 {
     const struct model *model = page->report->model;
@@ -64,6 +74,9 @@ void text_overview(const struct page *page)
                 phrase_size(page->report->peak_rss_bytes).text);
     text_memory_coverage(page);
     fputc('\n', page->out);
+    if (!page->summary && mixes_runs(model, first))
+        fprintf(page->out, "%sThese profiles are of more than one run%s, merged\n", page->warning,
+                page->plain);
 }
 
 static const char *const time_meanings[LEDGER_TIMES] = {

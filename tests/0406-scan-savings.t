@@ -1,0 +1,28 @@
+# A saving is not made to look larger or surer than it is.
+use strict;
+use warnings;
+
+use Redspy;
+use Test::More;
+
+my $program = compile('programs/scan/savings.c', @LINK);
+my %run = map { $_ => profile('--', $program, $_) } qw(constant late noisy tiny small);
+
+sub patterns { return [ map { "$_->{pattern} $_->{element}{size}" } @{ report($run{ $_[0] }{folder})->{findings} } ] }
+sub budget { return tool(qw(check --allow-partial --max-savable 1M), $run{ $_[0] }{folder})->{exit} }
+
+is_deeply(patterns('constant'), ['constant 8'], 'a constant double is not two alternating floats');
+like($run{constant}{err}, qr/^Could save 8.0 MiB \(\d+% of peak\)$/m, 'it is live at the peak');
+like($run{late}{err}, qr/^Could save 8.0 MiB .*, but not when RSS was highest$/m, 'unless a higher one came first');
+
+is_deeply(patterns('noisy'), ['runs 8'], 'values within the tolerance are a finding');
+like($run{noisy}{err}, qr/^No sure saving/m, 'but not part of the total');
+is_deeply([ budget('noisy'), budget('constant') ], [ 0, 1 ], 'nor of a budget');
+
+is_deeply(patterns('tiny'), [], 'blocks of the smallest chunk size cannot shrink');
+is_deeply(patterns('small'), ['narrow 8'], 'larger ones can');
+
+like(tool('report', map { $_->{folder} } @run{qw(constant late)})->{out}, qr/more than one run/, 'merged runs are pointed out');
+unlike(tool('report', $run{late}{folder})->{out}, qr/more than one run/, 'and one is not');
+
+done_testing;
