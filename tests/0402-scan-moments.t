@@ -27,6 +27,7 @@ my @expectations = (
     [ stale => 'none', 'what an earlier block left is not data' ],
     [ stale_pool => 'none', 'in a pool neither' ],
     [ rewritten => $narrow, 'a recycled block that was written is' ],
+    [ partly_rewritten => 'none', 'wide values count in an eighth whose end is unchanged' ],
     [ wiped => 'none', 'zeros seen only at free prove nothing' ],
     [ wiped_late => 'none', 'nor do zeros in one snapshot of two' ],
     [ filled_later => 'none', 'zeroed and not yet filled' ],
@@ -53,7 +54,23 @@ for my $name (qw(untouched only_read)) {
         "$name: pages that cost no RAM are listed apart";
 }
 
-my $report = story('mapping');
+my $report = story('reservations');
+is brief($report->{subject}), $narrow, 'reservations do not crowd out a small block';
+is $report->{untouched}[0]{bytes}, 4 << 30, 'and only an allowance of them is looked at';
+
+for my $name (qw(mask half_counted)) {
+    my @patterns = map { @{ $_->{patterns} } } @{ story($name)->{findings} };
+    is_deeply [ grep { /constant|sequence|sparse/ } @patterns ], [], "$name: untouched pages hold zeros";
+}
+is story('half_constant')->{arrays}[0]{pattern}, 'runs', 'in an analysed array too';
+
+for my $name (qw(filled_by_child zeros_shared)) {
+    my @untouched = grep { $_->{object}{kind} ne 'static' } @{ story($name)->{untouched} };
+    is_deeply \@untouched, [], "$name: real RAM is not called untouched";
+}
+like brief(story('zeros_freed')->{subject}), qr/^zero [78] /, 'one block being freed leaves the others zero';
+
+$report = story('mapping');
 is brief($report->{findings}[0]) . " $report->{findings}[0]{object}{kind}", "$narrow mapped",
     'a mapping is seen before it is unmapped';
 
@@ -90,6 +107,6 @@ is_deeply [ labels(story('zero_then_freed', flags => ['--no-scan'])) ], ['now'],
     'redspy_snapshot works with the scan off';
 is story('reserved')->{arrays}[0]{savable_bytes}, $BYTES / 16 * 3 / 4,
     'advice on an array leaves out its untouched pages';
-story($_) for qw(traps races);
+story($_) for qw(traps races given_back);
 
 done_testing;

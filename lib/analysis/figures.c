@@ -1,13 +1,8 @@
 #include "analysis/figures.h"
 
 #include "analysis/machine.h"
-#include "base/heap.h"
-#include "base/residency.h"
 #include "base/system.h"
-#include "redspy.h"
 #include "state/settings.h"
-
-enum { FEWEST_ELEMENTS = 256, SAMPLE_PARTS = 16, PIECE_BYTES = 16384, TRIMMED_BYTES = 256 << 10 };
 
 struct guess_tools figures_guess_tools(struct dictionary *scratch)
 {
@@ -117,119 +112,4 @@ void figures_describe(struct record *record, const struct census_figures *figure
     if (figures->stride)
         describe_columns(record, figures);
     record_close_object(record);
-}
-
-/* Elements side by side: in place if they are, else in `buffer`. */
-static const void *pack(const struct grouping_request *request, size_t first, size_t count,
-                        void *buffer)
-{
-    if (request->stride == request->type_size)
-        return element_address(request, first);
-    for (size_t i = 0; i < count; i++)
-        FOR_WIDTH(request->type_size, element_store, buffer, i, element_read(request, first + i));
-    return buffer;
-}
-
-static size_t take_sample(const struct grouping_request *request, char *sample)
-{
-    size_t part = request->count / SAMPLE_PARTS < 32 ? request->count / SAMPLE_PARTS : 32;
-    size_t part_bytes = part * request->type_size;
-    for (size_t i = 0; i < SAMPLE_PARTS; i++) {
-        char *into = sample + i * part_bytes;
-        memmove(into, pack(request, request->count / SAMPLE_PARTS * i, part, into), part_bytes);
-    }
-    return SAMPLE_PARTS * part_bytes;
-}
-
-/* The caller has told the width, and perhaps the kind. */
-static struct guess type_of(const struct analysed_array *array, const void *sample, size_t bytes,
-                            const struct guess_tools *tools)
-{
-    size_t width = array->request.type_size;
-    struct guess guess = guess_element(sample, bytes, width, tools);
-    bool small_integers = guess.kind == GUESS_INTEGER && guess.width == width;
-    if (width >= sizeof(float) &&
-        (array->flags & REDSPY_FLOAT || (array->flags & REDSPY_APPROX && !small_integers)))
-        return (struct guess){GUESS_FLOAT, width};
-    if (array->flags & REDSPY_SIGNED || guess.width != width || guess.kind == GUESS_BLANK)
-        return (struct guess){GUESS_INTEGER, width};
-    return guess;
-}
-
-static void describe_contents(struct record *record, const struct analysed_array *array,
-                              const struct census_figures *figures, double resident_share)
-{
-    size_t width = array->request.type_size;
-    const struct reading *reading = &figures->readings[__builtin_ctzl(width)];
-    uint64_t bytes = array->request.count * width;
-    struct block_total total = {1, bytes, (uint64_t)(resident_share * (double)bytes)};
-    record_open_object(record, "contents");
-    figures_describe_total(record, total);
-    if (reading->integers.commons == reading->elements) {
-        uint64_t bits = passes_truncate(reading->integers.common, width);
-        figures_describe_uniform(record, total, bits * (UINT64_MAX / passes_truncate(-1, width)));
-    }
-    figures_describe(record, figures);
-    record_close_object(record);
-}
-
-/*
- * Leaves off the ends of the array that were never written, such as a vector's spare capacity: they
- * cost no RAM. Returns the share of the rest that is in RAM.
- */
-static double trim_untouched(struct grouping_request *request)
-{
-    uintptr_t start = (uintptr_t)request->first, limit = start + request->count * request->stride;
-    struct residency *residency =
-        limit - start >= TRIMMED_BYTES ? heap_resize(HEAP_SAMPLING, NULL, sizeof *residency) : NULL;
-    if (!residency)
-        return 1;
-    uintptr_t first = limit, last = start, own = 0;
-    bool known = residency_open(residency);
-    for (uintptr_t at = start, end = limit; known && at < limit; at = end, end = limit)
-        if (residency_run(residency, at, &end) == PAGE_OWN) {
-            first = own ? first : at;
-            last = end;
-            own += end - at;
-        }
-    residency_close(residency);
-    heap_free(HEAP_SAMPLING, residency);
-    if (!known)
-        return 1;
-    request->first = element_address(request, (first - start) / request->stride);
-    request->count = own ? (last - start) / request->stride - (first - start) / request->stride : 0;
-    return own ? (double)own / (double)(last - first) : 0;
-}
-
-void figures_describe_array(struct record *record, const struct analysed_array *whole)
-{
-    struct analysed_array trimmed = *whole, *array = &trimmed;
-    const struct grouping_request *request = &array->request;
-    double resident_share = trim_untouched(&array->request);
-    if (request->count < FEWEST_ELEMENTS)
-        return;
-    struct dictionary *scratch = heap_resize(HEAP_SAMPLING, NULL, sizeof *scratch);
-    if (!scratch)
-        return;
-    struct guess_tools tools = figures_guess_tools(scratch);
-    struct census census;
-    char buffer[PIECE_BYTES];
-    size_t width = request->type_size, sample_bytes = take_sample(request, buffer);
-    struct census_plan plan = {.guess = type_of(array, buffer, sample_bytes, &tools),
-                               .type_is_known = true,
-                               .max_width = width,
-                               .bytes = request->count * width,
-                               .known_distinct =
-                                   request->approximate ? 0 : array->grouping.distinct,
-                               .tolerance = settings.tolerance};
-    census_begin(&census, &plan, buffer, sample_bytes, &tools);
-    for (size_t done = 0; done < request->count && census_is_open(&census);) {
-        size_t count = request->count - done < PIECE_BYTES / width ? request->count - done
-                                                                   : PIECE_BYTES / width;
-        census_add(&census, pack(request, done, count, buffer), count * width, done * width);
-        done += count;
-    }
-    if (census_is_open(&census))
-        describe_contents(record, array, census_finish(&census), resident_share);
-    heap_free(HEAP_SAMPLING, scratch);
 }

@@ -7,14 +7,11 @@
 
 enum { FEWEST_SAMPLES = 8, MOST_SAMPLES = 384, SHARES_OF_RSS = 1024 };
 
-/* Asking about every page of a runtime's address-space reservation would take seconds. */
-#define RESERVATION_BYTES ((uint64_t)16 << 30)
-
 struct collection {
     struct inventory *inventory;
     struct residency *residency;
-    uint64_t rss_bytes, least_bytes;
-    bool forked, failed;
+    uint64_t least_bytes;
+    bool failed;
 };
 
 struct page_counts {
@@ -42,7 +39,7 @@ struct target inventory_target_of(block_id id, const struct block *block)
 {
     struct target target = {.object = object_of_block(block),
                             .serial = block->serial,
-                            .weight = block->weight > block->bytes ? block->weight : block->bytes,
+                            .weight = inventory_block_weight(block),
                             .id = id,
                             .shared_mapping = block->shared};
     memcpy(target.notes, block->notes, sizeof target.notes);
@@ -52,10 +49,7 @@ struct target inventory_target_of(block_id id, const struct block *block)
 static void add(struct collection *collection, struct target target)
 {
     struct inventory *inventory = collection->inventory;
-    uint64_t bytes = target.object.bytes;
-    if (bytes < sizeof(uint64_t) ||
-        (bytes > RESERVATION_BYTES && bytes / 64 > collection->rss_bytes) ||
-        (collection->forked && inventory_is_inherited(collection->residency, &target)))
+    if (target.object.bytes < sizeof(uint64_t))
         return;
     struct target *targets = heap_reserve(HEAP_SAMPLING, inventory->targets, inventory->count,
                                           &inventory->capacity, sizeof target);
@@ -104,6 +98,43 @@ static void add_statics(const struct module *module, void *argument)
     }
 }
 
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct object *a = &((const struct target *)left)->object;
+    const struct object *b = &((const struct target *)right)->object;
+    if (a->bytes != b->bytes)
+        return a->bytes < b->bytes ? -1 : 1;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static size_t count_within(const struct inventory *inventory, uint64_t allowance_bytes)
+{
+    size_t count = 0;
+    while (count < inventory->count && inventory->targets[count].object.bytes <= allowance_bytes)
+        allowance_bytes -= inventory->targets[count++].object.bytes;
+    return count;
+}
+
+/* Asking about every page of a runtime's address-space reservations would take minutes. */
+static void drop_reservations(struct inventory *inventory, struct usage usage)
+{
+    uint64_t rss_bytes = usage.rss_bytes ? usage.rss_bytes : usage.peak_rss_bytes;
+    uint64_t allowance_bytes = ((uint64_t)4 << 30) + 16 * rss_bytes;
+    if (count_within(inventory, allowance_bytes) == inventory->count)
+        return;
+    qsort(inventory->targets, inventory->count, sizeof *inventory->targets, compare_sizes);
+    inventory->count = count_within(inventory, allowance_bytes);
+}
+
+static void drop_inherited(struct inventory *inventory, struct residency *residency)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < inventory->count; i++)
+        if (!inventory_is_inherited(residency, &inventory->targets[i]))
+            inventory->targets[kept++] = inventory->targets[i];
+    inventory->count = kept;
+}
+
 /* A site's sampled blocks are judged apart from its large ones. */
 static uint64_t site_key(const struct target *target)
 {
@@ -121,7 +152,7 @@ static int compare_targets(const void *left, const void *right)
 }
 
 /* Lets every nth sample stand for its neighbours too. */
-static void thin_out(struct site *site)
+static void thin_out(struct inventory_site *site)
 {
     size_t step = (site->count + MOST_SAMPLES - 1) / MOST_SAMPLES;
     if (step <= 1)
@@ -134,23 +165,23 @@ static void thin_out(struct site *site)
     site->count = (site->count + step - 1) / step;
 }
 
-static uint64_t weight_of(const struct site *site)
+static uint64_t importance_of(const struct inventory_site *site)
 {
     return site->resident_bytes + site->absent_bytes / 16;
 }
 
-static void keep_if_heavy(struct inventory *inventory, const struct site *site)
+static void keep_if_heavy(struct inventory *inventory, const struct inventory_site *site)
 {
     size_t place = inventory->site_count;
     inventory->site_count += place < INVENTORY_MAX_SITES;
-    for (; place > 0 && weight_of(site) > weight_of(&inventory->sites[place - 1]); place--)
+    for (; place > 0 && importance_of(site) > importance_of(&inventory->sites[place - 1]); place--)
         if (place < INVENTORY_MAX_SITES)
             inventory->sites[place] = inventory->sites[place - 1];
     if (place < INVENTORY_MAX_SITES)
         inventory->sites[place] = *site;
 }
 
-static void weigh_site(struct collection *collection, struct site site)
+static void weigh_site(struct collection *collection, struct inventory_site site)
 {
     bool sampled = inventory_is_sampled(site.targets);
     uint64_t bytes = 0;
@@ -172,16 +203,14 @@ static void weigh_site(struct collection *collection, struct site site)
     keep_if_heavy(collection->inventory, &site);
 }
 
-bool inventory_take(struct inventory *inventory, struct residency *residency, uint64_t rss_bytes,
+bool inventory_take(struct inventory *inventory, struct residency *residency, struct usage usage,
                     bool forked)
 {
-    uint64_t share = rss_bytes / SHARES_OF_RSS;
+    uint64_t share = usage.rss_bytes / SHARES_OF_RSS;
     struct collection collection = {.inventory = inventory,
                                     .residency = residency,
-                                    .rss_bytes = rss_bytes,
                                     .least_bytes =
-                                        share > BLOCK_LARGE_BYTES ? share : BLOCK_LARGE_BYTES,
-                                    .forked = forked};
+                                        share > BLOCK_LARGE_BYTES ? share : BLOCK_LARGE_BYTES};
     *inventory = (struct inventory){0};
     struct block block;
     for (block_id id = 1, limit = blocks_limit(); id < limit && !collection.failed; id++)
@@ -191,6 +220,9 @@ bool inventory_take(struct inventory *inventory, struct residency *residency, ui
             add(&collection, target);
         }
     modules_each(add_statics, &collection);
+    drop_reservations(inventory, usage);
+    if (forked)
+        drop_inherited(inventory, residency);
     if (collection.failed || !inventory->count)
         return !collection.failed;
 
@@ -199,7 +231,8 @@ bool inventory_take(struct inventory *inventory, struct residency *residency, ui
     for (size_t first = 0, end = 1; first < inventory->count; first = end++) {
         while (end < inventory->count && site_key(&targets[end]) == site_key(&targets[first]))
             end++;
-        weigh_site(&collection, (struct site){.targets = targets + first, .count = end - first});
+        weigh_site(&collection,
+                   (struct inventory_site){.targets = targets + first, .count = end - first});
     }
     return true;
 }

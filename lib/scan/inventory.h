@@ -3,6 +3,7 @@
 #define REDSPY_SCAN_INVENTORY_H
 
 #include "base/residency.h"
+#include "base/usage.h"
 #include "objects/object.h"
 #include "scan/stale.h"
 
@@ -23,7 +24,7 @@ struct target {
     uint64_t hash, resident_bytes; /* the hash is 0 unless all of it was read and is not constant */
 };
 
-struct site {
+struct inventory_site {
     struct target *targets; /* by address */
     size_t count;
     uint64_t resident_bytes, absent_bytes; /* scaled, for sampled blocks */
@@ -32,7 +33,7 @@ struct site {
 struct inventory {
     struct target *targets;
     size_t count, capacity;
-    struct site sites[INVENTORY_MAX_SITES]; /* the heaviest */
+    struct inventory_site sites[INVENTORY_MAX_SITES]; /* the heaviest */
     size_t site_count;
     uint64_t live_bytes; /* the weight of all blocks, whether or not they are targets */
 };
@@ -40,6 +41,12 @@ struct inventory {
 static inline bool inventory_is_sampled(const struct target *target)
 {
     return target->object.bytes < BLOCK_LARGE_BYTES;
+}
+
+/* The bytes that a block stands for. */
+static inline uint64_t inventory_block_weight(const struct block *block)
+{
+    return block->weight > block->bytes ? block->weight : block->bytes;
 }
 
 struct target inventory_target_of(block_id id, const struct block *block);
@@ -51,7 +58,7 @@ struct target inventory_target_of(block_id id, const struct block *block);
 bool inventory_is_inherited(struct residency *residency, const struct target *target);
 
 /* False if memory ran out. Either way, release it. `forked` says that this is a forked child. */
-bool inventory_take(struct inventory *inventory, struct residency *residency, uint64_t rss_bytes,
+bool inventory_take(struct inventory *inventory, struct residency *residency, struct usage usage,
                     bool forked);
 void inventory_release(struct inventory *inventory);
 

@@ -61,7 +61,7 @@ static size_t read_run(struct reader *reader, void *buffer, uint64_t end, enum p
     long copied = copy(reader, buffer, start + reader->offset, end - reader->offset);
     if (copied < 0) {
         reader->error = (int)copied;
-        pass_over(reader, reader->end, &reader->skipped_bytes);
+        pass_over(reader, reader->end, &reader->unseen_bytes);
         return 0;
     }
     size_t bytes = (size_t)copied;
@@ -69,9 +69,11 @@ static size_t read_run(struct reader *reader, void *buffer, uint64_t end, enum p
         bytes &= ~(size_t)7;
     if (!bytes) {
         uint64_t page_end = page_floor(start + reader->offset) + PAGE_BYTES - start;
-        pass_over(reader, page_end, copied ? &reader->skipped_bytes : &reader->unreadable_bytes);
+        pass_over(reader, page_end, copied ? &reader->unseen_bytes : &reader->unreadable_bytes);
     } else if (state == PAGE_SHARED && is_all_zero(buffer, bytes)) {
-        pass_over(reader, reader->offset + bytes, &reader->untouched_bytes);
+        bool doubtful = reader->shares_pages || reader->shared_mapping;
+        pass_over(reader, reader->offset + bytes,
+                  doubtful ? &reader->doubtful_bytes : &reader->untouched_bytes);
         bytes = 0;
     }
     return bytes;
@@ -90,10 +92,12 @@ bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct pi
         run_end = start + end;
         residency_run(reader->residency, start + offset, &run_end);
         end = run_end - start;
-        if (state == PAGE_ABSENT) {
+        if (state == PAGE_ABSENT && !reader->shared_mapping) {
             pass_over(reader, end, &reader->untouched_bytes);
-        } else if (stale || state == PAGE_SWAPPED) {
-            pass_over(reader, end, &reader->skipped_bytes);
+        } else if (state == PAGE_ABSENT || state == PAGE_SWAPPED) {
+            pass_over(reader, end, &reader->unseen_bytes);
+        } else if (stale) {
+            pass_over(reader, end, &reader->stale_bytes);
         } else {
             *piece = (struct piece){offset, read_run(reader, buffer, end, state)};
             reader->offset += piece->bytes;

@@ -22,12 +22,17 @@ struct reader {
     const struct object *object;
     unsigned stale_cells;
     bool forked;
+    bool shared_mapping;  /* its absent pages may have been filled by another process */
+    bool shares_pages;    /* a shared page of zeros may be real RAM, and not the kernel's */
     uint64_t offset, end; /* what is left; the offset is a multiple of 8 */
 
     /* What it has met so far. A forked child's inherited pages are read, but are none of these. */
-    uint64_t resident_bytes, untouched_bytes, unreadable_bytes, skipped_bytes;
-    uint64_t own_bytes; /* resident in pages that no other process maps */
-    int error;          /* a negative errno value if the system refuses safe reads */
+    uint64_t resident_bytes, unreadable_bytes, stale_bytes;
+    uint64_t untouched_bytes; /* zeros that cost no RAM */
+    uint64_t doubtful_bytes;  /* zeros that may or may not */
+    uint64_t unseen_bytes;    /* may hold anything: swapped out, or in another process's pages */
+    uint64_t own_bytes;       /* resident in pages that no other process maps */
+    int error;                /* a negative errno value if the system refuses safe reads */
 };
 
 struct piece {

@@ -40,7 +40,7 @@ enum {
 };
 
 static struct lock lock; /* one look at a time */
-static bool forked;
+static _Atomic enum lineage lineage;
 static _Atomic bool started;
 static __thread uint64_t resized_bytes; /* of the block that this thread is resizing */
 
@@ -82,7 +82,7 @@ struct look {
 
 static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
 {
-    look->request.forked = forked;
+    look->request.lineage = lineage;
     int64_t counted = live_bytes;
     struct snapshot_outcome outcome = snapshot_take(&look->request);
     /* The hooks' count drifts: they are not told of what a partial munmap leaves, say. */
@@ -106,7 +106,7 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
 static void look_locked(struct look *look)
 {
     uint64_t began_ns = ledger_elapsed_ns();
-    uint64_t bytes = look->id ? snapshot_last_look(look->id, look->block, forked)
+    uint64_t bytes = look->id ? snapshot_last_look(look->id, look->block, lineage)
                               : take_snapshot(look, began_ns);
     if (look->funding == FROM_BUDGET)
         pace.spent_ns += ledger_elapsed_ns() - began_ns;
@@ -214,14 +214,9 @@ static void look_at_free(block_id id, const struct block *block, uint64_t now_ns
     look_from_hook(look);
 }
 
-static int64_t weight_of(const struct block *block)
-{
-    return (int64_t)(block->weight > block->bytes ? block->weight : block->bytes);
-}
-
 void scan_after_allocation(block_id id, const struct block *block)
 {
-    int64_t weight = weight_of(block);
+    int64_t weight = (int64_t)inventory_block_weight(block);
     int64_t live = atomic_fetch_add_explicit(&live_bytes, weight, memory_order_relaxed) + weight;
     if (live > high_bytes)
         atomic_store_explicit(&high_bytes, live, memory_order_relaxed);
@@ -238,7 +233,8 @@ void scan_after_allocation(block_id id, const struct block *block)
 
 void scan_before_release(block_id id, const struct block *block, bool resizing)
 {
-    int64_t weight = weight_of(block), high = high_bytes, rest = live_bytes - weight;
+    int64_t weight = (int64_t)inventory_block_weight(block), high = high_bytes,
+            rest = live_bytes - weight;
     resized_bytes = resizing ? block->bytes : 0;
     if (started && !resizing && profile_is_writable()) {
         /* Or another thread's snapshot would miss this block. */
@@ -279,6 +275,7 @@ void scan_start(void)
     if (!settings.scan)
         return;
     struct pressure pressure = measure_pressure();
+    bool forked = lineage == LINEAGE_CHILD;
     pace = (struct pace){.due_ns = SHORTEST_INTERVAL_NS,
                          .allowance_bytes = ALLOWANCE_BYTES,
                          .largest_live_bytes = forked ? live_bytes : 0,
@@ -293,9 +290,15 @@ void scan_start(void)
         session_run(LEDGER_SETUP, warn_of_no_helper, &error);
 }
 
+void scan_note_fork(void)
+{
+    if (lineage == LINEAGE_ALONE)
+        lineage = LINEAGE_PARENT;
+}
+
 void scan_restart_in_child(void)
 {
-    forked = true;
+    lineage = LINEAGE_CHILD;
     scan_start();
 }
 
@@ -336,6 +339,6 @@ int scan_snapshot(const struct machine_frame *caller, const char *label)
 {
     struct demand demand = {caller, label, 0};
     if (!session_run(LEDGER_DETECTION, serve, &demand))
-        return session_owns_process() ? -ENOMEM : -EAGAIN;
+        return session_is_possible() ? -ENOMEM : -EAGAIN;
     return demand.status;
 }

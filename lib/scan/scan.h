@@ -8,6 +8,9 @@
 /* Outside a session, on the main thread, after libraries' constructors and before the program's. */
 void scan_start(void);
 
+/* In the fork handler of the parent, before sessions may begin again. */
+void scan_note_fork(void);
+
 /* Outside a session, in the fork handler of the child. */
 void scan_restart_in_child(void);
 

@@ -28,7 +28,7 @@ struct workspace {
 static struct workspace *workspace;
 static uint32_t residency_noticed_in, refusal_noticed_in; /* editions of the profile */
 
-static bool open_workspace(bool forked)
+static bool open_workspace(enum lineage lineage, uint64_t last_serial)
 {
     if (!workspace && (workspace = system_map(sizeof *workspace)))
         heap_charge(HEAP_SAMPLING, sizeof workspace->survey);
@@ -38,10 +38,12 @@ static bool open_workspace(bool forked)
     }
     struct survey *survey = &workspace->survey;
     survey->tools = figures_guess_tools(&survey->dictionary);
-    survey->forked = forked;
+    survey->forked = lineage == LINEAGE_CHILD;
+    survey->last_serial = last_serial;
     survey->error = 0;
     workspace->group_count = 0;
-    residency_open(&survey->residency);
+    bool has_pagemap = residency_open(&survey->residency);
+    survey->shares_pages = lineage != LINEAGE_ALONE || !has_pagemap;
     return true;
 }
 
@@ -56,8 +58,8 @@ static void close_workspace(void)
 {
     struct survey *survey = &workspace->survey;
     if (!survey->residency.pagemap.open && is_first_notice(&residency_noticed_in))
-        profile_notice("the scan cannot read /proc/self/pagemap, so it takes zeroed pages for "
-                       "untouched ones and leaves out forked children");
+        profile_notice("the scan cannot read /proc/self/pagemap, so it leaves out zeroed pages "
+                       "and forked children");
     if (survey->error && is_first_notice(&refusal_noticed_in))
         profile_notice("the scan cannot read memory: process_vm_writev: %s",
                        system_error_text(-survey->error));
@@ -73,7 +75,7 @@ static int compare_likeness(const void *left, const void *right)
 }
 
 /* An interpreter's or a library's site holds arrays of many sorts, which must not be mixed. */
-static void survey_site(const struct site *site)
+static void survey_site(const struct inventory_site *site)
 {
     struct target *targets = site->targets;
     bool alike = true;
@@ -188,12 +190,13 @@ static void write_snapshot(const struct snapshot_request *request, uint64_t time
 struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
 {
     uint64_t time_ns = ledger_elapsed_ns();
-    struct snapshot_outcome outcome = {.error = -ENOMEM, .rss_bytes = usage_measure().rss_bytes};
-    if (!open_workspace(request->forked))
+    struct usage usage = usage_measure();
+    struct snapshot_outcome outcome = {.error = -ENOMEM, .rss_bytes = usage.rss_bytes};
+    if (!open_workspace(request->lineage, request->last_serial))
         return outcome;
     struct inventory *inventory = &workspace->inventory;
     bool whole =
-        inventory_take(inventory, &workspace->survey.residency, outcome.rss_bytes, request->forked);
+        inventory_take(inventory, &workspace->survey.residency, usage, workspace->survey.forked);
     outcome.live_bytes = inventory->live_bytes;
     for (size_t i = 0; i < inventory->site_count; i++)
         survey_site(&inventory->sites[i]);
@@ -216,14 +219,14 @@ struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
     return outcome;
 }
 
-uint64_t snapshot_last_look(block_id id, const struct block *block, bool forked)
+uint64_t snapshot_last_look(block_id id, const struct block *block, enum lineage lineage)
 {
-    if (!open_workspace(forked))
+    if (!open_workspace(lineage, block->serial))
         return 0;
     struct target target = inventory_target_of(id, block);
     struct group *group = workspace->groups;
     group->total.resident_bytes = 0;
-    if (!forked || !inventory_is_inherited(&workspace->survey.residency, &target))
+    if (lineage != LINEAGE_CHILD || !inventory_is_inherited(&workspace->survey.residency, &target))
         survey_group(&workspace->survey, &workspace->groups[workspace->group_count++], &target, 1);
     uint64_t resident = group->total.resident_bytes;
     if (workspace->group_count && is_worth_a_profile(0)) {

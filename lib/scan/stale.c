@@ -93,18 +93,19 @@ static unsigned resident_cells(const struct block *block, uint64_t kept_bytes)
     uint8_t pages[MINCORE_PAGES] = {0};
     uintptr_t first = 0, known_end = 0, end = block->start + block->bytes;
     unsigned cells = 0;
-    for (size_t cell = 0; cell < STALE_CELLS; cell++) {
-        uintptr_t probe = (uintptr_t)probe_of(block->start, block->bytes, cell).iov_base;
+    for (size_t cell = 0; cell < (block->bytes < BLOCK_LARGE_BYTES ? 1 : STALE_CELLS); cell++) {
+        struct iovec place = probe_of(block->start, block->bytes, cell);
+        uintptr_t probe = (uintptr_t)place.iov_base;
         if (cell * stale_cell_bytes(block->bytes) < kept_bytes)
             continue;
-        if (!known_end || probe + PROBE_BYTES > known_end) {
+        if (!known_end || probe + place.iov_len > known_end) {
             first = page_floor(probe);
             known_end = first + sizeof pages * PAGE_BYTES;
             if (system_call(SYS_mincore, first, (end < known_end ? end : known_end) - first, pages))
                 break;
         }
         cells |= (pages[(probe - first) / PAGE_BYTES] &
-                  pages[(probe + PROBE_BYTES - 1 - first) / PAGE_BYTES] & 1U)
+                  pages[(probe + place.iov_len - 1 - first) / PAGE_BYTES] & 1U)
                  << cell;
     }
     return cells;
@@ -116,6 +117,8 @@ static union marks make_marks(const struct block *block, uint64_t kept_bytes, ui
     if (block->origin == BLOCK_ZEROED || block->kind != BLOCK_HEAP || kept_bytes >= block->bytes)
         return marks;
     if (block->bytes < BLOCK_LARGE_BYTES) {
+        if (!resident_cells(block, 0))
+            return marks;
         struct iovec probe = probe_of(block->start, block->bytes, 0);
         uint16_t mark = fingerprint(probe.iov_base, probe.iov_len);
         marks.cells[0] = mark == ALL_ZERO ? UNMARKED : mark;
@@ -146,24 +149,40 @@ void stale_mark(block_id id, const struct block *block, uint64_t kept_bytes, uin
         atomic_store_explicit(&recent->identity, identity, memory_order_relaxed);
 }
 
+static bool is_resident(struct residency *residency, struct iovec range)
+{
+    uintptr_t limit = (uintptr_t)range.iov_base + range.iov_len;
+    for (uintptr_t at = (uintptr_t)range.iov_base, end = limit; at < limit; at = end, end = limit) {
+        enum page_state state = residency_run(residency, at, &end);
+        if (state == PAGE_ABSENT || state == PAGE_SWAPPED)
+            return false;
+    }
+    return true;
+}
+
 /*
+ * Writing seldom stops just at a probe, so the front of an unchanged cell may hold data: it is read
+ * unless the cell before is unchanged too, or it is the first and none has changed.
+ *
  * A program may also write the value that was there. So an unchanged cell is taken as written if
  * most others were and one of them lies behind it. Fresh memory is zero too, so zeros count as
  * stale only in an unchanged block that was all in RAM, and is too long for its neighbours to
  * explain that.
  */
-unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE_NOTES])
+unsigned stale_cells(struct residency *residency, uintptr_t start, uint64_t bytes,
+                     const uint64_t notes[STALE_NOTES])
 {
     union marks then;
     memcpy(then.notes, notes, sizeof then.notes);
     unsigned marked = 0, unchanged = 0, zero = 0;
     for (size_t cell = 0; cell < STALE_CELLS; cell++)
-        marked |= (unsigned)(then.cells[cell] != UNMARKED) << cell;
+        if (then.cells[cell] != UNMARKED && is_resident(residency, probe_of(start, bytes, cell)))
+            marked |= 1U << cell;
     if (!marked)
         return 0;
-    union marks now = marked == ALL_CELLS && bytes <= SHORT_BYTES
-                          ? read_all_marks(start, bytes)
-                          : read_marks(start, bytes, marked);
+    bool at_once = marked == ALL_CELLS && bytes <= SHORT_BYTES &&
+                   is_resident(residency, (struct iovec){(void *)start, bytes});
+    union marks now = at_once ? read_all_marks(start, bytes) : read_marks(start, bytes, marked);
     for (size_t cell = 0; cell < STALE_CELLS; cell++) {
         unchanged |= marked & (unsigned)(now.cells[cell] == then.cells[cell]) << cell;
         zero |= (unsigned)(then.cells[cell] == ALL_ZERO) << cell;
@@ -171,7 +190,8 @@ unsigned stale_cells(uintptr_t start, uint64_t bytes, const uint64_t notes[STALE
     unsigned changed = marked & ~unchanged;
     if (!changed && marked == ALL_CELLS && bytes > SHORT_BYTES)
         return unchanged;
+    unsigned stale = unchanged & (unchanged << 1 | !changed) & ~zero;
     if (changed && __builtin_popcount(changed) >= __builtin_popcount(unchanged))
-        unchanged &= ~0U << (32 - __builtin_clz(changed));
-    return unchanged & ~zero;
+        stale &= ~0U << (32 - __builtin_clz(changed));
+    return stale;
 }

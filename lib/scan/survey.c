@@ -16,12 +16,15 @@ static struct reader reader_of(struct survey *survey, const struct target *targe
     return (struct reader){.residency = &survey->residency,
                            .object = &target->object,
                            .forked = survey->forked,
+                           .shared_mapping = target->shared_mapping,
+                           .shares_pages = survey->shares_pages,
                            .end = target->object.bytes};
 }
 
-static unsigned stale_cells_of(const struct target *target)
+static unsigned stale_cells_of(struct survey *survey, const struct target *target)
 {
-    return stale_cells(target->object.start, target->object.bytes, target->notes);
+    return stale_cells(&survey->residency, target->object.start, target->object.bytes,
+                       target->notes);
 }
 
 /* Parts spread evenly over the targets, at places that do not fall in step with the data. */
@@ -39,7 +42,7 @@ static size_t take_sample(struct survey *survey, const struct target *targets, s
         uint64_t part = target->object.bytes / parts & ~(uint64_t)7;
         uint64_t jitter = part > length ? (spot + 1) * 0x9e3779b97f4a7c15 % (part - length) : 0;
         struct reader reader = reader_of(survey, target);
-        reader.stale_cells = stale = target == previous ? stale : stale_cells_of(target);
+        reader.stale_cells = stale = target == previous ? stale : stale_cells_of(survey, target);
         previous = target;
         struct piece piece = {0};
         /* Where only the front of a part was touched, the second try finds that. */
@@ -167,7 +170,7 @@ static bool is_in_pool(const struct group *group, const struct target *target)
 static void read_target(struct survey *survey, struct group *group, struct target *target)
 {
     struct reader reader = reader_of(survey, target);
-    reader.stale_cells = stale_cells_of(target);
+    reader.stale_cells = stale_cells_of(survey, target);
     reader.ahead = is_in_pool(group, target) ? &survey->ahead : NULL;
     struct piece piece;
     uint64_t word = 0, hash = 0;
@@ -188,20 +191,49 @@ static void read_target(struct survey *survey, struct group *group, struct targe
         return;
     target->resident_bytes = reader.resident_bytes;
     target->own_bytes = reader.own_bytes;
-    target->hash = first || reader.skipped_bytes || reader.unreadable_bytes ? 0 : hash | 1;
+    bool whole = !reader.stale_bytes && !reader.unseen_bytes && !reader.unreadable_bytes;
+    target->hash = whole && !first ? hash | 1 : 0;
     survey_add_to_total(&group->total, target);
     group->untouched_bytes += reader.untouched_bytes;
     group->unreadable_bytes += reader.unreadable_bytes;
-    group->stale_bytes += reader.skipped_bytes;
-    uniform &= !first && (!word || target->object.bytes >= SMALLEST_CONSTANT_BYTES);
+    uint64_t zero_bytes = reader.untouched_bytes + reader.doubtful_bytes;
+    /* A block with nothing written yet does not speak against what its siblings hold. */
+    if (!first)
+        census_skip(&survey->census, zero_bytes, reader.unseen_bytes);
+    uniform &= !first && !reader.unseen_bytes &&
+               (!word || (!zero_bytes && target->object.bytes >= SMALLEST_CONSTANT_BYTES));
     if (uniform)
         note_uniform(group, target, word);
     if (target->id)
         blocks_set_note(target->id, target->serial, SURVEY_UNIFORM_NOTE, uniform);
 }
 
+static bool looks_wiped(struct survey *survey, const struct target *target)
+{
+    struct reader reader = reader_of(survey, target);
+    reader.stale_cells = stale_cells_of(survey, target);
+    struct piece piece;
+    for (size_t capacity = 64; reader_next(&reader, survey->piece, capacity, &piece);
+         capacity = sizeof survey->piece)
+        if (!repeats_word(survey->piece, piece.bytes, 0))
+            return false;
+    return reader.resident_bytes != 0;
+}
+
+/* Returns how many targets are left. */
+static size_t drop_wiped(struct survey *survey, struct target *targets, size_t count)
+{
+    for (size_t i = 0; i < count && count > 1 && survey->last_serial; i++)
+        if (targets[i].serial == survey->last_serial && looks_wiped(survey, &targets[i])) {
+            memmove(targets + i, targets + i + 1, (count - i - 1) * sizeof *targets);
+            return count - 1;
+        }
+    return count;
+}
+
 void survey_group(struct survey *survey, struct group *group, struct target *targets, size_t count)
 {
+    count = drop_wiped(survey, targets, count);
     *group = (struct group){.targets = targets, .count = count, .largest = targets};
     for (size_t i = 1; i < count; i++)
         if (targets[i].object.bytes > group->largest->object.bytes)

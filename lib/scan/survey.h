@@ -18,7 +18,7 @@ struct group {
     struct block_total total, zero, constant, copies;
     uint64_t constant_bits;
     size_t original; /* a group that holds what one of the copies equals */
-    uint64_t untouched_bytes, unreadable_bytes, stale_bytes;
+    uint64_t untouched_bytes, unreadable_bytes;
     struct census_figures figures;
     bool promising; /* a pattern may hold */
     /* For parts of the largest block: the bytes compared, and those that repeat earlier ones. */
@@ -29,8 +29,9 @@ struct group {
 struct survey {
     _Alignas(64) char piece[READER_PIECE_BYTES];
     char sample[GUESS_MAX_SAMPLE];
-    bool forked;
-    int error; /* as in struct reader */
+    bool forked, shares_pages; /* as in struct reader */
+    uint64_t last_serial;      /* of a block that is about to be freed, or 0 */
+    int error;                 /* as in struct reader */
     struct guess_tools tools;
     struct census census;
     struct read_ahead ahead;
@@ -41,7 +42,10 @@ struct survey {
 /* Equal for blocks that seem to hold the same sort of values; 0 for those too small to tell. */
 uint8_t survey_likeness(struct survey *survey, struct target *target);
 
-/* Fills in all but `copies` and `original`, and the targets' hashes. */
+/*
+ * Fills in all but `copies` and `original`, and the targets' hashes. A block of zeros that is being
+ * freed may have been wiped, so it is left out unless it is alone.
+ */
 void survey_group(struct survey *survey, struct group *group, struct target *targets, size_t count);
 
 /* Adds a target, or as many blocks as it stands for. */

@@ -60,6 +60,7 @@ void census_begin(struct census *census, const struct census_plan *plan, const v
     census->next_offset = UINT64_MAX;
     census->has_reference = false;
     census->oddity_count = 0;
+    census->zero_bytes = census->unseen_bytes = 0;
     census->counts_values = (kind == GUESS_INTEGER || kind == GUESS_FLOAT) && !plan->known_distinct;
     if (plan->known_distinct <= dictionary_limit(plan))
         census->figures.distinct = plan->known_distinct;
@@ -229,10 +230,44 @@ void census_add(struct census *census, const void *piece, size_t bytes, uint64_t
     census->next_offset = offset + bytes;
 }
 
+void census_skip(struct census *census, uint64_t zero_bytes, uint64_t unseen_bytes)
+{
+    census->zero_bytes += zero_bytes;
+    census->unseen_bytes += unseen_bytes;
+}
+
+static void allow_for_gaps(const struct census *census, struct reading *reading)
+{
+    struct integer_tally *integers = &reading->integers;
+    uint64_t bytes = census->unseen_bytes + (integers->common ? census->zero_bytes : 0);
+    uint64_t others = bytes / width_of(census, reading);
+    integers->commons -= others < integers->commons ? others : integers->commons;
+    reading->integer_step = reading->float_step = false;
+    if (!census->zero_bytes)
+        return;
+    integers->minimum = integers->minimum > 0 ? 0 : integers->minimum;
+    integers->maximum = integers->maximum < 0 ? 0 : integers->maximum;
+    reading->floats.minimum = reading->floats.minimum > 0 ? 0 : reading->floats.minimum;
+    reading->floats.maximum = reading->floats.maximum < 0 ? 0 : reading->floats.maximum;
+}
+
+static void count_skipped(struct census *census)
+{
+    for (size_t i = 0; i < CENSUS_WIDTHS && census->zero_bytes + census->unseen_bytes; i++)
+        allow_for_gaps(census, &census->figures.readings[i]);
+    if (!census->zero_bytes)
+        return;
+    for (size_t at = 0; at < CENSUS_PERIOD && census->has_reference; at++)
+        census->varying[at] |= census->reference[at];
+    if (census->counts_values && dictionary_is_complete(census->tools->scratch))
+        dictionary_add(census->tools->scratch, &(uint64_t){0}, 1);
+}
+
 const struct census_figures *census_finish(struct census *census)
 {
     struct census_figures *figures = &census->figures;
     struct dictionary *dictionary = census->tools->scratch;
+    count_skipped(census);
     if (figures->stride && !(census->has_reference && fold_columns(census)))
         figures->stride = 0;
     for (size_t i = 0; i < CENSUS_WIDTHS; i++)

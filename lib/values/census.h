@@ -62,6 +62,7 @@ struct census {
     const struct guess_tools *tools;
     struct census_figures figures;
     uint64_t next_offset;
+    uint64_t zero_bytes, unseen_bytes; /* skipped */
     bool counts_values, has_reference;
     uint32_t reference[CENSUS_PERIOD], varying[CENSUS_PERIOD], magnitude[CENSUS_PERIOD];
     /* Where the sample was all zeros, the type is guessed from what else turns up. */
@@ -82,6 +83,13 @@ bool census_is_open(const struct census *census);
  * environment.
  */
 void census_add(struct census *census, const void *piece, size_t bytes, uint64_t offset);
+
+/*
+ * Tells of parts that are not fed: zeros that cost no RAM, and bytes that may hold anything. They
+ * add no elements, but end sequences and count against the common value. The zeros are also among
+ * the values.
+ */
+void census_skip(struct census *census, uint64_t zero_bytes, uint64_t unseen_bytes);
 
 const struct census_figures *census_finish(struct census *census);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +119,68 @@ static void stale_pool(void)
 static void rewritten(void)
 {
     fill(recycled(), BYTES, 200);
+}
+
+static void partly_rewritten(void)
+{
+    uint32_t *array = recycled();
+    fill(fill(array, BYTES - 4000, 0), BYTES / 10 * 9, 200);
+}
+
+/* Gives back the whole pages of a block, and fails if a snapshot brings any in. */
+static void stays_out(char *block, size_t bytes)
+{
+    char *first = block + -(uintptr_t)block % PAGE;
+    size_t pages = (size_t)(block + bytes - first) / PAGE;
+    unsigned char resident[BYTES / PAGE];
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    madvise(first, pages * PAGE, MADV_DONTNEED);
+    snapshots(1);
+    if (mincore(first, pages * PAGE, resident) || memchr(resident, 1, pages))
+        exit(4);
+}
+
+static void given_back(void)
+{
+    stays_out((char *)recycled(), BYTES);
+    for (int i = 0; i < 20; i++) {
+        free(fill(other(16000), 16000, 200));
+        stays_out((char *)subject(16000), 16000);
+    }
+}
+
+static void reservations(void)
+{
+    for (int i = 0; i < 200; i++)
+        keep(mmap(NULL, (size_t)1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    fill(subject(BYTES), BYTES, 200);
+}
+
+static void mask(void)
+{
+    char *pages = (char *)map(BYTES);
+    for (size_t at = 0; at < BYTES; at += BYTES / 8)
+        memset(pages + at, 1, BYTES / 16);
+}
+
+static void half_counted(void)
+{
+    uint32_t *pages = map(BYTES);
+    for (uint32_t i = 0; i < COUNT / 2; i++)
+        pages[i] = i;
+}
+
+static void half_constant(void)
+{
+    redspy_analyze_array("half", memset(map(BYTES), 1, BYTES / 2), 4, 0, false);
+}
+
+static void zeros_freed(void)
+{
+    for (volatile int i = 0; i < 8; i++)
+        fill(subject(BYTES), BYTES, 1);
+    for (int i = 0; i < 8; i++)
+        free(kept[i]);
 }
 
 static void wiped(void)
@@ -272,6 +335,28 @@ static void busy_child(void)
     in_child(make_own, fill(subject(BYTES), BYTES, 200));
 }
 
+static void fill_all(uint32_t *array)
+{
+    fill(array, BYTES, 0);
+}
+
+static void filled_by_child(void)
+{
+    in_child(fill_all,
+             mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+}
+
+static void zeros_shared(void)
+{
+    int ends[2];
+    char byte;
+    fill(subject(BYTES), BYTES, 1);
+    if (pipe(ends))
+        exit(6);
+    if (!fork())
+        _exit(close(ends[1]) || read(ends[0], &byte, 1)); /* outlives its parent */
+}
+
 static void sleeps(void)
 {
     fill(subject(BYTES), BYTES, 200);
@@ -343,7 +428,9 @@ static void races(void)
     X(filled_later) X(zero_then_freed) X(zero_then_narrow) X(fades) X(widens) X(outgrows) \
     X(scratch) X(copies_apart) X(copies_together) X(one_wide_sibling) X(early_peak) X(tiny) \
     X(pool) X(small_blocks) X(idle_child) X(busy_child) X(sleeps) X(terminated) X(killed) \
-    X(traps) X(races) X(zero_pool) X(in_region) X(reserved) X(stale_pool)
+    X(traps) X(races) X(zero_pool) X(in_region) X(reserved) X(stale_pool) \
+    X(partly_rewritten) X(given_back) X(reservations) X(mask) X(half_counted) X(half_constant) \
+    X(zeros_freed) X(filled_by_child) X(zeros_shared)
 /* clang-format on */
 
 int main(int count, char **arguments)
