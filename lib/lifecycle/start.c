@@ -64,6 +64,7 @@ void start_resolve_host(void)
 
 static void after_fork_in_parent(void)
 {
+    scan_note_fork();
     session_after_fork(false);
 }
 
