@@ -105,8 +105,6 @@ static void see(struct sighting *sighting, const struct contents *const *content
             void_bytes += contents[i]->total.resident_bytes;
             continue;
         }
-        if (contents[i]->at_free && contents[i]->zero.blocks)
-            claims.of[PATTERN_ZERO].savable_bytes = 0;
         for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
             merge_claim(&sighting->claims.of[pattern], &claims.of[pattern]);
     }
