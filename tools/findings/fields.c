@@ -4,6 +4,28 @@
 
 enum { DOUBLE_ONLY_BITS = (1 << 29) - 1 }; /* the end of a mantissa, which a float does not have */
 
+static void add_column(struct column_figures *sum, struct column_figures column)
+{
+    sum->varying |= column.varying | (column.reference ^ sum->reference);
+    sum->magnitude |= column.magnitude;
+}
+
+void fields_merge(struct content_figures *sum, const struct content_figures *more)
+{
+    size_t count = more->columns.count, common = sum->columns.count;
+    if (!count)
+        sum->columns.count = 0;
+    /* Two columns share words if they are equal modulo the strides' greatest common divisor. */
+    for (size_t rest = count; rest;) {
+        size_t next = common % rest;
+        common = rest;
+        rest = next;
+    }
+    for (size_t i = 0; common && i < sum->columns.count; i++)
+        for (size_t other = i % common; other < count; other += common)
+            add_column(&sum->columns.items[i], more->columns.items[other]);
+}
+
 /* The word at `offset` of records of `stride` bytes, of which the measured stride is a multiple
  * or a divisor. */
 static struct column_figures column_at(const struct content_figures *figures, uint64_t stride,
@@ -11,11 +33,8 @@ static struct column_figures column_at(const struct content_figures *figures, ui
 {
     size_t first = offset / 4 % figures->columns.count;
     struct column_figures sum = figures->columns.items[first];
-    for (size_t i = first + stride / 4; i < figures->columns.count; i += stride / 4) {
-        struct column_figures column = figures->columns.items[i];
-        sum.varying |= column.varying | (column.reference ^ sum.reference);
-        sum.magnitude |= column.magnitude;
-    }
+    for (size_t i = first + stride / 4; i < figures->columns.count; i += stride / 4)
+        add_column(&sum, figures->columns.items[i]);
     return sum;
 }
 
@@ -56,16 +75,38 @@ static void add_integer(struct field_list *list, struct field field, struct colu
     add_narrow(list, field, type, size);
 }
 
+/* Columns do not say which halves go together: where signs are mixed, -1 and 2^32 - 1 look alike.
+ */
 static bool is_sign_extension(struct column_figures low, struct column_figures high)
 {
-    return !high.magnitude && (!may_be_negative(high) || may_be_negative(low));
+    bool always_negative = (low.reference & ~low.varying) >> 31;
+    return !high.magnitude && !high.varying && (!high.reference || always_negative);
 }
 
-/* Whether it can be a float: the mantissa is short, and the exponent of ordinary size. */
+static bool has_short_mantissa(struct column_figures low)
+{
+    return !((low.reference | low.varying) & DOUBLE_ONLY_BITS);
+}
+
+static uint32_t exponent_of(uint32_t high)
+{
+    return high >> 20 & 0x7ff;
+}
+
+/* Every exponent that the varying bits can make must be one that a normal float has. */
 static bool is_short_double(struct column_figures low, struct column_figures high)
 {
-    uint32_t exponent = high.reference >> 20 & 0x7ff;
-    return !((low.reference | low.varying) & DOUBLE_ONLY_BITS) &&
+    return has_short_mantissa(low) && exponent_of(high.reference & ~high.varying) >= 1023 - 126 &&
+           exponent_of(high.reference | high.varying) <= 1023 + 127;
+}
+
+/* Whether two words seem to be one signed integer or round double, neither half a field. */
+static bool seems_one_number(struct column_figures low, struct column_figures high)
+{
+    uint32_t exponent = exponent_of(high.reference);
+    if (!high.magnitude)
+        return low.varying && may_be_negative(low);
+    return high.varying && has_short_mantissa(low) &&
            (exponent ? exponent - (1023 - 100) <= 200 : high.magnitude >> 28 >= 3);
 }
 
@@ -89,7 +130,8 @@ static void guess_pair(struct field_list *list, uint64_t offset, struct column_f
         add_integer(list, field, low, may_be_negative(high));
     } else if (high.varying && is_short_double(low, high)) {
         add_narrow(list, field, "float", sizeof(float));
-    } else if (!(low.varying && wide_low && (upper >> 12) - 5 < 3) &&
+    } else if (!seems_one_number(low, high) &&
+               !(low.varying && wide_low && (upper >> 12) - 5 < 3) &&
                !(low.varying && wide_low && (upper & INT32_MAX) >> 28 >= 3)) {
         guess_word(list, offset, low);
         guess_word(list, offset + 4, high);

@@ -22,4 +22,8 @@ struct field_list {
 bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
                  struct field_list *list);
 
+/* Makes the columns of `sum` cover the records of `more` too, whatever their stride. It is left
+ * with none if `more` has none. */
+void fields_merge(struct content_figures *sum, const struct content_figures *more);
+
 #endif

@@ -21,12 +21,6 @@ struct verdict {
     uint64_t snapshots_held, snapshots_live;
 };
 
-/* These change a type, which then has to suit every block that the site ever allocates. */
-static bool changes_type(enum pattern pattern)
-{
-    return pattern == PATTERN_NARROW || pattern == PATTERN_DICTIONARY || pattern == PATTERN_FIELDS;
-}
-
 static void add_total(struct block_total *sum, struct block_total more)
 {
     sum->blocks += more.blocks;
@@ -56,27 +50,10 @@ static void merge_claim(struct claim *sum, const struct claim *claim)
         lesser = *sum;
         *sum = *claim;
     }
-    if (lesser.savable_bytes && (!changes_type(claim->pattern) || is_same_change(sum, &lesser))) {
+    if (lesser.savable_bytes &&
+        (!kin_changes_type(claim->pattern) || is_same_change(sum, &lesser))) {
         sum->savable_bytes += lesser.savable_bytes;
         add_total(&sum->total, lesser.total);
-    }
-}
-
-/*
- * An interpreter allocates unrelated arrays at one site. Blocks of the same size or of a declared
- * type are related, though, and a new type that does not suit them all is no advice.
- */
-static void apply_vetoes(struct sighting *sighting, const struct contents *contents)
-{
-    const struct declared_type *declared = model_element_type(&contents->object);
-    if (contents->zero.resident_bytes == contents->total.resident_bytes)
-        return;
-    struct claims claims = patterns_judge(contents, declared);
-    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
-        struct claim *claim = &sighting->claims.of[pattern];
-        if (changes_type(pattern) && claim->savable_bytes && !claims.of[pattern].savable_bytes &&
-            (declared || claim->contents->object.bytes == contents->object.bytes))
-            claim->savable_bytes = 0;
     }
 }
 
@@ -92,13 +69,13 @@ static bool proves_nothing(const struct contents *contents)
             contents->total.resident_bytes / two_pages < contents->total.blocks);
 }
 
-static void see(struct sighting *sighting, const struct contents *const *contents, size_t count)
+static void see(struct sighting *sighting, struct kin_index *kin, const void *site,
+                const struct contents *const *contents, size_t count)
 {
     sighting->first = contents[0];
     uint64_t void_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        struct claims claims =
-            patterns_judge(contents[i], model_element_type(&contents[i]->object));
+        struct claims claims = kin_judge(kin, site, contents[i]);
         add_total(&sighting->total, contents[i]->total);
         sighting->untouched_bytes += contents[i]->untouched_bytes;
         if (proves_nothing(contents[i])) {
@@ -108,8 +85,6 @@ static void see(struct sighting *sighting, const struct contents *const *content
         for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
             merge_claim(&sighting->claims.of[pattern], &claims.of[pattern]);
     }
-    for (size_t i = 0; i < count && count > 1; i++)
-        apply_vetoes(sighting, contents[i]);
     const struct claim *of = sighting->claims.of;
     sighting->counts = sighting->total.resident_bytes > void_bytes;
     sighting->uniform = of[PATTERN_ZERO].savable_bytes + of[PATTERN_CONSTANT].savable_bytes >=
@@ -122,18 +97,6 @@ static bool holds(const struct sighting *sighting, enum pattern pattern)
     return sighting->claims.of[pattern].savable_bytes ||
            (pattern > PATTERN_SPARSE && sighting->uniform &&
             (pattern != PATTERN_NARROW || sighting->claims.of[PATTERN_ZERO].savable_bytes));
-}
-
-/* A new type must hold the values of every moment, so the least saving share decides. */
-static void widen(struct claim *claim, const struct claim *other)
-{
-    if (!other->savable_bytes || other->trivial || other->element.size != claim->element.size ||
-        share_of(other) > share_of(claim) - 0.01)
-        return;
-    struct block_total total = claim->total;
-    *claim = *other;
-    claim->total = total;
-    claim->savable_bytes = (uint64_t)(share_of(other) * (double)total.resident_bytes);
 }
 
 /* Moments when the site held under half of its most say little of the memory that matters. */
@@ -161,12 +124,9 @@ static struct verdict weigh(const sighting_list *sightings, enum pattern pattern
             verdict.reference = sighting;
         }
     }
-    if (!verdict.reference || (held < 2 && seen > 1) || (changes_type(pattern) && refuted))
+    if (!verdict.reference || (held < 2 && seen > 1) || (kin_changes_type(pattern) && refuted))
         return (struct verdict){0};
     verdict.claim = verdict.reference->claims.of[pattern];
-    LIST_EACH (sighting, *sightings)
-        if (changes_type(pattern) && sighting->counts && 2 * sighting->total.resident_bytes >= most)
-            widen(&verdict.claim, &sighting->claims.of[pattern]);
     return verdict;
 }
 
@@ -210,7 +170,7 @@ static void conclude(struct pool *pool, struct history *history, const sighting_
     }
 }
 
-struct history history_judge(struct pool *pool, const struct process *process,
+struct history history_judge(struct kin_index *kin, const void *site, const struct process *process,
                              const struct contents *const *contents, size_t count)
 {
     struct history history = {.process = process, .contents = contents, .contents_count = count};
@@ -222,7 +182,7 @@ struct history history_judge(struct pool *pool, const struct process *process,
                contents[end]->snapshot == contents[first]->snapshot)
             end++;
         struct sighting *sighting = LIST_ADD(&scratch, sightings);
-        see(sighting, contents + first, end - first);
+        see(sighting, kin, site, contents + first, end - first);
         if (sighting->counts && sighting->total.resident_bytes > most)
             most = sighting->total.resident_bytes;
         if (sighting->total.resident_bytes >= most_touched) {
@@ -230,7 +190,7 @@ struct history history_judge(struct pool *pool, const struct process *process,
             history.untouched_bytes = sighting->untouched_bytes;
         }
     }
-    conclude(pool, &history, &sightings, most);
+    conclude(kin->pool, &history, &sightings, most);
     pool_release(&scratch);
     return history;
 }

@@ -2,7 +2,7 @@
 #ifndef REDSPY_FINDINGS_HISTORY_H
 #define REDSPY_FINDINGS_HISTORY_H
 
-#include "findings/patterns.h"
+#include "findings/kin.h"
 
 struct trend_point {
     const struct snapshot *snapshot; /* NULL for a look at a block as it was freed */
@@ -24,8 +24,8 @@ struct history {
     size_t contents_count;
 };
 
-/* `contents` are the site's, in order of time. They must last, like the trend in `pool`. */
-struct history history_judge(struct pool *pool, const struct process *process,
+/* `contents` are the site's, in order of time. They must last, like the pool of `kin`. */
+struct history history_judge(struct kin_index *kin, const void *site, const struct process *process,
                              const struct contents *const *contents, size_t count);
 
 #endif

@@ -1,0 +1,47 @@
+# A new type suits every value that its site was seen to hold.
+use strict;
+use warnings;
+
+use Redspy;
+use Test::More;
+
+my $MIB = 1 << 20;
+my $program = compile('programs/scan/retyped.c', @LINK);
+
+sub findings {
+    my $run = profile({ timeout => 60 }, '--', $program, @_);
+    is $run->{signal} || $run->{exit}, 0, "@_: runs";
+    return grep { !$_->{fading} } @{ report($run->{folder})->{findings} };
+}
+
+my @ranges = (
+    [ 'moments 0 249 -100 99', 'values -100..249: try int16_t ' . 2 * $MIB ],
+    [ 'moments 60000 60000 0 255', 'values 0..60000: try uint16_t ' . 2 * $MIB ],
+    [ 'moments 0 249 0 99', 'values 0..249: try uint8_t ' . 3 * $MIB ],
+    [ 'smaller -2147483648 2147483647 0 99', '' ],
+    [ 'smaller 0 60000 0 99', 'values 0..60000: try uint16_t ' . 2 * $MIB ],
+    [ 'siblings 0 99 -30000 30000', 'values -30000..30000: try int16_t ' . 4 * $MIB ],
+    [ 'processes 0 249 -100 99', 'values -100..249: try int16_t ' . 2 * $MIB ],
+    [ 'processes 0 99 -2147483648 2147483647', '' ],
+);
+for (@ranges) {
+    my ($story, $expected) = @$_;
+    my @found = map { "$_->{evidence}: " . $_->{advice} =~ s/;.*//r . " $_->{savable_bytes}" }
+        findings(split ' ', $story);
+    is "@found", $expected, $story;
+}
+
+my @fields = (
+    [ swapped => '' ],
+    [ two_constants => 'narrow id (offset 0) to uint8_t' ],
+    [ mixed_signs => '' ],
+    [ negative => 'narrow id (offset 0) to int8_t' ],
+    [ huge => '' ],
+    [ ordinary => 'narrow weight (offset 8) to float' ],
+);
+for (@fields) {
+    my ($story, $expected) = @$_;
+    is join(' ', map { $_->{advice} =~ s/; then repack.*//r } findings($story)), $expected, $story;
+}
+
+done_testing;

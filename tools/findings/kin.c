@@ -1,0 +1,176 @@
+#include "findings/kin.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "findings/fields.h"
+
+/* All of a family's values, read at one size. */
+struct span {
+    bool known, floats_known; /* the library drops a reading once it is too wide for any pattern */
+    int64_t minimum, maximum;
+    struct float_figures floats;
+    uint64_t distinct; /* 0 if many */
+};
+
+struct family {
+    LIST(const struct contents *) members;
+    const struct span *spans[SCAN_WIDTHS];
+    struct table columns; /* by their number */
+};
+
+bool kin_changes_type(enum pattern pattern)
+{
+    return pattern == PATTERN_NARROW || pattern == PATTERN_DICTIONARY || pattern == PATTERN_FIELDS;
+}
+
+static bool is_in_interpreter(const struct context *context)
+{
+    static const char *const loops[] = {"_PyEval_",   "PyEval_",   "Perl_runops", "Rf_eval",
+                                        "rb_vm_exec", "lua_pcall", "ijl_apply"};
+    LIST_EACH (frame, context->stack)
+        for (size_t i = 0; frame->function && i < COUNT_OF(loops); i++)
+            if (!strncmp(frame->function, loops[i], strlen(loops[i])))
+                return true;
+    return false;
+}
+
+/* An interpreter allocates unrelated arrays at one site. There, only equal sizes are related. */
+static struct family *family_of(struct kin_index *index, const void *site,
+                                const struct object *object)
+{
+    bool by_size =
+        object->context && !model_element_type(object) && is_in_interpreter(object->context);
+    const uint64_t key[] = {(uintptr_t)site, by_size ? object->bytes : 0};
+    void **slot = table_slot(index->pool, &index->families, key, sizeof key);
+    if (!*slot)
+        *slot = POOL_NEW(index->pool, struct family);
+    return *slot;
+}
+
+/* Zeros fit any type, and are what a block holds before it is filled or after it is wiped. */
+void kin_add(struct kin_index *index, const void *site, const struct contents *contents)
+{
+    if (contents->zero.resident_bytes == contents->total.resident_bytes)
+        return;
+    struct family *family = family_of(index, site, &contents->object);
+    *LIST_ADD(index->pool, family->members) = contents;
+}
+
+static void add_floats(struct float_figures *sum, const struct float_figures *more)
+{
+    sum->minimum = more->minimum < sum->minimum ? more->minimum : sum->minimum;
+    sum->maximum = more->maximum > sum->maximum ? more->maximum : sum->maximum;
+    sum->has_nan |= more->has_nan;
+    sum->whole &= more->whole;
+    sum->single &= more->single;
+}
+
+static uint64_t distinct_in(const struct contents *contents, const struct width_figures *width)
+{
+    if (width->minimum == width->maximum)
+        return 1;
+    return contents->figures.size == width->size ? contents->figures.distinct : 0;
+}
+
+/*
+ * Profiles count values without listing them. Members are taken to draw on the largest one's
+ * values, unless the two ends of the range are in different ones, whose counts then add up.
+ */
+static uint64_t count_distinct(const struct family *family, size_t order, const struct span *span)
+{
+    uint64_t most = 0, at_ends[2] = {0};
+    bool covered = false;
+    LIST_EACH (member, family->members) {
+        const struct width_figures *width = (*member)->figures.widths[order];
+        uint64_t distinct = distinct_in(*member, width);
+        if (!distinct)
+            return 0;
+        bool reaches[] = {width->minimum == span->minimum, width->maximum == span->maximum};
+        for (size_t end = 0; end < COUNT_OF(at_ends); end++)
+            if (reaches[end] && distinct > at_ends[end])
+                at_ends[end] = distinct;
+        covered |= reaches[0] && reaches[1];
+        most = distinct > most ? distinct : most;
+    }
+    return covered || most > at_ends[0] + at_ends[1] ? most : at_ends[0] + at_ends[1];
+}
+
+static const struct span *span_of(struct pool *pool, struct family *family, size_t order)
+{
+    if (family->spans[order])
+        return family->spans[order];
+    struct span *span = POOL_NEW(pool, struct span);
+    family->spans[order] = span;
+    *span = (struct span){
+        .floats_known = true,
+        .minimum = INT64_MAX,
+        .maximum = INT64_MIN,
+        .floats = {.minimum = INFINITY, .maximum = -INFINITY, .whole = true, .single = true}};
+    LIST_EACH (member, family->members) {
+        const struct width_figures *width = (*member)->figures.widths[order];
+        if (!width)
+            return span;
+        span->minimum = width->minimum < span->minimum ? width->minimum : span->minimum;
+        span->maximum = width->maximum > span->maximum ? width->maximum : span->maximum;
+        span->floats_known &= width->floats != NULL;
+        if (width->floats)
+            add_floats(&span->floats, width->floats);
+    }
+    span->known = true;
+    span->distinct = count_distinct(family, order, span);
+    return span;
+}
+
+static void widen_values(struct pool *pool, struct family *family, struct content_figures *figures,
+                         const struct width_figures *own)
+{
+    size_t order = (size_t)__builtin_ctzll(own->size);
+    const struct span *span = span_of(pool, family, order);
+    figures->widths[order] = NULL;
+    if (!span->known)
+        return;
+    struct width_figures *width = POOL_NEW(pool, struct width_figures);
+    *width = *own;
+    width->minimum = span->minimum;
+    width->maximum = span->maximum;
+    width->floats = span->floats_known ? &span->floats : NULL;
+    figures->widths[order] = width;
+    figures->distinct = span->distinct;
+}
+
+static void widen_columns(struct pool *pool, struct family *family, struct content_figures *figures)
+{
+    size_t count = figures->columns.count;
+    void **slot = table_slot(pool, &family->columns, &count, sizeof count);
+    if (!*slot) {
+        struct content_figures *sum = *slot = POOL_NEW(pool, struct content_figures);
+        LIST_EACH (column, figures->columns)
+            *LIST_ADD(pool, sum->columns) = *column;
+        LIST_EACH (member, family->members)
+            fields_merge(sum, &(*member)->figures);
+    }
+    figures->columns = ((const struct content_figures *)*slot)->columns;
+}
+
+struct claims kin_judge(struct kin_index *index, const void *site, const struct contents *contents)
+{
+    const struct declared_type *declared = model_element_type(&contents->object);
+    struct claims claims = patterns_judge(contents, declared);
+    const struct claim *of = claims.of;
+    if (contents->zero.resident_bytes == contents->total.resident_bytes ||
+        !(of[PATTERN_NARROW].savable_bytes || of[PATTERN_DICTIONARY].savable_bytes ||
+          of[PATTERN_FIELDS].savable_bytes))
+        return claims;
+    struct family *family = family_of(index, site, &contents->object);
+    struct contents *widened = POOL_NEW(index->pool, struct contents);
+    *widened = *contents;
+    if (of[PATTERN_NARROW].figures)
+        widen_values(index->pool, family, &widened->figures, of[PATTERN_NARROW].figures);
+    widen_columns(index->pool, family, &widened->figures);
+    struct claims of_all = patterns_judge(widened, declared);
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+        if (kin_changes_type(pattern) && of[pattern].savable_bytes)
+            claims.of[pattern] = of_all.of[pattern];
+    return claims;
+}
