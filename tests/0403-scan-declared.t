@@ -16,7 +16,7 @@ is brief($findings{alternating}), 'narrow 1200000 4 1', 'a static is read at its
 is brief($findings{vector}), 'narrow 1200000 8 1', 'and so is a std::vector';
 is brief($findings{cells}), 'fields 2600000 24 1', 'a struct has its declared size';
 like $findings{cells}{advice},
-    qr/^narrow kind \(offset 8\) to uint8_t; drop version \(offset 12\), constant; narrow owner \(offset 16\) to int16_t;/,
+    qr/^narrow kind \(offset 8\) to uint8_t; drop version \(offset 12\), constant; narrow owner \(offset 16\) to uint16_t;/,
     'and its members are named';
 like $run->{err}, qr/narrow +main \(declared\.cpp:\d+\)/, "the user's frame leads, not the allocator's";
 

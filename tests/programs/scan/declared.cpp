@@ -25,7 +25,7 @@ int main()
         uint64_t bits = next_random(&seed);
         alternating[2 * i] = static_cast<uint32_t>(bits % 250);
         cells[i] = {static_cast<double>(bits >> 11) * 1e-16, static_cast<int32_t>(bits % 5), 7,
-                    static_cast<int64_t>(bits % 999) - 1};
+                    static_cast<int64_t>(bits % 999)};
         (*owners)[i] = static_cast<long>(bits % 40000);
     }
     redspy_analyze_array("kind", &cells[0].kind, sizeof(int32_t), sizeof(cell), false);
