@@ -29,6 +29,8 @@ our %ALLOCATORS = (
 our $SCRATCH;
 
 INIT {
+    # A shell leaves these ignored in a background job, and programs would inherit that.
+    @SIG{qw(INT QUIT HUP PIPE)} = ('DEFAULT') x 4;
     delete @ENV{ 'LD_PRELOAD', 'NO_COLOR', 'DEBUGINFOD_URLS', grep { /^(REDSPY|CCTLIB)_/ } keys %ENV };
     $SCRATCH = abs_path(tempdir('redspy-test-XXXXXX', TMPDIR => 1, CLEANUP => !$ENV{KEEP}));
     chdir $SCRATCH or die "$SCRATCH: $!";

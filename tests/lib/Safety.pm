@@ -10,9 +10,6 @@ use Redspy;
 
 our @EXPORT = qw(build same unharmed witnesses stack_of);
 
-# A shell leaves these ignored in a background job, and programs would inherit that.
-@SIG{qw(INT QUIT)} = ('DEFAULT') x 2;
-
 # build([OPTIONS,] NAME, FLAGS...) compiles a file of programs/safety/.
 sub build {
     my @options = ref $_[0] ? shift : ();
