@@ -194,7 +194,9 @@ static bool look_at_peak(int64_t high, const struct block *block)
     if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes &&
                      has_turn(pace.peak_turns, block->context)))
         return false;
+    peak_lookers++;
     session_try(LEDGER_DETECTION, look_unless_taken, &look);
+    peak_lookers--;
     return true;
 }
 
@@ -237,8 +239,8 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
             rest = live_bytes - weight;
     resized_bytes = resizing ? block->bytes : 0;
     if (started && !resizing && profile_is_writable()) {
-        /* Or another thread's snapshot would miss this block. */
-        if (lock.state != LOCK_FREE && block->bytes >= BLOCK_LARGE_BYTES)
+        /* Or another thread's snapshot of the peak would miss this block. */
+        if (peak_lookers && block->bytes >= BLOCK_LARGE_BYTES)
             session_try(LEDGER_DETECTION, wait_for_look, NULL);
         uint64_t now_ns = ledger_elapsed_ns();
         bool falling =
