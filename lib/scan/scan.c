@@ -41,6 +41,7 @@ enum {
 
 static struct lock lock; /* one look at a time */
 static _Atomic enum lineage lineage;
+static _Atomic uint32_t peak_lookers;
 static _Atomic bool started;
 static __thread uint64_t resized_bytes; /* of the block that this thread is resizing */
 
@@ -300,6 +301,7 @@ void scan_note_fork(void)
 
 void scan_restart_in_child(void)
 {
+    peak_lookers = 0;
     lineage = LINEAGE_CHILD;
     scan_start();
 }
