@@ -3,7 +3,7 @@
 TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
 TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES))
 TOOL_FLAGS := -Itools
-TOOL_LIBRARIES := -ldw -lelf -ljansson -liberty -lxxhash -lz -lm
+TOOL_LIBRARIES := -ldw -lelf -ljansson -liberty -lxxhash -lZydis -lz -lm
 
 $(BUILD)/obj/tools/%.o: tools/%.c
 	@mkdir -p $(@D)

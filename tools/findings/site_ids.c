@@ -35,23 +35,48 @@ size_t site_ids_depth(const struct context *context)
     return context->stack.count;
 }
 
-static uint64_t hash_of_names(const struct object *object)
+static uint64_t mix_ordinal(uint64_t hash, unsigned ordinal)
+{
+    return ordinal ? XXH64(&ordinal, sizeof ordinal, hash) : hash;
+}
+
+/* The callee counts where no frame shows it: it is the allocator, or it left by a tail call. */
+static uint64_t mix_call(uint64_t hash, struct call_place call, const char *inner_function)
+{
+    if (call.callee && !(inner_function && mix_name(0, inner_function) == mix_name(0, call.callee)))
+        hash = mix_name(hash, call.callee);
+    if (call.part)
+        hash = mix_text(hash, call.part, strlen(call.part));
+    return mix_ordinal(hash, call.ordinal);
+}
+
+static uint64_t hash_of_path(const struct context *context)
 {
     uint64_t hash = 0;
-    if (object->variable) {
-        const char *symbol = object->variable->symbol;
-        return mix_name(mix_binary(hash, object->variable->binary), symbol ? symbol : "");
-    }
-    if (!object->context)
-        return hash;
-    frame_list path = object->context->stack;
-    path.count = site_ids_depth(object->context);
-    LIST_EACH (frame, path)
+    const char *inner_function = NULL;
+    frame_list path = context->stack;
+    path.count = site_ids_depth(context);
+    LIST_EACH (frame, path) {
         if (frame->function)
-            hash = mix_name(hash, frame->function);
+            hash = mix_call(mix_name(hash, frame->function), frame->call, inner_function);
         else if (frame->binary)
             hash = XXH64(&frame->offset, sizeof frame->offset, mix_binary(hash, frame->binary));
+        inner_function = frame->function;
+    }
+    /* Only their numbers tell apart the OpenMP regions of one function. */
+    if (path.count < context->stack.count && inner_function)
+        hash = mix_text(hash, inner_function, strlen(inner_function));
     return hash;
+}
+
+static uint64_t hash_of_object(const struct object *object)
+{
+    const struct variable *variable = object->variable;
+    if (!variable)
+        return object->context ? hash_of_path(object->context) : 0;
+    uint64_t hash =
+        mix_name(mix_binary(0, variable->binary), variable->symbol ? variable->symbol : "");
+    return mix_ordinal(hash, variable->ordinal);
 }
 
 int site_ids_order(const struct memory_site *a, const struct memory_site *b)
@@ -96,7 +121,7 @@ static void set_id(struct memory_site *site, uint64_t hash)
 void site_ids_assign(struct memory_site **sites, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        set_id(sites[i], hash_of_names(sites[i]->object));
+        set_id(sites[i], hash_of_object(sites[i]->object));
     pool_sort(sites, count, sizeof(void *), compare_places);
     for (size_t first = 0, i = 1; i < count; i++)
         if (site_ids_order(sites[first], sites[i]))

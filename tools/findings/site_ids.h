@@ -5,8 +5,9 @@
 #include "findings/memory.h"
 
 /*
- * An id is a hash of the function names on the site's path, or of its variable's name. Sites that
- * share those are told apart by their order in the source. Reorders `sites`.
+ * An id is a hash of the functions and call places on the site's path, or of its variable's name
+ * and ordinal, so it does not depend on what else was recorded. Sites that even those do not tell
+ * apart, as in code without a file, are numbered in order. Reorders `sites`.
  */
 void site_ids_assign(struct memory_site **sites, size_t count);
 

@@ -29,11 +29,19 @@ struct binary {
     LIST(struct variable *) variables;
 };
 
+/* Which of its function's calls a frame is at, in terms that do not depend on lines. */
+struct call_place {
+    const char *callee; /* demangled; NULL if it was inlined, or is not known */
+    unsigned ordinal;   /* among the function's calls of that callee */
+    const char *part;   /* ".cold" or the like, if the ordinal counts only in that part of it */
+};
+
 struct frame {
     const char *function, *file; /* the function is demangled */
     unsigned line;               /* 0 if unknown */
     const struct binary *binary;
     uint64_t offset;
+    struct call_place call;
     bool inlined; /* into the next frame */
     bool fake;    /* stands for no real function */
 };
@@ -61,6 +69,7 @@ struct variable {
     const char *name; /* demangled; there once symbols are resolved, if the symbol is */
     const char *file; /* where it is declared */
     unsigned line;
+    unsigned ordinal;                    /* among the binary's variables of that name */
     const struct declared_type *element; /* its type, less any array dimensions */
 };
 

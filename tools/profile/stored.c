@@ -86,6 +86,12 @@ static struct binary *parse_binary(struct record record)
     return module ? module->binary : NULL;
 }
 
+static unsigned parse_ordinal(struct record record)
+{
+    return record_has(record, "ordinal") ? (unsigned)record_at_most(record, "ordinal", UINT_MAX)
+                                         : 0;
+}
+
 void stored_parse_location(struct record record)
 {
     struct location *location =
@@ -107,6 +113,8 @@ void stored_parse_location(struct record record)
             .line = (unsigned)record_at_most(item, "line", UINT_MAX),
             .binary = location->binary,
             .offset = location->offset,
+            .call = {record_optional_string(item, "callee"), parse_ordinal(item),
+                     record_optional_string(item, "part")},
             .inlined = i + 1 < count,
         };
     }
@@ -124,6 +132,7 @@ void stored_parse_variable(struct record record)
     variable->name = record_optional_string(record, "name");
     variable->file = record_optional_string(record, "file");
     variable->line = (unsigned)record_at_most(record, "line", UINT_MAX);
+    variable->ordinal = parse_ordinal(record);
     variable->element = parse_element(record);
 }
 
@@ -165,12 +174,20 @@ static json_t *pack_element(const struct declared_type *type)
                      (json_int_t)type->size, "members", members);
 }
 
+static json_t *pack_ordinal(unsigned ordinal)
+{
+    return ordinal ? json_integer(ordinal) : NULL;
+}
+
 static json_t *pack_location(json_int_t module, const struct location *location)
 {
     json_t *frames = json_array();
     LIST_EACH (frame, location->frames)
-        json_array_append_new(frames, json_pack("{ss* ss* sI}", "function", frame->function, "file",
-                                                frame->file, "line", (json_int_t)frame->line));
+        json_array_append_new(
+            frames,
+            json_pack("{ss* ss* sI ss* so* ss*}", "function", frame->function, "file", frame->file,
+                      "line", (json_int_t)frame->line, "callee", frame->call.callee, "ordinal",
+                      pack_ordinal(frame->call.ordinal), "part", frame->call.part));
     return json_pack("{ss sI sI so so*}", "type", "location", "module", module, "offset",
                      (json_int_t)location->offset, "frames", frames, "element",
                      pack_element(location->element));
@@ -178,10 +195,11 @@ static json_t *pack_location(json_int_t module, const struct location *location)
 
 static json_t *pack_variable(json_int_t module, const struct variable *variable)
 {
-    return json_pack("{ss sI sI ss* ss* ss* sI so*}", "type", "variable", "module", module,
+    return json_pack("{ss sI sI ss* ss* ss* sI so* so*}", "type", "variable", "module", module,
                      "offset", (json_int_t)variable->offset, "symbol", variable->symbol, "name",
                      variable->name, "file", variable->file, "line", (json_int_t)variable->line,
-                     "element", pack_element(variable->element));
+                     "ordinal", pack_ordinal(variable->ordinal), "element",
+                     pack_element(variable->element));
 }
 
 static void write_record(FILE *out, json_t *record)

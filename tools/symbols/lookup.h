@@ -23,7 +23,9 @@ struct lookup {
     struct pool pool; /* lasts as long as the image */
     struct image image;
     target_list code, data;
-    struct table types; /* described so far, by their entry */
+    struct table types;                       /* described so far, by their entry */
+    struct table scope_calls, function_calls; /* found so far, by entry and by address */
+    struct table *imports;                    /* symbols by their slot; NULL until they are read */
 };
 
 /* Those of the targets from `start` up to `end`, as a view. */

@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "symbols/demangle.h"
+#include "symbols/ordinals.h"
 #include "symbols/runtime.h"
 #include "symbols/source.h"
 
@@ -46,6 +47,7 @@ static void name_by_symbol(struct lookup *lookup, const struct target *target)
         .function = lookup_keep(lookup, name ? name : demangle_trim(&lookup->pool, target->symbol)),
         .binary = location->binary,
         .offset = location->offset,
+        .call = ordinals_of_call(lookup, target, NULL, 0),
     };
 }
 
@@ -59,8 +61,10 @@ static void look_up(struct lookup *lookup)
             name_by_symbol(lookup, target);
         target->location->resolved = true;
     }
-    LIST_EACH (target, lookup->data)
+    LIST_EACH (target, lookup->data) {
+        target->variable->ordinal = ordinals_of_variable(lookup, target->variable);
         target->variable->resolved = true;
+    }
 }
 
 static void resolve_binary(struct model *model, struct binary *binary, bool debuginfod)

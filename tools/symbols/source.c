@@ -6,6 +6,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/entry.h"
+#include "symbols/ordinals.h"
 #include "symbols/types.h"
 
 struct unit {
@@ -109,6 +110,7 @@ static void finish_location(struct unit *unit, Dwarf_Die *root, struct target *t
     for (size_t i = target->scopes.count; i-- > 0;) {
         Dwarf_Die *scope = &target->scopes.items[i];
         frame.inlined = i > 0;
+        frame.call = ordinals_of_call(lookup, target, root, i);
         frame.function = function_name(lookup, scope, i ? NULL : target->symbol);
         /* These are the wrappers behind the macros of redspy.h. */
         if (!(i && frame.function && !fnmatch("redspy_*_if_loaded_*", frame.function, 0)))
@@ -120,6 +122,7 @@ static void finish_location(struct unit *unit, Dwarf_Die *root, struct target *t
     }
     if (!target->scopes.count) {
         frame.function = function_name(lookup, NULL, target->symbol);
+        frame.call = ordinals_of_call(lookup, target, root, 0);
         *LIST_ADD(&lookup->model->pool, location->frames) = frame;
     }
     target->done = true;
