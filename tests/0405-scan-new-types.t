@@ -44,4 +44,7 @@ for (@fields) {
     is join(' ', map { $_->{advice} =~ s/; then repack.*//r } findings($story)), $expected, $story;
 }
 
+like profile('--', $program)->{err}, qr/never touched \(no RAM\): up to 68\.\d MiB at a time, at 3 sites/,
+    'untouched memory adds up only where it is live together: the records and the larger block';
+
 done_testing;

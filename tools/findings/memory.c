@@ -159,6 +159,43 @@ static int compare_untouched(const void *left, const void *right)
                                                     : site_ids_order(a, b);
 }
 
+/* A block that was filled later counts only with what it left untouched in the end. */
+static void add_untouched(uint64_t *by_snapshot, const struct history *history, uint64_t *most)
+{
+    const struct snapshot *snapshot = NULL;
+    uint64_t left = 0;
+    raise_to(most, history->untouched_bytes);
+    for (size_t i = 0; i < history->contents_count; i++) {
+        const struct contents *contents = history->contents[i];
+        if (contents->snapshot != snapshot)
+            left = history->untouched_bytes;
+        snapshot = contents->snapshot;
+        if (!snapshot)
+            continue;
+        uint64_t bytes = contents->untouched_bytes < left ? contents->untouched_bytes : left;
+        left -= bytes;
+        by_snapshot[snapshot->index] += bytes;
+        raise_to(most, by_snapshot[snapshot->index]);
+    }
+}
+
+static uint64_t most_untouched(const struct memory_findings *memory, const struct model *model)
+{
+    struct pool scratch = {0};
+    uint64_t most = 0;
+    uint64_t **sums = pool_allocate(&scratch, model->processes.count + 1, sizeof *sums);
+    LIST_EACH (site, memory->untouched)
+        LIST_EACH (history, (*site)->histories) {
+            const struct process *process = (*history)->process;
+            if (!sums[process->index])
+                sums[process->index] =
+                    pool_allocate(&scratch, process->scan->snapshots.count + 1, sizeof **sums);
+            add_untouched(sums[process->index], *history, &most);
+        }
+    pool_release(&scratch);
+    return most;
+}
+
 static void choose_leader(struct memory_findings *memory, const struct model *model)
 {
     LIST_EACH (process, model->processes) {
@@ -186,6 +223,8 @@ static void choose_leader(struct memory_findings *memory, const struct model *mo
     memory->peak_is_elsewhere = saving_rss && rss - saving_rss > memory->savable_bytes / 2;
     raise_to(&rss, memory->leader->peak_rss_bytes);
     memory->inspected_share = inspected < rss ? (double)inspected / (double)rss : rss != 0;
+    memory->unseen_bytes =
+        (uint64_t)((1 - memory->inspected_share) * (double)memory->leader->peak_rss_bytes);
 }
 
 const struct memory_findings *memory_findings_build(const struct report *report)
@@ -212,6 +251,7 @@ const struct memory_findings *memory_findings_build(const struct report *report)
     }
     LIST_SORT(memory->findings, compare_findings);
     LIST_SORT(memory->untouched, compare_untouched);
+    memory->untouched_bytes = most_untouched(memory, model);
     choose_leader(memory, model);
     return memory;
 }

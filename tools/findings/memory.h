@@ -35,6 +35,7 @@ struct memory_findings {
     LIST(struct memory_site *) sites;     /* every one, in no order */
     LIST(struct memory_site *) findings;  /* those to show: steady before fading, then by saving */
     LIST(struct memory_site *) untouched; /* those to show, largest first */
+    uint64_t untouched_bytes;             /* the most of those in one process at one time */
     size_t hidden_findings;               /* that --all would add */
     struct memory_totals *totals;         /* by process index */
     /* The process that could save most, else the largest; NULL if none took a snapshot. */
@@ -42,6 +43,7 @@ struct memory_findings {
     uint64_t savable_bytes;    /* the leader's */
     bool peak_is_elsewhere;    /* RSS was far higher at a time when little of that was live */
     double inspected_share;    /* of the leader's RSS, in its largest snapshot */
+    uint64_t unseen_bytes;     /* the rest of the leader's peak */
     uint64_t unreadable_bytes; /* the most that any of its snapshots had to skip */
 };
 

@@ -18,6 +18,25 @@ struct phrase memory_advice_value(const struct claim *claim, uint64_t bits)
     return arrays_short_value(bits, size, claim->element.values);
 }
 
+common_value_list memory_advice_common_values(struct pool *pool, const struct claim *claim)
+{
+    const struct contents *contents = claim->contents;
+    const struct width_figures *width = claim->figures;
+    common_value_list values = {0};
+    if (claim->pattern == PATTERN_ZERO)
+        *LIST_ADD(pool, values) = (struct common_value){0, 1};
+    else if (width && width->size == contents->figures.size && contents->figures.top.count)
+        LIST_EACH (top, contents->figures.top)
+            *LIST_ADD(pool, values) =
+                (struct common_value){top->bits, (double)top->count / (double)width->elements};
+    else if (width && width->commons > width->elements / 2) /* else it is just any value */
+        *LIST_ADD(pool, values) = (struct common_value){
+            width->common_bits, (double)width->commons / (double)width->elements};
+    else if (claim->pattern == PATTERN_CONSTANT && claim->element.size <= sizeof(uint64_t))
+        *LIST_ADD(pool, values) = (struct common_value){contents->constant_bits, 1};
+    return values;
+}
+
 const struct contents *memory_advice_original(const struct claim *claim)
 {
     const struct contents *contents = claim->contents;

@@ -18,27 +18,20 @@ static size_t trend_index(size_t point, size_t count)
     return count <= TREND_POINTS ? point : point * (count - 1) / (TREND_POINTS - 1);
 }
 
-static void add_value(json_t *list, struct phrase value, uint64_t count, uint64_t elements)
+static void add_value(json_t *list, struct phrase value, double share)
 {
-    json_array_append_new(list, json_pack("{ss so}", "value", value.text, "share",
-                                          json_of_number((double)count / (double)elements)));
+    json_array_append_new(
+        list, json_pack("{ss so}", "value", value.text, "share", json_of_number(share)));
 }
 
 static json_t *json_of_top_values(const struct claim *claim)
 {
-    const struct contents *contents = claim->contents;
-    const struct width_figures *width = claim->figures;
+    struct pool pool = {0};
+    common_value_list values = memory_advice_common_values(&pool, claim);
     json_t *list = json_array();
-    if (claim->pattern == PATTERN_ZERO)
-        add_value(list, memory_advice_value(claim, 0), 1, 1);
-    else if (width && width->size == contents->figures.size && contents->figures.top.count)
-        LIST_EACH (top, contents->figures.top)
-            add_value(list, memory_advice_value(claim, top->bits), top->count, width->elements);
-    else if (width && width->commons > width->elements / 2) /* else it is just any value */
-        add_value(list, memory_advice_value(claim, width->common_bits), width->commons,
-                  width->elements);
-    else if (claim->pattern == PATTERN_CONSTANT && claim->element.size <= sizeof(uint64_t))
-        add_value(list, memory_advice_value(claim, contents->constant_bits), 1, 1);
+    LIST_EACH (value, values)
+        add_value(list, memory_advice_value(claim, value->bits), value->share);
+    pool_release(&pool);
     return list;
 }
 
@@ -76,8 +69,8 @@ static void add_to_array(json_t *json, const struct array_trend *trend)
     for (size_t i = 0; i < call->map_cells; i++)
         json_array_append_new(map, json_integer(call->map[i]));
     LIST_EACH (group, call->groups)
-        add_value(top, arrays_short_value(group->bits, call->type_size, call->values), group->count,
-                  call->elements);
+        add_value(top, arrays_short_value(group->bits, call->type_size, call->values),
+                  (double)group->count / (double)call->elements);
     for (size_t i = 0; i < trend_length(trend->calls.count); i++) {
         size_t index = trend_index(i, trend->calls.count);
         json_array_append_new(points, json_pack("[of]", json_of_count(index + 1),

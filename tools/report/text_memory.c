@@ -95,24 +95,19 @@ static void write_headline(const struct page *page)
 static void write_blind_share(const struct page *page)
 {
     const struct memory_findings *memory = page->report->memory;
-    double unseen =
-        memory->leader ? (1 - memory->inspected_share) * (double)memory->leader->peak_rss_bytes : 0;
-    if (memory->inspected_share < 0.5 && unseen > WORRYING_BYTES)
+    if (memory->inspected_share < 0.5 && memory->unseen_bytes > WORRYING_BYTES)
         fprintf(page->out,
                 "%s%s of the peak was not inspected%s: code, stacks, mapped files, scattered small "
                 "blocks, or memory freed between snapshots\n",
-                page->warning, phrase_size((uint64_t)unseen).text, page->plain);
+                page->warning, phrase_size(memory->unseen_bytes).text, page->plain);
 }
 
 static void write_untouched(const struct page *page)
 {
     const struct memory_findings *memory = page->report->memory;
-    uint64_t bytes = 0;
-    LIST_EACH (site, memory->untouched)
-        bytes += (*site)->untouched_bytes;
-    if (bytes)
-        fprintf(page->out, "%sReserved but never touched (no RAM): %s at %s\n",
-                page->summary ? "" : "\n", phrase_size(bytes).text,
+    if (memory->untouched_bytes)
+        fprintf(page->out, "%sReserved but never touched (no RAM): up to %s at a time, at %s\n",
+                page->summary ? "" : "\n", phrase_size(memory->untouched_bytes).text,
                 phrase_plural(memory->untouched.count, "site").text);
     size_t limit = page->summary ? 0 : page->report->options.all ? SIZE_MAX : REPORT_UNTOUCHED;
     for (size_t i = 0; i < memory->untouched.count && i < limit; i++)

@@ -75,8 +75,20 @@ static struct record make_record(const char *story, int turn, int index)
     return record;
 }
 
+/* Two sites that are never live together. */
+static void reserve_in_turn(void)
+{
+    blocks[0] = malloc((size_t)64 << 20);
+    look();
+    free(blocks[0]);
+    blocks[1] = malloc((size_t)48 << 20);
+    look();
+}
+
 int main(int count, char **arguments)
 {
+    if (count == 1)
+        reserve_in_turn();
     if (count == 6)
         two_ranges(arguments[1], arguments + 2);
     for (int turn = 0; count == 2 && turn < 2; turn++) {
