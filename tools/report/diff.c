@@ -87,21 +87,22 @@ static json_t *json_of_figure(uint64_t before, uint64_t after)
                      "change", known ? json_integer((json_int_t)(after - before)) : json_null());
 }
 
-static json_t *json_of_side(const struct memory_site *site)
+static json_t *json_of_side(struct json_document *document, const struct memory_site *site)
 {
-    return site ? json_memory_finding(site) : json_null();
+    return site ? json_memory_finding(document, site) : json_null();
 }
 
 void diff_write_json(FILE *out, const struct changes *changes)
 {
     const struct report *before = changes->before, *after = changes->after;
+    struct json_document document = {.report = after};
     json_t *findings = json_array(), *notes = json_array();
     LIST_EACH (change, changes->list)
         json_array_append_new(findings, json_pack("{ss ss sI so so}", "id", change->latest->id,
                                                   "status", change_names[change->kind],
                                                   "change_bytes", (json_int_t)change->savable_bytes,
-                                                  "old", json_of_side(change->before), "new",
-                                                  json_of_side(change->after)));
+                                                  "old", json_of_side(&document, change->before),
+                                                  "new", json_of_side(&document, change->after)));
     LIST_EACH (caveat, changes->caveats)
         json_array_append_new(notes, json_of_text(*caveat));
     json_t *json = json_pack("{si so so so so}", "schema", 1, "peak_rss_bytes",
@@ -111,4 +112,5 @@ void diff_write_json(FILE *out, const struct changes *changes)
     json_dumpf(json, out, JSON_COMPACT);
     fputc('\n', out);
     json_decref(json);
+    json_document_release(&document);
 }

@@ -5,7 +5,6 @@
 #include "report/html_contexts.h"
 #include "report/html_details.h"
 #include "report/json.h"
-#include "report/json_values.h"
 
 extern const char html_template[]; /* page/embed.S */
 
@@ -26,10 +25,8 @@ static int write_inside_script(const char *text, size_t size, void *out)
 
 void html_write(FILE *out, const struct report *report)
 {
-    json_index_contexts(true);
-    json_t *json = json_of_report(report);
+    json_t *json = json_of_report(report, JSON_INDEXES);
     html_details_add(json, report);
-    json_index_contexts(false);
     html_contexts_add(json, report);
 
     const char *place = strstr(html_template, placeholder);

@@ -43,10 +43,10 @@ static json_t *json_of_process(const struct report *report, const struct process
                      json_of_strings(process->notices.items, process->notices.count));
 }
 
-static void add_processes(json_t *list, const struct report *report)
+static void add_processes(json_t *list, struct json_document *document)
 {
-    LIST_EACH (process, report->model->processes)
-        json_array_append_new(list, json_of_process(report, *process));
+    LIST_EACH (process, document->report->model->processes)
+        json_array_append_new(list, json_of_process(document->report, *process));
 }
 
 static json_t *json_of_ranges(const struct index_ranges *ranges)
@@ -69,14 +69,14 @@ static json_t *json_of_groups(const struct array_call *call)
     return list;
 }
 
-static json_t *json_of_array(const struct array_call *call)
+static json_t *json_of_array(struct json_document *document, const struct array_call *call)
 {
     json_t *json = json_object();
     json_object_set_new(json, "name", json_of_text(call->name));
     json_object_set_new(json, "process", json_of_count(call->process->index));
     json_object_set_new(json, "thread", json_of_count(call->thread));
-    json_object_set_new(json, "context", json_of_context(call->context));
-    json_object_set_new(json, "object", json_of_object(&call->object));
+    json_object_set_new(json, "context", json_of_context(document, call->context));
+    json_object_set_new(json, "object", json_of_object(document, &call->object));
     json_object_set_new(json, "type_size", json_of_count(call->type_size));
     json_object_set_new(json, "stride", json_of_count(call->stride));
     json_object_set_new(json, "approx", json_boolean(call->approx));
@@ -94,34 +94,36 @@ static json_t *json_of_array(const struct array_call *call)
     return json;
 }
 
-static void add_arrays(json_t *list, const struct report *report)
+static void add_arrays(json_t *list, struct json_document *document)
 {
-    LIST_EACH (process, report->model->processes)
+    LIST_EACH (process, document->report->model->processes)
         LIST_EACH (call, (*process)->arrays)
-            json_array_append_new(list, json_of_array(*call));
+            json_array_append_new(list, json_of_array(document, *call));
 }
 
-static json_t *json_of_registers(const struct process *process, const struct register_site *site)
+static json_t *json_of_registers(struct json_document *document, const struct process *process,
+                                 const struct register_site *site)
 {
     json_t *equal = json_array();
     LIST_EACH (names, site->equal)
         json_array_append_new(equal, json_of_strings(names->items, names->count));
     return json_pack("{so so so so sf sf sf so}", "process", json_of_count(process->index),
                      "thread", json_of_count(site->thread), "context",
-                     json_of_context(site->context), "calls", json_of_count(site->calls), "general",
-                     site->general, "x87", site->x87, "simd", site->simd, "equal", equal);
+                     json_of_context(document, site->context), "calls", json_of_count(site->calls),
+                     "general", site->general, "x87", site->x87, "simd", site->simd, "equal",
+                     equal);
 }
 
-static void add_registers(json_t *list, const struct report *report)
+static void add_registers(json_t *list, struct json_document *document)
 {
-    LIST_EACH (process, report->model->processes)
+    LIST_EACH (process, document->report->model->processes)
         LIST_EACH (site, (*process)->registers)
-            json_array_append_new(list, json_of_registers(*process, *site));
+            json_array_append_new(list, json_of_registers(document, *process, *site));
 }
 
-static void add_gaps(json_t *list, const struct report *report)
+static void add_gaps(json_t *list, struct json_document *document)
 {
-    LIST_EACH (binary, report->model->binaries)
+    LIST_EACH (binary, document->report->model->binaries)
         if ((*binary)->gap)
             json_array_append_new(
                 list, json_pack("{ss ss}", "module", (*binary)->path, "message", (*binary)->gap));
@@ -130,7 +132,7 @@ static void add_gaps(json_t *list, const struct report *report)
 /* The report's lists, in order. */
 static const struct {
     const char *name;
-    void (*add)(json_t *list, const struct report *report);
+    void (*add)(json_t *list, struct json_document *document);
 } lists[] = {
     {"processes", add_processes},
     {"arrays", add_arrays},
@@ -144,22 +146,23 @@ static const struct {
     {"symbol_gaps", add_gaps},
 };
 
-json_t *json_of_report(const struct report *report)
+json_t *json_of_report(const struct report *report, enum json_contexts contexts)
 {
     json_t *json = json_pack("{si}", "schema", 1);
-    json_share_contexts();
+    struct json_document document = {.report = report,
+                                     .indexes_contexts = contexts == JSON_INDEXES};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         json_t *list = json_array();
-        lists[i].add(list, report);
+        lists[i].add(list, &document);
         json_object_set_new(json, lists[i].name, list);
     }
-    json_unshare_contexts();
+    json_document_release(&document);
     return json;
 }
 
 void json_write(FILE *out, const struct report *report)
 {
-    json_t *json = json_of_report(report);
+    json_t *json = json_of_report(report, JSON_STACKS);
     json_dumpf(json, out, JSON_COMPACT);
     fputc('\n', out);
     json_decref(json);

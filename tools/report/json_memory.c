@@ -23,7 +23,7 @@ static void add_processes(json_t *finding, const struct memory_site *site)
     json_object_set_new(finding, "savable_bytes_by_process", savings);
 }
 
-json_t *json_memory_finding(const struct memory_site *site)
+json_t *json_memory_finding(struct json_document *document, const struct memory_site *site)
 {
     const struct history *history = site->shown;
     const struct claim *claim = &history->claim;
@@ -31,7 +31,7 @@ json_t *json_memory_finding(const struct memory_site *site)
     add_processes(json, site);
     json_object_set_new(json, "pattern", json_string(pattern_names[claim->pattern]));
     json_object_set_new(json, "patterns", json_of_patterns(history));
-    json_object_set_new(json, "object", json_of_object(site->object));
+    json_object_set_new(json, "object", json_of_object(document, site->object));
     json_object_set_new(json, "blocks", json_of_count(claim->total.blocks));
     json_object_set_new(json, "bytes", json_of_count(claim->total.bytes));
     json_object_set_new(json, "resident_bytes", json_of_count(claim->total.resident_bytes));
@@ -43,7 +43,7 @@ json_t *json_memory_finding(const struct memory_site *site)
     json_object_set_new(json, "evidence", json_of_text(site->advice.evidence));
     json_object_set_new(json, "advice", json_of_text(site->advice.change));
     json_object_set_new(json, "duplicate_of",
-                        site->original ? json_of_object(site->original) : json_null());
+                        site->original ? json_of_object(document, site->original) : json_null());
     json_object_set_new(json, "estimated", json_boolean(claim->contents->estimated));
     json_object_set_new(json, "fading", json_boolean(history->fading));
     json_object_set_new(json, "snapshots_held", json_of_count(history->snapshots_held));
@@ -51,21 +51,21 @@ json_t *json_memory_finding(const struct memory_site *site)
     return json;
 }
 
-void json_memory_add_findings(json_t *list, const struct report *report)
+void json_memory_add_findings(json_t *list, struct json_document *document)
 {
-    LIST_EACH (site, report->memory->findings)
-        json_array_append_new(list, json_memory_finding(*site));
+    LIST_EACH (site, document->report->memory->findings)
+        json_array_append_new(list, json_memory_finding(document, *site));
 }
 
-void json_memory_add_untouched(json_t *list, const struct report *report)
+void json_memory_add_untouched(json_t *list, struct json_document *document)
 {
-    LIST_EACH (site, report->memory->untouched) {
+    LIST_EACH (site, document->report->memory->untouched) {
         json_t *indexes = json_array();
         LIST_EACH (history, (*site)->histories)
             if ((*history)->untouched_bytes)
                 json_array_append_new(indexes, json_of_count((*history)->process->index));
         json_array_append_new(list, json_pack("{so so so}", "processes", indexes, "object",
-                                              json_of_object((*site)->object), "bytes",
+                                              json_of_object(document, (*site)->object), "bytes",
                                               json_of_count((*site)->untouched_bytes)));
     }
 }

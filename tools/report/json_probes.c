@@ -3,20 +3,23 @@
 #include "findings/probes.h"
 #include "report/json_values.h"
 
-static json_t *json_of_probe(const probed_processes *processes, const struct probe_count *count)
+static json_t *json_of_probe(struct json_document *document, const probed_processes *processes,
+                             const struct probe_count *count)
 {
     json_t *indexes = json_array();
     LIST_EACH (process, *processes)
         json_array_append_new(indexes, json_of_count((*process)->index));
     return json_pack("{so so so sb}", "processes", indexes, "context",
-                     json_of_context(count->context), "executions",
+                     json_of_context(document, count->context), "executions",
                      json_of_count(count->executions), "exact", count->exact);
 }
 
-static json_t *json_of_division(const struct division_finding *finding)
+static json_t *json_of_division(struct json_document *document,
+                                const struct division_finding *finding)
 {
     const struct division *division = &finding->division;
-    json_t *json = json_of_probe(&finding->processes, &division->count), *divisors = json_array();
+    json_t *json = json_of_probe(document, &finding->processes, &division->count),
+           *divisors = json_array();
     LIST_EACH (divisor, division->divisors)
         json_array_append_new(divisors, json_pack("{ss so}", "value",
                                                   probes_divisor_text(division, divisor->bits).text,
@@ -30,16 +33,16 @@ static json_t *json_of_division(const struct division_finding *finding)
     return json;
 }
 
-void json_probes_add_divisions(json_t *list, const struct report *report)
+void json_probes_add_divisions(json_t *list, struct json_document *document)
 {
-    LIST_EACH (finding, report->probes->divisions)
-        json_array_append_new(list, json_of_division(*finding));
+    LIST_EACH (finding, document->report->probes->divisions)
+        json_array_append_new(list, json_of_division(document, *finding));
 }
 
-static json_t *json_of_fence(const struct fence_finding *finding)
+static json_t *json_of_fence(struct json_document *document, const struct fence_finding *finding)
 {
     const struct fence *fence = &finding->fence;
-    json_t *json = json_of_probe(&finding->processes, &fence->count);
+    json_t *json = json_of_probe(document, &finding->processes, &fence->count);
     json_object_set_new(json, "instruction", json_string(probes_instructions[fence->instruction]));
     json_object_set_new(json, "verdict", json_string(probes_verdicts[fence->verdict]));
     json_object_set_new(json, "reason", json_of_text(probes_reasons[fence->reason]));
@@ -49,10 +52,10 @@ static json_t *json_of_fence(const struct fence_finding *finding)
     return json;
 }
 
-void json_probes_add_fences(json_t *list, const struct report *report)
+void json_probes_add_fences(json_t *list, struct json_document *document)
 {
-    LIST_EACH (finding, report->probes->fences)
-        json_array_append_new(list, json_of_fence(*finding));
+    LIST_EACH (finding, document->report->probes->fences)
+        json_array_append_new(list, json_of_fence(document, *finding));
 }
 
 static void add_coverage(json_t *list, const char *probe, const struct probe_coverage *coverage)
@@ -66,8 +69,8 @@ static void add_coverage(json_t *list, const char *probe, const struct probe_cov
                       json_of_count(coverage->skipped)));
 }
 
-void json_probes_add_sites(json_t *list, const struct report *report)
+void json_probes_add_sites(json_t *list, struct json_document *document)
 {
-    add_coverage(list, "div", &report->probes->division_coverage);
-    add_coverage(list, "fence", &report->probes->fence_coverage);
+    add_coverage(list, "div", &document->report->probes->division_coverage);
+    add_coverage(list, "fence", &document->report->probes->fence_coverage);
 }

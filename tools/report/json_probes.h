@@ -4,10 +4,10 @@
 
 #include <jansson.h>
 
-#include "findings/report.h"
+#include "report/json_values.h"
 
-void json_probes_add_divisions(json_t *list, const struct report *report);
-void json_probes_add_fences(json_t *list, const struct report *report);
-void json_probes_add_sites(json_t *list, const struct report *report);
+void json_probes_add_divisions(json_t *list, struct json_document *document);
+void json_probes_add_fences(json_t *list, struct json_document *document);
+void json_probes_add_sites(json_t *list, struct json_document *document);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "findings/report.h"
+#include "report/json_values.h"
 
-void json_replicas_add(json_t *list, const struct report *report);
+void json_replicas_add(json_t *list, struct json_document *document);
 
 #endif

@@ -42,25 +42,10 @@ static json_t *json_of_frame(const struct frame *frame)
                      frame->inlined, "fake", frame->fake);
 }
 
-/* Thousands of processes repeat the same few contexts, which would otherwise be most of a report.
- */
-static struct {
-    json_t *owner; /* a list of them all; NULL when nothing is shared */
-    struct pool pool;
-    struct table by_context;
-} shared;
-
-void json_share_contexts(void)
+void json_document_release(struct json_document *document)
 {
-    shared.owner = json_array();
-}
-
-void json_unshare_contexts(void)
-{
-    json_decref(shared.owner);
-    pool_release(&shared.pool);
-    shared.owner = NULL;
-    shared.by_context = (struct table){0};
+    json_decref(document->stacks);
+    pool_release(&document->pool);
 }
 
 static json_t *json_of_stack(const struct context *context)
@@ -71,36 +56,31 @@ static json_t *json_of_stack(const struct context *context)
     return frames;
 }
 
-static bool contexts_are_indexes;
-
-void json_index_contexts(bool on)
+/* Thousands of processes repeat the same few contexts, which would otherwise be most of a report.
+ */
+json_t *json_of_context(struct json_document *document, const struct context *context)
 {
-    contexts_are_indexes = on;
-}
-
-json_t *json_of_context(const struct context *context)
-{
-    if (contexts_are_indexes)
+    if (document->indexes_contexts)
         return json_of_count(context ? context->index : MODEL_UNKNOWN);
     if (!context)
         return json_array();
-    if (!shared.owner)
-        return json_of_stack(context);
+    if (!document->stacks)
+        document->stacks = json_array();
     uintptr_t key = (uintptr_t)context;
-    void **slot = table_slot(&shared.pool, &shared.by_context, &key, sizeof key);
+    void **slot = table_slot(&document->pool, &document->stacks_by_context, &key, sizeof key);
     if (!*slot) {
         *slot = json_of_stack(context);
-        json_array_append_new(shared.owner, *slot);
+        json_array_append_new(document->stacks, *slot);
     }
     return json_incref(*slot);
 }
 
-json_t *json_of_object(const struct object *object)
+json_t *json_of_object(struct json_document *document, const struct object *object)
 {
     const struct variable *variable = object->variable ? object->variable : &(struct variable){0};
     return json_pack("{ss ss? so so ss? ss? so}", "kind", model_object_kinds[object->kind],
                      "symbol", variable->name, "bytes", json_of_count(object->bytes), "context",
-                     json_of_context(object->context), "module",
+                     json_of_context(document, object->context), "module",
                      variable->binary ? variable->binary->path : NULL, "file", variable->file,
                      "line", json_of_line(variable->line));
 }
