@@ -2,7 +2,7 @@
 
 #include "report/json_memory.h"
 #include "report/json_values.h"
-#include "report/page.h"
+#include "report/terminal.h"
 
 static struct phrase signed_size(int64_t bytes)
 {
@@ -10,20 +10,20 @@ static struct phrase signed_size(int64_t bytes)
     return phrase_format("%s%s", bytes < 0 ? "-" : "+", phrase_size(magnitude).text);
 }
 
-static void write_figure(const struct page *page, const char *label, uint64_t before,
+static void write_figure(const struct terminal *terminal, const char *label, uint64_t before,
                          uint64_t after)
 {
     if (before == MODEL_UNKNOWN || after == MODEL_UNKNOWN) {
-        fprintf(page->out, "%-10s  not recorded in both runs\n", label);
+        fprintf(terminal->out, "%-10s  not recorded in both runs\n", label);
         return;
     }
     int64_t change = (int64_t)(after - before);
-    fprintf(page->out, "%-10s  %s -> %s  %s%s%s", label, phrase_size(before).text,
-            phrase_size(after).text, page->bold, change ? signed_size(change).text : "no change",
-            page->plain);
+    fprintf(terminal->out, "%-10s  %s -> %s  %s%s%s", label, phrase_size(before).text,
+            phrase_size(after).text, terminal->bold,
+            change ? signed_size(change).text : "no change", terminal->plain);
     if (change && before)
-        fprintf(page->out, " (%+.1f%%)", 100 * (double)change / (double)before);
-    fputc('\n', page->out);
+        fprintf(terminal->out, " (%+.1f%%)", 100 * (double)change / (double)before);
+    fputc('\n', terminal->out);
 }
 
 static uint64_t peak_of(const struct report *report)
@@ -41,42 +41,43 @@ static const char *pattern_of(const struct memory_site *site)
     return pattern_names[site->shown->claim.pattern];
 }
 
-static void write_change(const struct page *page, const struct change *change)
+static void write_change(const struct terminal *terminal, const struct change *change)
 {
     const struct memory_site *site = change->latest, *before = change->before;
     bool worse = change->kind == CHANGE_NEW || change->kind == CHANGE_GROWN;
-    fprintf(page->out, "%s%-9s%s %s%11s%s  %s%-10s%s %s\n    ", worse ? page->warning : "",
-            change_names[change->kind], page->plain, page->bold,
-            change->kind == CHANGE_SAME ? "" : signed_size(change->savable_bytes).text, page->plain,
-            page->accent, pattern_of(site), page->plain, page_place(site->object).text);
+    fprintf(terminal->out, "%s%-9s%s %s%11s%s  %s%-10s%s %s\n    ", worse ? terminal->warning : "",
+            change_names[change->kind], terminal->plain, terminal->bold,
+            change->kind == CHANGE_SAME ? "" : signed_size(change->savable_bytes).text,
+            terminal->plain, terminal->accent, pattern_of(site), terminal->plain,
+            terminal_place(site->object).text);
     if (before && change->after)
-        fprintf(page->out, "%s -> %s; ", phrase_size(before->savable_bytes).text,
+        fprintf(terminal->out, "%s -> %s; ", phrase_size(before->savable_bytes).text,
                 phrase_size(site->savable_bytes).text);
     if (before && pattern_of(before) != pattern_of(site))
-        fprintf(page->out, "was %s; ", pattern_of(before));
-    fprintf(page->out, "%s%s; %sid %s%s\n", phrase_safe(site->advice.evidence).text,
-            site->shown->claim.contents->estimated ? " (estimated)" : "", page->dim, site->id,
-            page->plain);
+        fprintf(terminal->out, "was %s; ", pattern_of(before));
+    fprintf(terminal->out, "%s%s; %sid %s%s\n", phrase_safe(site->advice.evidence).text,
+            site->shown->claim.contents->estimated ? " (estimated)" : "", terminal->dim, site->id,
+            terminal->plain);
     if (worse)
-        page_advice(page, site->advice.change);
+        terminal_advice(terminal, site->advice.change);
 }
 
 void diff_write_text(FILE *out, const struct changes *changes)
 {
     const struct report *before = changes->before, *after = changes->after;
-    struct page page = page_open(out, after, false);
-    write_figure(&page, "Peak RSS", peak_of(before), peak_of(after));
-    write_figure(&page, "Could save", savable_of(before), savable_of(after));
+    struct terminal terminal = terminal_open(out, after, false);
+    write_figure(&terminal, "Peak RSS", peak_of(before), peak_of(after));
+    write_figure(&terminal, "Could save", savable_of(before), savable_of(after));
     fputs("Findings   ", out);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         fprintf(out, " %zu %s%c", changes->counts[kind], change_names[kind],
                 kind + 1 < CHANGE_KINDS ? ',' : '\n');
     LIST_EACH (caveat, changes->caveats)
-        fprintf(out, "%snote:%s %s\n", page.warning, page.plain, phrase_safe(*caveat).text);
+        fprintf(out, "%snote:%s %s\n", terminal.warning, terminal.plain, phrase_safe(*caveat).text);
     LIST_EACH (change, changes->list)
         if (change->kind != CHANGE_SAME || after->options.all) {
             fputc('\n', out);
-            write_change(&page, change);
+            write_change(&terminal, change);
         }
 }
 

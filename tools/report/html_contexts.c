@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "report/json_values.h"
-#include "report/page.h"
 #include "report/source_files.h"
+#include "report/terminal.h"
 
 enum { LINES_AROUND = 2 };
 
@@ -38,7 +38,7 @@ static json_t *json_of_frame(const struct frame *frame)
     struct frame bare = {.function = frame->function,
                          .binary = frame->function ? NULL : frame->binary,
                          .offset = frame->offset};
-    return json_pack("{so so so so so sb sb}", "name", json_of_text(page_frame(&bare).text),
+    return json_pack("{so so so so so sb sb}", "name", json_of_text(terminal_frame(&bare).text),
                      "function", json_of_text(frame->function), "file", json_of_text(frame->file),
                      "line", json_of_count(frame->line ? frame->line : MODEL_UNKNOWN), "module",
                      json_of_text(frame->binary ? frame->binary->name : NULL), "inlined",
@@ -69,7 +69,7 @@ static void add_context(struct collector *collector, const struct context *conte
         return;
     json_t *indexes = json_array();
     LIST_EACH (frame, context->stack)
-        if (collector->report->options.raw_names || page_is_worth_a_line(context, frame))
+        if (collector->report->options.raw_names || terminal_is_worth_a_line(context, frame))
             json_array_append_new(indexes, index_of_frame(collector, frame));
     json_object_set_new(collector->contexts, key, indexes);
 }

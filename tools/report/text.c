@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/page.h"
+#include "report/terminal.h"
 #include "report/text_calls.h"
 #include "report/text_data.h"
 #include "report/text_memory.h"
@@ -12,7 +12,7 @@
 
 /* In order. Each prints nothing when it has nothing to say. */
 // clang-format off
-static void (*const sections[])(const struct page *page) = {
+static void (*const sections[])(const struct terminal *terminal) = {
     text_overview,
     text_memory,
     text_processes_replicas,
@@ -26,16 +26,16 @@ static void (*const sections[])(const struct page *page) = {
 };
 // clang-format on
 
-static void write_sections(const struct page *page)
+static void write_sections(const struct terminal *terminal)
 {
     for (size_t i = 0; i < COUNT_OF(sections); i++)
-        sections[i](page);
+        sections[i](terminal);
 }
 
 void text_write(FILE *out, const struct report *report)
 {
-    struct page page = page_open(out, report, false);
-    write_sections(&page);
+    struct terminal terminal = terminal_open(out, report, false);
+    write_sections(&terminal);
 }
 
 /* So that the line can be pasted into a shell. */
@@ -53,10 +53,11 @@ static void write_quoted(FILE *out, struct pool *pool, const char *path)
 
 void text_write_summary(FILE *out, const struct report *report, const char *folder)
 {
-    struct page page = page_open(out, report, true);
-    write_sections(&page);
+    struct terminal terminal = terminal_open(out, report, true);
+    write_sections(&terminal);
     struct model *model = report->model;
-    fprintf(out, "%sredspy: for the full report, run%s redspy report ", page.dim, page.plain);
+    fprintf(out, "%sredspy: for the full report, run%s redspy report ", terminal.dim,
+            terminal.plain);
     write_quoted(out, &model->pool,
                  model->processes.count == 1 ? model->processes.items[0]->file_name : folder);
     fputc('\n', out);

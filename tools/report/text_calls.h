@@ -2,9 +2,9 @@
 #ifndef REDSPY_REPORT_TEXT_CALLS_H
 #define REDSPY_REPORT_TEXT_CALLS_H
 
-#include "report/page.h"
+#include "report/terminal.h"
 
-void text_arrays(const struct page *page);
-void text_registers(const struct page *page);
+void text_arrays(const struct terminal *terminal);
+void text_registers(const struct terminal *terminal);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef REDSPY_REPORT_TEXT_DATA_H
 #define REDSPY_REPORT_TEXT_DATA_H
 
-#include "report/page.h"
+#include "report/terminal.h"
 
-void text_datacentric(const struct page *page);
+void text_datacentric(const struct terminal *terminal);
 
 #endif

@@ -4,10 +4,10 @@
 
 enum { SUMMARY_SITES = 3, REPORT_SITES = 20, SHOWN_DIVISORS = 4 };
 
-static size_t shown_of(const struct page *page, size_t count)
+static size_t shown_of(const struct terminal *terminal, size_t count)
 {
-    size_t limit = page->summary ? SUMMARY_SITES : REPORT_SITES;
-    return count < limit || (page->report->options.all && !page->summary) ? count : limit;
+    size_t limit = terminal->summary ? SUMMARY_SITES : REPORT_SITES;
+    return count < limit || (terminal->report->options.all && !terminal->summary) ? count : limit;
 }
 
 static struct phrase share(uint64_t part, uint64_t whole)
@@ -20,7 +20,7 @@ static struct phrase executions(uint64_t count, bool exact)
     return phrase_format("%s%s", exact ? "" : "at least ", phrase_plural(count, "execution").text);
 }
 
-static void write_coverage(const struct page *page, const struct probe_coverage *coverage,
+static void write_coverage(const struct terminal *terminal, const struct probe_coverage *coverage,
                            size_t ran)
 {
     static const char *const why[PLACEMENTS] = {
@@ -31,25 +31,28 @@ static void write_coverage(const struct page *page, const struct probe_coverage 
         [SKIPPED_UNTRAPPABLE] = "could not safely trap",
     };
     const uint64_t *placed = coverage->sites.placed;
-    fprintf(page->out, "  %s%s found: %s patched by jump, %s trapped, %s skipped", page->dim,
-            phrase_plural(coverage->found, "site").text, phrase_count(placed[PLACED_JUMP]).text,
-            phrase_count(placed[PLACED_BREAKPOINT]).text, phrase_count(coverage->skipped).text);
+    fprintf(terminal->out, "  %s%s found: %s patched by jump, %s trapped, %s skipped",
+            terminal->dim, phrase_plural(coverage->found, "site").text,
+            phrase_count(placed[PLACED_JUMP]).text, phrase_count(placed[PLACED_BREAKPOINT]).text,
+            phrase_count(coverage->skipped).text);
     for (enum placement placement = SKIPPED_DOUBTFUL; placement < PLACEMENTS; placement++)
         if (placed[placement])
-            fprintf(page->out, " (%s %s)", phrase_count(placed[placement]).text, why[placement]);
-    fprintf(page->out, "; %s ran", phrase_count(ran).text);
-    if (shown_of(page, ran) < ran)
-        fprintf(page->out, ", %zu shown%s", shown_of(page, ran), page->summary ? "" : " (--all)");
-    fprintf(page->out, "%s\n", page->plain);
+            fprintf(terminal->out, " (%s %s)", phrase_count(placed[placement]).text,
+                    why[placement]);
+    fprintf(terminal->out, "; %s ran", phrase_count(ran).text);
+    if (shown_of(terminal, ran) < ran)
+        fprintf(terminal->out, ", %zu shown%s", shown_of(terminal, ran),
+                terminal->summary ? "" : " (--all)");
+    fprintf(terminal->out, "%s\n", terminal->plain);
 }
 
-static void write_advice(const struct page *page, const char *advice)
+static void write_advice(const struct terminal *terminal, const char *advice)
 {
     if (advice)
-        fprintf(page->out, "    %s%s%s\n", page->accent, advice, page->plain);
+        fprintf(terminal->out, "    %s%s%s\n", terminal->accent, advice, terminal->plain);
 }
 
-static void write_divisors(const struct page *page, const struct division_finding *finding)
+static void write_divisors(const struct terminal *terminal, const struct division_finding *finding)
 {
     const struct division *division = &finding->division;
     size_t shown = 0;
@@ -58,75 +61,76 @@ static void write_divisors(const struct page *page, const struct division_findin
            (finding->divisors_exact ||
             division->divisors.items[shown].count >= division->count.executions / 100))
         shown++;
-    fputs("    divisors", page->out);
+    fputs("    divisors", terminal->out);
     for (size_t i = 0; i < shown; i++) {
         const struct divisor *divisor = &division->divisors.items[i];
-        fprintf(page->out, "%s %s (%s%s)", i ? "," : "",
+        fprintf(terminal->out, "%s %s (%s%s)", i ? "," : "",
                 probes_divisor_text(division, divisor->bits).text,
                 finding->divisors_exact ? "" : "at least ",
                 share(divisor->count, division->count.executions).text);
     }
     if (shown < division->divisors.count)
-        fputs(shown ? " and others" : " vary widely", page->out);
-    fputc('\n', page->out);
+        fputs(shown ? " and others" : " vary widely", terminal->out);
+    fputc('\n', terminal->out);
 }
 
-static void write_division(const struct page *page, const struct division_finding *finding)
+static void write_division(const struct terminal *terminal, const struct division_finding *finding)
 {
     const struct division *division = &finding->division;
-    fprintf(page->out, "%s  %s%s%s of %u-bit %s, %s by a power of two\n", page->summary ? "" : "\n",
-            page->bold, executions(division->count.executions, division->count.exact).text,
-            page->plain, division->bits, division->is_signed ? "idiv" : "div",
+    fprintf(terminal->out, "%s  %s%s%s of %u-bit %s, %s by a power of two\n",
+            terminal->summary ? "" : "\n", terminal->bold,
+            executions(division->count.executions, division->count.exact).text, terminal->plain,
+            division->bits, division->is_signed ? "idiv" : "div",
             share(division->power_of_two, division->count.executions).text);
     if (division->count.context)
-        page_stack(page, "at", division->count.context);
-    if (!page->summary || !finding->advice)
-        write_divisors(page, finding);
-    write_advice(page, finding->advice);
+        terminal_stack(terminal, "at", division->count.context);
+    if (!terminal->summary || !finding->advice)
+        write_divisors(terminal, finding);
+    write_advice(terminal, finding->advice);
 }
 
-void text_probes_write_divisions(const struct page *page)
+void text_probes_write_divisions(const struct terminal *terminal)
 {
-    const struct probe_findings *findings = page->report->probes;
+    const struct probe_findings *findings = terminal->report->probes;
     const struct probe_coverage *coverage = &findings->division_coverage;
     if (!coverage->sites.searched)
         return;
-    page_heading(page, "Divisions: %s, %s by a power of two (%s)",
-                 executions(coverage->executions, coverage->exact).text,
-                 phrase_count(findings->power_of_two).text,
-                 share(findings->power_of_two, coverage->executions).text);
-    write_coverage(page, coverage, findings->divisions.count);
-    for (size_t i = 0; i < shown_of(page, findings->divisions.count); i++)
-        write_division(page, findings->divisions.items[i]);
+    terminal_heading(terminal, "Divisions: %s, %s by a power of two (%s)",
+                     executions(coverage->executions, coverage->exact).text,
+                     phrase_count(findings->power_of_two).text,
+                     share(findings->power_of_two, coverage->executions).text);
+    write_coverage(terminal, coverage, findings->divisions.count);
+    for (size_t i = 0; i < shown_of(terminal, findings->divisions.count); i++)
+        write_division(terminal, findings->divisions.items[i]);
 }
 
-static void write_fence(const struct page *page, const struct fence_finding *finding)
+static void write_fence(const struct terminal *terminal, const struct fence_finding *finding)
 {
     const struct fence *fence = &finding->fence;
-    fprintf(page->out, "%s  %s%s%s", page->summary ? "" : "\n",
-            finding->flagged ? page->warning : page->bold, probes_verdicts[fence->verdict],
-            page->plain);
+    fprintf(terminal->out, "%s  %s%s%s", terminal->summary ? "" : "\n",
+            finding->flagged ? terminal->warning : terminal->bold, probes_verdicts[fence->verdict],
+            terminal->plain);
     if (fence->reason != REASON_NONE)
-        fprintf(page->out, " (%s)", probes_reasons[fence->reason]);
-    fprintf(page->out, ": %s, %s\n", probes_instructions[fence->instruction],
+        fprintf(terminal->out, " (%s)", probes_reasons[fence->reason]);
+    fprintf(terminal->out, ": %s, %s\n", probes_instructions[fence->instruction],
             executions(fence->count.executions, fence->count.exact).text);
     if (fence->count.context)
-        page_stack(page, "at", fence->count.context);
-    fprintf(page->out, "    %s\n", finding->evidence);
-    if (!page->summary)
-        write_advice(page, finding->advice);
+        terminal_stack(terminal, "at", fence->count.context);
+    fprintf(terminal->out, "    %s\n", finding->evidence);
+    if (!terminal->summary)
+        write_advice(terminal, finding->advice);
 }
 
-void text_probes_write_fences(const struct page *page)
+void text_probes_write_fences(const struct terminal *terminal)
 {
-    const struct probe_findings *findings = page->report->probes;
+    const struct probe_findings *findings = terminal->report->probes;
     const struct probe_coverage *coverage = &findings->fence_coverage;
     if (!coverage->sites.searched)
         return;
-    page_heading(page, "Fences: %s, %s of flagged fences",
-                 executions(coverage->executions, coverage->exact).text,
-                 phrase_count(findings->flagged_executions).text);
-    write_coverage(page, coverage, findings->fences.count);
-    for (size_t i = 0; i < shown_of(page, findings->fences.count); i++)
-        write_fence(page, findings->fences.items[i]);
+    terminal_heading(terminal, "Fences: %s, %s of flagged fences",
+                     executions(coverage->executions, coverage->exact).text,
+                     phrase_count(findings->flagged_executions).text);
+    write_coverage(terminal, coverage, findings->fences.count);
+    for (size_t i = 0; i < shown_of(terminal, findings->fences.count); i++)
+        write_fence(terminal, findings->fences.items[i]);
 }

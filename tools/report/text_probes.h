@@ -2,9 +2,9 @@
 #ifndef REDSPY_REPORT_TEXT_PROBES_H
 #define REDSPY_REPORT_TEXT_PROBES_H
 
-#include "report/page.h"
+#include "report/terminal.h"
 
-void text_probes_write_divisions(const struct page *page);
-void text_probes_write_fences(const struct page *page);
+void text_probes_write_divisions(const struct terminal *terminal);
+void text_probes_write_fences(const struct terminal *terminal);
 
 #endif

@@ -42,7 +42,7 @@ static void join(struct group *group, const struct process *process)
 static struct phrase name_of(struct group *group)
 {
     if (group->count == 1)
-        return page_process(group->latest);
+        return terminal_process(group->latest);
     if (group->count && !group->unnamed)
         close_run(group);
     return group->unnamed ? phrase_plural(group->count, "process")
@@ -54,64 +54,67 @@ static struct phrase saving_in(const struct history *history)
     return phrase_size(history->claim.savable_bytes);
 }
 
-void text_processes_spread(const struct page *page, const struct memory_site *finding)
+void text_processes_spread(const struct terminal *terminal, const struct memory_site *finding)
 {
-    if (page->report->model->processes.count < 2)
+    if (terminal->report->model->processes.count < 2)
         return;
     struct group group = {0};
     LIST_EACH (history, finding->processes)
         join(&group, (*history)->process);
     struct spread spread = spread_of(finding);
-    fprintf(page->out, "    in %s", name_of(&group).text);
+    fprintf(terminal->out, "    in %s", name_of(&group).text);
     if (group.count == 1)
-        fputs(" only", page->out);
+        fputs(" only", terminal->out);
     else if (!strcmp(saving_in(spread.least).text, saving_in(spread.most).text))
-        fprintf(page->out, ": %s each", saving_in(spread.most).text);
+        fprintf(terminal->out, ": %s each", saving_in(spread.most).text);
     else
-        fprintf(page->out, ": from %s (%s) to %s (%s), median %s", saving_in(spread.least).text,
-                page_process(spread.least->process).text, saving_in(spread.most).text,
-                page_process(spread.most->process).text, saving_in(spread.median).text);
-    fputc('\n', page->out);
+        fprintf(terminal->out, ": from %s (%s) to %s (%s), median %s", saving_in(spread.least).text,
+                terminal_process(spread.least->process).text, saving_in(spread.most).text,
+                terminal_process(spread.most->process).text, saving_in(spread.median).text);
+    fputc('\n', terminal->out);
 }
 
-static void write_replicas(const struct page *page, const struct replica_site *replicas)
+static void write_replicas(const struct terminal *terminal, const struct replica_site *replicas)
 {
     const struct object *object = replicas->site->object;
     struct group group = {0};
     LIST_EACH (holder, replicas->holders)
         join(&group, (*holder)->process);
-    fprintf(page->out, "    %s%9s%s  %s%-10s%s %s\n", page->bold,
-            phrase_size(replicas->savable_bytes).text, page->plain, page->accent, "identical",
-            page->plain, page_place(object).text);
-    fprintf(page->out, "    the same in %s on %s", name_of(&group).text,
+    fprintf(terminal->out, "    %s%9s%s  %s%-10s%s %s\n", terminal->bold,
+            phrase_size(replicas->savable_bytes).text, terminal->plain, terminal->accent,
+            "identical", terminal->plain, terminal_place(object).text);
+    fprintf(terminal->out, "    the same in %s on %s", name_of(&group).text,
             phrase_cut(replicas->host, 64).text);
     if (replicas->hosts > 1)
-        fprintf(page->out, ", and likewise on %s",
+        fprintf(terminal->out, ", and likewise on %s",
                 phrase_plural(replicas->hosts - 1, "other host").text);
     if (replicas->copied_bytes > replicas->savable_bytes)
-        fprintf(page->out, "; %s without the site's other change",
+        fprintf(terminal->out, "; %s without the site's other change",
                 phrase_size(replicas->copied_bytes).text);
-    fputc('\n', page->out);
+    fputc('\n', terminal->out);
     if (replicas->original)
-        fprintf(page->out, "    a copy of %s\n", page_place(replicas->original->object).text);
-    page_advice(page, replicas->advice);
-    if (!page->summary && object->context)
-        page_stack(page, "allocated at", object->context);
+        fprintf(terminal->out, "    a copy of %s\n",
+                terminal_place(replicas->original->object).text);
+    terminal_advice(terminal, replicas->advice);
+    if (!terminal->summary && object->context)
+        terminal_stack(terminal, "allocated at", object->context);
 }
 
-void text_processes_replicas(const struct page *page)
+void text_processes_replicas(const struct terminal *terminal)
 {
-    const struct replicas *replicas = page->report->replicas;
+    const struct replicas *replicas = terminal->report->replicas;
     size_t count = replicas->sites.count;
-    size_t limit = page->summary ? SUMMARY_REPLICAS : REPORT_REPLICAS;
-    size_t shown = count < limit || page->report->options.all ? count : limit;
+    size_t limit = terminal->summary ? SUMMARY_REPLICAS : REPORT_REPLICAS;
+    size_t shown = count < limit || terminal->report->options.all ? count : limit;
     if (count)
-        page_heading(page, "Sharing between processes would save more, on one host");
+        terminal_heading(terminal, "Sharing between processes would save more, on one host");
     for (size_t i = 0; i < shown; i++) {
-        fputs(i && !page->summary ? "\n" : "", page->out);
-        write_replicas(page, replicas->sites.items[i]);
+        fputs(i && !terminal->summary ? "\n" : "", terminal->out);
+        write_replicas(terminal, replicas->sites.items[i]);
     }
     if (shown < count)
-        fprintf(page->out, "%s... and %s more%s%s\n", page->dim, phrase_count(count - shown).text,
-                page->summary ? "" : "; 'redspy report --all' shows every one", page->plain);
+        fprintf(terminal->out, "%s... and %s more%s%s\n", terminal->dim,
+                phrase_count(count - shown).text,
+                terminal->summary ? "" : "; 'redspy report --all' shows every one",
+                terminal->plain);
 }

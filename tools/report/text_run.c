@@ -56,27 +56,28 @@ static bool mixes_runs(const struct model *model, const struct process *first)
     return false;
 }
 
-void text_overview(const struct page *page)
+void text_overview(const struct terminal *terminal)
 {
-    const struct model *model = page->report->model;
-    const struct process *first = leading_process(page->report);
-    fprintf(page->out, "%sredspy: %s%s", page->bold, identity_of(first).text, page->plain);
+    const struct model *model = terminal->report->model;
+    const struct process *first = leading_process(terminal->report);
+    fprintf(terminal->out, "%sredspy: %s%s", terminal->bold, identity_of(first).text,
+            terminal->plain);
     if (model->processes.count > 1)
-        fprintf(page->out, " and %s",
+        fprintf(terminal->out, " and %s",
                 phrase_plural(model->processes.count - 1, "other process").text);
     else if (first->death.signal)
-        fprintf(page->out, ", %.3f s", first->death.time_ms / 1000);
+        fprintf(terminal->out, ", %.3f s", first->death.time_ms / 1000);
     else if (first->ledger)
-        fprintf(page->out, ", %s%.3f s", first->complete ? "" : "at least ",
+        fprintf(terminal->out, ", %s%.3f s", first->complete ? "" : "at least ",
                 first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
-    if (page->report->peak_rss_bytes)
-        fprintf(page->out, ", peak RSS %s%s", knows_peak(model) ? "" : "at least ",
-                phrase_size(page->report->peak_rss_bytes).text);
-    text_memory_coverage(page);
-    fputc('\n', page->out);
-    if (!page->summary && mixes_runs(model, first))
-        fprintf(page->out, "%sThese profiles are of more than one run%s, merged\n", page->warning,
-                page->plain);
+    if (terminal->report->peak_rss_bytes)
+        fprintf(terminal->out, ", peak RSS %s%s", knows_peak(model) ? "" : "at least ",
+                phrase_size(terminal->report->peak_rss_bytes).text);
+    text_memory_coverage(terminal);
+    fputc('\n', terminal->out);
+    if (!terminal->summary && mixes_runs(model, first))
+        fprintf(terminal->out, "%sThese profiles are of more than one run%s, merged\n",
+                terminal->warning, terminal->plain);
 }
 
 static const char *const time_meanings[LEDGER_TIMES] = {
@@ -86,53 +87,53 @@ static const char *const time_meanings[LEDGER_TIMES] = {
 static const char *const memory_meanings[LEDGER_MEMORIES] = {
     "the program's own", "tracking blocks", "call paths", "probes", "scanning and analysing"};
 
-static void write_ledger(const struct page *page, const struct ledger *ledger)
+static void write_ledger(const struct terminal *terminal, const struct ledger *ledger)
 {
     double whole = ledger->time_ms[LEDGER_END_TO_END];
     for (size_t i = 0; i < LEDGER_TIMES; i++)
-        fprintf(page->out, "  %-6s  %-15s %12.2f ms %7s  %s\n", i ? "" : "time",
+        fprintf(terminal->out, "  %-6s  %-15s %12.2f ms %7s  %s\n", i ? "" : "time",
                 ledger_time_names[i], ledger->time_ms[i],
                 whole > 0 ? phrase_percent(ledger->time_ms[i] / whole).text : "", time_meanings[i]);
     for (size_t i = 0; i < LEDGER_MEMORIES; i++)
-        fprintf(page->out, "  %-6s  %-15s %15s %7s  %s\n", i ? "" : "memory",
+        fprintf(terminal->out, "  %-6s  %-15s %15s %7s  %s\n", i ? "" : "memory",
                 ledger_memory_names[i], phrase_size(ledger->memory_bytes[i]).text, "",
                 memory_meanings[i]);
     if (ledger->time_ms[LEDGER_APPLICATION] > 0)
-        fprintf(page->out,
+        fprintf(terminal->out,
                 "  By these times, the run took %.2f times as long as it would have alone.\n",
                 whole / ledger->time_ms[LEDGER_APPLICATION]);
     if (!isnan(ledger->memory_ratio))
-        fprintf(page->out, "  redspy's memory is %s of the application's.\n",
+        fprintf(terminal->out, "  redspy's memory is %s of the application's.\n",
                 phrase_percent(ledger->memory_ratio).text);
-    fprintf(page->out, "  Too short to time, and so counted as application: %s.\n",
+    fprintf(terminal->out, "  Too short to time, and so counted as application: %s.\n",
             phrase_plural(ledger->untimed_hooks, "hook call").text);
 }
 
-void text_overhead(const struct page *page)
+void text_overhead(const struct terminal *terminal)
 {
-    LIST_EACH (process, page->report->model->processes) {
-        if (!page->report->options.overhead)
+    LIST_EACH (process, terminal->report->model->processes) {
+        if (!terminal->report->options.overhead)
             break;
-        page_heading(page, "Overhead of %s", identity_of(*process).text);
+        terminal_heading(terminal, "Overhead of %s", identity_of(*process).text);
         if ((*process)->ledger)
-            write_ledger(page, (*process)->ledger);
+            write_ledger(terminal, (*process)->ledger);
         else
-            fputs("  not recorded\n", page->out);
+            fputs("  not recorded\n", terminal->out);
     }
 }
 
 struct caveats {
-    const struct page *page;
+    const struct terminal *terminal;
     size_t count, limit;
 };
 
 static void write_caveat(struct caveats *caveats, struct phrase caveat)
 {
-    const struct page *page = caveats->page;
-    if (!caveats->count && !page->summary)
-        fputc('\n', page->out);
+    const struct terminal *terminal = caveats->terminal;
+    if (!caveats->count && !terminal->summary)
+        fputc('\n', terminal->out);
     if (caveats->count++ < caveats->limit)
-        fprintf(page->out, "%snote:%s %s\n", page->warning, page->plain, caveat.text);
+        fprintf(terminal->out, "%snote:%s %s\n", terminal->warning, terminal->plain, caveat.text);
 }
 
 static struct phrase fate_of(const struct process *process)
@@ -148,7 +149,7 @@ static void write_incomplete(struct caveats *caveats)
 {
     const struct process *first = NULL;
     size_t count = 0;
-    LIST_EACH (process, caveats->page->report->model->processes)
+    LIST_EACH (process, caveats->terminal->report->model->processes)
         if (!(*process)->complete && (!count++ || (*process)->death.signal > first->death.signal))
             first = *process;
     if (!first)
@@ -172,18 +173,18 @@ static void write_incomplete(struct caveats *caveats)
 /* Nobody rebuilds the system's binaries with -g, so they share one line, and none in a summary. */
 static void write_gaps(struct caveats *caveats)
 {
-    const struct page *page = caveats->page;
+    const struct terminal *terminal = caveats->terminal;
     size_t packaged = 0;
-    LIST_EACH (binary, page->report->model->binaries) {
+    LIST_EACH (binary, terminal->report->model->binaries) {
         if (!(*binary)->gap)
             continue;
-        if (runtime_is_packaged(*binary) && !page->report->options.all)
+        if (runtime_is_packaged(*binary) && !terminal->report->options.all)
             packaged++;
-        else if ((*binary)->executable || !page->summary)
+        else if ((*binary)->executable || !terminal->summary)
             write_caveat(caveats, phrase_format("%s %s", phrase_cut((*binary)->name, 100).text,
                                                 (*binary)->gap));
     }
-    if (packaged && !page->summary)
+    if (packaged && !terminal->summary)
         write_caveat(
             caveats,
             phrase_format(
@@ -195,7 +196,7 @@ static void write_notices(struct caveats *caveats)
 {
     struct pool pool = {0};
     struct table seen = {0};
-    LIST_EACH (process, caveats->page->report->model->processes) {
+    LIST_EACH (process, caveats->terminal->report->model->processes) {
         LIST_EACH (notice, (*process)->notices) {
             void **slot = table_slot(&pool, &seen, *notice, strlen(*notice));
             if (!*slot)
@@ -206,15 +207,15 @@ static void write_notices(struct caveats *caveats)
     pool_release(&pool);
 }
 
-void text_caveats(const struct page *page)
+void text_caveats(const struct terminal *terminal)
 {
-    struct caveats caveats = {page, 0, page->summary ? SUMMARY_CAVEATS : REPORT_CAVEATS};
-    if (page->report->options.all)
+    struct caveats caveats = {terminal, 0, terminal->summary ? SUMMARY_CAVEATS : REPORT_CAVEATS};
+    if (terminal->report->options.all)
         caveats.limit = SIZE_MAX;
     write_incomplete(&caveats);
     write_notices(&caveats);
     write_gaps(&caveats);
     if (caveats.count > caveats.limit)
-        fprintf(page->out, "%snote:%s %zu more; 'redspy report --all' shows every one\n",
-                page->warning, page->plain, caveats.count - caveats.limit);
+        fprintf(terminal->out, "%snote:%s %zu more; 'redspy report --all' shows every one\n",
+                terminal->warning, terminal->plain, caveats.count - caveats.limit);
 }

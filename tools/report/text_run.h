@@ -2,13 +2,13 @@
 #ifndef REDSPY_REPORT_TEXT_RUN_H
 #define REDSPY_REPORT_TEXT_RUN_H
 
-#include "report/page.h"
+#include "report/terminal.h"
 
 /* What ran. */
-void text_overview(const struct page *page);
+void text_overview(const struct terminal *terminal);
 /* The ledger, if it was asked for. */
-void text_overhead(const struct page *page);
+void text_overhead(const struct terminal *terminal);
 /* What is missing: incomplete profiles, the library's notices, and gaps in symbols. */
-void text_caveats(const struct page *page);
+void text_caveats(const struct terminal *terminal);
 
 #endif

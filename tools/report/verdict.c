@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/page.h"
+#include "report/terminal.h"
 
 enum { SHOWN_ENTRIES = 20 };
 
@@ -14,66 +14,66 @@ static struct phrase size_beside(uint64_t bytes, uint64_t other)
                : phrase_size(bytes);
 }
 
-static void write_headline(const struct page *page, const struct budget *budget,
+static void write_headline(const struct terminal *terminal, const struct budget *budget,
                            const struct budget_verdict *verdict)
 {
     const struct process *process = verdict->process;
     uint64_t savable = verdict->savable_bytes, allowed = verdict->allowed_bytes;
-    size_t processes = page->report->model->processes.count;
+    size_t processes = terminal->report->model->processes.count;
     fprintf(
-        page->out, "%s%s:%s %s", verdict->processes_over ? page->warning : page->bold,
-        verdict->processes_over ? "Over budget" : "Within budget", page->plain,
+        terminal->out, "%s%s:%s %s", verdict->processes_over ? terminal->warning : terminal->bold,
+        verdict->processes_over ? "Over budget" : "Within budget", terminal->plain,
         phrase_cut(process->command.count ? basename(process->command.items[0]) : NULL, 60).text);
     if (processes > 1)
-        fprintf(page->out, " (%s)", page_process(process).text);
-    fprintf(page->out, " could save %s; the budget is %s", size_beside(savable, allowed).text,
+        fprintf(terminal->out, " (%s)", terminal_process(process).text);
+    fprintf(terminal->out, " could save %s; the budget is %s", size_beside(savable, allowed).text,
             size_beside(allowed, savable).text);
     if (budget->relative)
-        fprintf(page->out, ", %g%% of its peak RSS of %s", budget->percent,
+        fprintf(terminal->out, ", %g%% of its peak RSS of %s", budget->percent,
                 phrase_size(process->peak_rss_bytes).text);
-    fputc('\n', page->out);
+    fputc('\n', terminal->out);
     if (processes > 1 && verdict->processes_over)
-        fprintf(page->out, "Over it: %zu of %s\n", verdict->processes_over,
+        fprintf(terminal->out, "Over it: %zu of %s\n", verdict->processes_over,
                 phrase_plural(processes, "process").text);
 }
 
-static void write_entries(const struct page *page, const struct budget_verdict *verdict)
+static void write_entries(const struct terminal *terminal, const struct budget_verdict *verdict)
 {
     size_t count = verdict->entries.count;
-    size_t shown = count < SHOWN_ENTRIES || page->report->options.all ? count : SHOWN_ENTRIES;
+    size_t shown = count < SHOWN_ENTRIES || terminal->report->options.all ? count : SHOWN_ENTRIES;
     for (size_t i = 0; i < shown; i++) {
         const struct memory_site *site = verdict->entries.items[i].site;
         const struct claim *claim = &verdict->entries.items[i].history->claim;
         const struct memory_advice *advice = &verdict->entries.items[i].advice;
-        fprintf(page->out, "\n    %s%9s%s  %s%-10s%s %s%s\n    %s; id %s\n", page->bold,
-                phrase_size(claim->savable_bytes).text, page->plain, page->accent,
-                pattern_names[claim->pattern], page->plain, page_place(site->object).text,
+        fprintf(terminal->out, "\n    %s%9s%s  %s%-10s%s %s%s\n    %s; id %s\n", terminal->bold,
+                phrase_size(claim->savable_bytes).text, terminal->plain, terminal->accent,
+                pattern_names[claim->pattern], terminal->plain, terminal_place(site->object).text,
                 claim->contents->estimated ? " (estimated)" : "",
                 phrase_safe(advice->evidence).text, site->id);
-        page_advice(page, advice->change);
+        terminal_advice(terminal, advice->change);
     }
     if (shown < count)
-        fprintf(page->out, "\n... and %s more\n", phrase_count(count - shown).text);
-    fputs("\nTo accept a site, give --ignore its id, function, variable or file.\n", page->out);
+        fprintf(terminal->out, "\n... and %s more\n", phrase_count(count - shown).text);
+    fputs("\nTo accept a site, give --ignore its id, function, variable or file.\n", terminal->out);
 }
 
-static void write_notes(const struct page *page, const struct budget *budget,
+static void write_notes(const struct terminal *terminal, const struct budget *budget,
                         const struct budget_verdict *verdict)
 {
     if (verdict->findings_ignored)
-        fprintf(page->out, "Ignored: %s\n",
+        fprintf(terminal->out, "Ignored: %s\n",
                 phrase_plural(verdict->findings_ignored, "finding").text);
-    if (page->report->memory->hidden_findings)
-        fprintf(page->out, "Not counted without --all: %s, small or fading\n",
-                phrase_plural(page->report->memory->hidden_findings, "finding").text);
+    if (terminal->report->memory->hidden_findings)
+        fprintf(terminal->out, "Not counted without --all: %s, small or fading\n",
+                phrase_plural(terminal->report->memory->hidden_findings, "finding").text);
     LIST_EACH (sites, budget->accepted)
         if (!sites->matches)
-            fprintf(page->out, "%snote:%s --ignore '%s' matches no finding\n", page->warning,
-                    page->plain, phrase_safe(sites->glob).text);
-    LIST_EACH (process, page->report->model->processes)
+            fprintf(terminal->out, "%snote:%s --ignore '%s' matches no finding\n",
+                    terminal->warning, terminal->plain, phrase_safe(sites->glob).text);
+    LIST_EACH (process, terminal->report->model->processes)
         if ((*process)->signal) {
-            fprintf(page->out, "%snote:%s %s was ended by signal %d, perhaps before its peak\n",
-                    page->warning, page->plain, page_process(*process).text,
+            fprintf(terminal->out, "%snote:%s %s was ended by signal %d, perhaps before its peak\n",
+                    terminal->warning, terminal->plain, terminal_process(*process).text,
                     (int)(*process)->signal);
             break;
         }
@@ -82,9 +82,9 @@ static void write_notes(const struct page *page, const struct budget *budget,
 void verdict_write(FILE *out, const struct report *report, const struct budget *budget,
                    const struct budget_verdict *verdict)
 {
-    struct page page = page_open(out, report, false);
-    write_headline(&page, budget, verdict);
-    write_notes(&page, budget, verdict);
+    struct terminal terminal = terminal_open(out, report, false);
+    write_headline(&terminal, budget, verdict);
+    write_notes(&terminal, budget, verdict);
     if (verdict->processes_over)
-        write_entries(&page, verdict);
+        write_entries(&terminal, verdict);
 }

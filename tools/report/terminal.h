@@ -1,12 +1,12 @@
 /* What the sections of a text report write with.
  * Text from a profile or a binary must go through a phrase (base/phrase.h) before it is printed. */
-#ifndef REDSPY_REPORT_PAGE_H
-#define REDSPY_REPORT_PAGE_H
+#ifndef REDSPY_REPORT_TERMINAL_H
+#define REDSPY_REPORT_TERMINAL_H
 
 #include "base/phrase.h"
 #include "findings/report.h"
 
-struct page {
+struct terminal {
     FILE *out;
     const struct report *report;
     /* The end-of-run summary, which fits a screen: a section keeps to about ten lines. */
@@ -15,31 +15,32 @@ struct page {
     const char *bold, *dim, *accent, *warning, *plain;
 };
 
-struct page page_open(FILE *out, const struct report *report, bool summary);
+struct terminal terminal_open(FILE *out, const struct report *report, bool summary);
 
 /* An empty line, then a heading on a line of its own. */
-__attribute__((format(printf, 2, 3))) void page_heading(const struct page *page, const char *format,
-                                                        ...);
+__attribute__((format(printf, 2, 3))) void terminal_heading(const struct terminal *terminal,
+                                                            const char *format, ...);
 
 /* "init_grid (heat.c:42)", without parameters or template arguments; else "module+0xoffset". */
-struct phrase page_frame(const struct frame *frame);
+struct phrase terminal_frame(const struct frame *frame);
 /* One line: the context's own frame, and as many of its callers as fit in about 80 columns. */
-struct phrase page_context(const struct context *context);
+struct phrase terminal_context(const struct context *context);
 /* "heap block", "mapping", "static table (data.c:7)" or "untracked memory". */
-struct phrase page_object(const struct object *object);
+struct phrase terminal_object(const struct object *object);
 
 /* False for the frames of allocators and runtimes, which call paths leave out. */
-bool page_is_worth_a_line(const struct context *context, const struct frame *frame);
+bool terminal_is_worth_a_line(const struct context *context, const struct frame *frame);
 /* "    LABEL  context" on one line in a summary, and otherwise with a line for each caller. */
-void page_stack(const struct page *page, const char *label, const struct context *context);
+void terminal_stack(const struct terminal *terminal, const char *label,
+                    const struct context *context);
 
 /* "rank 3", or else "process 1234". */
-struct phrase page_process(const struct process *process);
+struct phrase terminal_process(const struct process *process);
 
 /* Where an object was allocated, or else what it is. */
-struct phrase page_place(const struct object *object);
+struct phrase terminal_place(const struct object *object);
 
 /* Indented, and broken between clauses where it is long. */
-void page_advice(const struct page *page, const char *advice);
+void terminal_advice(const struct terminal *terminal, const char *advice);
 
 #endif

@@ -1,4 +1,4 @@
-#include "report/page.h"
+#include "report/terminal.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -18,21 +18,21 @@ static bool wants_colour(FILE *out)
            !(terminal && !strcmp(terminal, "dumb"));
 }
 
-struct page page_open(FILE *out, const struct report *report, bool summary)
+struct terminal terminal_open(FILE *out, const struct report *report, bool summary)
 {
     if (!wants_colour(out))
-        return (struct page){out, report, summary, "", "", "", "", ""};
-    return (struct page){out,       report,     summary,    "\033[1m",
-                         "\033[2m", "\033[36m", "\033[33m", "\033[0m"};
+        return (struct terminal){out, report, summary, "", "", "", "", ""};
+    return (struct terminal){out,       report,     summary,    "\033[1m",
+                             "\033[2m", "\033[36m", "\033[33m", "\033[0m"};
 }
 
-void page_heading(const struct page *page, const char *format, ...)
+void terminal_heading(const struct terminal *terminal, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fprintf(page->out, "\n%s", page->bold);
-    vfprintf(page->out, format, arguments);
-    fprintf(page->out, "%s\n", page->plain);
+    fprintf(terminal->out, "\n%s", terminal->bold);
+    vfprintf(terminal->out, format, arguments);
+    fprintf(terminal->out, "%s\n", terminal->plain);
     va_end(arguments);
 }
 
@@ -86,7 +86,7 @@ static struct phrase address(const struct binary *binary, uint64_t offset)
     return phrase_format("%s+0x%" PRIx64, phrase_cut(binary->name, FILE_WIDTH).text, offset);
 }
 
-struct phrase page_frame(const struct frame *frame)
+struct phrase terminal_frame(const struct frame *frame)
 {
     if (!frame->function)
         return with_place(address(frame->binary, frame->offset), frame->file, frame->line);
@@ -96,16 +96,16 @@ struct phrase page_frame(const struct frame *frame)
     return phrase_format("%s (%s)", name.text, address(frame->binary, frame->offset).text);
 }
 
-struct phrase page_context(const struct context *context)
+struct phrase terminal_context(const struct context *context)
 {
     if (!context)
         return phrase_safe("an unknown place");
-    struct phrase line = page_frame(context->own);
+    struct phrase line = terminal_frame(context->own);
     const struct frame *end = context->stack.items + context->stack.count;
     for (const struct frame *frame = context->own + 1; frame < end && !frame->fake; frame++) {
         if (runtime_is_plumbing(frame))
             continue;
-        struct phrase longer = phrase_format("%s < %s", line.text, page_frame(frame).text);
+        struct phrase longer = phrase_format("%s < %s", line.text, terminal_frame(frame).text);
         if (strlen(longer.text) > CONTEXT_WIDTH)
             break;
         line = longer;
@@ -113,7 +113,7 @@ struct phrase page_context(const struct context *context)
     return line;
 }
 
-struct phrase page_object(const struct object *object)
+struct phrase terminal_object(const struct object *object)
 {
     const struct variable *variable = object->variable;
     if (variable) {
@@ -126,65 +126,66 @@ struct phrase page_object(const struct object *object)
     return phrase_safe(object->kind == OBJECT_HEAP ? "heap block" : "mapping");
 }
 
-bool page_is_worth_a_line(const struct context *context, const struct frame *frame)
+bool terminal_is_worth_a_line(const struct context *context, const struct frame *frame)
 {
     if (frame <= context->own)
         return frame == context->own;
     return frame->fake || runtime_is_openmp(frame->binary) || !runtime_is_plumbing(frame);
 }
 
-void page_stack(const struct page *page, const char *label, const struct context *context)
+void terminal_stack(const struct terminal *terminal, const char *label,
+                    const struct context *context)
 {
-    if (page->summary || !context) {
-        fprintf(page->out, "    %s %s\n", label, page_context(context).text);
+    if (terminal->summary || !context) {
+        fprintf(terminal->out, "    %s %s\n", label, terminal_context(context).text);
         return;
     }
-    const struct report_options *options = &page->report->options;
+    const struct report_options *options = &terminal->report->options;
     bool whole = options->all || options->raw_names;
     int indent = (int)strlen(label);
     size_t count = 0;
     LIST_EACH (frame, context->stack) {
         bool goes_without_saying =
             count && frame->fake && !strcmp(frame->function, "<program root>");
-        if (!whole && (goes_without_saying || !page_is_worth_a_line(context, frame)))
+        if (!whole && (goes_without_saying || !terminal_is_worth_a_line(context, frame)))
             continue;
         if (whole || count < STACK_LINES)
-            fprintf(page->out, "    %*s %s%s%s%s\n", indent, count ? "<" : label,
-                    count ? page->dim : "", page_frame(frame).text,
-                    frame->inlined ? " [inlined]" : "", count ? page->plain : "");
+            fprintf(terminal->out, "    %*s %s%s%s%s\n", indent, count ? "<" : label,
+                    count ? terminal->dim : "", terminal_frame(frame).text,
+                    frame->inlined ? " [inlined]" : "", count ? terminal->plain : "");
         count++;
     }
     if (!whole && count > STACK_LINES)
-        fprintf(page->out, "    %*s %s%s%s\n", indent, "<", page->dim,
-                phrase_plural(count - STACK_LINES, "more frame").text, page->plain);
+        fprintf(terminal->out, "    %*s %s%s%s\n", indent, "<", terminal->dim,
+                phrase_plural(count - STACK_LINES, "more frame").text, terminal->plain);
 }
 
-struct phrase page_process(const struct process *process)
+struct phrase terminal_process(const struct process *process)
 {
     return process->rank != MODEL_UNKNOWN ? phrase_format("rank %" PRIu64, process->rank)
                                           : phrase_format("process %" PRIu64, process->pid);
 }
 
-struct phrase page_place(const struct object *object)
+struct phrase terminal_place(const struct object *object)
 {
-    return object->context ? page_context(object->context) : page_object(object);
+    return object->context ? terminal_context(object->context) : terminal_object(object);
 }
 
-void page_advice(const struct page *page, const char *advice)
+void terminal_advice(const struct terminal *terminal, const char *advice)
 {
     struct phrase safe = phrase_safe(advice);
     size_t column = 0;
-    fputs("   ", page->out);
+    fputs("   ", terminal->out);
     for (const char *clause = safe.text; *clause;) {
         const char *end = strstr(clause, "; ");
         size_t length = end ? (size_t)(end - clause) + 1 : strlen(clause);
         if (column && column + length > LINE_COLUMNS) {
-            fputs("\n   ", page->out);
+            fputs("\n   ", terminal->out);
             column = 0;
         }
-        fprintf(page->out, " %.*s", (int)length, clause);
+        fprintf(terminal->out, " %.*s", (int)length, clause);
         column += length + 1;
         clause += length + (end != NULL);
     }
-    fputc('\n', page->out);
+    fputc('\n', terminal->out);
 }
