@@ -73,24 +73,25 @@ bool counter_add(struct counter *counter, const void *values, const uint64_t *we
     return true;
 }
 
-void counter_drain(struct counter *counter, struct census *census)
+void counter_drain(struct counter *counter, struct count_summary *summary)
 {
-    uint64_t largest = census->largest;
+    uint64_t largest = summary->largest;
     for (size_t place = 0; place < counter->mixer.places; place++) {
         struct counter_bucket *bucket = &counter->buckets[place];
         /* No count exceeds the OR of them all, so most buckets need no closer look. */
         uint64_t bound =
             bucket->counts[0] | bucket->counts[1] | bucket->counts[2] | bucket->counts[3];
-        if (bound > largest || bound >= census->threshold) {
+        if (bound > largest || bound >= summary->threshold) {
             for (size_t way = 0; way < COUNTER_WAYS; way++) {
-                census_note(census, bucket->keys[way] ^ counter->mixer.salt, bucket->counts[way]);
+                count_summary_note(summary, bucket->keys[way] ^ counter->mixer.salt,
+                                   bucket->counts[way]);
                 counter->used -= bucket->counts[way] != 0;
             }
-            largest = census->largest;
+            largest = summary->largest;
         }
         *bucket = (struct counter_bucket){0};
     }
-    census->distinct += counter->used;
-    census_note(census, counter->mixer.salt, counter->zero_key_count);
+    summary->distinct += counter->used;
+    count_summary_note(summary, counter->mixer.salt, counter->zero_key_count);
     counter->used = counter->zero_key_count = 0;
 }

@@ -25,7 +25,7 @@ struct counted {
 };
 
 /* What is kept of all the counts. */
-struct census {
+struct count_summary {
     uint64_t threshold; /* set by the caller: the least count of a frequent value */
     uint64_t distinct, largest;
     size_t frequent_count;
@@ -33,12 +33,12 @@ struct census {
 };
 
 /* `count` may be 0. */
-static inline void census_note(struct census *census, uint64_t value, uint64_t count)
+static inline void count_summary_note(struct count_summary *summary, uint64_t value, uint64_t count)
 {
-    census->distinct += count != 0;
-    census->largest = count > census->largest ? count : census->largest;
-    if (count >= census->threshold && census->frequent_count < GROUPING_MAX_GROUPS)
-        census->frequent[census->frequent_count++] = (struct counted){value, count};
+    summary->distinct += count != 0;
+    summary->largest = count > summary->largest ? count : summary->largest;
+    if (count >= summary->threshold && summary->frequent_count < GROUPING_MAX_GROUPS)
+        summary->frequent[summary->frequent_count++] = (struct counted){value, count};
 }
 
 /* These two return false if memory ran out; the counter must be closed in any case. */
@@ -54,8 +54,8 @@ bool counter_add(struct counter *counter, const void *values, const uint64_t *we
 /* Whether the table has grown to the largest size that is fast, and is about to grow again. */
 bool counter_outgrows_cache(const struct counter *counter);
 
-/* Notes every value in the census, and forgets it. */
-void counter_drain(struct counter *counter, struct census *census);
+/* Notes every value in the summary, and forgets it. */
+void counter_drain(struct counter *counter, struct count_summary *summary);
 
 void counter_close(struct counter *counter);
 

@@ -137,7 +137,7 @@ static struct membership membership_of(const struct founders *founders, struct f
 static enum outcome sum_up(struct pass *pass)
 {
     struct grouping_job *job = pass->job;
-    struct census joiners = {.threshold = grouping_threshold(job->request) - 1};
+    struct count_summary joiners = {.threshold = grouping_threshold(job->request) - 1};
     if (!tally_count(&pass->tally, &joiners))
         return NO_MEMORY;
     struct grouping *result = job->result;

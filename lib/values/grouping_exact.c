@@ -56,19 +56,19 @@ static bool read_array(const struct grouping_job *job, struct tally *tally)
 
 bool grouping_count_exact(struct grouping_job *job)
 {
-    struct census census = {.threshold = grouping_threshold(job->request)};
+    struct count_summary summary = {.threshold = grouping_threshold(job->request)};
     struct tally tally;
     tally_open(&tally, job->tools, job->request->type_size, job->request->count);
-    bool counted = read_array(job, &tally) && tally_count(&tally, &census);
+    bool counted = read_array(job, &tally) && tally_count(&tally, &summary);
     tally_close(&tally);
 
     struct grouping *result = job->result;
-    result->distinct = census.distinct;
-    result->largest_group = census.largest;
-    result->group_count = census.frequent_count;
-    for (size_t i = 0; i < census.frequent_count; i++) {
-        result->groups[i].bits = job->memberships[i].founder = census.frequent[i].value;
-        result->groups[i].members = census.frequent[i].count;
+    result->distinct = summary.distinct;
+    result->largest_group = summary.largest;
+    result->group_count = summary.frequent_count;
+    for (size_t i = 0; i < summary.frequent_count; i++) {
+        result->groups[i].bits = job->memberships[i].founder = summary.frequent[i].value;
+        result->groups[i].members = summary.frequent[i].count;
     }
     return counted;
 }

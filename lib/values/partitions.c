@@ -190,7 +190,8 @@ SPECIALISED uint64_t caught_by(size_t width, struct sieve sieve, const char *val
 }
 
 SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct sieve sieve,
-                               struct counter *counter, uint64_t *values, struct census *census)
+                               struct counter *counter, uint64_t *values,
+                               struct count_summary *summary)
 {
     size_t kept = 0;
     uint64_t unique = 0;
@@ -208,28 +209,28 @@ SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct sie
                 return false;
     }
     unique -= kept;
-    census->distinct += unique;
-    if (unique && !census->largest)
-        census->largest = 1;
+    summary->distinct += unique;
+    if (unique && !summary->largest)
+        summary->largest = 1;
     return counter_add(counter, values, NULL, kept);
 }
 
 SPECIALISED bool count_all(size_t width, const struct partitions *partitions, struct sieve sieve,
-                           struct counter *counter, struct census *census)
+                           struct counter *counter, struct count_summary *summary)
 {
     uint64_t room[BATCH_VALUES + PAGE_PAYLOAD / 4];
     for (size_t i = 0; i < partitions->mixer.places; i++) {
         mark_singles(width, &partitions->singles[i], sieve);
         if (!count_repeats(width, &partitions->repeats[i], sieve, counter, room) ||
-            !count_singles(width, &partitions->singles[i], sieve, counter, room, census))
+            !count_singles(width, &partitions->singles[i], sieve, counter, room, summary))
             return false;
-        counter_drain(counter, census);
+        counter_drain(counter, summary);
         memset(sieve.marks, 0, sieve_bytes(sieve));
     }
     return true;
 }
 
-bool partitions_count(const struct partitions *partitions, struct census *census)
+bool partitions_count(const struct partitions *partitions, struct count_summary *summary)
 {
     const struct kernel_tools *tools = partitions->tools;
     uint64_t typical = partitions->capacity / partitions->mixer.places + 1;
@@ -242,8 +243,8 @@ bool partitions_count(const struct partitions *partitions, struct census *census
         return false;
     struct counter counter;
     bool counted = counter_open(&counter, tools, FIRST_BUCKETS) &&
-                   (partitions->width == 8 ? count_all(8, partitions, sieve, &counter, census)
-                                           : count_all(4, partitions, sieve, &counter, census));
+                   (partitions->width == 8 ? count_all(8, partitions, sieve, &counter, summary)
+                                           : count_all(4, partitions, sieve, &counter, summary));
     counter_close(&counter);
     tools->release(sieve.marks, sieve_bytes(sieve));
     return counted;

@@ -36,8 +36,8 @@ bool partitions_open(struct partitions *partitions, const struct kernel_tools *t
 void partitions_add(struct partitions *partitions, const void *values, const uint64_t *weights,
                     size_t count);
 
-/* Notes every value in the census. Returns false if memory ran out. */
-bool partitions_count(const struct partitions *partitions, struct census *census);
+/* Notes every value in the summary. Returns false if memory ran out. */
+bool partitions_count(const struct partitions *partitions, struct count_summary *summary);
 
 void partitions_close(struct partitions *partitions);
 

@@ -113,19 +113,19 @@ void tally_flush(struct tally *tally)
     tally->queued = 0;
 }
 
-bool tally_count(struct tally *tally, struct census *census)
+bool tally_count(struct tally *tally, struct count_summary *summary)
 {
     tally_flush(tally);
     switch (tally->method) {
     case TALLY_DIRECT:
         for (size_t value = 0; value < direct_entries(tally); value++)
-            census_note(census, value, tally->direct[value]);
+            count_summary_note(summary, value, tally->direct[value]);
         return true;
     case TALLY_HASHED:
-        counter_drain(&tally->counter, census);
+        counter_drain(&tally->counter, summary);
         return true;
     case TALLY_PARTITIONED:
-        return partitions_count(&tally->partitions, census);
+        return partitions_count(&tally->partitions, summary);
     default:
         return false;
     }

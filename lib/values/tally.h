@@ -48,8 +48,8 @@ static inline void tally_add(struct tally *tally, uint64_t value, uint64_t weigh
         tally_flush(tally);
 }
 
-/* Notes every value in the census. Returns false if memory ran out, now or earlier. */
-bool tally_count(struct tally *tally, struct census *census);
+/* Notes every value in the summary. Returns false if memory ran out, now or earlier. */
+bool tally_count(struct tally *tally, struct count_summary *summary);
 
 void tally_close(struct tally *tally);
 

@@ -179,29 +179,29 @@ static bool survives_writer(size_t width, double tolerance)
 static bool counts_the_value_that_looks_free(const struct kernel_tools *tools)
 {
     struct counter counter;
-    struct census census = {.threshold = 3};
+    struct count_summary summary = {.threshold = 3};
     bool passed = counter_open(&counter, tools, 1);
     uint64_t salt = counter.mixer.salt, values[] = {salt, 1, salt, 2, 3, salt, 1};
     passed = passed && counter_add(&counter, values, NULL, LENGTH(values));
     if (passed)
-        counter_drain(&counter, &census);
+        counter_drain(&counter, &summary);
     counter_close(&counter);
-    return passed && census.distinct == 4 && census.frequent_count == 1 &&
-           census.frequent[0].value == salt && census.frequent[0].count == 3;
+    return passed && summary.distinct == 4 && summary.frequent_count == 1 &&
+           summary.frequent[0].value == salt && summary.frequent[0].count == 3;
 }
 
 /* A repeat's count is as wide as its value. Three words of the pool hold this one. */
 static bool splits_a_count_beyond_32_bits(void)
 {
     struct partitions partitions;
-    struct census census = {.threshold = 2};
+    struct count_summary summary = {.threshold = 2};
     uint64_t value = 5, weight = (uint64_t)UINT32_MAX + 1;
     bool passed = partitions_open(&partitions, &paths[0], 4, 3);
     if (passed)
         partitions_add(&partitions, &value, &weight, 1);
-    passed = passed && partitions_count(&partitions, &census);
+    passed = passed && partitions_count(&partitions, &summary);
     partitions_close(&partitions);
-    return passed && census.distinct == 1 && census.largest == weight;
+    return passed && summary.distinct == 1 && summary.largest == weight;
 }
 
 /* ---- The stack */
