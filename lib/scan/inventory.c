@@ -145,10 +145,31 @@ static uint64_t site_key(const struct target *target)
 
 static int compare_targets(const void *left, const void *right)
 {
-    const struct target *a = left, *b = right;
+    const struct target *a = *(struct target *const *)left, *b = *(struct target *const *)right;
     if (site_key(a) != site_key(b))
         return site_key(a) < site_key(b) ? -1 : 1;
     return (a->object.start > b->object.start) - (a->object.start < b->object.start);
+}
+
+/* By way of pointers, since qsort moves large elements a byte at a time. */
+static bool sort_by_site(struct target *targets, size_t count)
+{
+    struct target **order = heap_allocate(HEAP_SAMPLING, count * sizeof(void *));
+    if (!order)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        order[i] = &targets[i];
+    qsort(order, count, sizeof(void *), compare_targets);
+    for (size_t first = 0; first < count; first++) {
+        struct target displaced = targets[first];
+        for (size_t at = first, from; order[at]; at = from) {
+            from = (size_t)(order[at] - targets);
+            targets[at] = from == first ? displaced : targets[from];
+            order[at] = NULL;
+        }
+    }
+    heap_free(HEAP_SAMPLING, order);
+    return true;
 }
 
 /* Lets every nth sample stand for its neighbours too. */
@@ -227,7 +248,8 @@ bool inventory_take(struct inventory *inventory, struct residency *residency, st
         return !collection.failed;
 
     struct target *targets = inventory->targets;
-    qsort(targets, inventory->count, sizeof *targets, compare_targets);
+    if (!sort_by_site(targets, inventory->count))
+        return false;
     for (size_t first = 0, end = 1; first < inventory->count; first = end++) {
         while (end < inventory->count && site_key(&targets[end]) == site_key(&targets[first]))
             end++;

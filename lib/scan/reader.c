@@ -38,19 +38,35 @@ static bool covers(const struct read_ahead *ahead, uintptr_t address, size_t byt
     return address >= ahead->start && address + bytes <= ahead->start + ahead->bytes;
 }
 
-static long copy(struct reader *reader, void *buffer, uintptr_t address, size_t bytes)
+/* NULL unless the range is all in the read-ahead, which it moves if need be. */
+static const char *look_ahead(struct reader *reader, uintptr_t address, size_t bytes)
 {
     struct read_ahead *ahead = reader->ahead;
-    if (ahead && !covers(ahead, address, bytes)) {
+    if (!ahead || bytes > sizeof ahead->data)
+        return NULL;
+    if (!covers(ahead, address, bytes)) {
         uintptr_t end = address + sizeof ahead->data;
-        residency_run(reader->residency, address, &end);
+        enum page_state state = residency_run(reader->residency, address, &end);
+        if (state == PAGE_ABSENT || state == PAGE_SWAPPED || end - address < bytes)
+            return NULL;
         long copied = memory_copy(ahead->data, address, end - address);
         ahead->start = address;
         ahead->bytes = copied > 0 ? (size_t)copied : 0;
     }
-    if (!ahead || !covers(ahead, address, bytes))
+    return covers(ahead, address, bytes) ? ahead->data + (address - ahead->start) : NULL;
+}
+
+const char *reader_peek(struct reader *reader)
+{
+    return look_ahead(reader, reader->object->start, reader->object->bytes);
+}
+
+static long copy(struct reader *reader, void *buffer, uintptr_t address, size_t bytes)
+{
+    const char *copied = look_ahead(reader, address, bytes);
+    if (!copied)
         return memory_copy(buffer, address, bytes);
-    memcpy(buffer, ahead->data + (address - ahead->start), bytes);
+    memcpy(buffer, copied, bytes);
     return (long)bytes;
 }
 

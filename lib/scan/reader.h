@@ -46,4 +46,7 @@ struct piece {
  */
 bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct piece *piece);
 
+/* A copy of the whole object if the read-ahead can hold it, or NULL. Valid until the next read. */
+const char *reader_peek(struct reader *reader);
+
 #endif

@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "base/usage.h"
 #include "profile/profile.h"
+#include "scan/copies.h"
 #include "scan/group_record.h"
 #include "state/health.h"
 #include "state/ledger.h"
@@ -97,52 +98,6 @@ static void survey_site(const struct inventory_site *site)
     }
 }
 
-/* Samples say something only about their own site. */
-static int compare_contents(const struct target *a, const struct target *b)
-{
-    if (a->hash != b->hash)
-        return a->hash < b->hash ? -1 : 1;
-    if (a->object.bytes != b->object.bytes)
-        return a->object.bytes < b->object.bytes ? -1 : 1;
-    return inventory_is_sampled(a) ? a->group - b->group : 0;
-}
-
-static int compare_age(const void *left, const void *right)
-{
-    const struct target *a = *(const struct target *const *)left;
-    const struct target *b = *(const struct target *const *)right;
-    int order = compare_contents(a, b);
-    if (order || a->serial != b->serial)
-        return order ? order : a->serial < b->serial ? -1 : 1;
-    return (a->object.start > b->object.start) - (a->object.start < b->object.start);
-}
-
-/* Of equal blocks, the oldest is the original and the others are copies. */
-static bool find_copies(void)
-{
-    const struct target **hashed =
-        heap_allocate(HEAP_SAMPLING, (workspace->inventory.count + 1) * sizeof(void *));
-    if (!hashed)
-        return false;
-    size_t count = 0;
-    for (size_t i = 0; i < workspace->group_count; i++)
-        for (size_t j = 0; j < workspace->groups[i].count; j++)
-            if (workspace->groups[i].targets[j].hash)
-                hashed[count++] = &workspace->groups[i].targets[j];
-    qsort(hashed, count, sizeof(void *), compare_age);
-    for (size_t original = 0, i = 1; i < count; i++) {
-        if (compare_contents(hashed[original], hashed[i])) {
-            original = i;
-            continue;
-        }
-        struct group *group = &workspace->groups[hashed[i]->group];
-        survey_add_to_total(&group->copies, hashed[i]);
-        group->original = hashed[original]->group;
-    }
-    heap_free(HEAP_SAMPLING, hashed);
-    return true;
-}
-
 static bool is_worth_a_profile(uint64_t rss_bytes)
 {
     bool worth = profile_exists();
@@ -207,7 +162,7 @@ struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
             GROUP_EFFORT_BYTES + group->count * TARGET_EFFORT_BYTES +
             (inventory_is_sampled(group->largest) ? 0 : group->total.resident_bytes);
     }
-    if (whole && find_copies()) {
+    if (whole && copies_find(workspace->groups, workspace->group_count)) {
         outcome.error = 0;
         if (request->demanded || is_worth_a_profile(outcome.rss_bytes))
             write_snapshot(request, time_ns, &outcome);

@@ -73,18 +73,12 @@ static union marks read_marks(uintptr_t start, uint64_t bytes, unsigned wanted)
     return marks;
 }
 
-/* The same for every cell of a short block, in one read instead of eight. It needs a large stack.
- */
-static NOINLINE union marks read_all_marks(uintptr_t start, uint64_t bytes)
+static union marks marks_of_copy(const char *copy, uint64_t bytes)
 {
-    char copy[SHORT_BYTES];
-    union marks marks = {0};
-    size_t cell_bytes = stale_cell_bytes(bytes), skipped = cell_bytes - PROBE_BYTES;
-    size_t length = STALE_CELLS * cell_bytes - skipped;
-    if (memory_copy(copy, start + skipped, length) != (long)length)
-        return marks;
+    union marks marks;
     for (size_t cell = 0; cell < STALE_CELLS; cell++)
-        marks.cells[cell] = fingerprint(copy + cell * cell_bytes, PROBE_BYTES);
+        marks.cells[cell] =
+            fingerprint(copy + (cell + 1) * stale_cell_bytes(bytes) - PROBE_BYTES, PROBE_BYTES);
     return marks;
 }
 
@@ -170,19 +164,19 @@ static bool is_resident(struct residency *residency, struct iovec range)
  * explain that.
  */
 unsigned stale_cells(struct residency *residency, uintptr_t start, uint64_t bytes,
-                     const uint64_t notes[STALE_NOTES])
+                     const uint64_t notes[STALE_NOTES], const char *copy)
 {
     union marks then;
     memcpy(then.notes, notes, sizeof then.notes);
     unsigned marked = 0, unchanged = 0, zero = 0;
     for (size_t cell = 0; cell < STALE_CELLS; cell++)
-        if (then.cells[cell] != UNMARKED && is_resident(residency, probe_of(start, bytes, cell)))
+        if (then.cells[cell] != UNMARKED &&
+            (copy || is_resident(residency, probe_of(start, bytes, cell))))
             marked |= 1U << cell;
     if (!marked)
         return 0;
-    bool at_once = marked == ALL_CELLS && bytes <= SHORT_BYTES &&
-                   is_resident(residency, (struct iovec){(void *)start, bytes});
-    union marks now = at_once ? read_all_marks(start, bytes) : read_marks(start, bytes, marked);
+    union marks now = copy && bytes >= BLOCK_LARGE_BYTES ? marks_of_copy(copy, bytes)
+                                                         : read_marks(start, bytes, marked);
     for (size_t cell = 0; cell < STALE_CELLS; cell++) {
         unchanged |= marked & (unsigned)(now.cells[cell] == then.cells[cell]) << cell;
         zero |= (unsigned)(then.cells[cell] == ALL_ZERO) << cell;

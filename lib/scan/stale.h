@@ -25,8 +25,8 @@ static inline uint64_t stale_cell_bytes(uint64_t block_bytes)
  */
 void stale_mark(block_id id, const struct block *block, uint64_t kept_bytes, uint64_t elapsed_ns);
 
-/* A bit for each cell that is stale. In a session. */
+/* A bit for each cell that is stale. A `copy` of all of the block spares a read. In a session. */
 unsigned stale_cells(struct residency *residency, uintptr_t start, uint64_t bytes,
-                     const uint64_t notes[STALE_NOTES]);
+                     const uint64_t notes[STALE_NOTES], const char *copy);
 
 #endif

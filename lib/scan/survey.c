@@ -21,10 +21,10 @@ static struct reader reader_of(struct survey *survey, const struct target *targe
                            .end = target->object.bytes};
 }
 
-static unsigned stale_cells_of(struct survey *survey, const struct target *target)
+static unsigned stale_cells_of(struct reader *reader, const struct target *target)
 {
-    return stale_cells(&survey->residency, target->object.start, target->object.bytes,
-                       target->notes);
+    return stale_cells(reader->residency, target->object.start, target->object.bytes, target->notes,
+                       reader_peek(reader));
 }
 
 /* Parts spread evenly over the targets, at places that do not fall in step with the data. */
@@ -42,7 +42,7 @@ static size_t take_sample(struct survey *survey, const struct target *targets, s
         uint64_t part = target->object.bytes / parts & ~(uint64_t)7;
         uint64_t jitter = part > length ? (spot + 1) * 0x9e3779b97f4a7c15 % (part - length) : 0;
         struct reader reader = reader_of(survey, target);
-        reader.stale_cells = stale = target == previous ? stale : stale_cells_of(survey, target);
+        reader.stale_cells = stale = target == previous ? stale : stale_cells_of(&reader, target);
         previous = target;
         struct piece piece = {0};
         /* Where only the front of a part was touched, the second try finds that. */
@@ -170,8 +170,8 @@ static bool is_in_pool(const struct group *group, const struct target *target)
 static void read_target(struct survey *survey, struct group *group, struct target *target)
 {
     struct reader reader = reader_of(survey, target);
-    reader.stale_cells = stale_cells_of(survey, target);
     reader.ahead = is_in_pool(group, target) ? &survey->ahead : NULL;
+    reader.stale_cells = stale_cells_of(&reader, target);
     struct piece piece;
     uint64_t word = 0, hash = 0;
     bool uniform = true, first = true;
@@ -211,7 +211,7 @@ static void read_target(struct survey *survey, struct group *group, struct targe
 static bool looks_wiped(struct survey *survey, const struct target *target)
 {
     struct reader reader = reader_of(survey, target);
-    reader.stale_cells = stale_cells_of(survey, target);
+    reader.stale_cells = stale_cells_of(&reader, target);
     struct piece piece;
     for (size_t capacity = 64; reader_next(&reader, survey->piece, capacity, &piece);
          capacity = sizeof survey->piece)
