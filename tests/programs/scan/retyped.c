@@ -45,12 +45,14 @@ static void two_ranges(const char *how, char **bounds)
         size_t count = !turn && !strcmp(how, "smaller") ? COUNT / 3 : COUNT;
         if (!strcmp(how, "processes") && turn != in_child)
             continue;
-        blocks[turn] = turn && !strcmp(how, "moments") ? blocks[0] : malloc(4 * count);
+        blocks[turn] = blocks[0] && !strcmp(how, "moments") ? blocks[0] : malloc(4 * count);
         fill(blocks[turn], count, strtoll(bounds[0], NULL, 0), strtoll(bounds[1], NULL, 0));
         if (turn || strcmp(how, "siblings") != 0)
             look();
-        if (!strcmp(how, "smaller"))
+        if (!strcmp(how, "smaller")) {
             free(blocks[turn]);
+            blocks[turn] = NULL;
+        }
     }
     wait(NULL);
 }
