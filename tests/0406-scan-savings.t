@@ -25,4 +25,27 @@ is_deeply(patterns('small'), ['narrow 8'], 'larger ones can');
 like(tool('report', map { $_->{folder} } @run{qw(constant late)})->{out}, qr/more than one run/, 'merged runs are pointed out');
 unlike(tool('report', $run{late}{folder})->{out}, qr/more than one run/, 'and one is not');
 
+# The advice for an analysed array rests on all of it, however little is read a second time.
+my $arrays = compile(spew("$SCRATCH/arrays.c", <<'END'), @LINK);
+#include <redspy.h>
+enum { COUNT = 1 << 18 };
+static long runs[COUNT], wide[COUNT], mixed[COUNT], sparse[COUNT], constant[COUNT];
+int main(void)
+{
+    for (long i = 0; i < COUNT; i++) {
+        runs[i] = wide[i] = i / 4 * 7919 % 5000;
+        mixed[i] = i * 7919 % 5000;
+        sparse[i] = i > COUNT / 2 && i % 64 == 0 ? i << 32 : 7;
+        constant[i] = -5;
+    }
+    runs[COUNT - 1] = mixed[COUNT - 1] = -70000;
+    wide[COUNT - 1] = 1L << 40;
+    REDSPY_ARRAY(runs), REDSPY_ARRAY(wide), REDSPY_ARRAY(mixed), REDSPY_ARRAY(sparse), REDSPY_ARRAY(constant);
+}
+END
+is_deeply([ map { join ' ', grep { defined } @$_{qw(name pattern savable_bytes)} }
+        @{ report(profile(qw(-q --), $arrays)->{folder})->{arrays} } ],
+    [ 'runs narrow 1048576', 'wide', 'mixed narrow 1048576', 'sparse sparse ' . (2**21 - 2047 * 12), 'constant constant 2097152' ],
+    'a last element decides the advice for an array');
+
 done_testing;

@@ -6,6 +6,7 @@
 #include "state/settings.h"
 
 enum { FEWEST_ELEMENTS = 256, SAMPLE_PARTS = 16, PIECE_BYTES = 16384, TRIMMED_BYTES = 256 << 10 };
+enum { LONG_RUN = 16 }; /* from here on, equal runs are a finding by themselves */
 
 /* Elements side by side: in place if they are, else in `buffer`. */
 static const void *pack(const struct grouping_request *request, size_t first, size_t count,
@@ -101,6 +102,34 @@ static double trim_untouched(struct grouping_request *request)
                : 1;
 }
 
+/*
+ * Spares the rest of a second read of the array, where exact grouping has already counted all that
+ * could still hold. A range that is too wide to narrow need not be known to its ends.
+ */
+static bool complete_from_grouping(struct reading *reading, const struct analysed_array *array)
+{
+    const struct grouping *grouping = &array->grouping;
+    size_t width = array->request.type_size;
+    bool has_long_runs = grouping->elements - grouping->adjacent <= grouping->elements / LONG_RUN;
+    bool range_is_settled = grouping->distinct == 1 || !census_may_be_narrow(reading, width) ||
+                            (grouping->has_range && !reading->as_floats);
+    if (array->request.approximate || array->request.count != grouping->elements ||
+        reading->integer_step || reading->float_step || (reading->drifts && !has_long_runs) ||
+        !range_is_settled)
+        return false;
+    struct integer_tally *integers = &reading->integers;
+    reading->elements = grouping->elements;
+    reading->drifts = false;
+    integers->repeats = grouping->adjacent;
+    integers->commons = grouping->group_count ? grouping->groups[0].members : 0;
+    integers->common = passes_extend(grouping->groups[0].bits, width);
+    if (grouping->has_range) {
+        integers->minimum = grouping->minimum;
+        integers->maximum = grouping->maximum;
+    }
+    return true;
+}
+
 void figures_describe_array(struct record *record, const struct analysed_array *whole)
 {
     struct analysed_array trimmed = *whole, *array = &trimmed;
@@ -129,6 +158,8 @@ void figures_describe_array(struct record *record, const struct analysed_array *
                                                                    : PIECE_BYTES / width;
         census_add(&census, pack(request, done, count, buffer), count * width, done * width);
         done += count;
+        if (complete_from_grouping(&census.figures.readings[__builtin_ctzl(width)], array))
+            break;
     }
     if (census_is_open(&census))
         describe_contents(record, array, census_finish(&census), resident_share);

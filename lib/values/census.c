@@ -117,7 +117,7 @@ static bool keeps_float_step(struct reading *reading, const void *piece, size_t 
     return true;
 }
 
-static bool may_be_narrow(const struct reading *reading, size_t width)
+bool census_may_be_narrow(const struct reading *reading, size_t width)
 {
     if (reading->as_floats &&
         (!reading->floats.fractional || (width == 8 && !reading->floats.needs_double)))
@@ -132,7 +132,7 @@ static bool may_hold(const struct census *census, const struct reading *reading,
     if (census->plan.guess.kind == GUESS_POINTER)
         return reading->repetitive;
     return reading->repetitive || reading->drifts || reading->integer_step || reading->float_step ||
-           may_be_narrow(reading, width) || census->figures.distinct ||
+           census_may_be_narrow(reading, width) || census->figures.distinct ||
            (census->counts_values && width == census->plan.guess.width &&
             dictionary_is_complete(census->tools->scratch));
 }

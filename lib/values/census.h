@@ -77,6 +77,9 @@ void census_begin(struct census *census, const struct census_plan *plan, const v
 /* Whether anything could still hold. If not, there is no need to feed the rest. */
 bool census_is_open(const struct census *census);
 
+/* Whether a smaller type holds all that a reading has seen so far. */
+bool census_may_be_narrow(const struct reading *reading, size_t width);
+
 /*
  * `offset` is the piece's place in its block, a multiple of 8. One that does not follow the last
  * piece starts a new block or ends a gap. The caller provides the default floating-point

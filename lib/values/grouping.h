@@ -44,6 +44,9 @@ struct value_group {
 
 struct grouping {
     uint64_t elements, distinct, adjacent, largest_group;
+    /* Of the elements as signed integers. Known where it is free: exact, and mostly in runs. */
+    bool has_range;
+    int64_t minimum, maximum;
     size_t group_count;
     struct value_group groups[GROUPING_MAX_GROUPS];
     struct range_list adjacent_indexes;

@@ -5,6 +5,7 @@
 
 struct run {
     uint64_t value, length;
+    int64_t minimum, maximum; /* of all runs so far */
 };
 
 /* Ends the open run at each element that is not marked adjacent, and leaves the last one open. */
@@ -19,7 +20,11 @@ SPECIALISED void add_runs(size_t width, const struct chunk *chunk, const uint64_
             if (head >= chunk->count)
                 break;
             tally_add(tally, run.value, run.length + head - counted);
-            run = (struct run){element_load(width, chunk->elements, head), 0};
+            run.value = element_load(width, chunk->elements, head);
+            run.length = 0;
+            int64_t number = (int64_t)(run.value << (64 - 8 * width)) >> (64 - 8 * width);
+            run.minimum = number < run.minimum ? number : run.minimum;
+            run.maximum = number > run.maximum ? number : run.maximum;
             counted = head;
         }
     }
@@ -30,7 +35,8 @@ SPECIALISED void add_runs(size_t width, const struct chunk *chunk, const uint64_
 static bool read_array(const struct grouping_job *job, struct tally *tally)
 {
     struct grouping *result = job->result;
-    struct run run = {0};
+    struct run run = {.minimum = INT64_MAX, .maximum = INT64_MIN};
+    result->has_range = true;
     struct chunk chunk;
     chunk_open(&chunk, job->request, job->tools);
     for (size_t start = 0; chunk_move(&chunk, start, CHUNK_ELEMENTS); start += CHUNK_ELEMENTS) {
@@ -45,12 +51,15 @@ static bool read_array(const struct grouping_job *job, struct tally *tally)
         } else {
             /* Too few elements repeat to pay for finding the runs. */
             tally_add(tally, run.value, run.length);
+            result->has_range = false;
             tally_add_each(tally, chunk.elements, chunk.count);
             run.value = FOR_WIDTH(chunk.width, element_load, chunk.elements, chunk.count - 1);
             run.length = 0;
         }
     }
     tally_add(tally, run.value, run.length);
+    result->minimum = run.minimum;
+    result->maximum = run.maximum;
     return true;
 }
 

@@ -46,6 +46,7 @@ static void two_ranges(const char *how, char **bounds)
         if (!strcmp(how, "processes") && turn != in_child)
             continue;
         blocks[turn] = blocks[0] && !strcmp(how, "moments") ? blocks[0] : malloc(4 * count);
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): no story both frees and reuses a block */
         fill(blocks[turn], count, strtoll(bounds[0], NULL, 0), strtoll(bounds[1], NULL, 0));
         if (turn || strcmp(how, "siblings") != 0)
             look();
