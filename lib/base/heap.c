@@ -7,7 +7,8 @@
 #include "base/private_jemalloc.h"
 #include "base/system.h"
 
-#define MAPPED_SCRATCH_BYTES ((size_t)1 << 20)
+/* From here on, clearing one huge page is quicker than faulting in the small ones. */
+#define MAPPED_SCRATCH_BYTES ((size_t)256 << 10)
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 static struct {
@@ -92,13 +93,18 @@ void *heap_reserve(enum heap_account account, void *items, size_t count, size_t 
     return moved;
 }
 
+static size_t whole_huge_pages(size_t bytes)
+{
+    return (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+}
+
 void *heap_acquire_scratch(size_t bytes)
 {
     if (bytes < MAPPED_SCRATCH_BYTES)
         return allocate(HEAP_SAMPLING, bytes, PRIVATE_ZERO | PRIVATE_ALIGN_64);
 
     /* Huge pages need an aligned start: map more, and give back both ends. */
-    size_t length = page_ceiling(bytes);
+    size_t length = whole_huge_pages(bytes);
     char *mapping = system_map(length + HUGE_PAGE_BYTES);
     if (!mapping)
         return NULL;
@@ -130,8 +136,8 @@ void heap_release_scratch(void *memory, size_t bytes)
         heap_free(HEAP_SAMPLING, memory);
         return;
     }
-    int64_t touched = count_resident_bytes(memory, page_ceiling(bytes));
+    int64_t touched = count_resident_bytes(memory, whole_huge_pages(bytes));
     heap_charge(HEAP_SAMPLING, touched);
-    system_unmap(memory, bytes);
+    system_unmap(memory, whole_huge_pages(bytes));
     heap_charge(HEAP_SAMPLING, -touched);
 }

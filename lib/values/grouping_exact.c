@@ -32,6 +32,16 @@ SPECIALISED void add_runs(size_t width, const struct chunk *chunk, const uint64_
     *open = run;
 }
 
+static bool continues_run(const struct chunk *chunk, const uint64_t *adjacent)
+{
+    if (chunk->count != CHUNK_ELEMENTS)
+        return false;
+    uint64_t all = UINT64_MAX;
+    for (size_t block = 0; block < CHUNK_BLOCKS; block++)
+        all &= adjacent[block];
+    return all == UINT64_MAX;
+}
+
 static bool read_array(const struct grouping_job *job, struct tally *tally)
 {
     struct grouping *result = job->result;
@@ -42,6 +52,16 @@ static bool read_array(const struct grouping_job *job, struct tally *tally)
     for (size_t start = 0; chunk_move(&chunk, start, CHUNK_ELEMENTS); start += CHUNK_ELEMENTS) {
         uint64_t masks[CHUNK_BLOCKS], adjacent = 0;
         chunk_mark_adjacent(&chunk, masks);
+        if (continues_run(&chunk, masks)) {
+            struct range_list *list = &result->adjacent_indexes;
+            struct index_range all = {start, start + CHUNK_ELEMENTS - 1};
+            if (!list->truncated &&
+                !range_list_append(list, all, job->request->max_ranges, job->tools))
+                return false;
+            result->adjacent += CHUNK_ELEMENTS;
+            run.length += CHUNK_ELEMENTS;
+            continue;
+        }
         if (tally->method == TALLY_FAILED ||
             !range_list_extend(&result->adjacent_indexes, &chunk, masks, job->tools, &adjacent))
             return false;

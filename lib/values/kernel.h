@@ -7,7 +7,7 @@
 
 struct kernel_tools {
     /*
-     * Zeroed memory aligned to 64 bytes, or NULL. From 1 MiB on it is a fresh mapping, backed by
+     * Zeroed memory aligned to 64 bytes, or NULL. If large it is a fresh mapping, backed by
      * huge pages where the system has them, which costs RAM only once touched.
      */
     void *(*acquire)(size_t bytes);
