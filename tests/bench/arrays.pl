@@ -45,9 +45,16 @@ print "Arrays: 64 MiB of 8-byte elements, one thread, in milliseconds\n";
 printf "%-24s %8s %8s %17s %7s %9s %7s\n", 'shape', 'redspy', 'read', 'fastest peer', 'ratio',
     'Pin lists', 'ratio';
 for my $shape (@SHAPES) {
-    my $own = $own{$shape} = analyse($shape, $COUNT, 15, 'array');
-    my @peers = sort { $a->[2] <=> $b->[2] } map { [split] }
-        split /\n/, must($PYTHON, "$ROOT/tests/bench/arrays_peers.py", 'array')->{out};
+    # In turns, and the best of each: a shared machine's speed drifts from second to second.
+    my (@turns, @peers);
+    for (1 .. 3) {
+        push @turns, analyse($shape, $COUNT, 15, 'array');
+        push @peers, map { [split] }
+            split /\n/, must($PYTHON, "$ROOT/tests/bench/arrays_peers.py", 'array')->{out};
+    }
+    my ($own) = sort { $a->{seconds} <=> $b->{seconds} } @turns;
+    $own{$shape} = $own;
+    @peers = sort { $a->[2] <=> $b->[2] } @peers;
     for (@peers) {
         $versions{ $_->[0] } = $_->[1];
         agree($_->[0], $_->[3], $own);
