@@ -6,7 +6,7 @@ use List::Util qw(min sum0);
 use Probes;
 use Redspy;
 
-my $RUNS = $ENV{RUNS} // 5;
+my $RUNS = $ENV{RUNS} // 9;
 
 sub row { printf "  %-56s %-32s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
 
