@@ -6,7 +6,7 @@ use Redspy;
 use Test::More;
 
 my $program = compile('programs/scan/savings.c', @LINK);
-my %run = map { $_ => profile('--', $program, $_) } qw(constant late noisy tiny small);
+my %run = map { $_ => profile('--', $program, $_) } qw(constant late noisy tiny small cycle);
 
 sub patterns { return [ map { "$_->{pattern} $_->{element}{size}" } @{ report($run{ $_[0] }{folder})->{findings} } ] }
 sub budget { return tool(qw(check --allow-partial --max-savable 1M), $run{ $_[0] }{folder})->{exit} }
@@ -14,6 +14,8 @@ sub budget { return tool(qw(check --allow-partial --max-savable 1M), $run{ $_[0]
 is_deeply(patterns('constant'), ['constant 8'], 'a constant double is not two alternating floats');
 like($run{constant}{err}, qr/^Could save 8.0 MiB \(\d+% of peak\)$/m, 'it is live at the peak');
 like($run{late}{err}, qr/^Could save 8.0 MiB .*, but not when RSS was highest$/m, 'unless a higher one came first');
+
+is_deeply(patterns('cycle'), ['narrow 4'], 'integers in a cycle are not taken in pairs');
 
 is_deeply(patterns('noisy'), ['runs 8'], 'values within the tolerance are a finding');
 like($run{noisy}{err}, qr/^No sure saving/m, 'but not part of the total');

@@ -151,11 +151,21 @@ static bool recurs_whole(const void *sample, size_t count, size_t width, struct 
            2 * count_distinct(sample, 2 * count, width / 2, 2 * wholes, scratch) > 3 * wholes;
 }
 
+/* Small integers in a cycle, such as i % 200, recur in pairs and fours too. */
+static bool packs_smaller_integers(const void *sample, size_t bytes, size_t width)
+{
+    for (size_t part = width / 2; part > 1; part /= 2)
+        if (has_lighter_upper_halves(sample, bytes / part, part))
+            return true;
+    return false;
+}
+
 static size_t integer_width(const void *sample, size_t bytes, size_t width,
                             struct dictionary *scratch)
 {
     while (width > 1 && !has_lighter_upper_halves(sample, bytes / width, width) &&
-           !recurs_whole(sample, bytes / width, width, scratch))
+           (packs_smaller_integers(sample, bytes, width) ||
+            !recurs_whole(sample, bytes / width, width, scratch)))
         width /= 2;
     return width;
 }

@@ -40,6 +40,12 @@ static void fill_tiny_blocks(size_t length)
 int main(int count, char **arguments)
 {
     const char *story = arguments[count - 1];
+    if (strcmp(story, "cycle") == 0) {
+        int *labels = kept = malloc(COUNT * sizeof *labels);
+        for (int i = 0; i < COUNT; i++)
+            labels[i] = i % 200;
+        return redspy_snapshot("end");
+    }
     if (strcmp(story, "late") == 0)
         pass_a_higher_peak();
     if (strcmp(story, "tiny") == 0 || strcmp(story, "small") == 0)
