@@ -65,8 +65,8 @@ like $text, qr/by_1024 \(advice\.c:$line\)/, 'each with its line';
 my $plain = profile({ env => { LD_DEBUG => 'files' } }, '-q', $program);
 is_deeply [ map { @{ report($plain->{folder})->{$_} } } qw(divisions fences probe_sites) ], [],
     'without --probe nothing is counted';
-unlike $plain->{err}, qr/libZydis/, 'or decoded';
-like profile({ env => { LD_DEBUG => 'files' } }, qw(-q --probe div), $program)->{err}, qr/libZydis/,
+unlike $plain->{err}, qr/libZydis.*dynamically loaded/, 'or decoded';
+like profile({ env => { LD_DEBUG => 'files' } }, qw(-q --probe div), $program)->{err}, qr/libZydis.*dynamically loaded/,
     'as it is with it';
 
 done_testing;

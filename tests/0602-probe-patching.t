@@ -81,9 +81,9 @@ like "@{ $result->{report}{processes}[0]{notices} }", qr/bare is not probed.*unw
 
 mkdir 'broken';
 spew("broken/libZydis.so.4.$_", 'no library') for 0 .. 9;
-$result = probed({ env => { LD_LIBRARY_PATH => "$SCRATCH/broken" } }, 'div', $program);
+$result = probed('div', 'env', "LD_LIBRARY_PATH=$SCRATCH/broken", $program);
 is $result->{out}, $native, 'without a decoder the program runs';
-like "@{ $result->{report}{processes}[0]{notices} }", qr/no instruction is probed.*libZydis/, 'unprobed';
+like "@{ $result->{report}{processes}[-1]{notices} }", qr/no instruction is probed.*libZydis/, 'unprobed';
 
 SKIP: {
     my $no_wx = compile('programs/probes/no_wx.c');

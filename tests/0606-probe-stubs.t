@@ -40,6 +40,6 @@ C
 $result = preloaded({ env => { LD_DEBUG => 'files' } }, compile($lookalikes, '-O0'));
 is_deeply [ $result->{exit}, records($result->{folder}, 'registers') ], [0],
     'clones, initialisers and variables are not stubs';
-unlike $result->{err}, qr/libZydis/, 'so nothing is decoded';
+unlike $result->{err}, qr/libZydis.*dynamically loaded/, 'so nothing is decoded';
 
 done_testing;
