@@ -6,7 +6,6 @@
 
 #include "base/heap.h"
 #include "base/system.h"
-#include "state/ledger.h"
 #include "state/settings.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -14,6 +13,8 @@ enum { FORMAT_VERSION = 1 };
 /* The arguments one after another, each with its NUL. */
 static char *command;
 static size_t command_bytes;
+
+static uint64_t start_ns;
 
 void header_remember_command(int argument_count, char *const *arguments)
 {
@@ -53,12 +54,15 @@ static void describe_settings(struct record *record)
     record_close_object(record);
 }
 
-void header_begin(struct record *record)
+void header_note_start(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    start_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
 
+void header_begin(struct record *record)
+{
     record_begin(record, "header");
     record_text(record, "format", "redspy-profile");
     record_count(record, "version", FORMAT_VERSION);
@@ -72,7 +76,7 @@ void header_begin(struct record *record)
     else
         record_integer(record, "rank", settings.rank);
     record_text(record, "run", settings.run);
-    record_milliseconds(record, "start_ms", now_ns - ledger_elapsed_ns());
+    record_milliseconds(record, "start_ms", start_ns);
     record_open_array(record, "command");
     for (size_t at = 0; at < command_bytes; at += strlen(command + at) + 1)
         record_text(record, NULL, command + at);

@@ -24,12 +24,14 @@ static uint64_t ledger_written_ns;
 void profile_start(int argument_count, char *const *arguments)
 {
     header_remember_command(argument_count, arguments);
+    header_note_start();
     stopped = !*settings.output;
 }
 
 void profile_restart_in_child(void)
 {
     file_close();
+    header_note_start();
     overhead_restart_in_child();
     exists = false;
     edition++;
