@@ -56,7 +56,8 @@ sub screen {
     return must({ env => { TERM => $type, NO_COLOR => 1 } }, '/usr/bin/python3', '-c', $terminal,
         @arguments, qw(report good slow))->{out};
 }
-my $progress = qr/(?:\r\e\[Kredspy: [a-z]+ing [^\r\n]*)+\r\e\[K/;
+# Each stage clears the line as it ends. On a busy machine, the next may last long enough to draw it.
+my $progress = qr/(?:(?:\r\e\[Kredspy: [a-z]+ing [^\r\n]*)+\r\e\[K)+/;
 my $screen = screen(qw(xterm 60 good), $REDSPY);
 like $screen, qr/reading profiles, 2 of 2/, 'progress on a terminal';
 like $screen, qr/\A${progress}redspy: stages [^\e]*\z/, 'is cleared before the report';
