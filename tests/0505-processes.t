@@ -56,6 +56,8 @@ for my $case (qw(covering_all covering_beside_threads replacing_stderr)) {
     ok scalar witnesses($run), 'with the library at work';
 }
 same("no $_", { proof => \&witnesses }, 'sh', '-c', "exec $files closing_all $_") for '2>&-', '<&-';
+unharmed({ out => qr/^0 surprises$/m }, $files, qw(numbering beside_a_thread));
+unharmed({ out => qr/^0 surprises$/m, with => { REDSPY_EVERY => 0.001 } }, $files, 'numbering');
 
 mkfifo('answer', 0600) or die "answer: $!";
 my $run = run('sh', '-c', "{ LD_PRELOAD=$LIBRARY REDSPY_OUTPUT=closed $files closing_stderr 2>&1 >&3 |"

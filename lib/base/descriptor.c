@@ -74,16 +74,3 @@ void descriptor_close(struct descriptor *descriptor)
         system_call(SYS_close, descriptor->number);
     descriptor->open = false;
 }
-
-bool descriptor_read_file(const char *path, char *text, size_t capacity)
-{
-    struct descriptor file;
-    long length = -1;
-    descriptors_lock();
-    if (descriptor_open(&file, path, O_RDONLY) == 0)
-        length = system_call(SYS_pread64, file.number, text, capacity - 1, 0);
-    descriptor_close(&file);
-    descriptors_unlock();
-    text[length < 0 ? 0 : length] = '\0';
-    return length >= 0;
-}

@@ -4,6 +4,10 @@
  *
  * Call these in a session, and use a descriptor's number only between descriptors_lock and
  * descriptors_unlock: the dup2 hook takes the same lock.
+ *
+ * The kernel opens a file at the lowest free number, so that is ours for a moment. A helper task
+ * with a table of its own would avoid that, but starts with a copy of the host's: a socket that the
+ * host closed meanwhile would stay in its epoll set. So open seldom, and before threads start.
  */
 #ifndef REDSPY_BASE_DESCRIPTOR_H
 #define REDSPY_BASE_DESCRIPTOR_H
@@ -31,8 +35,5 @@ bool descriptor_is_intact(const struct descriptor *descriptor, struct stat *stat
 
 /* Closes it, unless the number has become the host's. */
 void descriptor_close(struct descriptor *descriptor);
-
-/* Reads the start of a small file, such as one in /proc, as a string. Takes the lock itself. */
-bool descriptor_read_file(const char *path, char *text, size_t capacity);
 
 #endif

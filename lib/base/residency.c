@@ -1,8 +1,8 @@
 #include "base/residency.h"
 
-#include <fcntl.h>
 #include <string.h>
 
+#include "base/proc.h"
 #include "base/system.h"
 
 /* Documentation/admin-guide/mm/pagemap.rst in Linux. */
@@ -11,36 +11,27 @@ enum { EXCLUSIVE_BIT = 56, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 bool residency_open(struct residency *residency)
 {
     memset(residency->window_numbers, 0, sizeof residency->window_numbers);
-    residency->pagemap = (struct descriptor){0};
-    descriptors_lock();
-    descriptor_open(&residency->pagemap, "/proc/thread-self/pagemap", O_RDONLY);
-    descriptors_unlock();
-    return residency->pagemap.open;
+    residency->has_pagemap = proc_hold(PROC_PAGEMAP);
+    return residency->has_pagemap;
 }
 
 void residency_close(struct residency *residency)
 {
-    descriptors_lock();
-    descriptor_close(&residency->pagemap);
-    descriptors_unlock();
+    residency->has_pagemap = false;
+    proc_release(PROC_PAGEMAP);
 }
 
-/* If it cannot be read, it is closed. */
-static void read_pagemap(struct descriptor *pagemap, uintptr_t first_page, uint8_t *states)
+static bool read_pagemap(uintptr_t first_page, uint8_t *states)
 {
     uint64_t entries[RESIDENCY_WINDOW_PAGES] = {0};
-    struct stat status;
-    descriptors_lock();
-    if (!descriptor_is_intact(pagemap, &status) ||
-        system_call(SYS_pread64, pagemap->number, entries, sizeof entries,
-                    first_page * sizeof *entries) < 0)
-        descriptor_close(pagemap);
-    descriptors_unlock();
+    if (proc_read(PROC_PAGEMAP, entries, sizeof entries, first_page * sizeof *entries) < 0)
+        return false;
     for (size_t i = 0; i < RESIDENCY_WINDOW_PAGES; i++)
         if (entries[i] >> PRESENT_BIT)
             states[i] = entries[i] >> EXCLUSIVE_BIT & 1 ? PAGE_OWN : PAGE_SHARED;
         else
             states[i] = entries[i] >> SWAPPED_BIT ? PAGE_SWAPPED : PAGE_ABSENT;
+    return true;
 }
 
 /* mincore refuses a range with a hole in it, and then has to be asked page by page. */
@@ -62,9 +53,9 @@ static const uint8_t *window_of(struct residency *residency, uintptr_t page)
     if (residency->window_numbers[slot] == number + 1)
         return states;
     residency->window_numbers[slot] = number + 1;
-    if (residency->pagemap.open)
-        read_pagemap(&residency->pagemap, number * RESIDENCY_WINDOW_PAGES, states);
-    if (!residency->pagemap.open)
+    if (residency->has_pagemap)
+        residency->has_pagemap = read_pagemap(number * RESIDENCY_WINDOW_PAGES, states);
+    if (!residency->has_pagemap)
         ask_mincore(number * RESIDENCY_WINDOW_PAGES, states);
     return states;
 }

@@ -2,8 +2,9 @@
 #ifndef REDSPY_BASE_RESIDENCY_H
 #define REDSPY_BASE_RESIDENCY_H
 
+#include <stdbool.h>
+
 #include "base/compiler.h"
-#include "base/descriptor.h"
 
 enum page_state {
     PAGE_ABSENT,
@@ -16,7 +17,7 @@ enum { RESIDENCY_WINDOW_PAGES = 512, RESIDENCY_WINDOWS = 256 };
 
 /* Answers are remembered until it is closed. */
 struct residency {
-    struct descriptor pagemap;                   /* without it, every page in RAM is PAGE_SHARED */
+    bool has_pagemap;                            /* without it, every page in RAM is PAGE_SHARED */
     uintptr_t window_numbers[RESIDENCY_WINDOWS]; /* plus 1 */
     uint8_t states[RESIDENCY_WINDOWS][RESIDENCY_WINDOW_PAGES];
 };

@@ -1,23 +1,16 @@
 #include "base/usage.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
-#include "base/descriptor.h"
+#include "base/proc.h"
 #include "base/system.h"
-
-static uint64_t bytes_after(const char *status, const char *label)
-{
-    const char *line = strstr(status, label);
-    return line ? strtoull(line + strlen(label), NULL, 10) * 1024 : 0;
-}
 
 struct usage usage_measure(void)
 {
-    char status[8192];
-    descriptor_read_file("/proc/thread-self/status", status, sizeof status);
-    struct usage usage = {bytes_after(status, "\nVmRSS:"), bytes_after(status, "\nVmHWM:")};
+    struct proc_status status = proc_read_status(PROC_STATUS);
+    if (status.known && !status.rss_bytes)
+        status = proc_read_status(PROC_THREAD_STATUS);
+    struct usage usage = {status.rss_bytes, status.peak_rss_bytes};
     if (!usage.peak_rss_bytes) {
         /* Second best, since this peak is carried over from the image before an exec. */
         struct rusage resources = {0};

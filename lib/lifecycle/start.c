@@ -10,6 +10,7 @@
 #include "base/host.h"
 #include "base/imports.h"
 #include "base/log.h"
+#include "base/proc.h"
 #include "base/system.h"
 #include "context/context.h"
 #include "context/dynamic.h"
@@ -72,6 +73,7 @@ static void restart_records(void *unused)
 {
     (void)unused;
     profile_restart_in_child();
+    proc_restart_in_child();
     log_drop_stream();
     registers_restart_in_child();
 }

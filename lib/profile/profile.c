@@ -6,6 +6,7 @@
 
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/proc.h"
 #include "profile/file.h"
 #include "profile/header.h"
 #include "profile/overhead.h"
@@ -93,6 +94,7 @@ static void create(void)
         stop(error);
         return;
     }
+    proc_keep_open();
     struct record header;
     header_begin(&header);
     add_ledger(&header);

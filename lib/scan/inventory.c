@@ -83,6 +83,18 @@ static uint64_t writable_bytes(const struct module *module)
     return bytes;
 }
 
+static void read_statics(const struct module *module, void *unused)
+{
+    (void)unused;
+    if (writable_bytes(module) >= BLOCK_LARGE_BYTES)
+        statics_of(module);
+}
+
+void inventory_prepare(void)
+{
+    modules_each(read_statics, NULL);
+}
+
 static void add_statics(const struct module *module, void *argument)
 {
     struct collection *collection = argument;

@@ -57,6 +57,9 @@ struct target inventory_target_of(block_id id, const struct block *block);
  */
 bool inventory_is_inherited(struct residency *residency, const struct target *target);
 
+/* Reads now the symbol tables that inventory_take could need. */
+void inventory_prepare(void);
+
 /* False if memory ran out. Either way, release it. `forked` says that this is a forked child. */
 bool inventory_take(struct inventory *inventory, struct residency *residency, struct usage usage,
                     bool forked);

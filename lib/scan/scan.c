@@ -18,6 +18,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/proc.h"
 #include "scan/snapshot.h"
 #include "scan/survey.h"
 #include "scan/ticker.h"
@@ -273,10 +274,20 @@ static void warn_of_no_helper(void *error)
     log_warn("cannot start the thread for REDSPY_EVERY: %s", system_error_text(*(int *)error));
 }
 
+/* While the host has no second thread to notice; see base/descriptor.h. */
+static void open_files_early(void *unused)
+{
+    (void)unused;
+    proc_keep_open();
+    inventory_prepare();
+}
+
 void scan_start(void)
 {
     if (!settings.scan)
         return;
+    if (profile_exists() || settings.every_seconds > 0)
+        session_run(LEDGER_SETUP, open_files_early, NULL);
     struct pressure pressure = measure_pressure();
     bool forked = lineage == LINEAGE_CHILD;
     pace = (struct pace){.due_ns = SHORTEST_INTERVAL_NS,

@@ -58,7 +58,7 @@ static bool is_first_notice(uint32_t *noticed_in)
 static void close_workspace(void)
 {
     struct survey *survey = &workspace->survey;
-    if (!survey->residency.pagemap.open && is_first_notice(&residency_noticed_in))
+    if (!survey->residency.has_pagemap && is_first_notice(&residency_noticed_in))
         profile_notice("the scan cannot read /proc/self/pagemap, so it leaves out zeroed pages "
                        "and forked children");
     if (survey->error && is_first_notice(&refusal_noticed_in))

@@ -1,33 +1,25 @@
 #include "scan/ticker.h"
 
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "base/descriptor.h"
+#include "base/proc.h"
 #include "base/system.h"
 #include "state/session.h"
 #include "state/thread.h"
 
-enum { LONELINESS_CHECK_NS = 200000000, THREAD_COUNT_FIELD = 17 /* after the state */ };
+enum { LONELINESS_CHECK_NS = 200000000 };
 
 static uint64_t period;
 static void (*on_tick)(void);
 
-/* A main thread that has called pthread_exit stays as a zombie, and is still counted. */
+/*
+ * A main thread that has called pthread_exit stays as a zombie, and is still counted. In doubt it
+ * is better to end early than to keep the process alive.
+ */
 static void check_loneliness(void *alone)
 {
-    char status[1024];
-    if (!descriptor_read_file("/proc/self/stat", status, sizeof status)) {
-        *(bool *)alone = true; /* better to end early than to keep the process alive */
-        return;
-    }
-    const char *field = strrchr(status, ')');
-    if (!field || strncmp(field, ") Z", 3) != 0)
-        return;
-    for (int i = 0; field && i <= THREAD_COUNT_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    *(bool *)alone = field && strtol(field, NULL, 10) <= 2;
+    struct proc_status status = proc_read_status(PROC_STATUS);
+    *(bool *)alone = !status.known || (status.is_zombie && status.threads <= 2);
 }
 
 static void *run(void *unused)

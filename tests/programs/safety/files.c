@@ -52,6 +52,22 @@ static void covering_beside_threads(void)
     crowd_stop(crowd);
 }
 
+/* Neither another thread's snapshots nor those of our own thread take a number, even briefly. */
+static void numbering(void)
+{
+    int expected = create("own"), surprises = 0;
+    close(expected);
+    struct crowd *crowd = arguments[0] ? crowd_start(1, record) : NULL;
+    for (int round = 0; round < 1000000; round++) {
+        int number = dup(STDOUT_FILENO);
+        surprises += number != expected;
+        close(number);
+    }
+    if (crowd)
+        crowd_stop(crowd);
+    SAY("%d surprises\n", surprises);
+}
+
 static void replacing_stderr(void)
 {
     close(STDERR_FILENO);
@@ -114,6 +130,6 @@ static void nothing(void)
 {
 }
 
-CASES(CASE(closing_all), CASE(covering_all), CASE(covering_beside_threads), CASE(replacing_stderr),
-      CASE(closing_stderr), CASE(moving), CASE(dropping_privileges), CASE(changing_root),
-      CASE(many_records), CASE(size_limit), CASE(interruptions), CASE(nothing))
+CASES(CASE(closing_all), CASE(covering_all), CASE(covering_beside_threads), CASE(numbering),
+      CASE(replacing_stderr), CASE(closing_stderr), CASE(moving), CASE(dropping_privileges),
+      CASE(changing_root), CASE(many_records), CASE(size_limit), CASE(interruptions), CASE(nothing))

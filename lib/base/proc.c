@@ -1,0 +1,96 @@
+#include "base/proc.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/descriptor.h"
+#include "base/system.h"
+
+static const char *const paths[PROC_FILES] = {
+    [PROC_PAGEMAP] = "/proc/thread-self/pagemap", /* once open, it outlasts the thread */
+    [PROC_STATUS] = "/proc/self/status",
+    [PROC_THREAD_STATUS] = "/proc/thread-self/status",
+};
+
+/* Under descriptors_lock. */
+static struct descriptor descriptors[PROC_FILES];
+static unsigned holders[PROC_FILES];
+
+static int open_unless_intact(enum proc_file file)
+{
+    struct stat status;
+    return descriptor_is_intact(&descriptors[file], &status)
+               ? 0
+               : descriptor_open(&descriptors[file], paths[file], O_RDONLY);
+}
+
+static void close_unless_held(enum proc_file file)
+{
+    if (!holders[file])
+        descriptor_close(&descriptors[file]);
+}
+
+bool proc_hold(enum proc_file file)
+{
+    descriptors_lock();
+    holders[file]++;
+    int error = open_unless_intact(file);
+    descriptors_unlock();
+    return !error;
+}
+
+void proc_release(enum proc_file file)
+{
+    descriptors_lock();
+    holders[file]--;
+    close_unless_held(file);
+    descriptors_unlock();
+}
+
+void proc_keep_open(void)
+{
+    proc_hold(PROC_PAGEMAP);
+    proc_hold(PROC_STATUS);
+}
+
+void proc_restart_in_child(void)
+{
+    descriptors_lock();
+    for (enum proc_file file = 0; file < PROC_FILES; file++) {
+        holders[file] = 0;
+        close_unless_held(file);
+    }
+    descriptors_unlock();
+}
+
+long proc_read(enum proc_file file, void *bytes, size_t capacity, uint64_t offset)
+{
+    descriptors_lock();
+    long result = open_unless_intact(file);
+    if (!result)
+        result = system_call(SYS_pread64, descriptors[file].number, bytes, capacity, offset);
+    close_unless_held(file);
+    descriptors_unlock();
+    return result;
+}
+
+static uint64_t number_after(const char *text, const char *label)
+{
+    const char *line = strstr(text, label);
+    return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+struct proc_status proc_read_status(enum proc_file file)
+{
+    char text[8192];
+    long length = proc_read(file, text, sizeof text - 1, 0);
+    text[length < 0 ? 0 : length] = '\0';
+    return (struct proc_status){
+        .known = length > 0,
+        .is_zombie = strstr(text, "\nState:\tZ"),
+        .threads = number_after(text, "\nThreads:"),
+        .rss_bytes = number_after(text, "\nVmRSS:") * 1024,
+        .peak_rss_bytes = number_after(text, "\nVmHWM:") * 1024,
+    };
+}
