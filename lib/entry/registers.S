@@ -13,10 +13,9 @@
  *                       padding to a multiple of 64
  *               rsp ->  the XSAVE or FXSAVE image
  */
-#include "values/registers.h"
+#include "analysis/machine_image.h"
 
 #define GENERAL (-8 - 16 * 8)
-#define LAYOUT(member) machine_register_layout + REGISTER_LAYOUT_##member(%rip)
 
 .macro entry_point name, red_zone
     .globl \name
@@ -41,41 +40,21 @@
     .endr
 
     cmpq $0, LAYOUT(BYTES)
-    je 4f                               /* the library has not started */
-    sub LAYOUT(BYTES), %rsp
-    and $-64, %rsp
-    mov LAYOUT(MASK), %eax
-    xor %edx, %edx
-    test %eax, %eax
-    jz 1f
-    /* XRSTOR faults on stray bits in the header, and XSAVE does not clear them. */
-    .irp offset, 0, 8, 16, 24, 32, 40, 48, 56
-    mov %rdx, FXSAVE_BYTES + \offset(%rsp)
-    .endr
-    xsave64 (%rsp)
+    je 2f                               /* the library has not started */
+    PUSH_IMAGE
     test $4, %al
-    jz 2f
+    jz 1f
     vzeroupper                          /* compiled code expects the upper halves clear */
-    jmp 2f
-1:  fxsave64 (%rsp)
-
-2:  cld
+1:  cld
     lea GENERAL(%rbp), %rdi
     mov %rsp, %rsi
     mov 8(%rbp), %rdx
     dec %rdx
     call registers_analyze
-
-    mov LAYOUT(MASK), %eax
-    xor %edx, %edx
-    test %eax, %eax
-    jz 3f
-    xrstor64 (%rsp)
-    jmp 4f
-3:  fxrstor64 (%rsp)
+    LOAD_IMAGE
 
     /* rbx and r12 to r15 are as they were: compiled code keeps them. */
-4:  lea GENERAL(%rbp), %rsp
+2:  lea GENERAL(%rbp), %rsp
     .irp register, rax, rcx, rdx
     pop %\register
     .endr

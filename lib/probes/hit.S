@@ -12,8 +12,8 @@
  * Each routine restores rcx and rdx and pops all that. The unwind rules skip the trampoline, which
  * has none: to an unwinder, the site made the call.
  */
+#include "analysis/machine_image.h"
 #include "probes/hit.h"
-#include "values/registers.h"
 
 #define POPPED (HIT_PUSHED + HIT_RED_ZONE)
 
@@ -153,29 +153,12 @@ BEGIN hit_call_client
     mov %rsp, %rbx
     .cfi_def_cfa_register %rbx
     cld
-    sub machine_register_layout + REGISTER_LAYOUT_BYTES(%rip), %rsp
-    and $-64, %rsp
+    PUSH_IMAGE
     mov %rsp, HIT_IMAGE(%rbx)
-    mov machine_register_layout + REGISTER_LAYOUT_MASK(%rip), %eax
-    xor %edx, %edx
-    test %eax, %eax
-    jz 1f
-    .irp word, 0, 1, 2, 3, 4, 5, 6, 7 /* xsave leaves part of the header that xrstor checks */
-    mov %rdx, FXSAVE_BYTES + 8 * \word(%rsp)
-    .endr
-    xsave64 (%rsp)
-    jmp 2f
-1:  fxsave64 (%rsp)
-2:  mov %rbx, %rdi
+    mov %rbx, %rdi
     call hit_dispatch
-    mov machine_register_layout + REGISTER_LAYOUT_MASK(%rip), %eax
-    xor %edx, %edx
-    test %eax, %eax
-    jz 3f
-    xrstor64 (%rsp)
-    jmp 4f
-3:  fxrstor64 (%rsp)
-4:  mov %rbx, %rsp
+    LOAD_IMAGE
+    mov %rbx, %rsp
     .cfi_def_cfa_register %rsp
     EACH_GENERAL LOAD
     .cfi_restore %rbx
