@@ -16,6 +16,9 @@
 
 #define PAGE_BYTES ((size_t)4096)
 
+/* 2^64 over the golden ratio: a product with it has well-mixed high bits. */
+#define GOLDEN_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uintptr_t page_floor(uintptr_t address)
 {
     return address & ~(PAGE_BYTES - 1);

@@ -22,7 +22,7 @@ struct index {
 
 ALWAYS_INLINE size_t index_home(uint64_t key, unsigned bits)
 {
-    return (size_t)((key ^ key >> 29) * 0x9e3779b97f4a7c15 >> (64 - bits));
+    return (size_t)((key ^ key >> 29) * GOLDEN_FACTOR >> (64 - bits));
 }
 
 /* The value, or 0. While the table grows a reader may miss: ask again under the writers' lock. */

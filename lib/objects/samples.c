@@ -56,7 +56,7 @@ uint64_t samples_draw(size_t bytes)
     /* Each byte must have the same chance, a thread's first ones too. */
     if (!this_thread.sample_interval) {
         static _Atomic uint64_t seeds;
-        this_thread.random = (atomic_fetch_add(&seeds, 1) + 1) * 0x9e3779b97f4a7c15;
+        this_thread.random = (atomic_fetch_add(&seeds, 1) + 1) * GOLDEN_FACTOR;
         this_thread.sample_interval = choose_interval();
         this_thread.until_sample += (int64_t)random_below(this_thread.sample_interval);
         if (this_thread.until_sample >= 0)

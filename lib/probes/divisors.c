@@ -1,6 +1,8 @@
 /* Keeps the table of divisors free of collisions, by choosing its multiplier anew. */
 #include "probes/divisors.h"
 
+#include "base/compiler.h"
+
 /* One multiplier in eight parts eight random values. */
 enum { MAX_ATTEMPTS = 512 };
 
@@ -17,7 +19,7 @@ static size_t slot_of(uint64_t multiplier, uint64_t value)
 /* The top bit keeps 1 out of slot 0, where 0 always belongs: free slots rely on both. */
 static uint64_t next_multiplier(uint64_t multiplier)
 {
-    return ((multiplier ^ multiplier >> 31) * 0x9e3779b97f4a7c15 + 2) | (uint64_t)1 << 63 | 1;
+    return ((multiplier ^ multiplier >> 31) * GOLDEN_FACTOR + 2) | (uint64_t)1 << 63 | 1;
 }
 
 static bool separates(uint64_t multiplier, const struct entry *entries, size_t count)

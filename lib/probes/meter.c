@@ -138,7 +138,7 @@ uint64_t meter_count(struct meter *meter, const struct hit *hit)
     /* Uneven, so as not to keep step with a loop. */
     uint64_t interval = executions / 2 < MAX_SAMPLE_INTERVAL ? executions / 2 : MAX_SAMPLE_INTERVAL;
     meter->next_sample =
-        executions + interval / 2 + (executions * 0x9e3779b97f4a7c15 >> 32) % (interval / 2 + 1);
+        executions + interval / 2 + (executions * GOLDEN_FACTOR >> 32) % (interval / 2 + 1);
     uint64_t weight = executions - meter->last_sample;
     meter->last_sample = executions;
     return weight;

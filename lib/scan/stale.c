@@ -43,7 +43,7 @@ static uint16_t fingerprint(const void *probe, size_t bytes)
         uint64_t word;
         memcpy(&word, (const char *)probe + at, sizeof word);
         bits |= word;
-        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+        hash = (hash ^ hash >> 32 ^ word) * GOLDEN_FACTOR;
     }
     return bits ? (uint16_t)(2 + (hash >> 32) % (UINT16_MAX - 1)) : ALL_ZERO;
 }
@@ -128,7 +128,7 @@ static union marks make_marks(const struct block *block, uint64_t kept_bytes, ui
 void stale_mark(block_id id, const struct block *block, uint64_t kept_bytes, uint64_t elapsed_ns)
 {
     struct recent *recent = &recents[index_home(block->start, RECENT_BITS)];
-    uint64_t identity = (block->start + (block->bytes << 20)) * 0x9e3779b97f4a7c15 + block->context;
+    uint64_t identity = (block->start + (block->bytes << 20)) * GOLDEN_FACTOR + block->context;
     bool returned = atomic_load_explicit(&recent->identity, memory_order_relaxed) == identity;
     union marks marks = returned ? (union marks){0} : make_marks(block, kept_bytes, elapsed_ns);
     for (unsigned i = 0; i < STALE_NOTES; i++) {

@@ -40,7 +40,7 @@ static size_t take_sample(struct survey *survey, const struct target *targets, s
     for (size_t spot = 0; spot < spots; spot++) {
         const struct target *target = &targets[spot * count / spots];
         uint64_t part = target->object.bytes / parts & ~(uint64_t)7;
-        uint64_t jitter = part > length ? (spot + 1) * 0x9e3779b97f4a7c15 % (part - length) : 0;
+        uint64_t jitter = part > length ? (spot + 1) * GOLDEN_FACTOR % (part - length) : 0;
         struct reader reader = reader_of(survey, target);
         reader.stale_cells = stale = target == previous ? stale : stale_cells_of(&reader, target);
         previous = target;

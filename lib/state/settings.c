@@ -166,7 +166,7 @@ static void found_run(const char *output)
     /* The kernel's random bytes seed the stack protector, so only a hash of them may be shown. */
     uint64_t random[2];
     memcpy(random, (const void *)getauxval(AT_RANDOM), sizeof random);
-    uint64_t id = (random[0] * 0x9e3779b97f4a7c15 ^ random[1]) + system_now_ns();
+    uint64_t id = (random[0] * GOLDEN_FACTOR ^ random[1]) + system_now_ns();
     snprintf(settings.run, sizeof settings.run, "%016" PRIx64, id);
     settings.founded_run = true;
     settings.printer_pid = system_process_id();

@@ -1,6 +1,7 @@
 /* An open-addressed table, at most a quarter full. A slot with no count is empty. */
 #include "values/dictionary.h"
 
+#include "values/mixer.h"
 #include "values/passes.h"
 
 enum { STRETCH = 64 }; /* bytes that are counted in one step if their elements are all equal */
@@ -19,7 +20,7 @@ void dictionary_begin(struct dictionary *dictionary, size_t width, size_t limit)
 SPECIALISED bool count_value(struct dictionary *dictionary, unsigned slot_bits, uint64_t bits,
                              uint64_t count)
 {
-    size_t index = (bits * 0x9e3779b97f4a7c15) >> (64 - slot_bits);
+    size_t index = (bits * MIXER_GOLDEN) >> (64 - slot_bits);
     struct value_count *slot = &dictionary->slots[index];
     while (__builtin_expect(slot->bits != bits || !slot->count, 0)) {
         if (!slot->count) {
