@@ -1,6 +1,7 @@
 /* Setting and asking for signal handlers: the host sees its own, never one of ours. */
 #include "entry/hooks.h"
 #include "state/signals.h"
+#include "state/termination.h"
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
@@ -38,14 +39,14 @@ EXPORT sighandler_t sigset(int number, sighandler_t handler)
 EXPORT int kill(pid_t process, int number)
 {
     hook_needs_host();
-    signals_before_sending(process, number);
+    termination_before_sending(process, number);
     return host.kill(process, number);
 }
 
 EXPORT int killpg(pid_t group, int number)
 {
     hook_needs_host();
-    signals_before_sending(group > 0 ? -group : 0, number);
+    termination_before_sending(group > 0 ? -group : 0, number);
     return host.killpg(group, number);
 }
 

@@ -17,7 +17,7 @@
 #include "scan/scan.h"
 #include "state/session.h"
 #include "state/settings.h"
-#include "state/signals.h"
+#include "state/termination.h"
 
 /* How C++ registers the destructor of a thread_local. exit runs the caller's before all else. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
@@ -195,5 +195,5 @@ void finish_prepare(void)
     on_exit(after_destructors, NULL);
     at_quick_exit(finish_image);
     __cxa_thread_atexit_impl(when_main_returns, NULL, &scanned);
-    signals_watch_termination(before_fatal_signal);
+    termination_watch(before_fatal_signal);
 }

@@ -11,7 +11,7 @@
 #include "probes/probes.h"
 #include "state/health.h"
 #include "state/session.h"
-#include "state/signals.h"
+#include "state/termination.h"
 
 /* Every call that the library makes, itself or through libc. redspy-safety(7) has the same list. */
 /* clang-format off */
@@ -128,13 +128,13 @@ void sandbox_before_filter(const struct sock_fprog *filter)
     if (filter)
         session_run(LEDGER_SETUP, judge, &judgement);
     if (judgement.hinders_dying)
-        signals_unwatch_termination();
+        termination_unwatch();
     if (!judgement.dangerous)
         return;
     health_report_loss("recording stops at a seccomp filter that forbids redspy's system calls");
     finish_image();
     probes_stop();
     environment_call_off_run();
-    signals_unwatch_termination();
+    termination_unwatch();
     session_stop_and_wait();
 }

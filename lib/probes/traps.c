@@ -75,7 +75,7 @@ static void on_trap(int number, siginfo_t *info, void *argument)
     if (info->si_code <= 0 && masks_block_trap(&context->uc_sigmask))
         postpone(info, context);
     else
-        signals_forward(number, info, context);
+        takeover_forward(number, info, context);
 }
 
 /* Makes a context in a trampoline the one that the host would have had. Returns where to resume. */
@@ -119,7 +119,7 @@ const char *traps_start(void)
 {
     if (masks_are_out_of_reach())
         return "threads that started before redspy may have SIGTRAP blocked";
-    if (!signals_take_over(SIGTRAP, on_trap, 0))
+    if (!takeover_start(SIGTRAP, on_trap, 0))
         return "SIGTRAP cannot be handled";
     wrappers_start(around_host_handler);
     masks_start();

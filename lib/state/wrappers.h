@@ -12,7 +12,9 @@
 
 #ifndef __ASSEMBLER__
 
-#include "state/signals.h"
+#include <signal.h>
+
+typedef void signal_handler(int number, siginfo_t *info, void *context);
 
 /* It must call `handler`. Without SA_SIGINFO `context` is valid all the same, but *info is not. */
 typedef void signal_wrapper(int number, siginfo_t *info, void *context, signal_handler *handler);
