@@ -34,7 +34,7 @@ $(PRIVATE_OBJECTS): lib/build.mk
 		$(foreach name,$(JEMALLOC_KEPT) malloc_conf,-G private_$(name)) $@.all $@
 
 # initfirst: see lifecycle/start.h. now: no lazy binding on a host's small stack or in its signal
-# handlers. hash-style: entry/operators.c counts our symbols by the old table.
+# handlers. hash-style: context/dynamic.c counts our symbols by the old table.
 LIB_LINK_FLAGS := -shared -Wl,-soname,$(SONAME),--version-script=lib/libredspy.map \
 	-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs,-z,separate-code,--hash-style=both
 

@@ -12,7 +12,8 @@ long memory_gather(void *destination, size_t bytes, const struct iovec *sources,
     /*
      * Written to ourselves, not read from ourselves: the kernel pins the remote side's pages, which
      * would copy every page that the host shares with a forked child. And by thread, since the
-     * process id stops working once the main thread has exited.
+     * process id stops working once the main thread has exited. The id is never remembered: after
+     * a fork that we did not see, it would name another process.
      */
     struct iovec into = {destination, bytes};
     long copied =

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "base/system.h"
 #include "context/dynamic.h"
 #include "entry/hooks.h"
 
@@ -163,34 +162,23 @@ static NOINLINE bool forget_if_rounded(void *block, size_t bytes, size_t alignme
 NEW_FORMS(DEFINE_NEW)
 DELETE_FORMS(DEFINE_DELETE)
 
-/*
- * In a C program, a C++ plug-in would find our operators before its own or its libstdc++'s, and we
- * could not tell which those are. So we withdraw ours: the loader skips a symbol whose value is 0.
- */
-static void withdraw_unused_operators(const struct module *library)
+static bool has_no_next(const char *name)
 {
-    Elf64_Sym *symbols = (Elf64_Sym *)dynamic_value(library, DT_SYMTAB);
-    const char *strings = (const char *)dynamic_value(library, DT_STRTAB);
-    uint32_t count = ((const uint32_t *)dynamic_value(library, DT_HASH))[1];
-    uintptr_t pages = page_floor((uintptr_t)symbols);
-    size_t length = (uintptr_t)(symbols + count) - pages;
-    if (system_call(SYS_mprotect, pages, length, PROT_READ | PROT_WRITE) != 0)
-        return;
-    for (Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++)
-        for (int form = 0; form < FORMS; form++)
-            if (!forms[form].next && strcmp(strings + symbol->st_name, names[form]) == 0)
-                symbol->st_value = 0;
-    system_call(SYS_mprotect, pages, length, PROT_READ);
+    for (int form = 0; form < FORMS; form++)
+        if (strcmp(name, names[form]) == 0)
+            return !forms[form].next;
+    return false;
 }
 
 static void note_if_linked(const struct module *module, void *linked)
 {
-    for (const Elf64_Dyn *entry = dynamic_entries(module); entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED &&
-            strstr((const char *)dynamic_value(module, DT_STRTAB) + entry->d_un.d_val, "libredspy"))
-            *(bool *)linked = true;
+    *(bool *)linked |= dynamic_needs(module, "libredspy");
 }
 
+/*
+ * In a C program, a C++ plug-in would find our operators before its own or its libstdc++'s, and we
+ * could not tell which those are. So we withdraw ours.
+ */
 void operators_start(void)
 {
     if (!resolved)
@@ -201,5 +189,5 @@ void operators_start(void)
     modules_each(note_if_linked, &linked);
     const struct module *library = module_at((uintptr_t)operators_start);
     if (library && !linked)
-        withdraw_unused_operators(library);
+        dynamic_withdraw(library, has_no_next);
 }
