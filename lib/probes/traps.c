@@ -7,6 +7,7 @@
 #include "probes/masks.h"
 #include "probes/stepping.h"
 #include "state/session.h"
+#include "state/takeover.h"
 #include "state/wrappers.h"
 
 /* About 50 ms. */
