@@ -1,7 +1,5 @@
 #include "findings/fields.h"
 
-#include "findings/patterns.h"
-
 enum { DOUBLE_ONLY_BITS = (1 << 29) - 1 }; /* the end of a mantissa, which a float does not have */
 
 static void add_column(struct column_figures *sum, struct column_figures column)
@@ -56,12 +54,12 @@ static void add_constant(struct field_list *list, struct field field, bool zero)
     }
 }
 
-static void add_narrow(struct field_list *list, struct field field, const char *type, uint64_t size)
+static void add_narrow(struct field_list *list, struct field field, struct number_type type)
 {
-    if (size >= field.size)
+    if (type.size >= field.size)
         return;
-    field.narrow_type = type;
-    list->savable_bytes += field.size - size;
+    field.narrow_type = type.name;
+    list->savable_bytes += field.size - type.size;
     list->fields[list->count++] = field;
 }
 
@@ -69,10 +67,8 @@ static void add_narrow(struct field_list *list, struct field field, const char *
 static void add_integer(struct field_list *list, struct field field, struct column_figures low,
                         bool negative)
 {
-    uint64_t size;
     int64_t largest = negative ? low.magnitude : low.reference | low.varying;
-    const char *type = patterns_integer_type(negative ? -1 : 0, largest, &size);
-    add_narrow(list, field, type, size);
+    add_narrow(list, field, dialect_integer(list->dialect, negative ? -1 : 0, largest));
 }
 
 /* Columns do not say which halves go together: where signs are mixed, -1 and 2^32 - 1 look alike.
@@ -129,7 +125,7 @@ static void guess_pair(struct field_list *list, uint64_t offset, struct column_f
     if (low.varying && is_sign_extension(low, high)) {
         add_integer(list, field, low, may_be_negative(high));
     } else if (high.varying && is_short_double(low, high)) {
-        add_narrow(list, field, "float", sizeof(float));
+        add_narrow(list, field, dialect_single(list->dialect));
     } else if (!seems_one_number(low, high) &&
                !(low.varying && wide_low && (upper >> 12) - 5 < 3) &&
                !(low.varying && wide_low && (upper & INT32_MAX) >> 28 >= 3)) {
@@ -171,7 +167,7 @@ static void judge_member(const struct content_figures *figures, struct field_lis
         column_at(figures, list->stride, member->offset + member->size - 4);
     bool is_signed = member->kind == DECLARED_SIGNED;
     if (member->kind == DECLARED_FLOAT && member->size == 8 && is_short_double(low, high))
-        add_narrow(list, field, "float", sizeof(float));
+        add_narrow(list, field, dialect_single(list->dialect));
     else if ((is_signed || (member->kind == DECLARED_UNSIGNED && !may_be_negative(high))) &&
              (member->size == 4 || (member->size == 8 && is_sign_extension(low, high))))
         add_integer(list, field, low, may_be_negative(high));
@@ -195,8 +191,9 @@ static void declared_fields(const struct content_figures *figures, const struct 
 }
 
 bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
-                 struct field_list *list)
+                 enum dialect dialect, struct field_list *list)
 {
+    list->dialect = dialect;
     list->stride = 4 * figures->columns.count;
     list->count = list->savable_bytes = 0;
     if (!list->stride)

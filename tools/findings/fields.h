@@ -2,6 +2,7 @@
 #ifndef REDSPY_FINDINGS_FIELDS_H
 #define REDSPY_FINDINGS_FIELDS_H
 
+#include "findings/dialect.h"
 #include "profile/scan.h"
 
 struct field {
@@ -12,6 +13,7 @@ struct field {
 };
 
 struct field_list {
+    enum dialect dialect;
     uint64_t stride, savable_bytes; /* of one record */
     size_t count;
     struct field fields[SCAN_MAX_STRIDE / 4];
@@ -20,7 +22,7 @@ struct field_list {
 /* False unless there are records whose fields would save enough to advise. `declared` may be NULL.
  */
 bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
-                 struct field_list *list);
+                 enum dialect dialect, struct field_list *list);
 
 /* Makes the columns of `sum` cover the records of `more` too, whatever their stride. It is left
  * with none if `more` has none. */

@@ -36,7 +36,7 @@ static double share_of(const struct claim *claim)
 static bool is_same_change(const struct claim *a, const struct claim *b)
 {
     return a->element.size == b->element.size && a->element.kind == b->element.kind &&
-           a->narrow_type == b->narrow_type && fabs(share_of(a) - share_of(b)) < 0.01;
+           a->narrow_type.name == b->narrow_type.name && fabs(share_of(a) - share_of(b)) < 0.01;
 }
 
 static void merge_claim(struct claim *sum, const struct claim *claim)

@@ -156,7 +156,8 @@ static void widen_columns(struct pool *pool, struct family *family, struct conte
 struct claims kin_judge(struct kin_index *index, const void *site, const struct contents *contents)
 {
     const struct declared_type *declared = model_element_type(&contents->object);
-    struct claims claims = patterns_judge(contents, declared);
+    enum dialect dialect = dialect_of_object(&contents->object);
+    struct claims claims = patterns_judge(contents, declared, dialect);
     const struct claim *of = claims.of;
     if (contents->zero.resident_bytes == contents->total.resident_bytes ||
         !(of[PATTERN_NARROW].savable_bytes || of[PATTERN_DICTIONARY].savable_bytes ||
@@ -168,7 +169,7 @@ struct claims kin_judge(struct kin_index *index, const void *site, const struct 
     if (of[PATTERN_NARROW].figures)
         widen_values(index->pool, family, &widened->figures, of[PATTERN_NARROW].figures);
     widen_columns(index->pool, family, &widened->figures);
-    struct claims of_all = patterns_judge(widened, declared);
+    struct claims of_all = patterns_judge(widened, declared, dialect);
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
         if (kin_changes_type(pattern) && of[pattern].savable_bytes)
             claims.of[pattern] = of_all.of[pattern];

@@ -261,7 +261,10 @@ bool memory_advise_array(struct pool *pool, const struct array_call *call, struc
 {
     if (!call->contents)
         return false;
-    struct claims claims = patterns_judge(call->contents, NULL);
+    enum dialect dialect = call->object.context || call->object.variable
+                               ? dialect_of_object(&call->object)
+                               : dialect_of_context(call->context);
+    struct claims claims = patterns_judge(call->contents, NULL, dialect);
     *claim = claims.of[0];
     for (enum pattern pattern = 1; pattern < PATTERN_COUNT; pattern++)
         if (patterns_merit(&claims.of[pattern]) > patterns_merit(claim))

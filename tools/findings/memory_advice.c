@@ -1,7 +1,6 @@
 #include "findings/memory_advice.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "findings/fields.h"
 
@@ -128,7 +127,7 @@ static void advise_narrow(struct pool *pool, const struct claim *claim,
                           struct memory_advice *advice)
 {
     const struct width_figures *figures = claim->figures;
-    bool to_float = !strcmp(claim->narrow_type, "float");
+    bool to_float = claim->narrow_type.is_float;
     if (claim->element.kind == CONTENT_INTEGER)
         advice->evidence =
             pool_format(pool, "values %" PRId64 "..%" PRId64, figures->minimum, figures->maximum);
@@ -140,7 +139,7 @@ static void advise_narrow(struct pool *pool, const struct claim *claim,
         advice->evidence = pool_format(pool, "whole numbers %.0f..%.0f", figures->floats->minimum,
                                        figures->floats->maximum);
     advice->change = pool_format(pool, "try %s; that %sholds for this input only",
-                                 claim->narrow_type, to_float ? "" : "range ");
+                                 claim->narrow_type.name, to_float ? "" : "range ");
 }
 
 static void advise_dictionary(struct pool *pool, const struct claim *claim,
@@ -190,7 +189,7 @@ static void advise_fields(struct pool *pool, const struct claim *claim,
                           const struct declared_type *declared, struct memory_advice *advice)
 {
     struct field_list list;
-    fields_find(&claim->contents->figures, declared, &list);
+    fields_find(&claim->contents->figures, declared, claim->dialect, &list);
     advice->evidence = pool_format(pool, "%" PRIu64 " of every %" PRIu64 " bytes carry nothing",
                                    list.savable_bytes, list.stride);
     const char *text = "";

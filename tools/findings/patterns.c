@@ -14,21 +14,6 @@ double patterns_merit(const struct claim *claim)
     return (double)claim->savable_bytes * ease[claim->pattern] * (claim->lossy ? 0.4 : 1);
 }
 
-const char *patterns_integer_type(int64_t minimum, int64_t maximum, uint64_t *size)
-{
-    static const char *const names[][SCAN_WIDTHS] = {
-        {"uint8_t", "uint16_t", "uint32_t", "uint64_t"},
-        {"int8_t", "int16_t", "int32_t", "int64_t"}};
-    size_t order = 0;
-    for (; order < SCAN_WIDTHS - 1; order++) {
-        int64_t range = (int64_t)1 << (8 << order);
-        if (minimum >= -range / 2 && maximum < (minimum < 0 ? range / 2 : range))
-            break;
-    }
-    *size = (uint64_t)1 << order;
-    return names[minimum < 0][order];
-}
-
 static struct element guessed_element(const struct content_figures *figures)
 {
     static const char *const integers[SCAN_WIDTHS] = {"int8", "int16", "int32", "int64"};
@@ -115,21 +100,20 @@ static void judge_narrow(struct claim *claim)
 {
     const struct width_figures *figures = claim->figures;
     const struct float_figures *floats = figures->floats;
-    uint64_t size = figures->size;
+    struct number_type type = {.size = figures->size};
     if (claim->element.kind == CONTENT_INTEGER) {
         if (figures->minimum >= 0 || claim->element.values == VALUES_SIGNED)
-            claim->narrow_type = patterns_integer_type(figures->minimum, figures->maximum, &size);
+            type = dialect_integer(claim->dialect, figures->minimum, figures->maximum);
     } else if (floats) {
         if (floats->whole && !floats->has_nan && floats->minimum <= floats->maximum &&
             floats->minimum > -0x1p53 && floats->maximum < 0x1p53)
-            claim->narrow_type =
-                patterns_integer_type((int64_t)floats->minimum, (int64_t)floats->maximum, &size);
-        if (floats->single && size > sizeof(float)) {
-            claim->narrow_type = "float";
-            size = sizeof(float);
-        }
+            type =
+                dialect_integer(claim->dialect, (int64_t)floats->minimum, (int64_t)floats->maximum);
+        if (floats->single && type.size > sizeof(float))
+            type = dialect_single(claim->dialect);
     }
-    shrink_to(claim, (double)figures->elements * (double)size);
+    claim->narrow_type = type;
+    shrink_to(claim, (double)figures->elements * (double)type.size);
 }
 
 static void judge_dictionary(struct claim *claim)
@@ -206,7 +190,7 @@ static void judge_values(struct claims *claims)
 static void judge_fields(struct claim *claim, const struct declared_type *declared)
 {
     struct field_list fields;
-    if (!fields_find(&claim->contents->figures, declared, &fields))
+    if (!fields_find(&claim->contents->figures, declared, claim->dialect, &fields))
         return;
     if (!declared)
         claim->element = (struct element){"record", fields.stride, false, CONTENT_BLANK, 0};
@@ -220,7 +204,8 @@ static const struct width_figures *figures_at(const struct contents *contents, u
                : NULL;
 }
 
-struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared)
+struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared,
+                             enum dialect dialect)
 {
     struct element element = declared ? declared_element(declared, &contents->figures)
                                       : guessed_element(&contents->figures);
@@ -230,6 +215,7 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
         element = guessed_element(&(struct content_figures){.kind = element.kind, .size = 8});
     struct claim blank = {.contents = contents,
                           .element = element,
+                          .dialect = dialect,
                           .figures = figures_at(contents, element.size),
                           .total = contents->total};
     struct claims claims;

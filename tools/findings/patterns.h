@@ -2,6 +2,7 @@
 #ifndef REDSPY_FINDINGS_PATTERNS_H
 #define REDSPY_FINDINGS_PATTERNS_H
 
+#include "findings/dialect.h"
 #include "profile/arrays.h"
 #include "profile/scan.h"
 
@@ -33,12 +34,13 @@ struct claim {
     enum pattern pattern;
     const struct contents *contents;
     struct element element;
+    enum dialect dialect;
     const struct width_figures *figures; /* at the element's size; may be NULL */
     struct block_total total;            /* the blocks for which it holds */
     uint64_t savable_bytes;              /* 0 if it does not hold */
     bool trivial;                        /* it holds only because all values are equal */
     bool lossy;                          /* runs within the tolerance, not of equal values */
-    const char *narrow_type;             /* narrow */
+    struct number_type narrow_type;      /* narrow */
     uint64_t code_bits;                  /* dictionary */
     uint64_t runs;                       /* runs */
 };
@@ -48,12 +50,10 @@ struct claims {
 };
 
 /* `declared` may be NULL. */
-struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared);
+struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared,
+                             enum dialect dialect);
 
 /* Its saving, marked down by how much work the change is: the highest is the one to act on. */
 double patterns_merit(const struct claim *claim);
-
-/* The smallest integer type that holds a range, and its size. */
-const char *patterns_integer_type(int64_t minimum, int64_t maximum, uint64_t *size);
 
 #endif
