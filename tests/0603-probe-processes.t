@@ -61,11 +61,19 @@ for my $how (sort keys %expected) {
     $result = probed('div', $endings, $how);
     is_deeply [ $result->{exit}, $result->{signal} ], $how eq 'SIGTERM' ? [ undef, 15 ] : [ 0, 0 ],
         "$how: the status";
-    is_deeply [ sort { $a <=> $b } map { $_->{executions} } records($result->{folder}, 'division') ],
+    is_deeply [ sort { $a <=> $b } map { $_->{executions} } grep { $_->{exact} } records($result->{folder}, 'division') ],
         $expected{$how}, 'the records';
     is_deeply [ map { $_->{executions} } @{ $result->{report}{divisions} } ],
         [ $how eq 'failed-exec' ? 110 : sum0 @{ $expected{$how} } ], 'one finding';
 }
+
+$result = probed('div,fence', $endings, 'SIGKILL');
+my ($interim) = @{ $result->{report}{divisions} };
+is_deeply [ $result->{signal}, 0 + $interim->{exact}, $interim->{divisors}[0]{value} ], [ 9, 0, 2 ],
+    'SIGKILL leaves interim counts, marked inexact';
+ok $interim->{executions} >= 1 && $interim->{executions} < 1100, 'which are not too high';
+like tool('report', $result->{folder})->{out}, qr/\A(?!.*(Fences|sites? found)).*^Divisions: at least/ms,
+    'and are shown, with no false zero beside them';
 
 my $confined = compile('programs/probes/confined.c');
 $result = probed('div,fence', $confined);

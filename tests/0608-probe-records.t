@@ -36,6 +36,10 @@ is_deeply [ @$merged{qw(processes executions divisors)}, 0 + $merged->{exact} ],
     [ [ 0, 1 ], 10, [ { value => -2, count => 6 }, { value => 7, count => 4 } ], 0 ],
     "divisions add up, from each site's last record";
 
+my $killed = spew('killed.jsonl', header(pid => 99, settings => { probes => ['div'] }));
+like tool('report', profiles([ division(4, { 7 => 4 }) ]), $killed)->{out}, qr/^Divisions: at least 4 executions/m,
+    'a total is a lower bound if a process died';
+
 my @empty = qw(over-synchronized empty-window);
 is_deeply verdicts([ fence(@empty) ], [ fence('needed', undef) ]), ['needed'], 'needed in one process is needed';
 is_deeply verdicts([ fence(@empty) ], [ fence(qw(over-synchronized already-ordered)) ]),

@@ -1,10 +1,19 @@
 /* What hit_count_division leaves to C: a thread's first execution, new divisors, and samples. */
 #include "probes/divisions.h"
 
+#include "base/lock.h"
 #include "probes/meter.h"
+#include "state/ledger.h"
 
 /* Threads may each hold other divisors. */
 enum { MAX_MERGED = 8 * DIVISORS_HELD };
+enum { FIRST_INTERIM_NS = 1000000000 };
+
+/* Keeps interim counts from following the final ones. */
+static struct lock writing;
+static _Atomic uint64_t interim_due_ns = FIRST_INTERIM_NS;
+
+static void write_interim_if_due(void);
 
 struct execution {
     const struct site *site;
@@ -31,6 +40,7 @@ static void count(void *argument)
     divisors_add(&meter->divisors, divisor, meter_count(meter, execution->hit));
     meter->powers_of_two += divisors_is_power_of_two(divisor, meter->magnitude_mask);
     execution->counted = true;
+    write_interim_if_due();
 }
 
 static void on_hit(struct site *site, struct hit *hit)
@@ -82,13 +92,14 @@ static void rank_meter(const struct meter *meter, void *ranking)
     }
 }
 
-static void write_site(const struct site *site)
+static void write_site(const struct site *site, bool is_final)
 {
     struct ranking ranking;
     ranking.count = 0;
     struct meter_total total = meter_sum(site, rank_meter, &ranking);
     if (!total.executions)
         return;
+    total.exact &= is_final;
     struct record record;
     meter_begin_record(&record, "division", site, &total);
     record_count(&record, "bits", site->bits);
@@ -105,9 +116,35 @@ static void write_site(const struct site *site)
     record_commit(&record);
 }
 
-void divisions_write(void)
+static void write_sites(bool is_final)
 {
     for (uint32_t index = 0; index < site_count(); index++)
         if (site_at(index)->client == &divisions_client)
-            write_site(site_at(index));
+            write_site(site_at(index), is_final);
+}
+
+/* So that a crash leaves something. The intervals double, which keeps the profile small. */
+static void write_interim_if_due(void)
+{
+    uint64_t now_ns = ledger_elapsed_ns();
+    if (now_ns < interim_due_ns || !lock_try(&writing))
+        return;
+    if (now_ns >= interim_due_ns) {
+        interim_due_ns = 2 * now_ns;
+        write_sites(false);
+    }
+    lock_release(&writing);
+}
+
+void divisions_write(void)
+{
+    lock_acquire(&writing);
+    interim_due_ns = UINT64_MAX;
+    write_sites(true);
+    lock_release(&writing);
+}
+
+void divisions_restart_in_child(void)
+{
+    interim_due_ns = FIRST_INTERIM_NS;
 }

@@ -6,7 +6,9 @@
 
 extern HIDDEN const struct client divisions_client;
 
-/* Writes a record for each site that has run. In a session. */
+/* Writes the final record of each site that has run. In a session. */
 void divisions_write(void);
+
+void divisions_restart_in_child(void);
 
 #endif

@@ -148,7 +148,8 @@ struct meter_total meter_sum(const struct site *site,
                              void (*visit)(const struct meter *meter, void *argument),
                              void *argument)
 {
-    struct meter_total total = {site->stray_executions, site->stray_powers_of_two, 0};
+    struct meter_total total = {site->stray_executions, site->stray_powers_of_two,
+                                .exact = site->placement == PLACED_JUMP && !site->breakpoint_hits};
     uint64_t most = 0;
     lock_acquire(&sheets_lock);
     for (const struct sheet *sheet = sheets; sheet; sheet = sheet->next) {
@@ -178,7 +179,7 @@ void meter_begin_record(struct record *record, const char *type, const struct si
     context_describe(record,
                      total->context ? total->context : context_of_instruction(site->address));
     record_count(record, "executions", total->executions);
-    record_bool(record, "exact", site->placement == PLACED_JUMP && !site->breakpoint_hits);
+    record_bool(record, "exact", total->exact);
 }
 
 void meter_restart_in_child(void)

@@ -61,6 +61,7 @@ uint64_t meter_count(struct meter *meter, const struct hit *hit);
 struct meter_total {
     uint64_t executions, powers_of_two;
     context_id context;
+    bool exact;
 };
 
 /* Sums a site over all threads, calling `visit`, if there is one, for each meter. */

@@ -59,6 +59,7 @@ void probes_restart_in_child(void)
     if (!started)
         return;
     meter_restart_in_child();
+    divisions_restart_in_child();
     stepping_restart_in_child();
 }
 

@@ -227,10 +227,13 @@ const struct probe_findings *probe_findings_build(struct model *model)
 {
     struct probe_findings *findings = POOL_NEW(&model->pool, struct probe_findings);
     struct merger merger = {.pool = &model->pool, .findings = findings};
-    findings->division_coverage.exact = findings->fence_coverage.exact = true;
-    LIST_EACH (process, model->processes)
+    bool whole = true;
+    LIST_EACH (process, model->processes) {
+        whole &= (*process)->complete || !(*process)->probed;
         if ((*process)->probes)
             merge_process(&merger, *process);
+    }
+    findings->division_coverage.exact = findings->fence_coverage.exact = whole;
     LIST_EACH (finding, findings->divisions) {
         rank_divisors(*finding);
         probe_advice_for_division(merger.pool, *finding);

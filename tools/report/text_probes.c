@@ -30,6 +30,8 @@ static void write_coverage(const struct terminal *terminal, const struct probe_c
         [SKIPPED_UNWRITABLE] = "could not be written",
         [SKIPPED_UNTRAPPABLE] = "could not safely trap",
     };
+    if (ran && !coverage->found) /* the process died before it had listed its sites */
+        return;
     const uint64_t *placed = coverage->sites.placed;
     fprintf(terminal->out, "  %s%s found: %s patched by jump, %s trapped, %s skipped",
             terminal->dim, phrase_plural(coverage->found, "site").text,

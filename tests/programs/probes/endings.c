@@ -36,6 +36,11 @@ int main(int count, char **arguments)
         _exit(0);
     if (!strcmp(how, "SIGTERM"))
         raise(SIGTERM);
+    if (!strcmp(how, "SIGKILL")) {
+        usleep(1100 * 1000);
+        work(1000);
+        raise(SIGKILL);
+    }
     wait(&status);
     return status != 0;
 }

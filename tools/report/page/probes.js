@@ -27,7 +27,8 @@ function fencesHeadline() {
 
 /** @param {string} probe */
 function coverageText(probe) {
-  return report.probe_sites.filter(sites => sites.probe === probe).map(({found, skipped}) =>
+  const listed = report.probe_sites.filter(sites => sites.probe === probe && sites.found);
+  return listed.map(({found, skipped}) =>
     `Found ${plural(found, 'instruction')}` +
     (skipped ? `, of which ${countText(skipped)} could not be probed.` : '.')).join('');
 }
