@@ -54,6 +54,9 @@ for my $name (qw(untouched only_read)) {
         "$name: pages that cost no RAM are listed apart";
 }
 
+ok +(grep { $_->{inspected_bytes} >= 19 * $BYTES } @{ story('higher_plateau')->{processes}[0]{snapshots} }),
+    'a peak that is only a little higher is seen if it lasts';
+
 my $report = story('reservations');
 is brief($report->{subject}), $narrow, 'reservations do not crowd out a small block';
 is $report->{untouched}[0]{bytes}, 4 << 30, 'and only an allowance of them is looked at';

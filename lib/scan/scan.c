@@ -2,8 +2,9 @@
  * When to look. A snapshot is taken
  *
  *   - as time passes, at intervals that grow with the run, within the budget;
- *   - before a peak is released: always if it is half as high again as any seen before, and
- *     otherwise while the allowance lasts, which is what short runs live on;
+ *   - before a peak is released: always if it is half as high again as any seen before, or an
+ *     eighth higher and has lasted long beside the cost of a look, and otherwise while the
+ * allowance lasts, which is what short runs live on;
  *   - at the end, and when the program asks.
  *
  * Hooks decide from the figures in `pace` without a lock. A stale one only moves a snapshot.
@@ -35,6 +36,7 @@ enum {
     HELPER_INTERVALS = 256, /* likewise, with a helper thread */
     LEAST_PEAK_BYTES = 256 << 10,
     LEAST_LOOK_BYTES = 64 << 10,
+    PLATEAU_LOOKS = 4, /* a peak has lasted long if this many looks would have taken no longer */
     FREE_TURNS = 2,
     TURN_BITS = 10,
     LABEL_BYTES = 256,
@@ -52,7 +54,9 @@ static _Alignas(64) _Atomic int64_t live_bytes, high_bytes;
 static _Alignas(64) struct pace {
     _Atomic uint64_t due_ns, spent_ns, snapshots;
     _Atomic int64_t allowance_bytes;
-    _Atomic int64_t largest_live_bytes;      /* at any snapshot */
+    _Atomic int64_t largest_live_bytes; /* at any snapshot */
+    _Atomic int64_t summit_bytes;       /* the most ever live, to within a 32nd */
+    _Atomic uint64_t summit_ns;
     _Atomic int64_t new_bytes;               /* allocated since the last */
     _Atomic uint64_t peak_rss_bytes, faults; /* as of the last */
     _Atomic uint64_t rss_bytes;
@@ -182,14 +186,16 @@ static bool has_turn(_Atomic uint32_t turns[1 << TURN_BITS], context_id context)
     return count <= FREE_TURNS || (!(count & (count - 1)) && __builtin_ctz(count) % 2 == 0);
 }
 
-static bool look_at_peak(int64_t high, const struct block *block)
+static bool look_at_peak(int64_t high, const struct block *block, uint64_t now_ns)
 {
     struct look look = {FROM_ALLOWANCE, .request = {"peak", .last_serial = block->serial},
                         .snapshots_before = pace.snapshots};
     struct pressure pressure = measure_pressure();
     uint64_t bytes = likely_snapshot_bytes(pressure);
-    bool record = (live_bytes > pace.largest_live_bytes * 3 / 2 && pace.new_bytes) ||
-                  pressure.peak_rss_bytes > pace.peak_rss_bytes * 3 / 2;
+    bool lasted = pace.summit_ns + PLATEAU_LOOKS * bytes / BYTES_PER_NS <= now_ns;
+    unsigned eighths = lasted ? 9 : 12;
+    bool record = (live_bytes > pace.largest_live_bytes / 8 * eighths && pace.new_bytes) ||
+                  pressure.peak_rss_bytes > pace.peak_rss_bytes / 8 * eighths;
     bool changed =
         pace.new_bytes >= high / 4 || (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 4;
     changed &= high >= (int64_t)pace.rss_bytes / 8;
@@ -227,6 +233,10 @@ void scan_after_allocation(block_id id, const struct block *block)
     if (pace.new_bytes < live)
         pace.new_bytes += weight;
     uint64_t now_ns = ledger_elapsed_ns(), kept_bytes = 0;
+    if (live > pace.summit_bytes + pace.summit_bytes / 32) {
+        pace.summit_bytes = live;
+        pace.summit_ns = now_ns;
+    }
     if (block->origin == BLOCK_RESIZED)
         kept_bytes = resized_bytes > BLOCK_LARGE_BYTES ? resized_bytes : BLOCK_LARGE_BYTES;
     resized_bytes = 0;
@@ -250,7 +260,7 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
             (rest < high - high / 16 || (block->bytes >= LEAST_LOOK_BYTES && weight >= high / 100));
         if (falling)
             high_bytes = rest;
-        if (!(falling && look_at_peak(high, block)) && !look_if_due(now_ns, block->serial))
+        if (!(falling && look_at_peak(high, block, now_ns)) && !look_if_due(now_ns, block->serial))
             look_at_free(id, block, now_ns);
     }
     atomic_fetch_sub_explicit(&live_bytes, weight, memory_order_relaxed);

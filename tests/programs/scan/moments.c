@@ -279,6 +279,16 @@ static void early_peak(void)
     fill(other(BYTES / 8), BYTES / 8, 0);
 }
 
+/* A fifth above a peak that has used up the allowance. */
+static void higher_plateau(void)
+{
+    uint32_t *large = fill(other(15 * BYTES), 15 * BYTES, 0);
+    free(fill(other(BYTES), BYTES, 0));
+    fill(subject(4 * BYTES), 4 * BYTES, 200);
+    usleep(200000);
+    free(large);
+}
+
 static void tiny(void)
 {
     fill(other(4 * BYTES), 4 * BYTES, 0);
@@ -430,7 +440,7 @@ static void races(void)
     X(pool) X(small_blocks) X(idle_child) X(busy_child) X(sleeps) X(terminated) X(killed) \
     X(traps) X(races) X(zero_pool) X(in_region) X(reserved) X(stale_pool) \
     X(partly_rewritten) X(given_back) X(reservations) X(mask) X(half_counted) X(half_constant) \
-    X(zeros_freed) X(filled_by_child) X(zeros_shared)
+    X(zeros_freed) X(filled_by_child) X(zeros_shared) X(higher_plateau)
 /* clang-format on */
 
 int main(int count, char **arguments)
