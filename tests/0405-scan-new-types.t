@@ -48,6 +48,7 @@ spew('cells.F90', <<'END');
 program cells
     integer(8), allocatable :: kinds(:)
     real(8), allocatable :: weights(:)
+    logical, save :: wet(2**19)
     real(8) :: draws(1024)
     allocate(kinds(2**21))
     allocate(weights(2**20))
@@ -55,13 +56,15 @@ program cells
         call random_number(draws)
         kinds(i * 2048 + 1 : i * 2048 + 2048) = int(60000 * [draws, draws**2])
         weights(i * 1024 + 1 : i * 1024 + 1024) = real(draws, 4)
+        wet(i * 512 + 1 : i * 512 + 512) = draws(:512) > 0.5
     end do
-    print *, sum(kinds), sum(weights)
+    print *, sum(kinds), sum(weights), count(wet)
 end
 END
 is_deeply [ map { $_->{advice} =~ s/;.*//r . " $_->{savable_bytes}" }
         @{ report(profile('--', compile({ cc => 'gfortran' }, "$SCRATCH/cells.F90"))->{folder})->{findings} } ],
-    [ 'try integer(int32) ' . 8 * $MIB, 'try real(real32) ' . 4 * $MIB ], 'Fortran has no uint16_t for 0..59999';
+    [ 'try integer(int32) ' . 8 * $MIB, 'try real(real32) ' . 4 * $MIB,
+        'try logical(int8) or integer(int8) ' . 1.5 * $MIB ], 'Fortran has no uint16_t for 0..59999';
 
 like profile('--', $program)->{err}, qr/never touched \(no RAM\): up to 68\.\d MiB at a time, at 3 sites/,
     'untouched memory adds up only where it is live together: the records and the larger block';

@@ -8,13 +8,15 @@ static const struct {
     const char *signed_names[INTEGER_WIDTHS];
     const char *unsigned_names[INTEGER_WIDTHS]; /* NULL in a language without such types */
     const char *single;
+    const char *flag; /* for 0 and 1, where an integer may not do */
 } types[DIALECTS] = {
     [DIALECT_C] = {{"int8_t", "int16_t", "int32_t", "int64_t"},
                    {"uint8_t", "uint16_t", "uint32_t", "uint64_t"},
                    "float"},
     [DIALECT_FORTRAN] = {{"integer(int8)", "integer(int16)", "integer(int32)", "integer(int64)"},
                          {NULL},
-                         "real(real32)"},
+                         "real(real32)",
+                         "logical(int8) or integer(int8)"},
     [DIALECT_NUMPY] = {{"np.int8", "np.int16", "np.int32", "np.int64"},
                        {"np.uint8", "np.uint16", "np.uint32", "np.uint64"},
                        "np.float32"},
@@ -44,6 +46,8 @@ enum dialect dialect_of_object(const struct object *object)
 
 struct number_type dialect_integer(enum dialect dialect, int64_t minimum, int64_t maximum)
 {
+    if (types[dialect].flag && minimum >= 0 && maximum <= 1)
+        return (struct number_type){types[dialect].flag, 1, false};
     bool is_signed = minimum < 0 || !types[dialect].unsigned_names[0];
     size_t order = 0;
     for (; order < INTEGER_WIDTHS - 1; order++) {

@@ -190,6 +190,19 @@ static void declared_fields(const struct content_figures *figures, const struct 
     }
 }
 
+/* Numbers that repeat in a pattern are rows, as of double[N][3]. A column can go, but not narrow.
+ */
+static void row_fields(const struct content_figures *figures, const struct declared_type *type,
+                       struct field_list *list)
+{
+    if (type->size < 4 || list->stride % type->size)
+        return;
+    for (uint64_t offset = 0; offset < list->stride; offset += type->size)
+        judge_member(figures, list,
+                     &(struct declared_member){NULL, type->name, DECLARED_OTHER, offset, type->size,
+                                               type->size});
+}
+
 bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
                  enum dialect dialect, struct field_list *list)
 {
@@ -202,11 +215,13 @@ bool fields_find(const struct content_figures *figures, const struct declared_ty
         guess_fields(figures, list);
     else if (declared->kind == DECLARED_STRUCT)
         declared_fields(figures, declared, list);
+    else
+        row_fields(figures, declared, list);
     /* Most records have a small counter or two, so guessed fields have to save more. */
-    bool constant = false;
+    bool constant = false, named = declared && declared->kind == DECLARED_STRUCT;
     for (size_t i = 0; i < list->count; i++)
         constant |= !list->fields[i].narrow_type;
     /* One field that is the whole record is a plain array. */
     return list->count && list->fields[0].size < list->stride &&
-           (declared || constant ? 8 : 4) * list->savable_bytes >= list->stride;
+           (named || constant ? 8 : 4) * list->savable_bytes >= list->stride;
 }

@@ -1,14 +1,22 @@
 #include "symbols/types.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "symbols/entry.h"
 
-enum { MAX_NESTING = 16 };
+enum { MAX_NESTING = 16, MAX_FLATTENED_ELEMENTS = 9 /* a 3 by 3 tensor */ };
 
 static bool is_struct(Dwarf_Die *type)
 {
     return dwarf_tag(type) == DW_TAG_structure_type || dwarf_tag(type) == DW_TAG_class_type;
+}
+
+static bool is_complex(Dwarf_Die *type)
+{
+    Dwarf_Word encoding;
+    return dwarf_tag(type) == DW_TAG_base_type && entry_number(type, DW_AT_encoding, &encoding) &&
+           encoding == DW_ATE_complex_float;
 }
 
 static bool is_standard_array(Dwarf_Die *type, Dwarf_Die *elements)
@@ -69,6 +77,8 @@ static enum declared_kind kind_of_number(Dwarf_Die *bare)
     switch (encoding) {
     case DW_ATE_float:
         return DECLARED_FLOAT;
+    case DW_ATE_complex_float:
+        return DECLARED_STRUCT;
     case DW_ATE_signed:
     case DW_ATE_signed_char:
         return DECLARED_SIGNED;
@@ -110,6 +120,24 @@ struct nesting {
 static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf_Die *holder,
                         struct nesting nesting);
 
+static const char *path_to(struct lookup *lookup, struct nesting nesting, const char *name)
+{
+    /* std::complex's only member says nothing. */
+    if (!name || !strcmp(name, "_M_value"))
+        return nesting.prefix;
+    return pool_format(&lookup->pool, "%s%s%s", nesting.prefix, *nesting.prefix ? "." : "", name);
+}
+
+static void add_leaf(struct lookup *lookup, struct declared_type *type,
+                     struct declared_member member)
+{
+    if (type->members.count == DECLARED_MAX_MEMBERS)
+        return;
+    member.name = lookup_keep(lookup, member.name);
+    member.type_name = lookup_keep(lookup, member.type_name);
+    *LIST_ADD(&lookup->model->pool, type->members) = member;
+}
+
 static void add_member(struct lookup *lookup, struct declared_type *type, Dwarf_Die *member,
                        struct nesting nesting)
 {
@@ -124,27 +152,52 @@ static void add_member(struct lookup *lookup, struct declared_type *type, Dwarf_
     offset += nesting.offset;
     if (offset > type->size || size > type->size - offset)
         return;
-    const char *name = dwarf_diename(member);
-    const char *path = pool_format(&lookup->pool, "%s%s%s", nesting.prefix,
-                                   name && *nesting.prefix ? "." : "", name ? name : "");
-    if (is_struct(&bare) && size == element_size && nesting.depth < MAX_NESTING) {
-        add_members(lookup, type, &bare, (struct nesting){path, offset, nesting.depth + 1});
+    const char *path = path_to(lookup, nesting, dwarf_diename(member));
+    const char *type_name = name_of(&lookup->pool, named, 0);
+    enum declared_kind kind = kind_of(bare);
+    uint64_t count = size / element_size;
+    if (count > MAX_FLATTENED_ELEMENTS || kind == DECLARED_CHAR || nesting.depth == MAX_NESTING) {
+        add_leaf(lookup, type,
+                 (struct declared_member){path, type_name,
+                                          kind == DECLARED_STRUCT ? DECLARED_OTHER : kind, offset,
+                                          size, element_size});
         return;
     }
-    *LIST_ADD(&lookup->model->pool, type->members) = (struct declared_member){
-        .name = lookup_keep(lookup, path),
-        .type_name = lookup_keep(lookup, name_of(&lookup->pool, named, 0)),
-        .kind = is_struct(&bare) ? DECLARED_OTHER : kind_of(bare),
-        .offset = offset,
-        .size = size,
-        .element_size = element_size,
-    };
+    for (uint64_t i = 0; i < count && type->members.count < DECLARED_MAX_MEMBERS; i++) {
+        const char *name =
+            count > 1 ? pool_format(&lookup->pool, "%s[%" PRIu64 "]", path, i) : path;
+        uint64_t at = offset + i * element_size;
+        if (kind == DECLARED_STRUCT)
+            add_members(lookup, type, &bare, (struct nesting){name, at, nesting.depth + 1});
+        else
+            add_leaf(
+                lookup, type,
+                (struct declared_member){name, type_name, kind, at, element_size, element_size});
+    }
+}
+
+static void add_complex_parts(struct lookup *lookup, struct declared_type *type, Dwarf_Die *number,
+                              struct nesting nesting)
+{
+    static const char *const parts[] = {"real", "imag"};
+    Dwarf_Word size;
+    if (dwarf_aggregate_size(number, &size) || size < COUNT_OF(parts))
+        return;
+    size /= COUNT_OF(parts);
+    const char *type_name =
+        pool_format(&lookup->pool, "part of %s", name_of(&lookup->pool, *number, 0));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        add_leaf(lookup, type,
+                 (struct declared_member){path_to(lookup, nesting, parts[i]), type_name,
+                                          DECLARED_FLOAT, nesting.offset + i * size, size, size});
 }
 
 static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf_Die *holder,
                         struct nesting nesting)
 {
     Dwarf_Die child;
+    if (is_complex(holder))
+        add_complex_parts(lookup, type, holder, nesting);
     ENTRY_EACH_CHILD (child, holder)
         if (type->members.count < DECLARED_MAX_MEMBERS &&
             (dwarf_tag(&child) == DW_TAG_member || dwarf_tag(&child) == DW_TAG_inheritance))
