@@ -60,6 +60,23 @@ like $text, qr/^grown +\+6\.0 MiB +constant +make_grid \(stages\.c:20\).*\n +4\.
 unlike $text, qr/make_rows/, 'text: not what is unchanged';
 like tool(qw(diff --all), $old, $new)->{out}, qr/^unchanged .*make_rows/m, 'unless --all';
 
+spew('three.c', <<'END');
+#include <stdlib.h>
+#include <string.h>
+void *volatile kept[3];
+int main(void)
+{
+#ifndef FIXED
+    kept[0] = memset(malloc(4 << 20), 4, 4 << 20);
+#endif
+    kept[1] = memset(malloc(2 << 20), 5, 2 << 20);
+    kept[2] = memset(malloc(3 << 20), 6, 3 << 20);
+}
+END
+is_deeply [ sort map { "$_->{status} $_->{old}{object}{context}[0]{line}" }
+        @{ diff(map { profile(compile("$SCRATCH/three.c", @$_))->{folder} } [], ['-DFIXED'])->{findings} } ],
+    [ 'gone 7', 'unchanged 10', 'unchanged 9' ], 'removing the first of three allocations is not blamed on the last';
+
 sub with_grid { return folder_of(scanned_profile({}, snapshot(1), contents(2, $_[0]))) }
 for my $case ([ 'grown', 900 << 10, 2 * MIB ], [ 'shrunk', 2 * MIB, 900 << 10 ],
     [ 'unchanged', 10_000_000, 10_100_000 ], [ 'grown', 10_000_000, 10_100_001 ], [ '', 40960, 409600 ])

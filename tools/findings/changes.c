@@ -1,9 +1,11 @@
 #include "findings/changes.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "findings/evidence.h"
+#include "findings/site_ids.h"
 #include "symbols/runtime.h"
 
 /* Runs of one build differ by the pages at a block's ends, and by what was sampled. */
@@ -39,13 +41,51 @@ static void add_change(struct pool *pool, struct changes *changes, const struct 
     changes->counts[change->kind]++;
 }
 
-static struct table findings_by_id(struct pool *pool, const struct report *report)
+/*
+ * Removing one allocation of a function hands its id to the next. So a finding that looks just as
+ * one of its family did is that one, and only the rest are matched by id alone.
+ */
+enum clue { BY_ID = 1, BY_LOOKS = 2 };
+static const unsigned rounds[] = {BY_ID | BY_LOOKS, BY_LOOKS, BY_ID};
+
+static void **slot_by_clues(struct pool *pool, struct table *table, const struct memory_site *site,
+                            unsigned clues)
 {
-    struct table table = {0};
-    LIST_EACH (site, report->memory->sites)
-        if ((*site)->shown)
-            *table_slot(pool, &table, (*site)->id, strlen((*site)->id)) = *site;
-    return table;
+    const char *key = clues & BY_ID ? site->id : "";
+    if (clues & BY_LOOKS)
+        key = pool_format(pool, "%s %" PRIx64 " %s %s %s", key, site_ids_family(site),
+                          pattern_names[site->shown->claim.pattern], site->advice.shape,
+                          site->advice.evidence);
+    return table_slot(pool, table, key, strlen(key));
+}
+
+static struct memory_site *partner_of(const struct table *partners, const struct memory_site *site)
+{
+    return table_find(partners, &site, sizeof(void *));
+}
+
+/* A table from each finding of either report to its match in the other. */
+static struct table match_findings(struct pool *pool, const struct report *before,
+                                   const struct report *after)
+{
+    struct table partners = {0};
+    for (size_t round = 0; round < COUNT_OF(rounds); round++) {
+        struct table waiting = {0};
+        LIST_EACH (site, before->memory->sites)
+            if ((*site)->shown && !partner_of(&partners, *site))
+                *slot_by_clues(pool, &waiting, *site, rounds[round]) = *site;
+        LIST_EACH (site, after->memory->sites) {
+            if (!(*site)->shown || partner_of(&partners, *site))
+                continue;
+            void **earlier = slot_by_clues(pool, &waiting, *site, rounds[round]);
+            if (!*earlier)
+                continue;
+            *table_slot(pool, &partners, site, sizeof(void *)) = *earlier;
+            *table_slot(pool, &partners, earlier, sizeof(void *)) = *site;
+            *earlier = NULL;
+        }
+    }
+    return partners;
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -77,11 +117,11 @@ struct changes changes_between(struct pool *pool, const struct report *before,
                                const struct report *after)
 {
     struct changes changes = {.before = before, .after = after};
-    struct table earlier = findings_by_id(pool, before), later = findings_by_id(pool, after);
+    struct table partners = match_findings(pool, before, after);
     LIST_EACH (site, after->memory->findings)
-        add_change(pool, &changes, table_find(&earlier, (*site)->id, strlen((*site)->id)), *site);
+        add_change(pool, &changes, partner_of(&partners, *site), *site);
     LIST_EACH (site, before->memory->findings) {
-        const struct memory_site *match = table_find(&later, (*site)->id, strlen((*site)->id));
+        const struct memory_site *match = partner_of(&partners, *site);
         if (!match || (match->minor && !after->options.all))
             add_change(pool, &changes, *site, match);
     }

@@ -50,15 +50,17 @@ static uint64_t mix_call(uint64_t hash, struct call_place call, const char *inne
     return mix_ordinal(hash, call.ordinal);
 }
 
-static uint64_t hash_of_path(const struct context *context)
+static uint64_t hash_of_path(const struct context *context, bool with_ordinals)
 {
     uint64_t hash = 0;
     const char *inner_function = NULL;
     frame_list path = context->stack;
     path.count = site_ids_depth(context);
     LIST_EACH (frame, path) {
+        struct call_place call = frame->call;
+        call.ordinal = with_ordinals ? call.ordinal : 0;
         if (frame->function)
-            hash = mix_call(mix_name(hash, frame->function), frame->call, inner_function);
+            hash = mix_call(mix_name(hash, frame->function), call, inner_function);
         else if (frame->binary)
             hash = XXH64(&frame->offset, sizeof frame->offset, mix_binary(hash, frame->binary));
         inner_function = frame->function;
@@ -69,14 +71,19 @@ static uint64_t hash_of_path(const struct context *context)
     return hash;
 }
 
-static uint64_t hash_of_object(const struct object *object)
+static uint64_t hash_of_object(const struct object *object, bool with_ordinals)
 {
     const struct variable *variable = object->variable;
     if (!variable)
-        return object->context ? hash_of_path(object->context) : 0;
+        return object->context ? hash_of_path(object->context, with_ordinals) : 0;
     uint64_t hash =
         mix_name(mix_binary(0, variable->binary), variable->symbol ? variable->symbol : "");
-    return mix_ordinal(hash, variable->ordinal);
+    return mix_ordinal(hash, with_ordinals ? variable->ordinal : 0);
+}
+
+uint64_t site_ids_family(const struct memory_site *site)
+{
+    return hash_of_object(site->object, false);
 }
 
 int site_ids_order(const struct memory_site *a, const struct memory_site *b)
@@ -121,7 +128,7 @@ static void set_id(struct memory_site *site, uint64_t hash)
 void site_ids_assign(struct memory_site **sites, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        set_id(sites[i], hash_of_object(sites[i]->object));
+        set_id(sites[i], hash_of_object(sites[i]->object, true));
     pool_sort(sites, count, sizeof(void *), compare_places);
     for (size_t first = 0, i = 1; i < count; i++)
         if (site_ids_order(sites[first], sites[i]))

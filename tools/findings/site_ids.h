@@ -17,6 +17,9 @@ void site_ids_assign(struct memory_site **sites, size_t count);
  */
 size_t site_ids_depth(const struct context *context);
 
+/* The same for sites whose ids differ only by the order of their calls, or of their variables. */
+uint64_t site_ids_family(const struct memory_site *site);
+
 int site_ids_order(const struct memory_site *a, const struct memory_site *b);
 
 #endif
