@@ -44,7 +44,8 @@ like check('10M', '--ignore', $_, $folder), qr/^1 .*^note: --ignore '.*' matches
     "--ignore '$_' matches nothing" for qw(load load.cpp:31 oad.cpp app), '';
 like check(qw(0 --ignore main --ignore tab*), $folder), qr/^0 .*^Ignored: 3 findings/ms,
     'callers and variables, by several globs';
-unlike check(qw(1M --ignore make_grid), $folder), qr/make_grid/, 'an accepted site is not blamed';
+like check(qw(1M --ignore make_grid), $folder), qr/^Ignored: 1 finding\n[^\n]*make_grid(?!.*make_grid)/ms,
+    'an accepted site is named, and not blamed';
 
 my $phases = folder_of(scanned_profile({}, snapshot(1), contents(2, 8 * MIB), contents(4, 2 * MIB),
     snapshot(2), contents(3, 7 * MIB)));

@@ -31,6 +31,33 @@ for my $case ([ 'filtered', 'is filtered' ], [ $unseen, 'heap blocks were not se
 like said(qw(check --max-savable 1G --allow-partial), folder_of(scanned_profile({}, @grid) =~ s/.*"end".*\n//r)),
     qr/^2 .*incomplete/, 'an incomplete profile cannot be allowed';
 
+like said('report', folder_of(scanned_profile({}, @grid) =~ s/"rss_bytes":104857600/"rss_bytes":83886080/r)),
+    qr/^The peak was 20\.0 MiB above every snapshot/m, 'a peak that no snapshot saw';
+unlike said('report', $whole), qr/above every snapshot/, 'and one that was seen';
+
+my $ranks = compile(spew("$SCRATCH/ranks.c", <<'END'));
+#include <stdlib.h>
+#include <string.h>
+char *volatile block;
+int main(int count, char **words)
+{
+    block = memset(malloc(4 << 20), atoi(words[1]), 4 << 20);
+    for (int i = 0; count > 2 && i < 4 << 20; i++)
+        block[i] = (char)rand();
+}
+END
+my ($zeros, $ones, $data) = map { profile($ranks, @$_)->{folder} } [0], [1], [ 0, 'random' ];
+like said('report', $zeros, $ones), qr/ constant .*\n.*, but with other values in 1 process/,
+    'zeros in one process and ones in another are not all zero';
+like said('report', $zeros, $data), qr/ zero .*the site holds real data in 1 process/s, 'nor are data in another';
+unlike said('report', $zeros, $zeros), qr/other values|real data/, 'processes that agree';
+
+like profile(qw(--probe div --probe-module nothing --), $ranks, 1)->{err}, qr/no module was probed/,
+    'a pattern that matches no module';
+my @shared = (qw(run -o shared -- sh -c), "$ranks 1; $ranks 2");
+like must($REDSPY, @shared)->{err}, qr/run redspy report \S*shared\n\z/, 'a run with a folder to itself';
+like must($REDSPY, @shared)->{err}, qr/run cd \S*shared && redspy report\n\z/, 'and one that shares it';
+
 my $crash = compile(spew("$SCRATCH/crash.c", <<'END'));
 #include <stdlib.h>
 #include <sys/prctl.h>

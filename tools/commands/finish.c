@@ -78,8 +78,11 @@ static bool store_results(const struct ended_run *run, struct model *model)
 
 static void print_summary(const struct ended_run *run, struct model *model)
 {
+    path_list all = {0};
+    paths_of_folder(&model->pool, run->folder, &all);
     if (model->processes.count)
-        text_write_summary(stderr, report_build(model, (struct report_options){0}), run->folder);
+        text_write_summary(stderr, report_build(model, (struct report_options){0}), run->folder,
+                           all.count > model->processes.count + model->empty_profiles);
     else
         message_print("this run left no profile in %s", run->folder);
 }

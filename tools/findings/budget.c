@@ -95,7 +95,7 @@ struct budget_verdict budget_judge(struct pool *pool, const struct report *repor
     LIST(struct budget_entry) counted = {0};
     LIST_EACH (site, report->memory->findings) {
         if (is_accepted(budget, *site)) {
-            verdict.findings_ignored++;
+            *LIST_ADD(pool, verdict.ignored) = *site;
             continue;
         }
         LIST_EACH (history, (*site)->processes)
@@ -108,8 +108,7 @@ struct budget_verdict budget_judge(struct pool *pool, const struct report *repor
         if (entry->history->process == verdict.process)
             *LIST_ADD(pool, verdict.entries) = *entry;
     LIST_EACH (entry, verdict.entries)
-        entry->advice = memory_advice_for(pool, &entry->history->claim,
-                                          model_element_type(entry->site->object));
+        entry->advice = memory_advise_site(pool, entry->site, entry->history);
     LIST_SORT(verdict.entries, compare_entries);
     return verdict;
 }

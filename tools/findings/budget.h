@@ -23,7 +23,8 @@ struct budget_entry {
 };
 
 struct budget_verdict {
-    size_t processes_over, findings_ignored;
+    size_t processes_over;
+    LIST(const struct memory_site *) ignored;
     /* The process that is furthest over the budget, or else nearest to it. */
     const struct process *process;
     uint64_t savable_bytes, allowed_bytes;

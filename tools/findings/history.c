@@ -138,13 +138,12 @@ static bool is_better(const struct verdict *a, const struct verdict *b)
                                   : patterns_merit(&a->claim) > patterns_merit(&b->claim);
 }
 
-static void conclude(struct pool *pool, struct history *history, const sighting_list *sightings,
-                     uint64_t most)
+static void conclude(struct pool *pool, struct history *history, const sighting_list *sightings)
 {
     struct verdict best = {0};
     unsigned steady = 0;
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
-        struct verdict verdict = weigh(sightings, pattern, most);
+        struct verdict verdict = weigh(sightings, pattern, history->resident_bytes);
         steady |= (unsigned)(verdict.reference && !verdict.fading) << pattern;
         if (is_better(&verdict, &best))
             best = verdict;
@@ -176,21 +175,21 @@ struct history history_judge(struct kin_index *kin, const void *site, const stru
     struct history history = {.process = process, .contents = contents, .contents_count = count};
     struct pool scratch = {0};
     sighting_list sightings = {0};
-    uint64_t most = 0, most_touched = 0;
+    uint64_t most_touched = 0;
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && contents[end]->snapshot &&
                contents[end]->snapshot == contents[first]->snapshot)
             end++;
         struct sighting *sighting = LIST_ADD(&scratch, sightings);
         see(sighting, kin, site, contents + first, end - first);
-        if (sighting->counts && sighting->total.resident_bytes > most)
-            most = sighting->total.resident_bytes;
+        if (sighting->counts && sighting->total.resident_bytes > history.resident_bytes)
+            history.resident_bytes = sighting->total.resident_bytes;
         if (sighting->total.resident_bytes >= most_touched) {
             most_touched = sighting->total.resident_bytes;
             history.untouched_bytes = sighting->untouched_bytes;
         }
     }
-    conclude(kin->pool, &history, &sightings, most);
+    conclude(kin->pool, &history, &sightings);
     pool_release(&scratch);
     return history;
 }

@@ -17,7 +17,8 @@ struct history {
     unsigned patterns;  /* 1 << pattern for each that holds beside it, and for itself */
     bool fading;        /* it no longer held when last seen */
     uint64_t snapshots_held, snapshots_live;
-    uint64_t site_blocks; /* all that were live then, whether or not it holds for them */
+    uint64_t site_blocks;    /* all that were live then, whether or not it holds for them */
+    uint64_t resident_bytes; /* the most at a moment that counts as evidence */
     uint64_t untouched_bytes;
     LIST(struct trend_point) trend;
     const struct contents *const *contents; /* what it was judged from */

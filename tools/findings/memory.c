@@ -1,6 +1,9 @@
 #include "findings/memory.h"
 
 #include "findings/site_ids.h"
+#include "findings/spread.h"
+
+enum { LEAST_MISSED_BYTES = 8 << 20 };
 
 struct builder {
     struct pool *pool;
@@ -47,6 +50,16 @@ static struct memory_site *site_of(struct builder *builder, const struct object 
     return *slot;
 }
 
+/* A constant in one process and zeros in another are a constant in each. */
+static bool shows_better(const struct history *a, const struct history *b)
+{
+    if (a->fading != b->fading)
+        return b->fading;
+    if (a->claim.savable_bytes != b->claim.savable_bytes)
+        return a->claim.savable_bytes > b->claim.savable_bytes;
+    return a->claim.pattern == PATTERN_CONSTANT && b->claim.pattern == PATTERN_ZERO;
+}
+
 static void add_history(struct pool *pool, struct memory_site *site, const struct history *history)
 {
     *LIST_ADD(pool, site->histories) = history;
@@ -55,10 +68,7 @@ static void add_history(struct pool *pool, struct memory_site *site, const struc
     if (!history->claim.savable_bytes)
         return;
     *LIST_ADD(pool, site->processes) = history;
-    const struct history *shown = site->shown;
-    if (!shown || (shown->fading != history->fading
-                       ? shown->fading
-                       : history->claim.savable_bytes > shown->claim.savable_bytes))
+    if (!site->shown || shows_better(history, site->shown))
         site->shown = history;
 }
 
@@ -129,7 +139,7 @@ static void add_finding(struct builder *builder, struct memory_site *site)
     bool all = builder->report->options.all;
     site->object = &claim->contents->object;
     site->savable_bytes = claim->savable_bytes;
-    site->advice = memory_advice_for(builder->pool, claim, model_element_type(site->object));
+    site->advice = memory_advise_site(builder->pool, site, site->shown);
     site->original = original ? &original->object : NULL;
     site->minor = is_minor(site->shown);
     if (site->minor && !all) {
@@ -221,7 +231,10 @@ static void choose_leader(struct memory_findings *memory, const struct model *mo
             raise_to(&saving_rss, (*snapshot)->rss_bytes);
     }
     memory->peak_is_elsewhere = saving_rss && rss - saving_rss > memory->savable_bytes / 2;
-    raise_to(&rss, memory->leader->peak_rss_bytes);
+    uint64_t peak = memory->leader->peak_rss_bytes;
+    if (rss && peak > rss + rss / 8 && peak > rss + LEAST_MISSED_BYTES)
+        memory->missed_peak_bytes = peak - rss;
+    raise_to(&rss, peak);
     memory->inspected_share = inspected < rss ? (double)inspected / (double)rss : rss != 0;
     memory->unseen_bytes =
         (uint64_t)((1 - memory->inspected_share) * (double)memory->leader->peak_rss_bytes);
@@ -254,6 +267,15 @@ const struct memory_findings *memory_findings_build(const struct report *report)
     memory->untouched_bytes = most_untouched(memory, model);
     choose_leader(memory, model);
     return memory;
+}
+
+struct memory_advice memory_advise_site(struct pool *pool, const struct memory_site *site,
+                                        const struct history *history)
+{
+    struct memory_advice advice =
+        memory_advice_for(pool, &history->claim, model_element_type(site->object));
+    spread_qualify(pool, site, &advice, history);
+    return advice;
 }
 
 bool memory_advise_array(struct pool *pool, const struct array_call *call, struct claim *claim,

@@ -40,8 +40,10 @@ struct memory_findings {
     struct memory_totals *totals;         /* by process index */
     /* The process that could save most, else the largest; NULL if none took a snapshot. */
     const struct process *leader;
-    uint64_t savable_bytes;    /* the leader's */
-    bool peak_is_elsewhere;    /* RSS was far higher at a time when little of that was live */
+    uint64_t savable_bytes; /* the leader's */
+    bool peak_is_elsewhere; /* RSS was far higher at a time when little of that was live */
+    uint64_t
+        missed_peak_bytes;     /* by which the leader's peak was above every snapshot, if by much */
     double inspected_share;    /* of the leader's RSS, in its largest snapshot */
     uint64_t unseen_bytes;     /* the rest of the leader's peak */
     uint64_t unreadable_bytes; /* the most that any of its snapshots had to skip */
@@ -54,6 +56,10 @@ const struct memory_findings *memory_findings_build(const struct report *report)
 struct memory_totals *memory_totals_new(struct pool *pool, const struct model *model);
 /* Adds a finding to its process's totals, if it counts there, and returns whether it does. */
 bool memory_totals_add(struct memory_totals *by_process, const struct history *history, bool all);
+
+/* What to change at a site, for one of the processes that have a finding there. */
+struct memory_advice memory_advise_site(struct pool *pool, const struct memory_site *site,
+                                        const struct history *history);
 
 /* What to change in an array that the API analysed. False if no pattern holds. */
 bool memory_advise_array(struct pool *pool, const struct array_call *call, struct claim *claim,

@@ -21,3 +21,34 @@ struct spread spread_of(const struct memory_site *finding)
     pool_release(&pool);
     return spread;
 }
+
+/* Zeros, constants and sequences, which are all advised to keep no array. */
+static bool drops_contents(const struct history *history)
+{
+    return history->claim.savable_bytes && history->claim.pattern <= PATTERN_SEQUENCE;
+}
+
+static bool holds_the_same(const struct claim *a, const struct claim *b)
+{
+    return a->pattern == b->pattern && (a->pattern != PATTERN_CONSTANT ||
+                                        a->contents->constant_bits == b->contents->constant_bits);
+}
+
+void spread_qualify(struct pool *pool, const struct memory_site *site, struct memory_advice *advice,
+                    const struct history *advised)
+{
+    if (!drops_contents(advised))
+        return;
+    uint64_t with_data = 0, with_other_values = 0;
+    LIST_EACH (other, site->histories)
+        if (!drops_contents(*other) || ((*other)->fading && !advised->fading))
+            with_data += (*other)->resident_bytes >= advised->claim.savable_bytes / 4;
+        else
+            with_other_values += !holds_the_same(&advised->claim, &(*other)->claim);
+    if (with_other_values)
+        advice->evidence = pool_format(pool, "%s, but with other values in %s", advice->evidence,
+                                       phrase_plural(with_other_values, "process").text);
+    if (with_data)
+        advice->change = pool_format(pool, "the site holds real data in %s; for the rest: %s",
+                                     phrase_plural(with_data, "process").text, advice->change);
+}

@@ -11,4 +11,8 @@ struct spread {
 
 struct spread spread_of(const struct memory_site *finding);
 
+/* Amends the advice for one process of a site, where it would lose what other processes hold. */
+void spread_qualify(struct pool *pool, const struct memory_site *site, struct memory_advice *advice,
+                    const struct history *advised);
+
 #endif

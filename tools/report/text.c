@@ -51,14 +51,14 @@ static void write_quoted(FILE *out, struct pool *pool, const char *path)
     }
 }
 
-void text_write_summary(FILE *out, const struct report *report, const char *folder)
+void text_write_summary(FILE *out, const struct report *report, const char *folder, bool shared)
 {
     struct terminal terminal = terminal_open(out, report, true);
     write_sections(&terminal);
     struct model *model = report->model;
-    fprintf(out, "%sredspy: for the full report, run%s redspy report ", terminal.dim,
-            terminal.plain);
-    write_quoted(out, &model->pool,
-                 model->processes.count == 1 ? model->processes.items[0]->file_name : folder);
-    fputc('\n', out);
+    bool one = model->processes.count == 1;
+    fprintf(out, "%sredspy: for the full report, run%s %s ", terminal.dim, terminal.plain,
+            one || !shared ? "redspy report" : "cd");
+    write_quoted(out, &model->pool, one ? model->processes.items[0]->file_name : folder);
+    fputs(one || !shared ? "\n" : " && redspy report\n", out);
 }

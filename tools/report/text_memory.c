@@ -23,7 +23,7 @@ static void write_evidence(const struct terminal *terminal, const struct memory_
     const struct claim *claim = &history->claim;
     fprintf(terminal->out, "    %s, %s, ", phrase_cut(site->advice.shape, 100).text,
             phrase_safe(site->advice.evidence).text);
-    if (history->snapshots_live)
+    if (history->snapshots_held)
         fprintf(terminal->out, "in %" PRIu64 " of %s", history->snapshots_held,
                 phrase_plural(history->snapshots_live, "snapshot").text);
     else
@@ -104,6 +104,10 @@ static void write_blind_share(const struct terminal *terminal)
                 "%s%s of the peak was not inspected%s: code, stacks, mapped files, scattered small "
                 "blocks, or memory freed between snapshots\n",
                 terminal->warning, phrase_size(memory->unseen_bytes).text, terminal->plain);
+    else if (memory->missed_peak_bytes)
+        fprintf(terminal->out,
+                "%sThe peak was %s above every snapshot%s; --every SECONDS takes more\n",
+                terminal->warning, phrase_size(memory->missed_peak_bytes).text, terminal->plain);
 }
 
 static void write_untouched(const struct terminal *terminal)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "findings/probes.h"
 #include "profile/ledger.h"
 #include "report/text_memory.h"
 #include "symbols/runtime.h"
@@ -207,6 +208,20 @@ static void write_notices(struct caveats *caveats)
     pool_release(&pool);
 }
 
+static void write_idle_probes(struct caveats *caveats)
+{
+    const struct report *report = caveats->terminal->report;
+    if (report->probes->division_coverage.sites.searched ||
+        report->probes->fence_coverage.sites.searched)
+        return;
+    LIST_EACH (process, report->model->processes)
+        if ((*process)->probed && (*process)->complete && !(*process)->notices.count) {
+            write_caveat(caveats,
+                         phrase_safe("no module was probed; does --probe-module match one?"));
+            return;
+        }
+}
+
 void text_caveats(const struct terminal *terminal)
 {
     struct caveats caveats = {terminal, 0, terminal->summary ? SUMMARY_CAVEATS : REPORT_CAVEATS};
@@ -214,6 +229,7 @@ void text_caveats(const struct terminal *terminal)
         caveats.limit = SIZE_MAX;
     write_incomplete(&caveats);
     write_notices(&caveats);
+    write_idle_probes(&caveats);
     write_gaps(&caveats);
     if (caveats.count > caveats.limit)
         fprintf(terminal->out, "%snote:%s %zu more; 'redspy report --all' shows every one\n",

@@ -37,10 +37,15 @@ static void write_headline(const struct terminal *terminal, const struct budget 
                 phrase_plural(processes, "process").text);
 }
 
+static size_t shown_of(const struct terminal *terminal, size_t count)
+{
+    return count < SHOWN_ENTRIES || terminal->report->options.all ? count : SHOWN_ENTRIES;
+}
+
 static void write_entries(const struct terminal *terminal, const struct budget_verdict *verdict)
 {
     size_t count = verdict->entries.count;
-    size_t shown = count < SHOWN_ENTRIES || terminal->report->options.all ? count : SHOWN_ENTRIES;
+    size_t shown = shown_of(terminal, count);
     for (size_t i = 0; i < shown; i++) {
         const struct memory_site *site = verdict->entries.items[i].site;
         const struct claim *claim = &verdict->entries.items[i].history->claim;
@@ -60,9 +65,14 @@ static void write_entries(const struct terminal *terminal, const struct budget_v
 static void write_notes(const struct terminal *terminal, const struct budget *budget,
                         const struct budget_verdict *verdict)
 {
-    if (verdict->findings_ignored)
+    if (verdict->ignored.count)
         fprintf(terminal->out, "Ignored: %s\n",
-                phrase_plural(verdict->findings_ignored, "finding").text);
+                phrase_plural(verdict->ignored.count, "finding").text);
+    for (size_t i = 0; i < shown_of(terminal, verdict->ignored.count); i++) {
+        const struct memory_site *site = verdict->ignored.items[i];
+        fprintf(terminal->out, "    %9s  %-10s %s\n", phrase_size(site->savable_bytes).text,
+                pattern_names[site->shown->claim.pattern], terminal_place(site->object).text);
+    }
     if (terminal->report->memory->hidden_findings)
         fprintf(terminal->out, "Not counted without --all: %s, small or fading\n",
                 phrase_plural(terminal->report->memory->hidden_findings, "finding").text);

@@ -44,7 +44,7 @@ function spreadFigure(finding) {
 
 /** @param {Finding} finding */
 function findingDetail(finding) {
-  const held = finding.snapshots_live
+  const held = finding.snapshots_held
     ? `in ${finding.snapshots_held} of ${plural(finding.snapshots_live, 'snapshot')}`
     : 'when it was freed';
   return [
