@@ -40,6 +40,15 @@ for my $case ((map { [ $_, 'complete', exit => 5 ] } qw(exit exit_in_thread _exi
         "the profile is $state" for [], ['with_threads'];
 }
 
+unharmed($processes, 'forking_in_vfork_child');
+
+# The helper thread of REDSPY_EVERY.
+my %helped = (with => { REDSPY_EVERY => 0.001 }, timeout => 20);
+unharmed(\%helped, $processes, 'becoming_user_in_child');
+unharmed(\%helped, build({ output => 'with-jemalloc' }, 'processes.c', @{ $ALLOCATORS{jemalloc} }),
+    'forking_without_spare_stack');
+unharmed({ %helped, says => qr/recording stops at a seccomp filter/ }, $processes, 'confining_all_threads');
+
 for my $case (qw(watching_children ignoring_children)) {
     my $run = preloaded($processes, $case);
     is_deeply [ @$run{qw(out exit)} ], [ "done\n", 0 ], "$case: the host sees no child";
@@ -64,6 +73,7 @@ my $run = run('sh', '-c', "{ LD_PRELOAD=$LIBRARY REDSPY_OUTPUT=closed $files clo
     . ' { cat; echo >answer; }; } 3>&1');
 like $run->{out}, qr/\Aredspy: .*\nanswered: 1\ndone\n\z/s, 'a pipe gets the summary and ends when the host closes stderr';
 ok scalar witnesses({ folder => 'closed' }), 'with the library at work';
+ok +(grep { $_->{label} eq 'peak' } records('closed', 'snapshot')), 'and the scan goes on';
 
 same('chdir', { with => { REDSPY_OUTPUT => 'relative' }, proof => sub { witnesses({ folder => 'relative' }) } },
     $files, 'moving');

@@ -67,11 +67,13 @@ for my $how (sort keys %expected) {
         [ $how eq 'failed-exec' ? 110 : sum0 @{ $expected{$how} } ], 'one finding';
 }
 
-$result = probed('div,fence', $endings, 'SIGKILL');
-my ($interim) = @{ $result->{report}{divisions} };
-is_deeply [ $result->{signal}, 0 + $interim->{exact}, $interim->{divisors}[0]{value} ], [ 9, 0, 2 ],
-    'SIGKILL leaves interim counts, marked inexact';
-ok $interim->{executions} >= 1 && $interim->{executions} < 1100, 'which are not too high';
+for my $how (qw(failed-exec-SIGKILL SIGKILL)) {
+    $result = probed('div,fence', $endings, $how);
+    my ($interim) = @{ $result->{report}{divisions} };
+    is_deeply [ $result->{signal}, 0 + $interim->{exact}, $interim->{divisors}[0]{value} ], [ 9, 0, 2 ],
+        "$how leaves interim counts, marked inexact";
+    ok $interim->{executions} > 100 && $interim->{executions} < 1100, 'which are from its last second';
+}
 like tool('report', $result->{folder})->{out}, qr/\A(?!.*(Fences|sites? found)).*^Divisions: at least/ms,
     'and are shown, with no false zero beside them';
 

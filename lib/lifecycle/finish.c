@@ -41,6 +41,14 @@ struct ending_plan {
     bool goes_on;    /* the program may yet run for long */
 };
 
+static void go_on(void)
+{
+    scan_resume();
+    probes_resume();
+    registers_resume();
+    scanned = false;
+}
+
 static void carry_out(void *argument)
 {
     const struct ending_plan *plan = argument;
@@ -55,17 +63,15 @@ static void carry_out(void *argument)
     scanned = true;
     if (plan->extent == SCAN_ONLY)
         return;
-    probes_finish(plan->ending);
+    probes_finish(plan->ending == ENDING_EXIT && !plan->goes_on);
     registers_flush();
     profile_end(plan->ending, plan->signal_number);
     if (plan->extent == SUMMARIZE)
         summary_print(plan->next != RUNNING);
     if (plan->next == RUNNING)
         profile_resume();
-    if (plan->goes_on) {
-        registers_resume();
-        scanned = false;
-    }
+    if (plan->goes_on)
+        go_on();
 }
 
 static bool take_turn(void)
@@ -150,8 +156,7 @@ static void resume(void *unused)
 {
     (void)unused;
     profile_resume();
-    registers_resume();
-    scanned = false;
+    go_on();
 }
 
 void finish_take_back(void)

@@ -9,6 +9,7 @@
 #include "lifecycle/finish.h"
 #include "probes/cancellation.h"
 #include "probes/probes.h"
+#include "scan/ticker.h"
 #include "state/health.h"
 #include "state/session.h"
 #include "state/termination.h"
@@ -137,4 +138,5 @@ void sandbox_before_filter(const struct sock_fprog *filter)
     environment_call_off_run();
     termination_unwatch();
     session_stop_and_wait();
+    ticker_stop();
 }

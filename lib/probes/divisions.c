@@ -144,7 +144,7 @@ void divisions_write(void)
     lock_release(&writing);
 }
 
-void divisions_restart_in_child(void)
+void divisions_resume(void)
 {
     interim_due_ns = FIRST_INTERIM_NS;
 }

@@ -8,6 +8,7 @@
 #include "probes/stepping.h"
 #include "probes/stubs.h"
 #include "probes/traps.h"
+#include "profile/profile.h"
 #include "state/settings.h"
 
 struct start {
@@ -59,20 +60,25 @@ void probes_restart_in_child(void)
     if (!started)
         return;
     meter_restart_in_child();
-    divisions_restart_in_child();
+    divisions_resume();
     stepping_restart_in_child();
 }
 
-void probes_finish(enum ending ending)
+void probes_finish(bool is_exit)
 {
     if (!started)
         return;
     divisions_write();
     fences_write();
-    if (ending == ENDING_EXIT)
+    if (is_exit)
         stubs_check_called();
     if (profile_exists())
         loader_write_coverage();
+}
+
+void probes_resume(void)
+{
+    divisions_resume();
 }
 
 static void take_patches_out(void *unused)

@@ -2,7 +2,7 @@
 #ifndef REDSPY_PROBES_PROBES_H
 #define REDSPY_PROBES_PROBES_H
 
-#include "profile/profile.h"
+#include <stdbool.h>
 
 /* Outside a session, on the main thread, at the end of the library's constructor. */
 void probes_start(void);
@@ -11,7 +11,8 @@ void probes_start(void);
 void probes_restart_in_child(void);
 
 /* In a session, as the image ends. A failed exec goes on, and ends again later. */
-void probes_finish(enum ending ending);
+void probes_finish(bool is_exit);
+void probes_resume(void);
 
 /* Outside a session, before the library stops for good: takes the patches out. */
 void probes_stop(void);

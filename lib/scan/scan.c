@@ -12,6 +12,7 @@
 #include "scan/scan.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include "analysis/refusal.h"
@@ -45,7 +46,7 @@ enum {
 static struct lock lock; /* one look at a time */
 static _Atomic enum lineage lineage;
 static _Atomic uint32_t peak_lookers;
-static _Atomic bool started;
+static _Atomic bool started, finished;
 static __thread uint64_t resized_bytes; /* of the block that this thread is resizing */
 
 /* Bytes in recorded blocks, with samples scaled up. */
@@ -73,6 +74,11 @@ static struct pressure measure_pressure(void)
     struct rusage usage = {0};
     system_call(SYS_getrusage, RUSAGE_SELF, &usage);
     return (struct pressure){(uint64_t)usage.ru_maxrss * 1024, (uint64_t)usage.ru_minflt};
+}
+
+static bool is_looking(void)
+{
+    return started && !finished && profile_is_writable();
 }
 
 enum funding { UNCOUNTED, FROM_ALLOWANCE, FROM_BUDGET };
@@ -241,7 +247,7 @@ void scan_after_allocation(block_id id, const struct block *block)
         kept_bytes = resized_bytes > BLOCK_LARGE_BYTES ? resized_bytes : BLOCK_LARGE_BYTES;
     resized_bytes = 0;
     stale_mark(id, block, kept_bytes, now_ns);
-    if (started && profile_is_writable())
+    if (is_looking())
         look_if_due(now_ns, 0);
 }
 
@@ -250,7 +256,7 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
     int64_t weight = (int64_t)inventory_block_weight(block), high = high_bytes,
             rest = live_bytes - weight;
     resized_bytes = resizing ? block->bytes : 0;
-    if (started && !resizing && profile_is_writable()) {
+    if (!resizing && is_looking()) {
         /* Or another thread's snapshot of the peak would miss this block. */
         if (peak_lookers && block->bytes >= BLOCK_LARGE_BYTES)
             session_try(LEDGER_DETECTION, wait_for_look, NULL);
@@ -272,7 +278,7 @@ static void tick(void)
     uint64_t now_ns = ledger_elapsed_ns(), bytes = likely_snapshot_bytes(measure_pressure());
     struct look look = {(int64_t)bytes <= pace.allowance_bytes ? FROM_ALLOWANCE : FROM_BUDGET,
                         .request = {"periodic"}};
-    if (!started || !profile_is_writable() || now_ns - last_ns < now_ns / HELPER_INTERVALS ||
+    if (!is_looking() || now_ns - last_ns < now_ns / HELPER_INTERVALS ||
         (look.funding == FROM_BUDGET && !budget_covers(bytes, now_ns)))
         return;
     last_ns = now_ns;
@@ -292,10 +298,8 @@ static void open_files_early(void *unused)
     inventory_prepare();
 }
 
-void scan_start(void)
+static void begin_looking(void)
 {
-    if (!settings.scan)
-        return;
     if (profile_exists() || settings.every_seconds > 0)
         session_run(LEDGER_SETUP, open_files_early, NULL);
     struct pressure pressure = measure_pressure();
@@ -307,11 +311,28 @@ void scan_start(void)
                          .peak_rss_bytes = pressure.peak_rss_bytes,
                          .faults = pressure.faults};
     started = true;
-    int error = settings.every_seconds > 0
-                    ? ticker_start((uint64_t)(settings.every_seconds * 1e9), tick)
-                    : 0;
+    finished = false;
+}
+
+static void start_helper(void)
+{
+    int error =
+        session_owns_process() ? ticker_start((uint64_t)(settings.every_seconds * 1e9), tick) : 0;
     if (error)
         session_run(LEDGER_SETUP, warn_of_no_helper, &error);
+}
+
+void scan_start(void)
+{
+    if (!settings.scan)
+        return;
+    begin_looking();
+    if (settings.every_seconds <= 0)
+        return;
+    start_helper();
+    /* Starting a thread allocates. In a child, that must follow the allocator's own fork handler,
+     * which is registered by now. */
+    pthread_atfork(NULL, NULL, start_helper);
 }
 
 void scan_note_fork(void)
@@ -324,7 +345,8 @@ void scan_restart_in_child(void)
 {
     peak_lookers = 0;
     lineage = LINEAGE_CHILD;
-    scan_start();
+    if (settings.scan)
+        begin_looking();
 }
 
 void scan_finish(enum ending ending)
@@ -336,8 +358,12 @@ void scan_finish(enum ending ending)
     if (profile_is_writable() && (profile_exists() || !idle))
         look_in_turn(&(struct look){UNCOUNTED, .request = {labels[ending]}});
     /* What destructors free has just been seen. */
-    if (ending != ENDING_EXEC)
-        started = false;
+    finished = ending != ENDING_EXEC;
+}
+
+void scan_resume(void)
+{
+    finished = false;
 }
 
 struct demand {

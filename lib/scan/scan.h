@@ -16,6 +16,7 @@ void scan_restart_in_child(void);
 
 /* In a session, as the image ends. A failed exec goes on, and ends again later. */
 void scan_finish(enum ending ending);
+void scan_resume(void);
 
 /* redspy_snapshot. Outside a session. */
 int scan_snapshot(const struct machine_frame *caller, const char *label);

@@ -1,6 +1,8 @@
 #include "scan/ticker.h"
 
 #include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 
 #include "base/proc.h"
 #include "base/system.h"
@@ -9,6 +11,12 @@
 
 enum { LONELINESS_CHECK_NS = 200000000 };
 
+/* setuid and its kin wait until every thread has handled this signal of glibc's. */
+enum { SETXID_SIGNAL = __SIGRTMIN + 1 };
+
+static pthread_t thread;
+static _Atomic uint32_t stopping;
+static _Atomic pid_t running_in; /* the process that has the thread, or 0 */
 static uint64_t period;
 static void (*on_tick)(void);
 
@@ -24,9 +32,9 @@ static void check_loneliness(void *alone)
 
 static void *run(void *unused)
 {
-    static const _Atomic uint32_t never;
+    system_restore_signals(~(SIGNAL_BIT(SETXID_SIGNAL) | SIGNAL_BIT(SIGSYS)));
     uint64_t next_tick = system_now_ns() + period, next_check = 0;
-    for (bool alone = false; !alone;) {
+    for (bool alone = false; !alone && !stopping;) {
         uint64_t now = system_now_ns();
         if (now >= next_tick) {
             on_tick();
@@ -35,7 +43,7 @@ static void *run(void *unused)
             session_run(LEDGER_DETECTION, check_loneliness, &alone);
             next_check = now + LONELINESS_CHECK_NS;
         } else {
-            system_wait(&never, 0, (next_tick < next_check ? next_tick : next_check) - now);
+            system_wait(&stopping, 0, (next_tick < next_check ? next_tick : next_check) - now);
         }
     }
     return unused;
@@ -45,11 +53,22 @@ int ticker_start(uint64_t period_ns, void (*tick)(void))
 {
     period = period_ns;
     on_tick = tick;
-    pthread_t thread;
     signal_mask host_mask = system_block_signals();
     int error = pthread_create(&thread, NULL, run, NULL);
     if (!error)
-        pthread_detach(thread);
+        running_in = system_process_id();
     system_restore_signals(host_mask);
     return error;
+}
+
+void ticker_stop(void)
+{
+    stopping = true;
+    if (atomic_exchange(&running_in, 0) != system_process_id())
+        return;
+    system_wake(&stopping, 1);
+    int host_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_state);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(host_state, NULL);
 }

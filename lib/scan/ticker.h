@@ -5,9 +5,12 @@
 #include <stdint.h>
 
 /*
- * Calls `tick` every `period_ns` from a thread with all signals blocked, which ends once it is the
- * last. Outside a session. Returns 0 or an errno value.
+ * Calls `tick` every `period_ns` from a thread with the host's signals blocked, which ends once it
+ * is the last. Outside a session. Returns 0 or an errno value.
  */
 int ticker_start(uint64_t period_ns, void (*tick)(void));
+
+/* Ends the thread for good, if there is one, and waits for that. Outside a session. */
+void ticker_stop(void);
 
 #endif

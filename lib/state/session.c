@@ -26,6 +26,7 @@ static struct lock fork_turn;
 
 static _Atomic pid_t owner;
 static _Atomic bool stopped;
+static __thread bool forks_unseen; /* this fork is by a process that our state does not describe */
 static locale_t c_locale;
 
 struct job {
@@ -58,11 +59,11 @@ bool session_owns_process(void)
 void session_before_fork(void)
 {
     this_thread.forking = true;
-    /* In the child of a raw clone the gates may count threads that were not copied. */
-    if (!session_owns_process()) {
-        session_stop();
+    /* In the child of a raw clone the gates may count threads that were not copied, and in that of
+     * vfork they are the parent's. */
+    forks_unseen = !session_owns_process();
+    if (forks_unseen)
         return;
-    }
     if (!__libc_single_threaded)
         lock_acquire(&fork_turn);
     gate_close(&long_sessions);
@@ -73,6 +74,11 @@ void session_before_fork(void)
 void session_after_fork(bool in_child)
 {
     this_thread.forking = false;
+    if (forks_unseen) {
+        if (in_child)
+            session_stop();
+        return;
+    }
     if (!stopped && in_child) {
         long_sessions.state = all_sessions.state = 0;
         owner = system_process_id();

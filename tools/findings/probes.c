@@ -25,12 +25,13 @@ static void **slot_of(struct merger *merger, struct table *table, const struct p
     return table_slot(merger->pool, table, &key, sizeof key);
 }
 
-static void merge_count(struct probe_count *sum, const struct probe_count *count)
+static void merge_count(struct probe_count *sum, const struct probe_count *count,
+                        const struct process *process)
 {
     if (count->executions > sum->executions || !sum->context)
         sum->context = count->context;
     sum->executions = add(sum->executions, count->executions);
-    sum->exact &= count->exact;
+    sum->exact &= count->exact && process->complete; /* else it may have run on uncounted */
 }
 
 static void add_process(struct pool *pool, probed_processes *list, const struct process *process)
@@ -52,7 +53,7 @@ static void merge_division(struct merger *merger, const struct process *process,
     }
     struct division *sum = &finding->division;
     add_process(merger->pool, &finding->processes, process);
-    merge_count(&sum->count, &division->count);
+    merge_count(&sum->count, &division->count, process);
     sum->power_of_two = add(sum->power_of_two, division->power_of_two);
     LIST_EACH (divisor, division->divisors)
         *LIST_ADD(merger->pool, sum->divisors) = *divisor;
@@ -90,7 +91,7 @@ static void merge_fence(struct merger *merger, const struct process *process,
     }
     struct fence *sum = &finding->fence;
     add_process(merger->pool, &finding->processes, process);
-    merge_count(&sum->count, &fence->count);
+    merge_count(&sum->count, &fence->count, process);
     if (overrules(fence, sum)) {
         sum->verdict = fence->verdict;
         sum->reason = fence->reason;

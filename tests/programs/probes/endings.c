@@ -36,7 +36,9 @@ int main(int count, char **arguments)
         _exit(0);
     if (!strcmp(how, "SIGTERM"))
         raise(SIGTERM);
-    if (!strcmp(how, "SIGKILL")) {
+    if (!strcmp(how, "failed-exec-SIGKILL"))
+        execv("/", again);
+    if (strstr(how, "SIGKILL")) {
         usleep(1100 * 1000);
         work(1000);
         raise(SIGKILL);

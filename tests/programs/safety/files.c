@@ -79,6 +79,7 @@ static void replacing_stderr(void)
 static void closing_stderr(void)
 {
     fclose(stderr);
+    free(filled(32 * MIB));
     struct pollfd answer = {.fd = open("answer", O_RDWR), .events = POLLIN};
     SAY("answered: %d\n", poll(&answer, 1, 10 * 1000));
 }

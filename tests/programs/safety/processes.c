@@ -1,4 +1,6 @@
 /* The ways in which processes begin and end. Each witness has a name of its own. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
@@ -175,6 +177,52 @@ static void ignoring_children(void)
     signal(SIGCHLD, SIG_IGN);
 }
 
-CASES(CASE(image), CASE(threaded_fork), CASE(idle_child), CASE(spawning), CASE(raw_forks),
-      CASE(replacing), CASE(daemons), CASE(main_thread_exits), CASE(ending),
-      CASE(watching_children), CASE(ignoring_children))
+static void becoming_user_in_child(void)
+{
+    pid_t child = fork();
+    if (!child)
+        _exit(setuid(getuid()));
+    SAY("status %d\n", status_of(child));
+}
+
+/* With a new size, no stack is reused, and a thread started in the child must allocate. */
+static void forking_without_spare_stack(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 16 * MIB);
+    CHECK(pthread_setattr_default_np(&attributes) == 0);
+    becoming_user_in_child();
+}
+
+static void forking_in_vfork_child(void)
+{
+    /* NOLINTBEGIN(clang-analyzer-*): it is the subject */
+    pid_t child = vfork();
+    if (!child)
+        _exit(fork() < 0);
+    /* NOLINTEND(clang-analyzer-*) */
+    CHECK(status_of(child) == 0);
+}
+
+/* Forbids a call that only redspy makes, in every thread, and then waits for all to end. */
+static void confining_all_threads(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrusage, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    witness("before");
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                  &(struct sock_fprog){sizeof steps / sizeof *steps, steps}) == 0);
+    usleep(50 * 1000);
+    SAY("confined\n");
+    pthread_exit(NULL);
+}
+
+CASES(CASE(becoming_user_in_child), CASE(forking_without_spare_stack), CASE(forking_in_vfork_child),
+      CASE(confining_all_threads), CASE(image), CASE(threaded_fork), CASE(idle_child),
+      CASE(spawning), CASE(raw_forks), CASE(replacing), CASE(daemons), CASE(main_thread_exits),
+      CASE(ending), CASE(watching_children), CASE(ignoring_children))
