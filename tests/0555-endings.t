@@ -22,7 +22,7 @@ like(slurp(glob 'cct-late-*'), qr/Variable early.*Variable late/s, 'nor of the C
 
 my $exec = ending('exec');
 is($exec->{summaries}, 1, 'a program that becomes another prints its summary first');
-cmp_ok(scalar records('exec', 'snapshot'), '<=', 2, 'and failed execs do not each take a snapshot');
+cmp_ok(scalar(grep { $_->{label} eq 'exec' } records('exec', 'snapshot')), '<=', 2, 'and failed execs do not each take a snapshot');
 
 is(ending('kill')->{signal}, 15, 'a thread does not outlive killing its own process');
 

@@ -55,10 +55,10 @@ static void carry_out(void *argument)
     /* A search of PATH fails to exec many times in a row. */
     bool is_retry =
         plan->ending == ENDING_EXEC && scanned_ns && system_now_ns() - scanned_ns < EXEC_RETRY_NS;
-    if (settings.scan && !scanned && !is_retry) {
+    bool scans = settings.scan && !scanned && !is_retry;
+    if (scans) {
         scan_finish(plan->ending);
         profile_note_news();
-        scanned_ns = system_now_ns();
     }
     scanned = true;
     if (plan->extent == SCAN_ONLY)
@@ -68,6 +68,8 @@ static void carry_out(void *argument)
     profile_end(plan->ending, plan->signal_number);
     if (plan->extent == SUMMARIZE)
         summary_print(plan->next != RUNNING);
+    if (scans)
+        scanned_ns = system_now_ns(); /* only now, as a summary can take seconds */
     if (plan->next == RUNNING)
         profile_resume();
     if (plan->goes_on)

@@ -1,7 +1,6 @@
 #include "commands/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -43,9 +43,8 @@ static sigset_t awaited_signals(void)
     return set;
 }
 
-static struct child_end wait_for(pid_t child, char *const *command, const sigset_t *awaited)
+static struct child_end wait_for(pid_t child, struct witness witness, const sigset_t *awaited)
 {
-    struct witness witness = witness_start(command);
     int status = 0;
     struct rusage usage = {0};
     while (wait4(child, &status, WNOHANG, &usage) == 0) {
@@ -65,8 +64,9 @@ static struct child_end wait_for(pid_t child, char *const *command, const sigset
 
 int child_run(char *const *command, struct child_end *end)
 {
-    int failure[2], error = 0;
-    if (pipe2(failure, O_CLOEXEC))
+    /* The child is told when to go, and answers with the error if it cannot. */
+    int channel[2], error = 0;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel))
         return errno;
     sigset_t awaited = awaited_signals(), inherited_mask;
     sigprocmask(SIG_BLOCK, &awaited, &inherited_mask);
@@ -74,22 +74,28 @@ int child_run(char *const *command, struct child_end *end)
     sighandler_t inherited_action = signal(SIGCHLD, SIG_DFL);
     pid_t child = fork();
     if (child == 0) {
+        close(channel[0]);
+        if (recv(channel[1], &error, sizeof error, 0) <= 0)
+            _exit(126);
         signal(SIGCHLD, inherited_action);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         setenv("REDSPY_MAIN_PID", phrase_format("%d", getpid()).text, 1);
         execvp(command[0], command);
         error = errno;
-        _exit(write(failure[1], &error, sizeof error) < 0 ? 126 : 127);
+        _exit(write(channel[1], &error, sizeof error) < 0 ? 126 : 127);
     }
     if (child < 0)
         error = errno;
-    close(failure[1]);
+    close(channel[1]);
     if (child > 0) {
-        *end = wait_for(child, command, &awaited);
-        if (read(failure[0], &error, sizeof error) != sizeof error)
+        /* The witness must be there before the command can send a signal. */
+        struct witness witness = witness_start(command);
+        send(channel[0], &error, sizeof error, MSG_NOSIGNAL);
+        *end = wait_for(child, witness, &awaited);
+        if (read(channel[0], &error, sizeof error) != sizeof error)
             error = 0;
     }
-    close(failure[0]);
+    close(channel[0]);
     return error;
 }
 

@@ -184,8 +184,11 @@ struct history history_judge(struct kin_index *kin, const void *site, const stru
         see(sighting, kin, site, contents + first, end - first);
         if (sighting->counts && sighting->total.resident_bytes > history.resident_bytes)
             history.resident_bytes = sighting->total.resident_bytes;
-        if (sighting->total.resident_bytes >= most_touched) {
-            most_touched = sighting->total.resident_bytes;
+        /* Not its resident bytes: they leave out pages that it shares, or that cannot be told. */
+        uint64_t bytes = sighting->total.bytes, untouched = sighting->untouched_bytes;
+        uint64_t touched = bytes > untouched ? bytes - untouched : 0;
+        if (touched >= most_touched) {
+            most_touched = touched;
             history.untouched_bytes = sighting->untouched_bytes;
         }
     }

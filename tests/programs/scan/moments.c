@@ -360,7 +360,9 @@ static void zeros_shared(void)
 {
     int ends[2];
     char byte;
-    fill(subject(BYTES), BYTES, 1);
+    uint32_t *array = subject(BYTES);
+    snapshots(1); /* as a periodic one may, while it is still untouched */
+    fill(array, BYTES, 1);
     if (pipe(ends))
         exit(6);
     if (!fork())
