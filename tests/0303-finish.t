@@ -37,7 +37,7 @@ my ($module) = records($folder, 'module');
 my $writer = fork // die "fork: $!";
 if (!$writer) {
     open my $out, '>>', $file or POSIX::_exit(1);
-    for (my $id = 1 << 20; !-e 'stop'; $id++) {
+    for (my $id = 1 << 20; !-e 'stop' && $id < (1 << 20) + 20_000; $id++) {
         syswrite $out, context(id => $id, module => $module->{id}, offset => $id) .
             array_call(name => "n$id", context => $id);
         Time::HiRes::sleep(0.0005);

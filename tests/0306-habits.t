@@ -71,7 +71,7 @@ is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [ 3, 4 ], 'no path m
 spew('redspy.node.5.jsonl', sample_profile(pid => 5));
 is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [5], 'also under a bare preload';
 mkdir 'out';
-utime 2e9, 2e9, spew('out/redspy.node.6.jsonl', sample_profile(pid => 6));
+utime time + 1000, time + 1000, spew('out/redspy.node.6.jsonl', sample_profile(pid => 6));
 is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [6], 'and in a folder of any name';
 
 sub on_terminal {

@@ -10,7 +10,7 @@ my %aside = (says => qr/\Aredspy: .*nothing will be recorded\n\z/, with => { RED
     proof => sub { !witnesses(@_) });
 
 # Old sanitizer runtimes do not fit the address spaces of new kernels.
-my @fixed_layout = qw(setarch -R);
+my @fixed_layout = run(qw(setarch -R true))->{exit} ? () : qw(setarch -R);
 
 sub with_library {
     return run(@fixed_layout, 'env', "LD_PRELOAD=$LIBRARY", @_);

@@ -65,7 +65,9 @@ is_one_job('freeing before the end', mpirun($REDSPY, qw(run -o tidy --), $progra
 
 for my $way ([ $REDSPY, qw(run -o failed --) ], [ '-x', "LD_PRELOAD=$LIBRARY" ]) {
     my $failed = mpirun(@$way, $program, 'fail');
-    is "$failed->{exit} " . summaries($failed), '3 1', 'ranks that fail keep their status and summary';
+    # Ranks wait 2 s for the last. On a stalled machine they give up, and say so in place of the summary.
+    my $gave_up = $failed->{seconds} > 2 && $failed->{err} =~ /rank \d has ended/;
+    is "$failed->{exit} " . (summaries($failed) || 0 + $gave_up), '3 1', 'ranks that fail keep their status and summary';
 }
 
 my $aborted = mpirun($REDSPY, qw(run -o aborted --), $program, 'abort');

@@ -31,7 +31,7 @@ for my $damage ([ '"rss_bytes":', '"rss_bytes":-' ], [ '"rss_bytes":', '"rss_byt
 like tool(qw(finish --run 0123456789abcdef), folder_of($many[0] . "damaged\n", @many))->{err},
     qr/damaged record.*and 59 other processes/s, 'a summary goes on without it';
 
-# The second profile is a pipe, which is fed once the terminal shows something, or patience ends.
+# The second profile is a pipe, which is fed once the terminal shows its turn, or patience ends.
 my $terminal = <<'END';
 import os, pty, select, sys
 patience, text, *command = sys.argv[1:]
@@ -39,7 +39,10 @@ pid, screen = pty.fork()
 if not pid:
     os.execvp(command[0], command)
 with open("slow", "w") as pipe:
-    select.select([screen], [], [], float(patience))
+    shown = b""
+    while b"2 of 2" not in shown and select.select([screen], [], [], float(patience))[0]:
+        shown += os.read(screen, 4096)
+    sys.stdout.buffer.write(shown)
     pipe.write(open(text).read())
 try:
     while piece := os.read(screen, 4096):

@@ -62,13 +62,16 @@ $(FAULTY_LIBRARY): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) $(BUILD)/obj/tests/programs
 # ---- Suites. TESTS=tests/NAME.t runs one.
 
 TESTS ?= $(wildcard tests/*.t) $(UNITS) $(ASAN_UNITS) $(TSAN_UNITS)
-PROVE := MAKEFLAGS= MAKELEVEL= prove -j$(JOBS) -Itests/lib
+
+# What failed is told last, where the end of a log still has it.
+prove = @MAKEFLAGS= MAKELEVEL= prove -j$(JOBS) -Itests/lib $1 2>$(BUILD)/$@.log; \
+	status=$$?; cat $(BUILD)/$@.log >&2; exit $$status
 
 test: all units sanitized $(FAULTY_LIBRARY)
-	$(PROVE) $(TESTS)
+	$(call prove,$(TESTS))
 
 test-hosts: all sanitized-tool
-	$(PROVE) tests/hosts/*.t
+	$(call prove,tests/hosts/*.t)
 
 # ---- Benchmarks: each tests/bench/NAME.pl prints its figures beside their targets.
 

@@ -164,7 +164,8 @@ static void on_tick(int number, siginfo_t *info, void *context)
         found |= frames[i] == page;
     strange += !found;
     by_register(3);
-    handled++;
+    if (++handled < 3000)
+        ualarm(100, 0); /* not periodic, or a slow handler would starve main */
 }
 
 static NOINLINE void storm(void)
@@ -173,7 +174,7 @@ static NOINLINE void storm(void)
     backtrace(&first, 1);
     page = __builtin_return_address(0);
     handle(SIGALRM, on_tick);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+    ualarm(100, 0);
     uint64_t rounds = 0;
     for (; handled < 3000; rounds++) {
         strange += by_register(3) != 29;

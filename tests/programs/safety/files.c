@@ -115,15 +115,16 @@ static void size_limit(void)
     many_records();
 }
 
-static void do_nothing(int number)
+static void interrupt_again(int number)
 {
     (void)number;
+    ualarm(100, 0);
 }
 
 static void interruptions(void)
 {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt_again}, NULL);
+    ualarm(100, 0);
     many_records();
 }
 

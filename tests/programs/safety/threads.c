@@ -23,10 +23,11 @@ static volatile sig_atomic_t handled;
 
 static void allocate_in_handler(int number)
 {
-    (void)number;
     churn();
     if (handled++ % 100 == 0)
         witness("handler");
+    if (number == SIGALRM)
+        ualarm(1000, 0); /* not periodic, or a slow handler would starve its thread */
 }
 
 /* The handler interrupts redspy and its mapping hooks, but never the allocator itself. */
@@ -34,7 +35,7 @@ static void handler_allocates(void)
 {
     char *block = filled(LARGE);
     signal(SIGALRM, allocate_in_handler);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
+    ualarm(1000, 0);
     while (handled < 300) {
         munmap(mapped(LARGE), LARGE);
         analyse("interrupted", block);

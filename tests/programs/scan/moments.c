@@ -372,7 +372,8 @@ static void zeros_shared(void)
 static void sleeps(void)
 {
     fill(subject(BYTES), BYTES, 200);
-    usleep(600000);
+    for (int nap = 0; nap < 12; nap++) /* a stall of the machine swallows only one */
+        usleep(50000);
     pthread_exit(NULL);
 }
 
