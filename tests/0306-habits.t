@@ -73,6 +73,9 @@ is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [5], 'also under a b
 mkdir 'out';
 utime time + 1000, time + 1000, spew('out/redspy.node.6.jsonl', sample_profile(pid => 6));
 is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [6], 'and in a folder of any name';
+utime time + 2000, time + 2000, spew('out/redspy.node.7.jsonl');
+is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [6], 'an empty file is no run';
+is tool(qw(finish -q out))->{exit}, 0, 'and does not spoil its folder';
 
 sub on_terminal {
     return must({ env => { TERM => 'xterm', @_ } }, '/usr/bin/python3', '-c',

@@ -44,6 +44,12 @@ like check('10M', '--ignore', $_, $folder), qr/^1 .*^note: --ignore '.*' matches
     "--ignore '$_' matches nothing" for qw(load load.cpp:31 oad.cpp app), '';
 like check(qw(0 --ignore main --ignore tab*), $folder), qr/^0 .*^Ignored: 3 findings/ms,
     'callers and variables, by several globs';
+like check('10%', folder_of(scanned_profile({}, snapshot(1), contents(2, 40 << 20)),
+    scanned_profile({ pid => 101 }, snapshot(1), contents(2, 50 << 20))
+        =~ s/"peak_rss_bytes":\d+/'"peak_rss_bytes":' . (6000 << 20)/er), '--allow-partial'),
+    qr/^1 .*could save 40\.0 MiB/, 'a site that is small in a huge process still counts in another';
+is_deeply [ map { $_->{id} } @{ report('--raw-names', "$ROOT/tests/formats/version-1.jsonl")->{findings} } ],
+    [ map { $_->{id} } @{ report("$ROOT/tests/formats/version-1.jsonl")->{findings} } ], 'ids do not depend on --raw-names';
 like check(qw(1M --ignore make_grid), $folder), qr/^Ignored: 1 finding\n[^\n]*make_grid(?!.*make_grid)/ms,
     'an accepted site is named, and not blamed';
 

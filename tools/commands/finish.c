@@ -149,6 +149,7 @@ enum status finish_run(const struct ended_run *run)
         (is_rank ? paths_of_rank : paths_of_run)(&model.pool, run->folder, run->id, &files);
     else
         paths_of_folder(&model.pool, run->folder, &files);
+    paths_drop_empty(&files, &model.empty_profiles);
     if (!run->quiet)
         progress_start();
     bool succeeded = read_profiles(run, &files, &model);

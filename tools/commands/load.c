@@ -15,6 +15,8 @@ static path_list find_profiles(const struct arguments *arguments, char *const *p
     if (count ? !paths_expand(arguments->pool, paths, count, &files, skipped)
               : !paths_of_newest_run(arguments->pool, &files))
         exit(STATUS_TROUBLE);
+    if (!count)
+        paths_drop_empty(&files, skipped);
     return files;
 }
 

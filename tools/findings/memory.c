@@ -23,12 +23,12 @@ struct site_contents {
 static void **region_slot(struct builder *builder, const struct context *context)
 {
     size_t depth = context ? site_ids_depth(context) : 0;
-    if (!context || depth == context->stack.count)
+    if (!context || depth == context->normal_stack.count)
         return NULL;
     uint64_t *key = pool_allocate(builder->pool, 2 * depth, sizeof *key);
     for (size_t i = 0; i < depth; i++) {
-        key[2 * i] = (uintptr_t)context->stack.items[i].binary;
-        key[2 * i + 1] = context->stack.items[i].offset;
+        key[2 * i] = (uintptr_t)context->normal_stack.items[i].binary;
+        key[2 * i + 1] = context->normal_stack.items[i].offset;
     }
     return table_slot(builder->pool, &builder->regions, key, 2 * depth * sizeof *key);
 }
@@ -141,7 +141,9 @@ static void add_finding(struct builder *builder, struct memory_site *site)
     site->savable_bytes = claim->savable_bytes;
     site->advice = memory_advise_site(builder->pool, site, site->shown);
     site->original = original ? &original->object : NULL;
-    site->minor = is_minor(site->shown);
+    site->minor = true;
+    LIST_EACH (history, site->processes)
+        site->minor &= is_minor(*history);
     if (site->minor && !all) {
         memory->hidden_findings++;
         return;

@@ -19,7 +19,7 @@ struct memory_site {
     uint64_t savable_bytes;                 /* that of `shown` */
     struct memory_advice advice;
     const struct object *original; /* what a duplicate equals, if that is another site */
-    bool minor; /* under 1% of its process's peak RSS, or mostly faded: listed only with --all */
+    bool minor; /* under 1% of peak RSS, or mostly faded, in each process: listed only with --all */
 
     uint64_t untouched_bytes; /* the most of any process */
 };

@@ -26,13 +26,13 @@ static uint64_t mix_binary(uint64_t hash, const struct binary *binary)
 
 size_t site_ids_depth(const struct context *context)
 {
-    for (size_t i = 0; i < context->stack.count; i++) {
-        const struct frame *frame = &context->stack.items[i];
+    for (size_t i = 0; i < context->normal_stack.count; i++) {
+        const struct frame *frame = &context->normal_stack.items[i];
         if (frame->function &&
             (strstr(frame->function, "._omp_fn.") || strstr(frame->function, "omp_outlined")))
             return i + 1;
     }
-    return context->stack.count;
+    return context->normal_stack.count;
 }
 
 static uint64_t mix_ordinal(uint64_t hash, unsigned ordinal)
@@ -54,7 +54,7 @@ static uint64_t hash_of_path(const struct context *context, bool with_ordinals)
 {
     uint64_t hash = 0;
     const char *inner_function = NULL;
-    frame_list path = context->stack;
+    frame_list path = context->normal_stack;
     path.count = site_ids_depth(context);
     LIST_EACH (frame, path) {
         struct call_place call = frame->call;
@@ -66,7 +66,7 @@ static uint64_t hash_of_path(const struct context *context, bool with_ordinals)
         inner_function = frame->function;
     }
     /* Only their numbers tell apart the OpenMP regions of one function. */
-    if (path.count < context->stack.count && inner_function)
+    if (path.count < context->normal_stack.count && inner_function)
         hash = mix_text(hash, inner_function, strlen(inner_function));
     return hash;
 }
@@ -116,7 +116,7 @@ static int compare_places(const void *left, const void *right)
         return first->line != second->line ? ORDER(first->line, second->line)
                                            : ORDER(first->offset, second->offset);
     if (a->object->context && b->object->context)
-        return compare_paths(&a->object->context->stack, &b->object->context->stack);
+        return compare_paths(&a->object->context->normal_stack, &b->object->context->normal_stack);
     return 0;
 }
 

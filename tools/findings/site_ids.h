@@ -12,7 +12,7 @@
 void site_ids_assign(struct memory_site **sites, size_t count);
 
 /*
- * The frames of a context that make its site. In an OpenMP region they end at the region's own
+ * The normalized frames of a context that make its site. In an OpenMP region they end at the region's own
  * function, since the first thread gets there by another path than the rest.
  */
 size_t site_ids_depth(const struct context *context);

@@ -84,6 +84,7 @@ struct context {
 
     /* These are set for named contexts, once symbols are resolved. */
     frame_list stack;                    /* with inlined frames and normalized names; not empty */
+    frame_list normal_stack; /* the same, but normalized even where raw names are wanted */
     const struct frame *own;             /* the innermost that is no allocator's or runtime's */
     const struct declared_type *element; /* T, if this is an allocation by std::allocator<T> */
 };

@@ -46,8 +46,7 @@ static bool list_folder(struct pool *pool, const char *folder, const char *patte
     return true;
 }
 
-/* A process that is killed just as it creates its profile must not spoil the others'. */
-static void drop_empty_files(path_list *found, size_t *skipped)
+void paths_drop_empty(path_list *found, size_t *skipped)
 {
     size_t kept = 0;
     LIST_EACH (file, *found) {
@@ -70,7 +69,7 @@ static bool expand(struct pool *pool, const char *path, path_list *found, size_t
                       strerror(errno));
         return false;
     }
-    drop_empty_files(found, skipped);
+    paths_drop_empty(found, skipped);
     if (!S_ISDIR(status.st_mode))
         *LIST_ADD(pool, *found) = path;
     if (!found->count)
@@ -196,7 +195,7 @@ bool paths_of_newest_run(struct pool *pool, path_list *files)
         list_folder(pool, *folder, PROFILE_NAME, S_IFREG, &found);
         LIST_EACH (file, found) {
             struct stat status;
-            if (stat(*file, &status) || status.st_mtim.tv_sec < latest.tv_sec ||
+            if (stat(*file, &status) || !status.st_size || status.st_mtim.tv_sec < latest.tv_sec ||
                 (status.st_mtim.tv_sec == latest.tv_sec && status.st_mtim.tv_nsec < latest.tv_nsec))
                 continue;
             latest = status.st_mtim;

@@ -34,4 +34,7 @@ void paths_of_rank(struct pool *pool, const char *folder, const char *run, path_
  * it. Fails, having said so, if there is none. */
 bool paths_of_newest_run(struct pool *pool, path_list *files);
 
+/* A process that is killed just as it creates its profile must not spoil the others'. */
+void paths_drop_empty(path_list *found, size_t *skipped);
+
 #endif

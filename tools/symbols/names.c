@@ -161,8 +161,14 @@ static void build_stack(struct pool *pool, struct context *context, bool raw)
             *LIST_ADD(pool, context->stack) =
                 (struct frame){.binary = location->binary, .offset = location->offset};
     }
-    if (!raw)
+    if (raw) {
+        LIST_EACH (frame, context->stack)
+            *LIST_ADD(pool, context->normal_stack) = *frame;
+        normalize(pool, &context->normal_stack, context->partial);
+    } else {
         normalize(pool, &context->stack, context->partial);
+        context->normal_stack = context->stack;
+    }
     context->own = own_frame(&context->stack);
     context->element = element_of(context);
 }
