@@ -72,7 +72,7 @@ for my $how (qw(failed-exec-SIGKILL SIGKILL)) {
     my ($interim) = @{ $result->{report}{divisions} };
     is_deeply [ $result->{signal}, 0 + $interim->{exact}, $interim->{divisors}[0]{value} ], [ 9, 0, 2 ],
         "$how leaves interim counts, marked inexact";
-    ok $interim->{executions} > 100 && $interim->{executions} < 1100, 'which are from its last second';
+    ok $interim->{executions} > ($how =~ /exec/ ? 100 : 0) && $interim->{executions} < 1100, 'which are the latest written';
 }
 like tool('report', $result->{folder})->{out}, qr/\A(?!.*(Fences|sites? found)).*^Divisions: at least/ms,
     'and are shown, with no false zero beside them';

@@ -28,6 +28,9 @@ for my $case ([ 'filtered', 'is filtered' ], [ $unseen, 'heap blocks were not se
     like said(qw(check --max-savable 1M), $folder), qr/^1 Over.*\Q$doubt/s, 'but a failure';
     like said('diff', $whole, $folder), qr/^note: in the new run, .*\Q$doubt/m, 'and a note in a diff';
 }
+like said(qw(check --max-savable 1G), folder_of(scanned_profile({}, record('notice', topic => 'probes', message => 'a stub'), @grid))),
+    qr/^0 Within/, 'a notice about probes is no doubt of the scan';
+is report($whole)->{savable_bytes}, 8 * MIB, 'JSON has the headline figure';
 like said(qw(check --max-savable 1G --allow-partial), folder_of(scanned_profile({}, @grid) =~ s/.*"end".*\n//r)),
     qr/^2 .*incomplete/, 'an incomplete profile cannot be allowed';
 
@@ -74,6 +77,7 @@ int main(void)
 END
 my $crashed = profile(qw(--probe div --), $crash);
 is $crashed->{signal}, 6, 'a crash is passed on';
+is report($crashed->{folder})->{processes}[0]{signal}, 6, 'and is in the JSON';
 for my $text ($crashed->{err}, tool('report', $crashed->{folder})->{out}) {
     my ($seconds, $mib) = $text =~ /^redspy: crash \(pid \d+\), ([\d.]+) s, peak RSS ([\d.]+) MiB/m;
     ok $seconds >= 0.3 && $mib >= 64, 'with its true time and peak' or diag $text;

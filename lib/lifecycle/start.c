@@ -100,7 +100,8 @@ static void warn_of_blind_spots(const char *unwinder_error)
 {
     const struct module *allocator = module_at((uintptr_t)host.earlier_malloc);
     if (allocator) {
-        profile_notice("heap blocks were not seen: the malloc of %s comes before redspy's",
+        profile_notice(NOTICE_GENERAL,
+                       "heap blocks were not seen: the malloc of %s comes before redspy's",
                        allocator->path);
         log_warn("heap blocks cannot be seen: the malloc of %s comes before redspy's; %s",
                  allocator->path,
@@ -108,7 +109,7 @@ static void warn_of_blind_spots(const char *unwinder_error)
                                        : "put libredspy.so first in LD_PRELOAD or the link order");
     }
     if (unwinder_error) {
-        profile_notice("calling contexts have one frame only: %s", unwinder_error);
+        profile_notice(NOTICE_GENERAL, "calling contexts have one frame only: %s", unwinder_error);
         log_warn("calling contexts will have one frame only: %s", unwinder_error);
     }
 }

@@ -99,7 +99,8 @@ static void stop_trapping(const char *cause)
         found |= images_stop_trapping(image);
     may_trap = false;
     if (found)
-        profile_notice("probes that rely on traps were taken out, since the program %s", cause);
+        profile_notice(NOTICE_PROBES,
+                       "probes that rely on traps were taken out, since the program %s", cause);
 }
 
 static struct image *add(const struct link_map *map, bool running, struct wishes wishes)
@@ -118,7 +119,7 @@ static struct image *add(const struct link_map *map, bool running, struct wishes
         return NULL;
     }
     if (wanted && image->obstacle && !image->listed)
-        profile_notice("%s is not probed in full: %s", image->path, image->obstacle);
+        profile_notice(NOTICE_PROBES, "%s is not probed in full: %s", image->path, image->obstacle);
     image->listed = wanted;
     if (image->sets_signals)
         stop_trapping("has code that sets signal masks or handlers without libc");
@@ -186,7 +187,8 @@ void loader_start(const struct wishes *wishes)
     user_wishes = *wishes;
     may_trap = true;
     if (settings.probes && !watch_loader())
-        profile_notice("libraries that are loaded later are not probed: the dynamic loader's "
+        profile_notice(NOTICE_PROBES,
+                       "libraries that are loaded later are not probed: the dynamic loader's "
                        "_dl_debug_state could not be hooked");
     add(executable->link_map, true,
         (struct wishes){.hooks = wishes->hooks, .hook_count = wishes->hook_count});

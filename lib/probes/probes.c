@@ -32,7 +32,8 @@ static void patch_modules(void *argument)
 {
     const struct start *start = argument;
     if (start->obstacle) {
-        profile_notice("no instruction is probed and no stub is hooked: %s", start->obstacle);
+        profile_notice(NOTICE_PROBES, "no instruction is probed and no stub is hooked: %s",
+                       start->obstacle);
         return;
     }
     loader_start(&start->wishes);

@@ -85,8 +85,8 @@ static void consider(const struct symbol *symbol, void *argument)
     }
     const char *name = stub_count < MAX_STUBS ? heap_copy_text(HEAP_PROBES, symbol->name) : NULL;
     if (!name) {
-        profile_notice("the stub %s is not hooked: there are more than %d", symbol->name,
-                       MAX_STUBS);
+        profile_notice(NOTICE_PROBES, "the stub %s is not hooked: there are more than %d",
+                       symbol->name, MAX_STUBS);
         return;
     }
     memmove(hooks + at + 1, hooks + at, (stub_count - at) * sizeof hooks[0]);
@@ -125,7 +125,8 @@ void stubs_check_hooked(void)
 {
     for (size_t i = 0; i < stub_count; i++)
         if (!hooked_site(&hooks[i]))
-            profile_notice("the stub %s could not be hooked%s; remove it and link with -lredspy",
+            profile_notice(NOTICE_PROBES,
+                           "the stub %s could not be hooked%s; remove it and link with -lredspy",
                            names[i], hooks[i].client ? "" : ", as it shares its code with another");
 }
 
@@ -134,7 +135,8 @@ void stubs_check_called(void)
     for (size_t i = 0; i < stub_count && finder_edition == profile_edition(); i++) {
         const struct site *site = hooked_site(&hooks[i]);
         if (site && !site->stray_executions)
-            profile_notice("the stub %s was never called; optimisers delete calls to an empty "
+            profile_notice(NOTICE_PROBES,
+                           "the stub %s was never called; optimisers delete calls to an empty "
                            "function, so mark it __attribute__((weak))",
                            names[i]);
     }

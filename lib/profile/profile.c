@@ -135,7 +135,7 @@ bool record_commit(struct record *record)
     return written;
 }
 
-void profile_notice(const char *format, ...)
+void profile_notice(enum notice_topic topic, const char *format, ...)
 {
     char message[1024];
     va_list arguments;
@@ -145,6 +145,7 @@ void profile_notice(const char *format, ...)
 
     struct record record;
     record_begin(&record, "notice");
+    record_text(&record, "topic", topic == NOTICE_PROBES ? "probes" : "general");
     record_text(&record, "message", message);
     record_commit(&record);
 }
@@ -156,7 +157,7 @@ void profile_end(enum ending ending, int signal_number)
         return;
     const char *loss = health_first_loss();
     if (loss)
-        profile_notice("%s", loss);
+        profile_notice(NOTICE_GENERAL, "%s", loss);
 
     enum ledger_account previous = ledger_switch(LEDGER_CHANNEL);
     lock_acquire(&lock);

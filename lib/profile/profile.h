@@ -33,8 +33,10 @@ bool profile_is_writable(void);
 void profile_note_news(void);
 uint64_t profile_count_news(void);
 
+enum notice_topic { NOTICE_GENERAL, NOTICE_PROBES /* casts no doubt on the scan */ };
+
 /* Tells the report's reader of something that redspy could not do or see. Creates the file. */
-PRINTF_LIKE(1) void profile_notice(const char *format, ...);
+PRINTF_LIKE(2) void profile_notice(enum notice_topic topic, const char *format, ...);
 
 /* These write nothing where there is no file. profile_resume takes back an end. */
 void profile_end(enum ending ending, int signal_number);

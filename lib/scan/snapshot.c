@@ -59,10 +59,11 @@ static void close_workspace(void)
 {
     struct survey *survey = &workspace->survey;
     if (!survey->residency.has_pagemap && is_first_notice(&residency_noticed_in))
-        profile_notice("the scan cannot read /proc/self/pagemap, so it leaves out zeroed pages "
+        profile_notice(NOTICE_GENERAL,
+                       "the scan cannot read /proc/self/pagemap, so it leaves out zeroed pages "
                        "and forked children");
     if (survey->error && is_first_notice(&refusal_noticed_in))
-        profile_notice("the scan cannot read memory: process_vm_writev: %s",
+        profile_notice(NOTICE_GENERAL, "the scan cannot read memory: process_vm_writev: %s",
                        system_error_text(-survey->error));
     residency_close(&survey->residency);
 }

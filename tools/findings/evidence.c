@@ -1,7 +1,5 @@
 #include "findings/evidence.h"
 
-#include <string.h>
-
 #include "base/phrase.h"
 #include "findings/memory.h"
 
@@ -38,14 +36,9 @@ static uint64_t most_inspected(const struct model *model)
 clause_list evidence_doubts(struct pool *pool, const struct report *report)
 {
     clause_list doubts = {0};
-    struct table seen = {0};
-    LIST_EACH (process, report->model->processes)
-        LIST_EACH (notice, (*process)->notices) {
-            void **slot = table_slot(pool, &seen, *notice, strlen(*notice));
-            if (!*slot)
-                *LIST_ADD(pool, doubts) = *notice;
-            *slot = pool;
-        }
+    LIST_EACH (notice, report->notices)
+        if (!notice->about_probes)
+            *LIST_ADD(pool, doubts) = notice->message;
     uint64_t inspected = most_inspected(report->model), peak = report->peak_rss_bytes;
     if (report->memory->leader && inspected < peak / 2 && peak - inspected > USUALLY_UNSEEN_BYTES)
         *LIST_ADD(pool, doubts) =

@@ -52,6 +52,12 @@ struct memory_findings {
 /* Never NULL. */
 const struct memory_findings *memory_findings_build(const struct report *report);
 
+/* MODEL_UNKNOWN if no process took a snapshot. */
+static inline uint64_t memory_headline_bytes(const struct memory_findings *memory)
+{
+    return memory->leader ? memory->savable_bytes : MODEL_UNKNOWN;
+}
+
 /* Empty totals, by process index. */
 struct memory_totals *memory_totals_new(struct pool *pool, const struct model *model);
 /* Adds a finding to its process's totals, if it counts there, and returns whether it does. */

@@ -1,5 +1,7 @@
 #include "findings/report.h"
 
+#include <string.h>
+
 #include "base/progress.h"
 #include "findings/datacentric.h"
 #include "findings/memory.h"
@@ -7,6 +9,20 @@
 #include "findings/register_lines.h"
 #include "findings/replicas.h"
 #include "findings/trends.h"
+
+static notice_list distinct_notices(struct model *model)
+{
+    notice_list notices = {0};
+    struct table seen = {0};
+    LIST_EACH (process, model->processes)
+        LIST_EACH (notice, (*process)->notices) {
+            void **slot = table_slot(&model->pool, &seen, notice->message, strlen(notice->message));
+            if (!*slot)
+                *LIST_ADD(&model->pool, notices) = *notice;
+            *slot = notice;
+        }
+    return notices;
+}
 
 struct report *report_build(struct model *model, struct report_options options)
 {
@@ -17,6 +33,7 @@ struct report *report_build(struct model *model, struct report_options options)
     LIST_EACH (process, model->processes)
         if ((*process)->peak_rss_bytes > report->peak_rss_bytes)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
+    report->notices = distinct_notices(model);
     report->arrays = trends_build(model);
     report->memory = memory_findings_build(report);
     report->registers = register_lines_build(report);

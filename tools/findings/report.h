@@ -15,6 +15,7 @@ struct report {
     struct model *model;
     struct report_options options;
     uint64_t peak_rss_bytes;                /* the largest of any process */
+    notice_list notices;                    /* of all processes, each once */
     const struct array_trends *arrays;      /* findings/trends.h */
     const struct register_lines *registers; /* findings/register_lines.h */
     const struct memory_findings *memory;

@@ -12,8 +12,8 @@
 void site_ids_assign(struct memory_site **sites, size_t count);
 
 /*
- * The normalized frames of a context that make its site. In an OpenMP region they end at the region's own
- * function, since the first thread gets there by another path than the rest.
+ * The normalized frames of a context that make its site. In an OpenMP region they end at the
+ * region's own function, since the first thread gets there by another path than the rest.
  */
 size_t site_ids_depth(const struct context *context);
 

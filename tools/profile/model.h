@@ -83,9 +83,9 @@ struct context {
     size_t index; /* in the model's list */
 
     /* These are set for named contexts, once symbols are resolved. */
-    frame_list stack;                    /* with inlined frames and normalized names; not empty */
+    frame_list stack;        /* with inlined frames and normalized names; not empty */
     frame_list normal_stack; /* the same, but normalized even where raw names are wanted */
-    const struct frame *own;             /* the innermost that is no allocator's or runtime's */
+    const struct frame *own; /* the innermost that is no allocator's or runtime's */
     const struct declared_type *element; /* T, if this is an allocation by std::allocator<T> */
 };
 
@@ -119,6 +119,14 @@ struct death {
     uint64_t peak_rss_bytes; /* MODEL_UNKNOWN if that may be another process's */
 };
 
+/* Something that the library could not do or see. */
+struct notice {
+    const char *message;
+    bool about_probes; /* and so not about the scan */
+};
+
+typedef LIST(struct notice) notice_list;
+
 /* One process image, which is one profile. */
 struct process {
     size_t index;          /* in the model's list */
@@ -134,7 +142,7 @@ struct process {
     bool probed;
     struct death death;
     const struct ledger *ledger; /* profile/ledger.h */
-    LIST(const char *) notices;
+    notice_list notices;
     LIST(struct module) modules;
     LIST(struct missing_symbol) missing_symbols;
     LIST(struct array_call *) arrays;       /* profile/arrays.h; in call order */

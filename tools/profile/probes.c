@@ -1,6 +1,6 @@
 #include "profile/probes.h"
 
-#include <inttypes.h>
+#include "profile/arrays.h"
 
 const char *const probes_verdicts[] = {"needed", "over-synchronized", "redundant", "unknown", NULL};
 const char *const probes_reasons[] = {"already-ordered", "empty-window", "adjacent-barrier", NULL};
@@ -93,7 +93,6 @@ void probes_parse_sites(struct record record)
 
 struct phrase probes_divisor_text(const struct division *division, uint64_t bits)
 {
-    unsigned unused = 64 - division->bits;
-    return division->is_signed ? phrase_format("%" PRId64, (int64_t)(bits << unused) >> unused)
-                               : phrase_format("%" PRIu64, bits);
+    return arrays_value(bits, division->bits / 8,
+                        division->is_signed ? VALUES_SIGNED : VALUES_UNSIGNED);
 }

@@ -94,7 +94,9 @@ void process_parse_context(struct record record)
 
 void process_parse_notice(struct record record)
 {
-    *LIST_ADD(record.pool, record.process->notices) = record_string(record, "message");
+    const char *topic = record_optional_string(record, "topic");
+    *LIST_ADD(record.pool, record.process->notices) =
+        (struct notice){record_string(record, "message"), topic && !strcmp(topic, "probes")};
 }
 
 void process_parse_end(struct record record)

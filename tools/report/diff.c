@@ -31,11 +31,6 @@ static uint64_t peak_of(const struct report *report)
     return report->peak_rss_bytes ? report->peak_rss_bytes : MODEL_UNKNOWN;
 }
 
-static uint64_t savable_of(const struct report *report)
-{
-    return report->memory->leader ? report->memory->savable_bytes : MODEL_UNKNOWN;
-}
-
 static const char *pattern_of(const struct memory_site *site)
 {
     return pattern_names[site->shown->claim.pattern];
@@ -67,7 +62,8 @@ void diff_write_text(FILE *out, const struct changes *changes)
     const struct report *before = changes->before, *after = changes->after;
     struct terminal terminal = terminal_open(out, after, false);
     write_figure(&terminal, "Peak RSS", peak_of(before), peak_of(after));
-    write_figure(&terminal, "Could save", savable_of(before), savable_of(after));
+    write_figure(&terminal, "Could save", memory_headline_bytes(before->memory),
+                 memory_headline_bytes(after->memory));
     fputs("Findings   ", out);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         fprintf(out, " %zu %s%c", changes->counts[kind], change_names[kind],
@@ -106,10 +102,11 @@ void diff_write_json(FILE *out, const struct changes *changes)
                                                   "new", json_of_side(&document, change->after)));
     LIST_EACH (caveat, changes->caveats)
         json_array_append_new(notes, json_of_text(*caveat));
-    json_t *json = json_pack("{si so so so so}", "schema", 1, "peak_rss_bytes",
-                             json_of_figure(peak_of(before), peak_of(after)), "savable_bytes",
-                             json_of_figure(savable_of(before), savable_of(after)), "findings",
-                             findings, "notes", notes);
+    json_t *json = json_pack(
+        "{si so so so so}", "schema", 1, "peak_rss_bytes",
+        json_of_figure(peak_of(before), peak_of(after)), "savable_bytes",
+        json_of_figure(memory_headline_bytes(before->memory), memory_headline_bytes(after->memory)),
+        "findings", findings, "notes", notes);
     json_dumpf(json, out, JSON_COMPACT);
     fputc('\n', out);
     json_decref(json);

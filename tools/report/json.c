@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "findings/memory.h"
 #include "profile/arrays.h"
 #include "profile/ledger.h"
 #include "profile/registers.h"
@@ -33,14 +34,27 @@ static json_t *json_of_ledger(const struct ledger *ledger)
 
 static json_t *json_of_process(const struct report *report, const struct process *process)
 {
-    json_t *snapshots = json_memory_snapshots(report, process);
-    return json_pack("{so ss so so sb so so so so}", "pid", json_of_count(process->pid), "host",
-                     process->host, "rank", json_of_count(process->rank), "command",
-                     json_of_strings(process->command.items, process->command.count), "complete",
-                     process->complete, "peak_rss_bytes",
-                     json_of_count(process->ledger ? process->peak_rss_bytes : MODEL_UNKNOWN),
-                     "snapshots", snapshots, "overhead", json_of_ledger(process->ledger), "notices",
-                     json_of_strings(process->notices.items, process->notices.count));
+    json_t *json = json_object(), *notices = json_array();
+    LIST_EACH (notice, process->notices)
+        json_array_append_new(notices, json_string(notice->message));
+    uint64_t signal = process->signal ? process->signal : process->death.signal;
+    json_object_set_new(json, "pid", json_of_count(process->pid));
+    json_object_set_new(json, "parent_pid", json_of_count(process->parent_pid));
+    json_object_set_new(json, "host", json_string(process->host));
+    json_object_set_new(json, "rank", json_of_count(process->rank));
+    json_object_set_new(json, "run", json_of_text(process->run));
+    json_object_set_new(json, "start_ms", json_of_number(process->start_ms));
+    json_object_set_new(json, "command",
+                        json_of_strings(process->command.items, process->command.count));
+    json_object_set_new(json, "complete", json_boolean(process->complete));
+    json_object_set_new(json, "signal", json_of_count(signal ? signal : MODEL_UNKNOWN));
+    json_object_set_new(json, "scanned", json_boolean(process->scanned));
+    json_object_set_new(json, "peak_rss_bytes",
+                        json_of_count(process->ledger ? process->peak_rss_bytes : MODEL_UNKNOWN));
+    json_object_set_new(json, "snapshots", json_memory_snapshots(report, process));
+    json_object_set_new(json, "overhead", json_of_ledger(process->ledger));
+    json_object_set_new(json, "notices", notices);
+    return json;
 }
 
 static void add_processes(json_t *list, struct json_document *document)
@@ -148,7 +162,8 @@ static const struct {
 
 json_t *json_of_report(const struct report *report, enum json_contexts contexts)
 {
-    json_t *json = json_pack("{si}", "schema", 1);
+    json_t *json = json_pack("{si so}", "schema", 1, "savable_bytes",
+                             json_of_count(memory_headline_bytes(report->memory)));
     struct json_document document = {.report = report,
                                      .indexes_contexts = contexts == JSON_INDEXES};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

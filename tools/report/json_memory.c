@@ -45,6 +45,7 @@ json_t *json_memory_finding(struct json_document *document, const struct memory_
     json_object_set_new(json, "duplicate_of",
                         site->original ? json_of_object(document, site->original) : json_null());
     json_object_set_new(json, "estimated", json_boolean(claim->contents->estimated));
+    json_object_set_new(json, "lossy", json_boolean(claim->lossy));
     json_object_set_new(json, "fading", json_boolean(history->fading));
     json_object_set_new(json, "snapshots_held", json_of_count(history->snapshots_held));
     json_object_set_new(json, "snapshots_live", json_of_count(history->snapshots_live));
@@ -64,9 +65,10 @@ void json_memory_add_untouched(json_t *list, struct json_document *document)
         LIST_EACH (history, (*site)->histories)
             if ((*history)->untouched_bytes)
                 json_array_append_new(indexes, json_of_count((*history)->process->index));
-        json_array_append_new(list, json_pack("{so so so}", "processes", indexes, "object",
-                                              json_of_object(document, (*site)->object), "bytes",
-                                              json_of_count((*site)->untouched_bytes)));
+        json_array_append_new(list,
+                              json_pack("{ss so so so}", "id", (*site)->id, "processes", indexes,
+                                        "object", json_of_object(document, (*site)->object),
+                                        "bytes", json_of_count((*site)->untouched_bytes)));
     }
 }
 
@@ -98,6 +100,7 @@ void json_memory_add_advice(json_t *array, const struct array_call *call)
                         json_of_text(holds ? pattern_names[claim.pattern] : NULL));
     json_object_set_new(array, "savable_bytes",
                         json_of_count(holds ? claim.savable_bytes : MODEL_UNKNOWN));
+    json_object_set_new(array, "lossy", holds ? json_boolean(claim.lossy) : json_null());
     json_object_set_new(array, "advice", json_of_text(holds ? advice.change : NULL));
     pool_release(&pool);
 }

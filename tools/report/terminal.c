@@ -26,6 +26,15 @@ struct terminal terminal_open(FILE *out, const struct report *report, bool summa
                              "\033[2m", "\033[36m", "\033[33m", "\033[0m"};
 }
 
+size_t terminal_shown(const struct terminal *terminal, size_t count, size_t in_summary,
+                      size_t in_report)
+{
+    size_t limit = terminal->summary               ? in_summary
+                   : terminal->report->options.all ? count
+                                                   : in_report;
+    return count < limit ? count : limit;
+}
+
 void terminal_heading(const struct terminal *terminal, const char *format, ...)
 {
     va_list arguments;

@@ -17,6 +17,10 @@ struct terminal {
 
 struct terminal terminal_open(FILE *out, const struct report *report, bool summary);
 
+/* How many of `count` items to show. With --all, a report shows every one. */
+size_t terminal_shown(const struct terminal *terminal, size_t count, size_t in_summary,
+                      size_t in_report);
+
 /* An empty line, then a heading on a line of its own. */
 __attribute__((format(printf, 2, 3))) void terminal_heading(const struct terminal *terminal,
                                                             const char *format, ...);

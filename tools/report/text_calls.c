@@ -9,18 +9,10 @@
 
 enum { SUMMARY_ARRAYS = 3, SUMMARY_REGISTERS = 1, REPORT_ITEMS = 40, TREND_POINTS = 6 };
 
-static size_t items_shown(const struct terminal *terminal, size_t count, size_t in_summary)
-{
-    size_t limit = terminal->summary               ? in_summary
-                   : terminal->report->options.all ? count
-                                                   : REPORT_ITEMS;
-    return count < limit ? count : limit;
-}
-
 static void write_ranges(const struct terminal *terminal, const struct index_ranges *ranges)
 {
-    size_t limit = terminal->summary ? 3 : terminal->report->options.all ? SIZE_MAX : 6;
-    for (size_t i = 0; i < ranges->count && i < limit; i++) {
+    size_t limit = terminal_shown(terminal, ranges->count, 3, 6);
+    for (size_t i = 0; i < limit; i++) {
         fprintf(terminal->out, "%s%" PRIu64, i ? ", " : " at ", ranges->items[i].first);
         if (ranges->items[i].last != ranges->items[i].first)
             fprintf(terminal->out, "-%" PRIu64, ranges->items[i].last);
@@ -121,7 +113,7 @@ void text_arrays(const struct terminal *terminal)
         phrase_count(arrays->reported_trends).text, phrase_count(arrays->trends.count).text,
         arrays->reported_trends == 1 ? "is" : "are", phrase_plural(arrays->calls, "call").text);
     size_t wanted = terminal->report->options.all ? arrays->trends.count : arrays->reported_trends;
-    size_t shown = items_shown(terminal, wanted, SUMMARY_ARRAYS);
+    size_t shown = terminal_shown(terminal, wanted, SUMMARY_ARRAYS, REPORT_ITEMS);
     for (size_t i = 0; i < shown; i++)
         write_array(terminal, arrays->trends.items[i]);
     if (shown < arrays->trends.count && !(terminal->summary && shown == wanted))
@@ -173,7 +165,7 @@ void text_registers(const struct terminal *terminal)
     if (!count)
         return;
     terminal_heading(terminal, "Registers: %s", phrase_plural(count, "site").text);
-    size_t shown = items_shown(terminal, count, SUMMARY_REGISTERS);
+    size_t shown = terminal_shown(terminal, count, SUMMARY_REGISTERS, REPORT_ITEMS);
     for (size_t i = 0; i < shown; i++)
         write_registers(terminal, registers->lines.items[i]);
     if (shown < count && !terminal->summary)

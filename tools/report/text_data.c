@@ -21,7 +21,7 @@ static struct phrase label_of(const struct data_site *site)
 static void write_branch(const struct terminal *terminal, const struct data_branch *branch)
 {
     size_t count = branch->sites.count;
-    size_t shown = terminal->report->options.all || count < SITES_SHOWN ? count : SITES_SHOWN;
+    size_t shown = terminal_shown(terminal, count, 0, SITES_SHOWN);
     uint64_t rest = branch->bytes;
     for (size_t i = 0; i < shown; i++) {
         const struct data_site *site = branch->sites.items[i];

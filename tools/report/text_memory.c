@@ -117,10 +117,8 @@ static void write_untouched(const struct terminal *terminal)
         fprintf(terminal->out, "%sReserved but never touched (no RAM): up to %s at a time, at %s\n",
                 terminal->summary ? "" : "\n", phrase_size(memory->untouched_bytes).text,
                 phrase_plural(memory->untouched.count, "site").text);
-    size_t limit = terminal->summary               ? 0
-                   : terminal->report->options.all ? SIZE_MAX
-                                                   : REPORT_UNTOUCHED;
-    for (size_t i = 0; i < memory->untouched.count && i < limit; i++)
+    size_t shown = terminal_shown(terminal, memory->untouched.count, 0, REPORT_UNTOUCHED);
+    for (size_t i = 0; i < shown; i++)
         fprintf(terminal->out, "    %9s  %s\n",
                 phrase_size(memory->untouched.items[i]->untouched_bytes).text,
                 terminal_place(memory->untouched.items[i]->object).text);
@@ -137,10 +135,7 @@ void text_memory(const struct terminal *terminal)
         return;
     write_headline(terminal);
     write_blind_share(terminal);
-    size_t limit = terminal->summary               ? SUMMARY_FINDINGS
-                   : terminal->report->options.all ? count
-                                                   : REPORT_FINDINGS;
-    size_t shown = count < limit ? count : limit;
+    size_t shown = terminal_shown(terminal, count, SUMMARY_FINDINGS, REPORT_FINDINGS);
     for (size_t i = 0; i < shown; i++)
         write_finding(terminal, memory->findings.items[i], i + 1);
     if (terminal->summary && shown < count)

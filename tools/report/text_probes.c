@@ -6,8 +6,7 @@ enum { SUMMARY_SITES = 3, REPORT_SITES = 20, SHOWN_DIVISORS = 4 };
 
 static size_t shown_of(const struct terminal *terminal, size_t count)
 {
-    size_t limit = terminal->summary ? SUMMARY_SITES : REPORT_SITES;
-    return count < limit || (terminal->report->options.all && !terminal->summary) ? count : limit;
+    return terminal_shown(terminal, count, SUMMARY_SITES, REPORT_SITES);
 }
 
 static struct phrase share(uint64_t part, uint64_t whole)

@@ -104,8 +104,7 @@ void text_processes_replicas(const struct terminal *terminal)
 {
     const struct replicas *replicas = terminal->report->replicas;
     size_t count = replicas->sites.count;
-    size_t limit = terminal->summary ? SUMMARY_REPLICAS : REPORT_REPLICAS;
-    size_t shown = count < limit || terminal->report->options.all ? count : limit;
+    size_t shown = terminal_shown(terminal, count, SUMMARY_REPLICAS, REPORT_REPLICAS);
     if (count)
         terminal_heading(terminal, "Sharing between processes would save more, on one host");
     for (size_t i = 0; i < shown; i++) {

@@ -193,21 +193,6 @@ static void write_gaps(struct caveats *caveats)
                 packaged));
 }
 
-static void write_notices(struct caveats *caveats)
-{
-    struct pool pool = {0};
-    struct table seen = {0};
-    LIST_EACH (process, caveats->terminal->report->model->processes) {
-        LIST_EACH (notice, (*process)->notices) {
-            void **slot = table_slot(&pool, &seen, *notice, strlen(*notice));
-            if (!*slot)
-                write_caveat(caveats, phrase_safe(*notice));
-            *slot = caveats;
-        }
-    }
-    pool_release(&pool);
-}
-
 static void write_idle_probes(struct caveats *caveats)
 {
     const struct report *report = caveats->terminal->report;
@@ -224,11 +209,11 @@ static void write_idle_probes(struct caveats *caveats)
 
 void text_caveats(const struct terminal *terminal)
 {
-    struct caveats caveats = {terminal, 0, terminal->summary ? SUMMARY_CAVEATS : REPORT_CAVEATS};
-    if (terminal->report->options.all)
-        caveats.limit = SIZE_MAX;
+    struct caveats caveats = {terminal, 0,
+                              terminal_shown(terminal, SIZE_MAX, SUMMARY_CAVEATS, REPORT_CAVEATS)};
     write_incomplete(&caveats);
-    write_notices(&caveats);
+    LIST_EACH (notice, terminal->report->notices)
+        write_caveat(&caveats, phrase_safe(notice->message));
     write_idle_probes(&caveats);
     write_gaps(&caveats);
     if (caveats.count > caveats.limit)

@@ -39,7 +39,7 @@ static void write_headline(const struct terminal *terminal, const struct budget 
 
 static size_t shown_of(const struct terminal *terminal, size_t count)
 {
-    return count < SHOWN_ENTRIES || terminal->report->options.all ? count : SHOWN_ENTRIES;
+    return terminal_shown(terminal, count, 0, SHOWN_ENTRIES);
 }
 
 static void write_entries(const struct terminal *terminal, const struct budget_verdict *verdict)
