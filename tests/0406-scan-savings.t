@@ -19,6 +19,7 @@ is_deeply(patterns('cycle'), ['narrow 4'], 'integers in a cycle are not taken in
 
 is_deeply(patterns('noisy'), ['runs 8'], 'values within the tolerance are a finding');
 like($run{noisy}{err}, qr/^No sure saving/m, 'but not part of the total');
+is_deeply([ map { 0 + report($run{$_}{folder})->{findings}[0]{lossy} } qw(noisy constant) ], [ 1, 0 ], 'as the JSON says');
 is_deeply([ budget('noisy'), budget('constant') ], [ 0, 1 ], 'nor of a budget');
 
 is_deeply(patterns('tiny'), [], 'blocks of the smallest chunk size cannot shrink');

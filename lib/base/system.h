@@ -33,6 +33,14 @@ ALWAYS_INLINE long system_call6(long number, long a, long b, long c, long d, lon
 typedef uint64_t signal_mask;
 #define SIGNAL_BIT(number) ((signal_mask)1 << ((number)-1))
 
+/* What rt_sigaction takes, which is not libc's struct sigaction. */
+struct kernel_action {
+    void (*handler)(int number);
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_mask mask;
+};
+
 /* Zeroed, private, writable pages, or NULL. */
 void *system_map(size_t bytes);
 void system_unmap(void *pages, size_t bytes);

@@ -54,24 +54,19 @@ enum { RUN_IS_OFF = '-' };
 
 static char *find_mark(void)
 {
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, variable, strlen(variable)) == 0)
-            return *entry + strlen(variable);
-    return NULL;
+    return (char *)settings_look_up(environ, "REDSPY_RUN");
 }
 
 bool environment_preloads_us(char *const *environment)
 {
-    for (; environment && *environment; environment++)
-        if (strncmp(*environment, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0)
-            return strstr(*environment, "libredspy");
-    return false;
+    const char *libraries = settings_look_up(environment, "LD_PRELOAD");
+    return libraries && strstr(libraries, "libredspy");
 }
 
 void environment_call_off_run(void)
 {
     char *mark = find_mark();
-    if (mark && *mark && memory_is_writable((uintptr_t)mark, 1))
+    if (mark && memory_is_writable((uintptr_t)mark, 1))
         *mark = RUN_IS_OFF;
 }
 

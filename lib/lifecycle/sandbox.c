@@ -19,7 +19,7 @@
 static const uint32_t our_calls[] = {
     SYS_brk, SYS_clock_gettime, SYS_clone, SYS_close, SYS_close_range, SYS_dup2, SYS_execve,
     SYS_fcntl, SYS_fstat, SYS_ftruncate, SYS_futex, SYS_getcwd, SYS_getpgid, SYS_getpid, SYS_getppid,
-    SYS_getrlimit, SYS_getrusage, SYS_gettid, SYS_ioctl, SYS_kill, SYS_madvise, SYS_membarrier,
+    SYS_getrusage, SYS_gettid, SYS_ioctl, SYS_kill, SYS_madvise, SYS_membarrier,
     SYS_mincore, SYS_mkdirat, SYS_mmap, SYS_mprotect, SYS_munmap, SYS_newfstatat, SYS_openat,
     SYS_pipe2, SYS_pread64, SYS_prlimit64, SYS_process_vm_writev, SYS_read, SYS_readlinkat,
     SYS_rt_sigaction, SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigqueueinfo, SYS_rt_sigreturn,

@@ -54,9 +54,7 @@ void summary_prepare(char *const *environment)
 
 static void restore_default_action(int number)
 {
-    struct {
-        uintptr_t handler, flags, restorer, mask;
-    } by_default = {0};
+    struct kernel_action by_default = {0};
     system_call(SYS_rt_sigaction, number, &by_default, NULL, sizeof(signal_mask));
 }
 

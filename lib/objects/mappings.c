@@ -58,9 +58,18 @@ static void cut_all(void *argument)
     lock_release(&lock);
 }
 
+static void note_overlap(block_id id, const struct block *mapping, void *overlaps)
+{
+    (void)id, (void)mapping;
+    *(bool *)overlaps = true;
+}
+
 void mappings_forget(uintptr_t start, uintptr_t end)
 {
     struct hole hole = {start, page_ceiling(end)};
-    if (any_noted && !session_try(LEDGER_INSTRUMENTATION, cut_all, &hole) && session_is_possible())
+    bool overlaps = false;
+    if (any_noted)
+        cells_each_mapping(hole.start, hole.end, note_overlap, &overlaps);
+    if (overlaps && !session_try(LEDGER_INSTRUMENTATION, cut_all, &hole) && session_is_possible())
         health_report_loss("the end of a mapping could not be recorded");
 }

@@ -25,7 +25,7 @@ struct range {
 static struct range stack_reserve(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    system_call(SYS_getrlimit, RLIMIT_STACK, &limit);
+    system_call(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
     uintptr_t bytes = limit.rlim_cur < 64 * GIB ? limit.rlim_cur : 64 * GIB;
     /* The kernel itself leaves the stack 128 MiB, in case its limit is raised. */
     return (struct range){(uintptr_t)__libc_stack_end - bytes - GIB / 8, UINTPTR_MAX};

@@ -13,15 +13,7 @@
 #include "state/settings.h"
 #include "state/wrappers.h"
 
-enum { CANCEL_SIGNAL = __SIGRTMIN };
-
-/* As the kernel has it: glibc's sigaction refuses this signal. */
-struct kernel_action {
-    sighandler_t handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    signal_mask mask;
-};
+enum { CANCEL_SIGNAL = __SIGRTMIN }; /* which glibc's sigaction refuses */
 
 static _Atomic bool asynchronous, filtered;
 

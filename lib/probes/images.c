@@ -4,6 +4,7 @@
  */
 #include "probes/images.h"
 
+#include <stdlib.h>
 #include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -67,29 +68,18 @@ static bool has_text_relocations(const struct loaded_module *module)
     return false;
 }
 
-static uintptr_t trampoline_address(const struct image *image, uint32_t position)
+static int compare_trampolines(const void *left, const void *right, void *patches)
 {
-    return image->patches[image->trampoline_order[position]].trampoline.address;
+    uintptr_t a = ((const struct patch *)patches)[*(const uint32_t *)left].trampoline.address;
+    uintptr_t b = ((const struct patch *)patches)[*(const uint32_t *)right].trampoline.address;
+    return (a > b) - (a < b);
 }
 
-/* Shell sort: qsort may call malloc. */
 static void order_trampolines(struct image *image, uint32_t count)
 {
-    uint32_t *order = image->trampoline_order;
     for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    for (uint32_t gap = count; gap > 1;) {
-        gap = (gap + 1) / 3;
-        for (uint32_t i = gap; i < count; i++) {
-            for (uint32_t at = i;
-                 at >= gap && trampoline_address(image, at - gap) > trampoline_address(image, at);
-                 at -= gap) {
-                uint32_t moved = order[at];
-                order[at] = order[at - gap];
-                order[at - gap] = moved;
-            }
-        }
-    }
+        image->trampoline_order[i] = i;
+    qsort_r(image->trampoline_order, count, sizeof(uint32_t), compare_trampolines, image->patches);
 }
 
 static bool publish(struct image *image, const struct plan *plan)

@@ -120,7 +120,7 @@ const char *traps_start(void)
 {
     if (masks_are_out_of_reach())
         return "threads that started before redspy may have SIGTRAP blocked";
-    if (!takeover_start(SIGTRAP, on_trap, 0))
+    if (!takeover_start(SIGTRAP, on_trap))
         return "SIGTRAP cannot be handled";
     wrappers_start(around_host_handler);
     masks_start();

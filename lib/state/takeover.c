@@ -17,7 +17,6 @@ enum { STANDARD_SIGNALS = 32, ACTION_COPIES = 4 };
 
 static struct takeover {
     signal_handler *handler;
-    int flags;
     _Atomic unsigned claimed, current;
 
     /* A child that the library did not see being made may share this memory with its parent. */
@@ -50,20 +49,18 @@ static bool keep_host_action(int number, const struct sigaction *action)
 
     int inherited =
         action->sa_handler == SIG_IGN ? SA_RESTART : action->sa_flags & (SA_ONSTACK | SA_RESTART);
-    struct sigaction ours = {.sa_sigaction = takeover->handler,
-                             .sa_flags = SA_SIGINFO | takeover->flags | inherited};
+    struct sigaction ours = {.sa_sigaction = takeover->handler, .sa_flags = SA_SIGINFO | inherited};
     sigfillset(&ours.sa_mask);
     return host.sigaction(number, &ours, NULL) == 0;
 }
 
-bool takeover_start(int number, signal_handler *handler, int flags)
+bool takeover_start(int number, signal_handler *handler)
 {
     struct sigaction current;
     if (takeover_holds(number))
         return takeovers[number].handler == handler;
     if (number >= STANDARD_SIGNALS || host.sigaction(number, NULL, &current) != 0)
         return false;
-    takeovers[number].flags = flags;
     takeovers[number].handler = handler;
     return keep_host_action(number, &current);
 }

@@ -9,9 +9,9 @@
 
 /*
  * Keeps `handler` installed for the signal whatever the host asks for. It runs with all signals
- * blocked, and passes what is not its own to takeover_forward. `flags` are added to SA_SIGINFO.
+ * blocked, and passes what is not its own to takeover_forward.
  */
-bool takeover_start(int number, signal_handler *handler, int flags);
+bool takeover_start(int number, signal_handler *handler);
 
 /* From that handler: does what the kernel would have done with the host's own disposition. */
 void takeover_forward(int number, siginfo_t *info, void *context);

@@ -40,8 +40,7 @@ static void runs(const void *piece, size_t count, size_t width, struct run_tally
 {
     for (size_t i = 0; i < count; i++) {
         double value = passes_float_at(piece, i, width), anchor = tally->anchor;
-        if (value == anchor || fabs(value - anchor) < tally->tolerance * fabs(value) ||
-            (isnan(value) && isnan(anchor)))
+        if (element_matches(value, anchor, tally->tolerance))
             continue;
         tally->anchor = value;
         tally->breaks++;
