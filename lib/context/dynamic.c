@@ -46,7 +46,8 @@ void dynamic_withdraw(const struct module *library, bool (*is_unwanted)(const ch
 {
     Elf64_Sym *symbols = (Elf64_Sym *)dynamic_value(library, DT_SYMTAB);
     const char *strings = (const char *)dynamic_value(library, DT_STRTAB);
-    uint32_t count = ((const uint32_t *)dynamic_value(library, DT_HASH))[1];
+    const uint32_t *hash_table = (const uint32_t *)dynamic_value(library, DT_HASH);
+    uint32_t count = hash_table ? hash_table[1] : 0;
     uintptr_t pages = page_floor((uintptr_t)symbols);
     size_t length = (uintptr_t)(symbols + count) - pages;
     if (system_call(SYS_mprotect, pages, length, PROT_READ | PROT_WRITE) != 0)

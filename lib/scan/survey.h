@@ -30,8 +30,8 @@ struct survey {
     _Alignas(64) char piece[READER_PIECE_BYTES];
     char sample[GUESS_MAX_SAMPLE];
     bool forked, shares_pages; /* as in struct reader */
-    uint64_t last_serial;      /* of a block that is about to be freed, or 0 */
     int error;                 /* as in struct reader */
+    uint64_t last_serial;      /* of a block that is about to be freed, or 0 */
     struct guess_tools tools;
     struct census census;
     struct read_ahead ahead;

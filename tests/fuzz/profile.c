@@ -29,7 +29,7 @@ static void write_reports(struct model *model, bool all)
         report_build(model, (struct report_options){.all = all, .overhead = true});
     for (const struct format *format = format_table; format->name; format++)
         format->write(out, report);
-    text_write_summary(out, report, "folder");
+    text_write_summary(out, report, "folder", true);
     fclose(out);
 }
 
