@@ -53,7 +53,7 @@ for my $compiler (qw(gcc clang)) {
         is_deeply [ map {"@$_{qw(name class offset size element_size)}"}
                 @{ $variables{particles}{element}{members} } ],
             [ 'position.x float 0 4 4', 'position.y float 4 4 4', 'label pointer 8 8 8',
-                'charges[0] signed 16 2 2', 'charges[1] signed 18 2 2', 'charges[2] signed 20 2 2' ], "$build: members";
+                'charges signed 16 6 2' ], "$build: members";
     }
 }
 

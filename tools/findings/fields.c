@@ -1,5 +1,7 @@
 #include "findings/fields.h"
 
+#include "symbols/runtime.h"
+
 enum { DOUBLE_ONLY_BITS = (1 << 29) - 1 }; /* the end of a mantissa, which a float does not have */
 
 static void add_column(struct column_figures *sum, struct column_figures column)
@@ -46,7 +48,8 @@ static void add_constant(struct field_list *list, struct field field, bool zero)
     struct field *last = list->count ? &list->fields[list->count - 1] : NULL;
     list->savable_bytes += field.size;
     field.zero = zero;
-    if (last && !last->name && !last->narrow_type && last->offset + last->size == field.offset) {
+    bool alike = last && last->name == field.name && (!field.name || field.is_element);
+    if (alike && !last->narrow_type && last->offset + last->size == field.offset) {
         last->size += field.size;
         last->zero &= zero;
     } else {
@@ -146,20 +149,38 @@ static void guess_fields(const struct content_figures *figures, struct field_lis
             guess_word(list, 4 * i, columns[i]);
 }
 
-static void judge_member(const struct content_figures *figures, struct field_list *list,
-                         const struct declared_member *member)
+/* Adds the field if it is constant, and says whether it is. */
+static bool judge_constant(const struct content_figures *figures, struct field_list *list,
+                           struct field field)
 {
-    struct field field = {member->name, member->offset, member->size, NULL, false};
     uint32_t varying = 0, set = 0;
-    for (uint64_t at = member->offset; at < member->offset + member->size; at++) {
+    for (uint64_t at = field.offset; at < field.offset + field.size; at++) {
         struct column_figures column = column_at(figures, list->stride, at);
         varying |= column.varying >> at % 4 * 8 & 0xff;
         set |= column.reference >> at % 4 * 8 & 0xff;
     }
-    if (!varying) {
+    if (!varying && list->count < COUNT_OF(list->fields))
         add_constant(list, field, !set);
+    return !varying;
+}
+
+/* An element of an array can go, but not narrow. Smaller ones than a word are text, or like it. */
+static void judge_elements(const struct content_figures *figures, struct field_list *list,
+                           struct field array, uint64_t size)
+{
+    for (uint64_t at = 0; size >= 4 && at + size <= array.size; at += size)
+        judge_constant(figures, list,
+                       (struct field){array.name, array.offset + at, size, .is_element = true});
+}
+
+static void judge_member(const struct content_figures *figures, struct field_list *list,
+                         const struct declared_member *member)
+{
+    struct field field = {.name = member->name, .offset = member->offset, .size = member->size};
+    if (runtime_is_opaque(member->type_name, member->name) || judge_constant(figures, list, field))
         return;
-    }
+    if (member->size != member->element_size)
+        judge_elements(figures, list, field, member->element_size);
     if (member->offset % 4 || member->size != member->element_size || member->size < 4)
         return;
     struct column_figures low = column_at(figures, list->stride, member->offset);
@@ -190,19 +211,6 @@ static void declared_fields(const struct content_figures *figures, const struct 
     }
 }
 
-/* Numbers that repeat in a pattern are rows, as of double[N][3]. A column can go, but not narrow.
- */
-static void row_fields(const struct content_figures *figures, const struct declared_type *type,
-                       struct field_list *list)
-{
-    if (type->size < 4 || list->stride % type->size)
-        return;
-    for (uint64_t offset = 0; offset < list->stride; offset += type->size)
-        judge_member(figures, list,
-                     &(struct declared_member){NULL, type->name, DECLARED_OTHER, offset, type->size,
-                                               type->size});
-}
-
 bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
                  enum dialect dialect, struct field_list *list)
 {
@@ -215,8 +223,8 @@ bool fields_find(const struct content_figures *figures, const struct declared_ty
         guess_fields(figures, list);
     else if (declared->kind == DECLARED_STRUCT)
         declared_fields(figures, declared, list);
-    else
-        row_fields(figures, declared, list);
+    else if (list->stride % declared->size == 0) /* rows, as of double[N][3] */
+        judge_elements(figures, list, (struct field){.size = list->stride}, declared->size);
     /* Most records have a small counter or two, so guessed fields have to save more. */
     bool constant = false, named = declared && declared->kind == DECLARED_STRUCT;
     for (size_t i = 0; i < list->count; i++)

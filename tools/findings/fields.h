@@ -9,6 +9,7 @@ struct field {
     const char *name; /* of the declared member, or NULL */
     uint64_t offset, size;
     const char *narrow_type; /* NULL if it is constant */
+    bool is_element;         /* only a part of the array of that name */
     bool zero;               /* a constant that is 0 */
 };
 

@@ -69,8 +69,8 @@ static void advise_zero(struct pool *pool, const struct claim *claim, struct mem
     advice->evidence = "all zero";
     advice->change =
         claim->total.bytes / 65536 >= claim->total.blocks
-            ? "unless it is a work array that is cleared between uses, drop it, or leave it "
-              "unwritten: pages from calloc, mmap or .bss cost no RAM until written"
+            ? "unless it is cleared between uses, or holds locks or counters at rest, drop it; or "
+              "leave it unwritten: pages from calloc, mmap or .bss cost no RAM until written"
             : "allocate each block only once it has something to hold";
 }
 
@@ -81,7 +81,7 @@ static void advise_constant(struct pool *pool, const struct claim *claim,
     advice->evidence = claim->total.blocks > 1
                            ? pool_format(pool, "one value in each block, such as %s", value.text)
                            : pool_format(pool, "all %s", value.text);
-    advice->change = "keep the one value in place of the array";
+    advice->change = "if it never changes, keep the one value in place of the array";
 }
 
 static void advise_sequence(struct pool *pool, const struct claim *claim,
@@ -93,8 +93,9 @@ static void advise_sequence(struct pool *pool, const struct claim *claim,
     advice->evidence =
         pool_format(pool, "a constant step%s %s",
                     claim->total.blocks > 1 ? " in each block, such as" : " of", step.text);
-    advice->change = pool_format(pool, "compute element i as first + i * %s instead of storing it",
-                                 claim->total.blocks > 1 ? "step" : step.text);
+    advice->change = pool_format(
+        pool, "if it never changes, compute element i as first + i * %s instead of storing it",
+        claim->total.blocks > 1 ? "step" : step.text);
 }
 
 static void advise_duplicate(struct pool *pool, const struct claim *claim,
@@ -177,9 +178,11 @@ static void advise_runs(struct pool *pool, const struct claim *claim, struct mem
 static const char *describe_field(struct pool *pool, const struct field *field)
 {
     const char *place =
-        field->name
-            ? pool_format(pool, "%s (offset %" PRIu64 ")", field->name, field->offset)
-            : pool_format(pool, "%" PRIu64 " bytes at offset %" PRIu64, field->size, field->offset);
+        pool_format(pool, "%" PRIu64 " bytes at offset %" PRIu64, field->size, field->offset);
+    if (field->name)
+        place = field->is_element
+                    ? pool_format(pool, "%s, in %s", place, field->name)
+                    : pool_format(pool, "%s (offset %" PRIu64 ")", field->name, field->offset);
     if (field->narrow_type)
         return pool_format(pool, "narrow %s to %s", place, field->narrow_type);
     return pool_format(pool, "drop %s, %s", place, field->zero ? "always 0" : "constant");
@@ -197,7 +200,14 @@ static void advise_fields(struct pool *pool, const struct claim *claim,
         text = pool_format(pool, "%s%s; ", text, describe_field(pool, &list.fields[i]));
     if (list.count > FIELDS_NAMED)
         text = pool_format(pool, "%sand %zu more; ", text, list.count - FIELDS_NAMED);
-    advice->change = pool_format(pool, "%sthen repack; that holds for this input only", text);
+    bool drops_unknown = false;
+    for (size_t i = 0; i < list.count; i++)
+        drops_unknown |= list.fields[i].zero && !declared;
+    advice->change =
+        pool_format(pool,
+                    "%sthen repack without padding, or use an array for each field; %sthat holds "
+                    "for this input only",
+                    text, drops_unknown ? "locks and counters at rest are 0 too; " : "");
 }
 
 struct memory_advice memory_advice_for(struct pool *pool, const struct claim *claim,

@@ -1,6 +1,7 @@
 #include "findings/patterns.h"
 
 #include "findings/fields.h"
+#include "symbols/runtime.h"
 
 enum { SHORTEST_MEAN_RUN = 16, FEWEST_ELEMENTS = 16 };
 
@@ -223,6 +224,8 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
         claims.of[pattern] = blank;
         claims.of[pattern].pattern = pattern;
     }
+    if (declared && runtime_is_opaque(declared->name, NULL))
+        return claims;
     /* An array of structs can still be sparse, word by word. */
     if (declared && !is_scalar(declared)) {
         struct claim *sparse = &claims.of[PATTERN_SPARSE];

@@ -13,10 +13,10 @@ enum declared_kind {
     DECLARED_POINTER,
     DECLARED_CHAR,   /* plain char, which is text; int8_t and uint8_t are integers */
     DECLARED_STRUCT, /* a complex number too */
-    DECLARED_OTHER,  /* unions, bit-fields */
+    DECLARED_OTHER,  /* unions, bit-fields, and the parts of a complex number */
 };
 
-/* Nested structs, base classes and short arrays are flattened, so none is itself a struct. */
+/* Members of nested structs and base classes are flattened, so none is itself a struct. */
 struct declared_member {
     const char *name; /* "position.x" */
     const char *type_name;
@@ -25,7 +25,7 @@ struct declared_member {
     uint64_t element_size;   /* the same, unless it is an array */
 };
 
-enum { DECLARED_MAX_MEMBERS = 128 };
+enum { DECLARED_MAX_MEMBERS = 64 };
 
 struct declared_type {
     const char *name; /* "double", "uint32_t", "struct particle", "char *" */

@@ -67,6 +67,13 @@ bool runtime_is_plumbing(const struct frame *frame)
            MATCHES(frame->function, "redspy::*"); /* our Fortran module */
 }
 
+bool runtime_is_opaque(const char *type_name, const char *member_path)
+{
+    return MATCHES(type_name, "pthread_*", "*[Mm]utex*", "*[Ss]pin[Ll]ock*", "*rwlock*", "sem_t",
+                   "mtx_t", "cnd_t", "omp_*lock_t", "atomic_*", "*atomic<*") ||
+           MATCHES(member_path, "_M_*", "*._M_*", "__*_", "*.__*_", "_vptr*", "*._vptr*");
+}
+
 bool runtime_is_packaged(const struct binary *binary)
 {
     return MATCHES(binary->path, "/usr/bin/*", "/usr/sbin/*", "/usr/lib*", "/bin/*", "/sbin/*",

@@ -13,6 +13,9 @@ bool runtime_is_operator_new(const char *function);
 /* An allocator's wrapper, a container's insides or a runtime: no place to make a change. */
 bool runtime_is_plumbing(const struct frame *frame);
 
+/* A lock, or a member inside a library's class: what it holds at rest is no reason to change it. */
+bool runtime_is_opaque(const char *type_name, const char *member_path);
+
 /* It came with the system, and not from the user's build. */
 bool runtime_is_packaged(const struct binary *binary);
 

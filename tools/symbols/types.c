@@ -1,11 +1,10 @@
 #include "symbols/types.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "symbols/entry.h"
 
-enum { MAX_NESTING = 16, MAX_FLATTENED_ELEMENTS = 9 /* a 3 by 3 tensor */ };
+enum { MAX_NESTING = 16 };
 
 static bool is_struct(Dwarf_Die *type)
 {
@@ -128,16 +127,6 @@ static const char *path_to(struct lookup *lookup, struct nesting nesting, const 
     return pool_format(&lookup->pool, "%s%s%s", nesting.prefix, *nesting.prefix ? "." : "", name);
 }
 
-static void add_leaf(struct lookup *lookup, struct declared_type *type,
-                     struct declared_member member)
-{
-    if (type->members.count == DECLARED_MAX_MEMBERS)
-        return;
-    member.name = lookup_keep(lookup, member.name);
-    member.type_name = lookup_keep(lookup, member.type_name);
-    *LIST_ADD(&lookup->model->pool, type->members) = member;
-}
-
 static void add_member(struct lookup *lookup, struct declared_type *type, Dwarf_Die *member,
                        struct nesting nesting)
 {
@@ -153,29 +142,22 @@ static void add_member(struct lookup *lookup, struct declared_type *type, Dwarf_
     if (offset > type->size || size > type->size - offset)
         return;
     const char *path = path_to(lookup, nesting, dwarf_diename(member));
-    const char *type_name = name_of(&lookup->pool, named, 0);
     enum declared_kind kind = kind_of(bare);
-    uint64_t count = size / element_size;
-    if (count > MAX_FLATTENED_ELEMENTS || kind == DECLARED_CHAR || nesting.depth == MAX_NESTING) {
-        add_leaf(lookup, type,
-                 (struct declared_member){path, type_name,
-                                          kind == DECLARED_STRUCT ? DECLARED_OTHER : kind, offset,
-                                          size, element_size});
+    if (kind == DECLARED_STRUCT && size == element_size && nesting.depth < MAX_NESTING) {
+        add_members(lookup, type, &bare, (struct nesting){path, offset, nesting.depth + 1});
         return;
     }
-    for (uint64_t i = 0; i < count && type->members.count < DECLARED_MAX_MEMBERS; i++) {
-        const char *name =
-            count > 1 ? pool_format(&lookup->pool, "%s[%" PRIu64 "]", path, i) : path;
-        uint64_t at = offset + i * element_size;
-        if (kind == DECLARED_STRUCT)
-            add_members(lookup, type, &bare, (struct nesting){name, at, nesting.depth + 1});
-        else
-            add_leaf(
-                lookup, type,
-                (struct declared_member){name, type_name, kind, at, element_size, element_size});
-    }
+    *LIST_ADD(&lookup->model->pool, type->members) = (struct declared_member){
+        .name = lookup_keep(lookup, path),
+        .type_name = lookup_keep(lookup, name_of(&lookup->pool, named, 0)),
+        .kind = kind == DECLARED_STRUCT ? DECLARED_OTHER : kind,
+        .offset = offset,
+        .size = size,
+        .element_size = element_size,
+    };
 }
 
+/* They are no floats to us, since one cannot be narrowed without the other. */
 static void add_complex_parts(struct lookup *lookup, struct declared_type *type, Dwarf_Die *number,
                               struct nesting nesting)
 {
@@ -184,12 +166,15 @@ static void add_complex_parts(struct lookup *lookup, struct declared_type *type,
     if (dwarf_aggregate_size(number, &size) || size < COUNT_OF(parts))
         return;
     size /= COUNT_OF(parts);
-    const char *type_name =
-        pool_format(&lookup->pool, "part of %s", name_of(&lookup->pool, *number, 0));
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        add_leaf(lookup, type,
-                 (struct declared_member){path_to(lookup, nesting, parts[i]), type_name,
-                                          DECLARED_FLOAT, nesting.offset + i * size, size, size});
+    for (size_t i = 0; i < COUNT_OF(parts) && type->members.count < DECLARED_MAX_MEMBERS; i++)
+        *LIST_ADD(&lookup->model->pool, type->members) = (struct declared_member){
+            .name = lookup_keep(lookup, path_to(lookup, nesting, parts[i])),
+            .type_name = "part of a complex number",
+            .kind = DECLARED_OTHER,
+            .offset = nesting.offset + i * size,
+            .size = size,
+            .element_size = size,
+        };
 }
 
 static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf_Die *holder,
