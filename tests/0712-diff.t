@@ -77,6 +77,21 @@ is_deeply [ sort map { "$_->{status} $_->{old}{object}{context}[0]{line}" }
         @{ diff(map { profile(compile("$SCRATCH/three.c", @$_))->{folder} } [], ['-DFIXED'])->{findings} } ],
     [ 'gone 7', 'unchanged 10', 'unchanged 9' ], 'removing the first of three allocations is not blamed on the last';
 
+spew('two.c', <<'END');
+#include <stdlib.h>
+#include <string.h>
+void *volatile kept[2];
+int main(int count, char **words)
+{
+    size_t bytes = (size_t)atoi(words[1]) << 20;
+    kept[0] = memset(malloc(bytes), 4, bytes);
+    kept[1] = memset(malloc(2 * bytes), 4, 2 * bytes);
+}
+END
+my $two = compile("$SCRATCH/two.c");
+is_deeply [ map { $_->{status} } @{ diff(map { profile($two, $_)->{folder} } 2, 4)->{findings} } ],
+    [qw(grown grown)], 'an array that grows to the old size of another is not taken for it';
+
 sub with_grid { return folder_of(scanned_profile({}, snapshot(1), contents(2, $_[0]))) }
 for my $case ([ 'grown', 900 << 10, 2 * MIB ], [ 'shrunk', 2 * MIB, 900 << 10 ],
     [ 'unchanged', 10_000_000, 10_100_000 ], [ 'grown', 10_000_000, 10_100_001 ], [ '', 40960, 409600 ])

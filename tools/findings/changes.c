@@ -43,7 +43,8 @@ static void add_change(struct pool *pool, struct changes *changes, const struct 
 
 /*
  * Removing one allocation of a function hands its id to the next. So a finding that looks just as
- * one of its family did is that one, and only the rest are matched by id alone.
+ * one of its family did is that one, and only the rest are matched by id alone. But where a family
+ * has kept all its ids, nothing was handed on.
  */
 enum clue { BY_ID = 1, BY_LOOKS = 2 };
 static const unsigned rounds[] = {BY_ID | BY_LOOKS, BY_LOOKS, BY_ID};
@@ -64,18 +65,34 @@ static struct memory_site *partner_of(const struct table *partners, const struct
     return table_find(partners, &site, sizeof(void *));
 }
 
+/* For each family, the sum of its ids in the one report less that in the other. */
+static uint64_t *balance_of(struct pool *pool, struct table *balances,
+                            const struct memory_site *site)
+{
+    uint64_t family = site_ids_family(site);
+    void **slot = table_slot(pool, balances, &family, sizeof family);
+    if (!*slot)
+        *slot = POOL_NEW(pool, uint64_t);
+    return *slot;
+}
+
 /* A table from each finding of either report to its match in the other. */
 static struct table match_findings(struct pool *pool, const struct report *before,
                                    const struct report *after)
 {
-    struct table partners = {0};
+    struct table partners = {0}, balances = {0};
+    LIST_EACH (site, before->memory->sites)
+        *balance_of(pool, &balances, *site) += strtoull((*site)->id, NULL, 16);
+    LIST_EACH (site, after->memory->sites)
+        *balance_of(pool, &balances, *site) -= strtoull((*site)->id, NULL, 16);
     for (size_t round = 0; round < COUNT_OF(rounds); round++) {
         struct table waiting = {0};
         LIST_EACH (site, before->memory->sites)
             if ((*site)->shown && !partner_of(&partners, *site))
                 *slot_by_clues(pool, &waiting, *site, rounds[round]) = *site;
         LIST_EACH (site, after->memory->sites) {
-            if (!(*site)->shown || partner_of(&partners, *site))
+            if (!(*site)->shown || partner_of(&partners, *site) ||
+                (rounds[round] == BY_LOOKS && !*balance_of(pool, &balances, *site)))
                 continue;
             void **earlier = slot_by_clues(pool, &waiting, *site, rounds[round]);
             if (!*earlier)

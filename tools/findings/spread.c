@@ -30,8 +30,13 @@ static bool drops_contents(const struct history *history)
 
 static bool holds_the_same(const struct claim *a, const struct claim *b)
 {
-    return a->pattern == b->pattern && (a->pattern != PATTERN_CONSTANT ||
-                                        a->contents->constant_bits == b->contents->constant_bits);
+    if (a->pattern != b->pattern)
+        return false;
+    if (a->pattern != PATTERN_SEQUENCE)
+        return a->contents->constant_bits == b->contents->constant_bits;
+    return a->figures->floats && b->figures->floats
+               ? a->figures->floats->step == b->figures->floats->step
+               : a->figures->step == b->figures->step;
 }
 
 void spread_qualify(struct pool *pool, const struct memory_site *site, struct memory_advice *advice,
