@@ -47,6 +47,12 @@ my %helped = (with => { REDSPY_EVERY => 0.001 }, timeout => 20);
 unharmed(\%helped, $processes, 'becoming_user_in_child');
 unharmed(\%helped, build({ output => 'with-jemalloc' }, 'processes.c', @{ $ALLOCATORS{jemalloc} }),
     'forking_without_spare_stack');
+SKIP: {
+    my @dropping = qw(setpriv --reuid 65534 --regid 65534 --clear-groups);
+    skip 'only root can give up its privileges', 1 if run(@dropping, 'true')->{exit};
+    same('capabilities are kept for a while', { %helped, says => qr/\A(redspy: .*\n){0,2}\z/ },
+        @dropping, qw(env -u LD_PRELOAD id -u));
+}
 unharmed({ %helped, says => qr/recording stops at a seccomp filter/ }, $processes, 'confining_all_threads');
 
 for my $case (qw(watching_children ignoring_children)) {

@@ -7,7 +7,7 @@
 #include "base/lock.h"
 
 /* Higher would be further out of the host's way, but the table is copied at every fork. */
-enum { HIGHEST_NUMBER = 4096, RESERVED_NUMBERS = 6, STANDARD_STREAMS = 3 };
+enum { HIGHEST_NUMBER = 4096, PLENTY_OF_NUMBERS = 256, RESERVED_NUMBERS = 6, STANDARD_STREAMS = 3 };
 
 static struct lock table_lock;
 
@@ -27,6 +27,11 @@ static long lowest_number_for_us(void)
     system_call(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
     long end = limit.rlim_cur < HIGHEST_NUMBER ? (long)limit.rlim_cur : HIGHEST_NUMBER;
     return end - RESERVED_NUMBERS > STANDARD_STREAMS ? end - RESERVED_NUMBERS : STANDARD_STREAMS;
+}
+
+bool descriptors_are_plenty(void)
+{
+    return lowest_number_for_us() >= PLENTY_OF_NUMBERS - RESERVED_NUMBERS;
 }
 
 int descriptor_duplicate(struct descriptor *descriptor, int number)

@@ -26,6 +26,9 @@ struct descriptor {
 void descriptors_lock(void);
 void descriptors_unlock(void);
 
+/* Whether the limit on open files is high enough for the host not to miss a few. */
+bool descriptors_are_plenty(void);
+
 /* These return 0 or a negative errno value. A new file gets mode 0600. Opening never blocks. */
 int descriptor_open(struct descriptor *descriptor, const char *path, int flags);
 int descriptor_duplicate(struct descriptor *descriptor, int number);

@@ -5,6 +5,7 @@
 #ifndef REDSPY_BASE_HOST_H
 #define REDSPY_BASE_HOST_H
 
+#include <linux/capability.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -19,6 +20,8 @@
 
 #include "base/compiler.h"
 
+/* libc has these without declaring them. */
+int capset(struct __user_cap_header_struct *header, const struct __user_cap_data_struct *data);
 typedef int program_main(int, char **, char **);
 int __libc_start_main(program_main *main, int count, char **arguments, void (*initialize)(void),
                       void (*finalize)(void), void (*finalize_loader)(void), void *stack_end);
@@ -32,7 +35,7 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
     X(pthread_cancel) X(setcontext) X(swapcontext) X(timer_create) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
-    X(daemon) X(dup2) X(dup3) X(fclose) X(prctl) X(syscall) X(__libc_start_main)
+    X(daemon) X(dup2) X(dup3) X(fclose) X(capset) X(prctl) X(syscall) X(__libc_start_main)
 /* clang-format on */
 
 struct host_functions {

@@ -48,10 +48,10 @@ void proc_release(enum proc_file file)
     descriptors_unlock();
 }
 
-void proc_keep_open(void)
+void proc_keep_open(enum proc_file file)
 {
-    proc_hold(PROC_PAGEMAP);
-    proc_hold(PROC_STATUS);
+    if (descriptors_are_plenty())
+        proc_hold(file);
 }
 
 void proc_restart_in_child(void)

@@ -22,8 +22,8 @@ enum proc_file {
 bool proc_hold(enum proc_file file);
 void proc_release(enum proc_file file);
 
-/* Holds pagemap and status for as long as the process lives. */
-void proc_keep_open(void);
+/* Holds it for as long as the process lives, unless descriptors are scarce. */
+void proc_keep_open(enum proc_file file);
 
 /* Closes what a fork has inherited, which describes the parent. */
 void proc_restart_in_child(void);

@@ -94,7 +94,9 @@ static void create(void)
         stop(error);
         return;
     }
-    proc_keep_open();
+    proc_keep_open(PROC_STATUS);
+    if (settings.scan)
+        proc_keep_open(PROC_PAGEMAP);
     struct record header;
     header_begin(&header);
     add_ledger(&header);

@@ -294,7 +294,8 @@ static void warn_of_no_helper(void *error)
 static void open_files_early(void *unused)
 {
     (void)unused;
-    proc_keep_open();
+    proc_keep_open(PROC_STATUS);
+    proc_keep_open(PROC_PAGEMAP);
     inventory_prepare();
 }
 
@@ -333,6 +334,14 @@ void scan_start(void)
     /* Starting a thread allocates. In a child, that must follow the allocator's own fork handler,
      * which is registered by now. */
     pthread_atfork(NULL, NULL, start_helper);
+}
+
+void scan_renew_helper(void)
+{
+    int host_errno = errno;
+    if (settings.every_seconds > 0 && session_is_possible() && ticker_stop())
+        start_helper();
+    errno = host_errno;
 }
 
 void scan_note_fork(void)

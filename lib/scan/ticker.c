@@ -34,7 +34,7 @@ static void *run(void *unused)
 {
     system_restore_signals(~(SIGNAL_BIT(SETXID_SIGNAL) | SIGNAL_BIT(SIGSYS)));
     uint64_t next_tick = system_now_ns() + period, next_check = 0;
-    for (bool alone = false; !alone && !stopping;) {
+    for (bool alone = false; !alone && !stopping && !session_is_stopped();) {
         uint64_t now = system_now_ns();
         if (now >= next_tick) {
             on_tick();
@@ -53,6 +53,7 @@ int ticker_start(uint64_t period_ns, void (*tick)(void))
 {
     period = period_ns;
     on_tick = tick;
+    stopping = false;
     signal_mask host_mask = system_block_signals();
     int error = pthread_create(&thread, NULL, run, NULL);
     if (!error)
@@ -61,14 +62,17 @@ int ticker_start(uint64_t period_ns, void (*tick)(void))
     return error;
 }
 
-void ticker_stop(void)
+bool ticker_stop(void)
 {
+    pid_t process = running_in;
+    if (!process || process != system_process_id() ||
+        !atomic_compare_exchange_strong(&running_in, &process, 0))
+        return false;
     stopping = true;
-    if (atomic_exchange(&running_in, 0) != system_process_id())
-        return;
     system_wake(&stopping, 1);
     int host_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_state);
     pthread_join(thread, NULL);
     pthread_setcancelstate(host_state, NULL);
+    return true;
 }

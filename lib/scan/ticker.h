@@ -2,6 +2,7 @@
 #ifndef REDSPY_SCAN_TICKER_H
 #define REDSPY_SCAN_TICKER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /*
@@ -10,7 +11,7 @@
  */
 int ticker_start(uint64_t period_ns, void (*tick)(void));
 
-/* Ends the thread for good, if there is one, and waits for that. Outside a session. */
-void ticker_stop(void);
+/* Ends the thread and waits for that. False if there is none. Outside a session. */
+bool ticker_stop(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* prctl and syscall, by which a program installs a seccomp filter or sets signals unseen. */
+/* The calls by which a program confines itself, and syscall, by which it may set signals unseen. */
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -6,6 +6,7 @@
 #include "entry/hooks.h"
 #include "lifecycle/sandbox.h"
 #include "probes/trap_guard.h"
+#include "scan/scan.h"
 
 static void before_prctl(long option, long mode, long filter)
 {
@@ -23,6 +24,23 @@ static void before_seccomp(unsigned operation, unsigned flags, long filter)
         sandbox_before_filter((const struct sock_fprog *)filter);
 }
 
+static bool changes_capabilities(long option)
+{
+    return (int)option == PR_SET_KEEPCAPS || (int)option == PR_SET_SECUREBITS;
+}
+
+static long with_helper_renewed(long result)
+{
+    scan_renew_helper();
+    return result;
+}
+
+EXPORT int capset(struct __user_cap_header_struct *header, const struct __user_cap_data_struct *data)
+{
+    hook_needs_host();
+    return (int)with_helper_renewed(host.capset(header, data));
+}
+
 /* Both are variadic in libc, and take their words in the same places as these do. */
 long prctl_hook(long option, long a, long b, long c, long d) __asm__("prctl");
 long syscall_hook(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
@@ -31,6 +49,8 @@ EXPORT long prctl_hook(long option, long a, long b, long c, long d)
 {
     hook_needs_host();
     before_prctl(option, a, b);
+    if (changes_capabilities(option))
+        return with_helper_renewed(host.prctl((int)option, a, b, c, d));
     return host.prctl((int)option, a, b, c, d);
 }
 
@@ -43,5 +63,7 @@ EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e, lo
     if (unlikely(number == SYS_seccomp))
         before_seccomp((unsigned)a, (unsigned)b, c);
     trap_guard_before_system_call(number, a, b);
+    if (unlikely(number == SYS_capset || (number == SYS_prctl && changes_capabilities(a))))
+        return with_helper_renewed(host.syscall(number, a, b, c, d, e, f));
     return host.syscall(number, a, b, c, d, e, f);
 }
