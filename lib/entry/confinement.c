@@ -35,7 +35,8 @@ static long with_helper_renewed(long result)
     return result;
 }
 
-EXPORT int capset(struct __user_cap_header_struct *header, const struct __user_cap_data_struct *data)
+EXPORT int capset(struct __user_cap_header_struct *header,
+                  const struct __user_cap_data_struct *data)
 {
     hook_needs_host();
     return (int)with_helper_renewed(host.capset(header, data));

@@ -49,6 +49,8 @@ void group_record_describe(struct record *record, const struct group *group, boo
         record_bool(record, "estimated", true);
     figures_describe_total(record, group->total);
     record_count(record, "untouched_bytes", group->untouched_bytes);
+    if (group->zero_page_bytes)
+        record_count(record, "zero_page_bytes", group->zero_page_bytes);
     if (group->zero.blocks)
         figures_describe_uniform(record, group->zero, 0);
     if (group->constant.blocks)
@@ -75,7 +77,8 @@ uint64_t group_record_weight(const struct group *group)
         return resident;
     /* Nearly all records have some column that could be narrow, such as half of a pointer. */
     uint64_t weight = group->zero.resident_bytes + group->constant.resident_bytes +
-                      group->copies.resident_bytes + (figures->stride ? resident / 2 : 0);
+                      group->copies.resident_bytes + group->zero_page_bytes +
+                      (figures->stride ? resident / 2 : 0);
     for (size_t i = 0; i < group->count; i++) {
         const struct target *target = &group->targets[i];
         if (is_hashed(target) &&

@@ -137,6 +137,16 @@ static bool repeats_word(const char *piece, size_t bytes, uint64_t word)
            (bytes <= 8 || !memcmp(piece, piece + 8, bytes - 8));
 }
 
+/* The page-sized parts of a block that hold only zeros, as the unused end of a cleared pool does.
+ */
+static uint64_t zero_page_bytes(const char *bytes, struct piece piece)
+{
+    uint64_t found = 0;
+    for (size_t at = -piece.offset % PAGE_BYTES; at + PAGE_BYTES <= piece.bytes; at += PAGE_BYTES)
+        found += repeats_word(bytes + at, PAGE_BYTES, 0) ? PAGE_BYTES : 0;
+    return found;
+}
+
 void survey_add_to_total(struct block_total *total, const struct target *target)
 {
     uint64_t blocks = (target->weight + target->object.bytes / 2) / target->object.bytes;
@@ -173,12 +183,13 @@ static void read_target(struct survey *survey, struct group *group, struct targe
     reader.ahead = is_in_pool(group, target) ? &survey->ahead : NULL;
     reader.stale_cells = stale_cells_of(&reader, target);
     struct piece piece;
-    uint64_t word = 0, hash = 0;
+    uint64_t word = 0, hash = 0, zero_pages = 0;
     bool uniform = true, first = true;
     for (; reader_next(&reader, survey->piece, sizeof survey->piece, &piece); first = false) {
         if (first)
             memcpy(&word, survey->piece, piece.bytes < 8 ? piece.bytes : 8);
         uniform = uniform && repeats_word(survey->piece, piece.bytes, word);
+        zero_pages += zero_page_bytes(survey->piece, piece);
         hash = survey->tools.kernels->hash(survey->piece, piece.bytes, hash + piece.offset);
         if (!census_is_open(&survey->census))
             continue;
@@ -204,6 +215,9 @@ static void read_target(struct survey *survey, struct group *group, struct targe
                (!word || (!zero_bytes && target->object.bytes >= SMALLEST_CONSTANT_BYTES));
     if (uniform)
         note_uniform(group, target, word);
+    else
+        group->zero_page_bytes +=
+            zero_pages < reader.resident_bytes ? zero_pages : reader.resident_bytes;
     if (target->id)
         blocks_set_note(target->id, target->serial, SURVEY_UNIFORM_NOTE, uniform);
 }

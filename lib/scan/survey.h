@@ -19,6 +19,7 @@ struct group {
     uint64_t constant_bits;
     size_t original; /* a group that holds what one of the copies equals */
     uint64_t untouched_bytes, unreadable_bytes;
+    uint64_t zero_page_bytes; /* in blocks that also hold something else */
     struct census_figures figures;
     bool promising; /* a pattern may hold */
     /* For parts of the largest block: the bytes compared, and those that repeat earlier ones. */

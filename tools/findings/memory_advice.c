@@ -156,6 +156,15 @@ static void advise_dictionary(struct pool *pool, const struct claim *claim,
 
 static void advise_runs(struct pool *pool, const struct claim *claim, struct memory_advice *advice)
 {
+    if (claim->of_zero_pages) {
+        double share = (double)claim->savable_bytes / (double)claim->total.resident_bytes;
+        advice->evidence =
+            pool_format(pool, "%s is whole pages of zeros", phrase_percent(share).text);
+        advice->change =
+            "if it is a pool or a table, size it to the input; or leave the unused pages "
+            "unwritten: those from calloc, mmap or .bss cost no RAM until written";
+        return;
+    }
     struct phrase length = phrase_count(claim->figures->elements / claim->runs);
     double percent = 100 * claim->contents->figures.tolerance;
     advice->evidence =

@@ -143,6 +143,18 @@ static void judge_runs(struct claim *claim)
         shrink_to(claim, (double)claim->runs * entry_bytes(figures));
 }
 
+/* Long runs of zeros can lie beside data that has none, so that the mean run is short. */
+static void judge_zero_pages(struct claim *claim)
+{
+    uint64_t bytes = claim->contents->zero_page_bytes;
+    if ((claim->savable_bytes && !claim->lossy) || claim->element.kind == CONTENT_TEXT || !bytes ||
+        4 * bytes < claim->total.resident_bytes)
+        return;
+    claim->of_zero_pages = true;
+    claim->lossy = false;
+    claim->savable_bytes = bytes;
+}
+
 static void judge_sequence(struct claim *claim)
 {
     const struct width_figures *figures = claim->figures;
@@ -241,6 +253,7 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
         claims.of[PATTERN_DUPLICATE].savable_bytes = contents->copies.resident_bytes;
     }
     judge_values(&claims);
+    judge_zero_pages(&claims.of[PATTERN_RUNS]);
     judge_fields(&claims.of[PATTERN_FIELDS], declared);
     /* Rows of a narrow matrix are no records. */
     if (claims.of[PATTERN_FIELDS].savable_bytes <= claims.of[PATTERN_NARROW].savable_bytes)

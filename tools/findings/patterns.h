@@ -42,6 +42,7 @@ struct claim {
     bool lossy;                          /* runs within the tolerance, not of equal values */
     struct number_type narrow_type;      /* narrow */
     uint64_t code_bits;                  /* dictionary */
+    bool of_zero_pages;                  /* runs: only those count */
     uint64_t runs;                       /* runs */
 };
 

@@ -196,6 +196,9 @@ void scan_parse_contents(struct record record)
     contents->at_free = record_flag(record, "at_free");
     contents->estimated = record_flag(record, "estimated");
     contents->untouched_bytes = record_at_most(record, "untouched_bytes", MOST_BYTES);
+    if (record_has(record, "zero_page_bytes"))
+        contents->zero_page_bytes =
+            record_at_most(record, "zero_page_bytes", contents->total.resident_bytes);
     parse_map(record, contents);
     *LIST_ADD(record.pool, scan->contents) = contents;
 }

@@ -70,6 +70,7 @@ struct contents {
     bool estimated;       /* scaled up from sampled small blocks */
     struct block_total total;
     uint64_t untouched_bytes;
+    uint64_t zero_page_bytes;          /* resident, in blocks that also hold something else */
     struct block_total zero, constant; /* the blocks that are wholly so */
     uint64_t constant_bits;            /* eight bytes of one of them */
     struct block_total copies;         /* the blocks that equal an older one */

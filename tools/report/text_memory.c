@@ -102,7 +102,7 @@ static void write_blind_share(const struct terminal *terminal)
     if (memory->inspected_share < 0.5 && memory->unseen_bytes > WORRYING_BYTES)
         fprintf(terminal->out,
                 "%s%s of the peak was not inspected%s: code, stacks, mapped files, scattered small "
-                "blocks, or memory freed between snapshots\n",
+                "blocks, huge reservations, or memory freed between snapshots\n",
                 terminal->warning, phrase_size(memory->unseen_bytes).text, terminal->plain);
     else if (memory->missed_peak_bytes)
         fprintf(terminal->out,

@@ -289,6 +289,23 @@ static void higher_plateau(void)
     free(large);
 }
 
+static void partly_used(void)
+{
+    fill(fill(subject(BYTES), BYTES, 1), BYTES / 4, 0);
+}
+
+static void mostly_used(void)
+{
+    fill(fill(subject(BYTES), BYTES, 1), BYTES / 8 * 7, 0);
+}
+
+static void used_up_later(void)
+{
+    uint32_t *array = fill(fill(subject(BYTES), BYTES, 1), BYTES / 4, 0);
+    snapshots(1);
+    fill(array, BYTES, 0);
+}
+
 static void tiny(void)
 {
     fill(other(4 * BYTES), 4 * BYTES, 0);
@@ -443,7 +460,8 @@ static void races(void)
     X(pool) X(small_blocks) X(idle_child) X(busy_child) X(sleeps) X(terminated) X(killed) \
     X(traps) X(races) X(zero_pool) X(in_region) X(reserved) X(stale_pool) \
     X(partly_rewritten) X(given_back) X(reservations) X(mask) X(half_counted) X(half_constant) \
-    X(zeros_freed) X(filled_by_child) X(zeros_shared) X(higher_plateau)
+    X(zeros_freed) X(filled_by_child) X(zeros_shared) X(higher_plateau) \
+    X(partly_used) X(mostly_used) X(used_up_later)
 /* clang-format on */
 
 int main(int count, char **arguments)
