@@ -53,7 +53,8 @@ SKIP: {
     same('capabilities are kept for a while', { %helped, says => qr/\A(redspy: .*\n){0,2}\z/ },
         @dropping, qw(env -u LD_PRELOAD id -u));
 }
-unharmed({ %helped, says => qr/recording stops at a seccomp filter/ }, $processes, 'confining_all_threads');
+unharmed({ %helped, says => qr/recording stops at a seccomp filter/ }, $processes, 'confining_all_threads', $_)
+    for qw(getrusage clone3);
 
 for my $case (qw(watching_children ignoring_children)) {
     my $run = preloaded($processes, $case);

@@ -12,6 +12,7 @@
 #include "scan/ticker.h"
 #include "state/health.h"
 #include "state/session.h"
+#include "state/settings.h"
 #include "state/termination.h"
 
 /* Every call that the library makes, itself or through libc. redspy-safety(7) has the same list. */
@@ -27,6 +28,9 @@ static const uint32_t our_calls[] = {
     SYS_sysinfo, SYS_tgkill, SYS_uname, SYS_unlinkat, SYS_wait4, SYS_write,
 };
 /* clang-format on */
+
+/* What libc adds to start and end the thread of REDSPY_EVERY, as it must in each forked child. */
+static const uint32_t calls_for_threads[] = {SYS_clone3, SYS_exit, SYS_rseq, SYS_set_robust_list};
 
 /* Without these, a process whose fatal signal we have caught could not die of it. */
 static const uint32_t calls_for_dying[] = {SYS_getpid, SYS_gettid, SYS_rt_sigaction, SYS_tgkill};
@@ -116,6 +120,8 @@ static void judge(void *argument)
         return;
     for (size_t i = 0; i < LENGTH_OF(our_calls); i++)
         judgement->dangerous |= may_give(punishes, steps, filter.len, our_calls[i]);
+    for (size_t i = 0; i < LENGTH_OF(calls_for_threads) && settings.every_seconds > 0; i++)
+        judgement->dangerous |= may_give(punishes, steps, filter.len, calls_for_threads[i]);
     for (size_t i = 0; i < LENGTH_OF(calls_for_dying); i++)
         judgement->hinders_dying |= may_give(refuses, steps, filter.len, calls_for_dying[i]);
 }

@@ -210,7 +210,8 @@ static void confining_all_threads(void)
 {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrusage, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
+                 strcmp(arguments[0], "clone3") ? SYS_getrusage : SYS_clone3, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
     witness("before");
@@ -218,7 +219,7 @@ static void confining_all_threads(void)
     CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
                   &(struct sock_fprog){sizeof steps / sizeof *steps, steps}) == 0);
     usleep(50 * 1000);
-    SAY("confined\n");
+    becoming_user_in_child();
     pthread_exit(NULL);
 }
 
