@@ -7,8 +7,15 @@ use Redspy;
 
 my $program = compile('bench/hooks.c', '-O2');
 
-sub native { return min map { 0 + must($program, @_)->{out} } 1 .. 3 }
-sub watched { return min map { 0 + profile(qw(-q --), $program, @_)->{out} } 1 .. 3 }
+sub native { return 0 + must($program, @_)->{out} }
+sub watched { return 0 + profile(qw(-q --), $program, @_)->{out} }
+
+# The best of each, taken in turns, since a shared machine has slow spells of several seconds.
+sub in_turns {
+    my ($turns, @arguments) = @_;
+    my @pairs = map { [ native(@arguments), watched(@arguments) ] } 1 .. $turns;
+    return map { my $side = $_; min map { $_->[$side] } @pairs } 0, 1;
+}
 
 sub show {
     my ($what, $figure, $target) = @_;
@@ -20,10 +27,10 @@ print "Hooks, with default settings, in CPU time\n";
 for my $case ([ '16-256 B, 1 thread', 8, 'pairs', 1 ], [ '16-256 B, 2 threads', 8, 'pairs', 2 ],
     [ '8 KB, with a context each', 0, 'large' ]) {
     my ($title, $target, @arguments) = @$case;
-    my $native = native(@arguments);
-    show(sprintf('added to malloc/free of %s (%.1f ns)', $title, $native), watched(@arguments) - $native, $target);
+    my ($native, $watched) = in_turns($target ? 20 : 3, @arguments);
+    show(sprintf('added to malloc/free of %s (%.1f ns)', $title, $native), $watched - $native, $target);
 }
-show('REDSPY_REGS() at depth 10, a million calls', watched('registers'), 1000);
+show('REDSPY_REGS() at depth 10, a million calls', min(map { watched('registers') } 1 .. 6), 1000);
 
 my @loop = ('sh', '-c', 'for i in $(seq 300); do /bin/true; done');
 my $added = min(map { profile(qw(-q --), @loop)->{seconds} } 1 .. 3) - min(map { must(@loop)->{seconds} } 1 .. 3);
