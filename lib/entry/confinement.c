@@ -6,7 +6,7 @@
 #include "entry/hooks.h"
 #include "lifecycle/sandbox.h"
 #include "probes/trap_guard.h"
-#include "scan/scan.h"
+#include "scan/ticker.h"
 
 static void before_prctl(long option, long mode, long filter)
 {
@@ -31,7 +31,7 @@ static bool changes_capabilities(long option)
 
 static long with_helper_renewed(long result)
 {
-    scan_renew_helper();
+    ticker_renew();
     return result;
 }
 

@@ -12,13 +12,11 @@
 #include "scan/scan.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/resource.h>
 
 #include "analysis/refusal.h"
 #include "base/index.h"
 #include "base/lock.h"
-#include "base/log.h"
 #include "base/memory.h"
 #include "base/proc.h"
 #include "scan/snapshot.h"
@@ -285,11 +283,6 @@ static void tick(void)
     session_run(LEDGER_DETECTION, look_unless_busy, &look);
 }
 
-static void warn_of_no_helper(void *error)
-{
-    log_warn("cannot start the thread for REDSPY_EVERY: %s", system_error_text(*(int *)error));
-}
-
 /* While the host has no second thread to notice; see base/descriptor.h. */
 static void open_files_early(void *unused)
 {
@@ -315,33 +308,13 @@ static void begin_looking(void)
     finished = false;
 }
 
-static void start_helper(void)
-{
-    int error =
-        session_owns_process() ? ticker_start((uint64_t)(settings.every_seconds * 1e9), tick) : 0;
-    if (error)
-        session_run(LEDGER_SETUP, warn_of_no_helper, &error);
-}
-
 void scan_start(void)
 {
     if (!settings.scan)
         return;
     begin_looking();
-    if (settings.every_seconds <= 0)
-        return;
-    start_helper();
-    /* Starting a thread allocates. In a child, that must follow the allocator's own fork handler,
-     * which is registered by now. */
-    pthread_atfork(NULL, NULL, start_helper);
-}
-
-void scan_renew_helper(void)
-{
-    int host_errno = errno;
-    if (settings.every_seconds > 0 && session_is_possible() && ticker_stop())
-        start_helper();
-    errno = host_errno;
+    if (settings.every_seconds > 0)
+        ticker_start((uint64_t)(settings.every_seconds * 1e9), tick);
 }
 
 void scan_note_fork(void)

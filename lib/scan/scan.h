@@ -8,12 +8,6 @@
 /* Outside a session, on the main thread, after libraries' constructors and before the program's. */
 void scan_start(void);
 
-/*
- * The caller's capabilities have changed, which concerns no other thread. The helper must have the
- * same: glibc aborts if setuid or its kin succeed in one thread and fail in another.
- */
-void scan_renew_helper(void);
-
 /* In the fork handler of the parent, before sessions may begin again. */
 void scan_note_fork(void);
 

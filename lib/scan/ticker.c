@@ -1,9 +1,11 @@
 #include "scan/ticker.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "base/log.h"
 #include "base/proc.h"
 #include "base/system.h"
 #include "state/session.h"
@@ -49,17 +51,35 @@ static void *run(void *unused)
     return unused;
 }
 
-int ticker_start(uint64_t period_ns, void (*tick)(void))
+static void warn_of_no_thread(void *error)
 {
-    period = period_ns;
-    on_tick = tick;
+    log_warn("cannot start the thread for REDSPY_EVERY: %s", system_error_text(*(int *)error));
+}
+
+static void start_thread(void)
+{
+    if (!session_owns_process())
+        return;
+    int host_errno = errno;
     stopping = false;
     signal_mask host_mask = system_block_signals();
     int error = pthread_create(&thread, NULL, run, NULL);
-    if (!error)
-        running_in = system_process_id();
     system_restore_signals(host_mask);
-    return error;
+    if (error)
+        session_run(LEDGER_SETUP, warn_of_no_thread, &error);
+    else
+        running_in = system_process_id();
+    errno = host_errno;
+}
+
+void ticker_start(uint64_t period_ns, void (*tick)(void))
+{
+    period = period_ns;
+    on_tick = tick;
+    start_thread();
+    /* Starting a thread allocates. In a child, that must follow the allocator's own fork handler,
+     * which is registered by now. */
+    pthread_atfork(NULL, NULL, start_thread);
 }
 
 bool ticker_stop(void)
@@ -75,4 +95,10 @@ bool ticker_stop(void)
     pthread_join(thread, NULL);
     pthread_setcancelstate(host_state, NULL);
     return true;
+}
+
+void ticker_renew(void)
+{
+    if (running_in && session_is_possible() && ticker_stop())
+        start_thread();
 }
