@@ -1,16 +1,18 @@
 # What the scan costs: the whole `redspy run` with its report, against native and heaptrack.
-# RUNS sets the repeats, of which the best counts. PARTS='programs snapshot size' picks parts.
+# RUNS sets the turns. The median of their ratios counts: on a shared machine, one lucky native run
+# would spoil a ratio of best times. PARTS='programs snapshot size' picks parts.
 use strict;
 use warnings;
 
-use List::Util qw(min sum0);
+use List::Util qw(sum0);
 use Redspy;
 use Workloads;
 
-my $RUNS = $ENV{RUNS} // 5;
+my $RUNS = $ENV{RUNS} // 9;
 
 sub row { printf "  %-34s %-56s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
 sub mean { return exp(sum0(map { log } @_) / @_) }
+sub median { return (sort { $a <=> $b } @_)[ $#_ / 2 ] }
 
 sub programs {
     my $peak_rss = compile('examples/peak_rss.c');
@@ -23,15 +25,16 @@ sub programs {
             my $profiled = profile('--', @command);
             die "$name: wrong output\n$profiled->{err}" if $profiled->{out} ne $native->{out};
             push @native, $native->{seconds};
-            push @profiled, $profiled->{seconds};
-            push @tracked, must(qw(heaptrack -o heaptrack.out), @command)->{seconds} if @tracked < 2;
+            push @profiled, $profiled->{seconds} / $native->{seconds};
+            push @tracked, must(qw(heaptrack -o heaptrack.out), @command)->{seconds} / $native->{seconds}
+                if @tracked < 3;
             $rss = (records($profiled->{folder}, 'ledger'))[-1]{peak_rss_bytes};
         }
-        push @ours, min(@profiled) / min(@native);
-        push @theirs, min(@tracked) / min(@native);
+        push @ours, median(@profiled);
+        push @theirs, median(@tracked);
         must($peak_rss, 'rss', @command);
         my $native_rss = slurp('rss');
-        row("$name: time", sprintf('%.2fx of %.2f s; heaptrack %.2fx', $ours[-1], min(@native), $theirs[-1]),
+        row("$name: time", sprintf('%.2fx of %.2f s; heaptrack %.2fx', $ours[-1], median(@native), $theirs[-1]),
             'at most 1.35x');
         row("$name: peak RSS", sprintf('%.1f MiB; native %.1f MiB', $rss / 2**20, $native_rss / 2**20),
             sprintf 'at most %.1f MiB', 1.15 * $native_rss / 2**20 + 8);
