@@ -62,7 +62,7 @@ EXPORT void *mmap(void *address, size_t bytes, int protection, int flags, int fi
     if (pages == MAP_FAILED || !for_program)
         return pages;
     if (flags & MAP_FIXED)
-        mappings_forget((uintptr_t)pages, (uintptr_t)pages + bytes);
+        mappings_forget_if_any((uintptr_t)pages, (uintptr_t)pages + bytes);
     if (flags & MAP_ANONYMOUS && !(flags & (MAP_STACK | MAP_GROWSDOWN)))
         note(&(struct block){.start = (uintptr_t)pages,
                              .bytes = bytes,
@@ -110,7 +110,7 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...)
     if (pages == MAP_FAILED)
         return pages;
     if (flags & MREMAP_FIXED)
-        mappings_forget((uintptr_t)pages, (uintptr_t)pages + bytes);
+        mappings_forget_if_any((uintptr_t)pages, (uintptr_t)pages + bytes);
     if (release.found)
         note(&(struct block){.start = (uintptr_t)pages,
                              .bytes = bytes,

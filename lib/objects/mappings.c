@@ -58,18 +58,24 @@ static void cut_all(void *argument)
     lock_release(&lock);
 }
 
+void mappings_forget(uintptr_t start, uintptr_t end)
+{
+    struct hole hole = {start, page_ceiling(end)};
+    if (!session_try(LEDGER_INSTRUMENTATION, cut_all, &hole) && session_is_possible())
+        health_report_loss("the end of a mapping could not be recorded");
+}
+
 static void note_overlap(block_id id, const struct block *mapping, void *overlaps)
 {
     (void)id, (void)mapping;
     *(bool *)overlaps = true;
 }
 
-void mappings_forget(uintptr_t start, uintptr_t end)
+void mappings_forget_if_any(uintptr_t start, uintptr_t end)
 {
-    struct hole hole = {start, page_ceiling(end)};
     bool overlaps = false;
     if (any_noted)
-        cells_each_mapping(hole.start, hole.end, note_overlap, &overlaps);
-    if (overlaps && !session_try(LEDGER_INSTRUMENTATION, cut_all, &hole) && session_is_possible())
-        health_report_loss("the end of a mapping could not be recorded");
+        cells_each_mapping(start, page_ceiling(end), note_overlap, &overlaps);
+    if (overlaps)
+        mappings_forget(start, end);
 }

@@ -4,7 +4,7 @@
  *   - as time passes, at intervals that grow with the run, within the budget;
  *   - before a peak is released: always if it is half as high again as any seen before, or an
  *     eighth higher and has lasted long beside the cost of a look, and otherwise while the
- * allowance lasts, which is what short runs live on;
+ *     allowance lasts, which is what short runs live on;
  *   - at the end, and when the program asks.
  *
  * Hooks decide from the figures in `pace` without a lock. A stale one only moves a snapshot.

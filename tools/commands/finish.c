@@ -76,13 +76,21 @@ static bool store_results(const struct ended_run *run, struct model *model)
     return succeeded;
 }
 
-static void print_summary(const struct ended_run *run, struct model *model)
+/* A lone profile is named by its file, so its folder need not be listed. */
+static bool shares_its_folder(const struct ended_run *run, struct model *model)
 {
+    if (model->processes.count == 1)
+        return false;
     path_list all = {0};
     paths_of_folder(&model->pool, run->folder, &all);
+    return all.count > model->processes.count + model->empty_profiles;
+}
+
+static void print_summary(const struct ended_run *run, struct model *model)
+{
     if (model->processes.count)
         text_write_summary(stderr, report_build(model, (struct report_options){0}), run->folder,
-                           all.count > model->processes.count + model->empty_profiles);
+                           shares_its_folder(run, model));
     else
         message_print("this run left no profile in %s", run->folder);
 }

@@ -40,13 +40,12 @@ struct memory_findings {
     struct memory_totals *totals;         /* by process index */
     /* The process that could save most, else the largest; NULL if none took a snapshot. */
     const struct process *leader;
-    uint64_t savable_bytes; /* the leader's */
-    bool peak_is_elsewhere; /* RSS was far higher at a time when little of that was live */
-    uint64_t
-        missed_peak_bytes;     /* by which the leader's peak was above every snapshot, if by much */
-    double inspected_share;    /* of the leader's RSS, in its largest snapshot */
-    uint64_t unseen_bytes;     /* the rest of the leader's peak */
-    uint64_t unreadable_bytes; /* the most that any of its snapshots had to skip */
+    uint64_t savable_bytes;     /* the leader's */
+    bool peak_is_elsewhere;     /* RSS was far higher at a time when little of that was live */
+    uint64_t missed_peak_bytes; /* how far its peak was above every snapshot, if far */
+    double inspected_share;     /* of the leader's RSS, in its largest snapshot */
+    uint64_t unseen_bytes;      /* the rest of the leader's peak */
+    uint64_t unreadable_bytes;  /* the most that any of its snapshots had to skip */
 };
 
 /* Never NULL. */

@@ -58,7 +58,7 @@ void text_write_summary(FILE *out, const struct report *report, const char *fold
     struct model *model = report->model;
     bool one = model->processes.count == 1;
     fprintf(out, "%sredspy: for the full report, run%s %s ", terminal.dim, terminal.plain,
-            one || !shared ? "redspy report" : "cd");
+            shared ? "cd" : "redspy report");
     write_quoted(out, &model->pool, one ? model->processes.items[0]->file_name : folder);
-    fputs(one || !shared ? "\n" : " && redspy report\n", out);
+    fputs(shared ? " && redspy report\n" : "\n", out);
 }

@@ -8,8 +8,8 @@
 
 void text_write(FILE *out, const struct report *report);
 
-/* What a run ends with: a screen at most. Its last line says how to read the profiles, whose folder
- * may be `shared` with other runs. */
+/* What a run ends with: a screen at most. Its last line says how to read the profiles.
+ * `shared` says that there are several, in a folder that holds other runs too. */
 void text_write_summary(FILE *out, const struct report *report, const char *folder, bool shared);
 
 #endif
