@@ -119,8 +119,8 @@ $report = report('job', 'job/redspy.node.1.jsonl');
 is_deeply [ map { $_->{rank} } @{ $report->{processes} } ], [ 0 .. 2 ], 'processes: once each, by rank';
 like text('job'), qr/3 calls in 3 processes, each 70\.0%/, 'one site in all of them is one entry';
 
-like text(spew('shell.jsonl', header(command => ['sh'], start_ms => 1)), $sample),
-    qr/\Aredspy: app -n .* and 1 other process,/, 'the largest process leads';
+like text(spew('shell.jsonl', header(command => ['sh'], pid => 99, start_ms => 1)), $sample),
+    qr/\Aredspy: app -n .*; 1 other process\n/, 'the largest process leads';
 
 is text('--format', 'cctlib', $sample), <<"END", "CCTLib's format";
 

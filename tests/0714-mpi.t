@@ -46,7 +46,7 @@ sub report_in {
 is_one_job('redspy run', mpirun($REDSPY, qw(run -o out --), $program), report('out'));
 
 my $second = mpirun($REDSPY, qw(run -o out --), $program);
-like $second->{err}, qr/^redspy: ranks \(rank 0\) and 3 other processes/m, 'jobs may share a folder';
+like $second->{err}, qr/^redspy: ranks \(rank 3\), .*; 3 other processes/m, 'jobs may share a folder';
 is_deeply [ map { $_->{copies} } at(report('out')->{shareable}, 'make_table') ], [3],
     'where they are not copies of each other';
 
@@ -85,9 +85,9 @@ like rank(2, 0)->{err}, qr/^redspy: rank 2 has ended; .*'redspy report' reads st
     'a first rank that is long alone says where the profiles are';
 is rank(0, 1, '-q')->{err}, '', 'another step is another job';
 is rank(0, 0, @$_)->{err}, '', 'a rank that ends twice is not the last' for ['-q'], [];
-like rank(1, 0)->{err}, qr/^redspy: true \(rank 0\) and 3 other processes/, 'the last sums up its own job';
+like rank(1, 0)->{err}, qr/^redspy: true \(rank \d\), .*; 3 other processes/, 'the last sums up its own job';
 rank($_, 0, '-q') for 0, 1;
-like rank(2, 0)->{err}, qr/ and 2 other processes/, 'a further command of each rank starts afresh';
+like rank(2, 0)->{err}, qr/; 2 other processes/, 'a further command of each rank starts afresh';
 is summaries(rank(0, undef)), 1, 'a batch script is no job step';
 
 done_testing;

@@ -67,10 +67,10 @@ is_shareable('not if one was freed before the other came', [],
 sub freed { return contents(4, 8 * MIB, @_) =~ s/"item":\d+/"time_ms":150,"at_free":true/r }
 my @seen = (snapshot(100), contents(4, 8 * MIB, 'a'));
 is_shareable('one that was seen only as it was freed', ['make_table 1 8 8 in 0 1'],
-    scanned_profile({}, @seen), scanned_profile({}, snapshot(50), freed('a')));
-is_shareable('not those that differed by then', [], map { scanned_profile({}, @seen, freed($_)) } qw(b c));
+    scanned_profile({}, @seen), scanned_profile({ pid => 2 }, snapshot(50), freed('a')));
+is_shareable('not those that differed by then', [], map { scanned_profile({ pid => ord }, @seen, freed($_)) } qw(b c));
 is_shareable('blocks that are freed one by one', ['make_table 2 16 16 in 0 1'],
-    (scanned_profile({}, snapshot(100), contents(4, 8 * MIB, 'a', 'b'), freed('a'), freed('b'))) x 2);
+    map { scanned_profile({ pid => $_ }, snapshot(100), contents(4, 8 * MIB, 'a', 'b'), freed('a'), freed('b')) } 1, 2);
 
 my $broadcast = folder_of(map { process(0, { rank => $_ }, [ $_ ? 5 : 4, 'a' ]) } 0 .. 2);
 is_deeply shareable($broadcast), ['receive 2 16 16 in 0 1 2'], 'copies at another site';
@@ -80,7 +80,7 @@ my $hosts = folder_of(map { process(0, { host => $_ }, [ 4, 'a' ]) } qw(x x y y 
 is_deeply [ map {"@$_{qw(host hosts copies)}"} @{ report($hosts)->{shareable} } ], ['y 2 2'],
     'one entry for a site, from the host that would save most';
 
-my $small = folder_of((scanned_profile({}, snapshot(1), contents(4, MIB / 2, 'a'))) x 2);
+my $small = folder_of(map { scanned_profile({ pid => $_ }, snapshot(1), contents(4, MIB / 2, 'a')) } 1, 2);
 is_deeply [ map { scalar @{ shareable(@$_, $small) } } [], ['--all'] ], [ 0, 1 ], 'small ones need --all';
 
 for my $case ([ 'in ranks 0-2,5,7-8: 8.0 MiB each', 0, 1, 2, 5, 7, 8 ], [ 'in rank 3 only', 3 ],

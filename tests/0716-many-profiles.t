@@ -29,7 +29,7 @@ for my $damage ([ '"rss_bytes":', '"rss_bytes":-' ], [ '"rss_bytes":', '"rss_byt
         'the first bad profile among many gets the message that it would alone';
 }
 like tool(qw(finish --run 0123456789abcdef), folder_of($many[0] . "damaged\n", @many))->{err},
-    qr/damaged record.*and 59 other processes/s, 'a summary goes on without it';
+    qr/damaged record.*; 59 other processes/s, 'a summary goes on without it';
 
 # The second profile is a pipe, which is fed once the terminal shows its turn, or patience ends.
 my $terminal = <<'END';
@@ -51,6 +51,7 @@ except OSError:
     pass
 END
 spew(good => $profile);
+spew(other => $profile =~ s/"pid":\d+/"pid":1/r);
 spew(bad => "nonsense\n");
 mkfifo 'slow', 0600;
 
@@ -61,13 +62,13 @@ sub screen {
 }
 # Each stage clears the line as it ends. On a busy machine, the next may last long enough to draw it.
 my $progress = qr/(?:(?:\r\e\[Kredspy: [a-z]+ing [^\r\n]*)+\r\e\[K)+/;
-my $screen = screen(qw(xterm 60 good), $REDSPY);
+my $screen = screen(qw(xterm 60 other), $REDSPY);
 like $screen, qr/reading profiles, 2 of 2/, 'progress on a terminal';
 like $screen, qr/\A${progress}redspy: stages [^\e]*\z/, 'is cleared before the report';
 like screen(qw(xterm 60 bad), $REDSPY), qr/\A${progress}redspy: slow:1: not a redspy profile[^\e]*\z/,
     'and before an error';
-like screen(qw(dumb 1.5 good), $REDSPY), qr/\Aredspy: stages [^\e]*\z/, 'none on a dumb terminal';
-like screen(qw(xterm 1.5 good sh -c), '"$0" "$@" 2>log', $REDSPY) . slurp('log'),
+like screen(qw(dumb 1.5 other), $REDSPY), qr/\Aredspy: stages [^\e]*\z/, 'none on a dumb terminal';
+like screen(qw(xterm 1.5 other sh -c), '"$0" "$@" 2>log', $REDSPY) . slurp('log'),
     qr/\Aredspy: stages [^\e]*\z/, 'none in a log';
 
 done_testing;

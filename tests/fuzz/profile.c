@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "findings/functions.h"
+#include "profile/identity.h"
 #include "profile/reader.h"
 #include "report/format.h"
 #include "report/text.h"
@@ -39,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct model model = {0};
     if (read_bytes(&model, data, size, READER_EVERYTHING)) {
         read_bytes(&model, data, size, READER_EVERYTHING); /* so that there is something to merge */
-        model_sort_processes(&model);
+        identity_settle(&model);
         names_apply(&model, false);
         write_reports(&model, size % 2);
         functions_list(&model);

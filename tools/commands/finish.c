@@ -12,6 +12,7 @@
 #include "commands/commands.h"
 #include "commands/load.h"
 #include "profile/batch.h"
+#include "profile/identity.h"
 #include "profile/job.h"
 #include "profile/stored.h"
 #include "report/cctlib.h"
@@ -41,7 +42,7 @@ static bool write_cctlib_file(struct model *model, struct table *made, const cha
 static bool read_profiles(const struct ended_run *run, const path_list *files, struct model *model)
 {
     bool succeeded = batch_read(model, files, READER_EVERYTHING, true);
-    model_sort_processes(model);
+    identity_settle(model);
     resolve_symbols(model, run->debuginfod);
     names_apply(model, false);
     progress_hide();
@@ -83,7 +84,7 @@ static bool shares_its_folder(const struct ended_run *run, struct model *model)
         return false;
     path_list all = {0};
     paths_of_folder(&model->pool, run->folder, &all);
-    return all.count > model->processes.count + model->empty_profiles;
+    return all.count > model->processes.count + model->copies.count + model->empty_profiles;
 }
 
 static void print_summary(const struct ended_run *run, struct model *model)

@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "profile/batch.h"
+#include "profile/identity.h"
 #include "symbols/names.h"
 #include "symbols/resolve.h"
 
@@ -32,7 +33,7 @@ void load_model(const struct arguments *arguments, const path_list *files, enum 
     progress_start();
     if (!batch_read(model, files, depth, false))
         exit(STATUS_TROUBLE);
-    model_sort_processes(model);
+    identity_settle(model);
     resolve_symbols(model, command_flag(arguments, "debuginfod"));
     names_apply(model, command_flag(arguments, "raw-names"));
     progress_hide();
@@ -50,14 +51,23 @@ struct report *load_report(const struct arguments *arguments, char *const *paths
                                });
 }
 
+static bool is_file(const char *name, const struct stat *file)
+{
+    struct stat status;
+    return !stat(name, &status) && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
 void load_protect_profiles(const struct arguments *arguments, const struct model *model)
 {
     const char *name = command_flag(arguments, "output");
-    struct stat output, profile;
-    if (!name || stat(name, &output))
+    struct stat output;
+    if (!name || stat(name, &output) || !S_ISREG(output.st_mode))
         return;
+    bool is_profile = false;
     LIST_EACH (process, model->processes)
-        if (!stat((*process)->file_name, &profile) && profile.st_dev == output.st_dev &&
-            profile.st_ino == output.st_ino && S_ISREG(output.st_mode))
-            command_refuse(arguments, "%s is one of the profiles; give --output another", name);
+        is_profile |= is_file((*process)->file_name, &output);
+    LIST_EACH (copy, model->copies)
+        is_profile |= is_file(*copy, &output);
+    if (is_profile)
+        command_refuse(arguments, "%s is one of the profiles; give --output another", name);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "findings/functions.h"
+#include "profile/identity.h"
 
 static bool matches_path(const char *glob, const char *path)
 {
@@ -60,17 +61,18 @@ static uint64_t allowance(const struct budget *budget, const struct process *pro
                             : budget->bytes;
 }
 
-static void find_worst(struct budget_verdict *verdict, const struct model *model,
+static void find_worst(struct pool *pool, struct budget_verdict *verdict, const struct model *model,
                        const struct budget *budget, const struct memory_totals *totals)
 {
     double worst = 0;
+    struct table over = {0};
     LIST_EACH (process, model->processes) {
         uint64_t savable = totals[(*process)->index].most_savable_bytes;
         uint64_t allowed = allowance(budget, *process);
         /* Among those within the budget, a tiny helper has the least room but matters least. */
         double excess = savable > allowed ? (double)(savable - allowed)
                                           : (double)savable / ((double)allowed + 1) - 1;
-        verdict->processes_over += savable > allowed;
+        verdict->processes_over += savable > allowed && identity_note(pool, &over, *process);
         if (verdict->process && excess <= worst)
             continue;
         worst = excess;
@@ -103,7 +105,7 @@ struct budget_verdict budget_judge(struct pool *pool, const struct report *repor
                 *LIST_ADD(pool, counted) =
                     (struct budget_entry){.site = *site, .history = *history};
     }
-    find_worst(&verdict, report->model, budget, totals);
+    find_worst(pool, &verdict, report->model, budget, totals);
     LIST_EACH (entry, counted)
         if (entry->history->process == verdict.process)
             *LIST_ADD(pool, verdict.entries) = *entry;

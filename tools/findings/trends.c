@@ -8,7 +8,8 @@ uint64_t trends_redundant_bytes(const struct array_call *call)
 static void add_call(struct pool *pool, struct array_trend *trend, const struct array_call *call)
 {
     size_t count = trend->calls.count;
-    trend->processes += !count || trend->calls.items[count - 1]->process != call->process;
+    trend->processes +=
+        !count || trend->calls.items[count - 1]->process->first_image != call->process->first_image;
     *LIST_ADD(pool, trend->calls) = call;
     trend->reported_calls += call->reported;
     if (!count || call->redundancy < trend->least)

@@ -94,21 +94,6 @@ const struct declared_type *model_element_type(const struct object *object)
     return object->context ? object->context->element : NULL;
 }
 
-static int compare_processes(const void *left, const void *right)
-{
-    const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
-    if (a->rank != b->rank)
-        return ORDER(a->rank, b->rank);
-    return a->start_ms != b->start_ms ? ORDER(a->start_ms, b->start_ms) : ORDER(a->index, b->index);
-}
-
-void model_sort_processes(struct model *model)
-{
-    LIST_SORT(model->processes, compare_processes);
-    for (size_t i = 0; i < model->processes.count; i++)
-        model->processes.items[i]->index = i;
-}
-
 void model_release(struct model *model)
 {
     pool_release(&model->pool);

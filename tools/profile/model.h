@@ -129,14 +129,17 @@ typedef LIST(struct notice) notice_list;
 
 /* One process image, which is one profile. */
 struct process {
-    size_t index;          /* in the model's list */
-    const char *file_name; /* of the profile */
+    size_t index;                      /* in the model's list */
+    const char *file_name;             /* of the profile */
+    size_t records;                    /* in it */
+    const struct process *first_image; /* of its process: itself, unless exec led to it */
     const char *host, *run;
     uint64_t pid, parent_pid, rank; /* the rank may be MODEL_UNKNOWN */
     double start_ms;                /* since the epoch */
     LIST(const char *) command;
-    bool scanned;    /* the scan was on */
-    bool complete;   /* it ended, and nothing was lost */
+    bool scanned;  /* the scan was on */
+    bool complete; /* it ended, and nothing was lost */
+    bool ended_by_exec;
     uint64_t signal; /* that ended it, or 0 */
     uint64_t peak_rss_bytes;
     bool probed;
@@ -155,6 +158,8 @@ struct process {
 struct model {
     struct pool pool;
     LIST(struct process *) processes; /* by rank, then by starting time */
+    size_t process_count;             /* in which all images of a process count as one */
+    LIST(const char *) copies;        /* files that were set aside, as copies of others */
     size_t empty_profiles;            /* of processes that were killed before they wrote anything */
     LIST(struct binary *) binaries;
     LIST(struct context *) contexts; /* parents first */
@@ -173,7 +178,6 @@ struct context *model_context(struct model *model, const struct context *parent,
 /* The element type that the source declares for an object, or NULL. */
 const struct declared_type *model_element_type(const struct object *object);
 
-void model_sort_processes(struct model *model);
 void model_release(struct model *model);
 
 #endif

@@ -101,6 +101,8 @@ void process_parse_notice(struct record record)
 
 void process_parse_end(struct record record)
 {
+    const char *reason = record_optional_string(record, "reason");
+    record.process->ended_by_exec = reason && !strcmp(reason, "exec");
     record.process->complete = record_bool(record, "complete");
     record.process->signal =
         record_has(record, "signal") ? record_at_most(record, "signal", NSIG) : 0;
@@ -108,6 +110,6 @@ void process_parse_end(struct record record)
 
 void process_parse_resume(struct record record)
 {
-    record.process->complete = false;
+    record.process->complete = record.process->ended_by_exec = false;
     record.process->signal = 0;
 }

@@ -31,6 +31,7 @@ static const char *read_record(const struct line *line, void *state)
     const struct reader *reader = state;
     struct record record = reader->record;
     record.json = line->json;
+    record.process->records++;
     if (reader->depth == READER_EVERYTHING || describes_call_paths(line->type))
         parsers_apply(line->type, record);
     else

@@ -40,6 +40,7 @@ static json_t *json_of_process(const struct report *report, const struct process
     uint64_t signal = process->signal ? process->signal : process->death.signal;
     json_object_set_new(json, "pid", json_of_count(process->pid));
     json_object_set_new(json, "parent_pid", json_of_count(process->parent_pid));
+    json_object_set_new(json, "first_image", json_of_count(process->first_image->index));
     json_object_set_new(json, "host", json_string(process->host));
     json_object_set_new(json, "rank", json_of_count(process->rank));
     json_object_set_new(json, "run", json_of_text(process->run));

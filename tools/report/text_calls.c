@@ -140,7 +140,7 @@ static void write_registers(const struct terminal *terminal, const struct regist
         fputs(phrase_plural(line->threads, "thread").text, terminal->out);
     else
         fprintf(terminal->out, "thread %" PRIu64, site->thread);
-    if (line->threads == 1 && terminal->report->model->processes.count > 1)
+    if (line->threads == 1 && terminal->report->model->process_count > 1)
         fprintf(terminal->out, " of %s", terminal_process(line->process).text);
     fputc('\n', terminal->out);
     LIST_EACH (names, site->equal) {

@@ -86,7 +86,7 @@ static void write_headline(const struct terminal *terminal)
     if (leader->peak_rss_bytes >= memory->savable_bytes)
         fprintf(terminal->out, " (%.0f%% of peak)",
                 100 * (double)memory->savable_bytes / (double)leader->peak_rss_bytes);
-    if (terminal->report->model->processes.count > 1)
+    if (terminal->report->model->process_count > 1)
         fprintf(terminal->out, " in %s (%s), the most of any", terminal_process(leader).text,
                 phrase_cut(leader->command.count ? leader->command.items[0] : NULL, 40).text);
     if (memory->peak_is_elsewhere)

@@ -5,11 +5,14 @@
 
 #include "findings/replicas.h"
 #include "findings/spread.h"
+#include "profile/identity.h"
 
 enum { SUMMARY_REPLICAS = 2, REPORT_REPLICAS = 20, RANK_LIST_WIDTH = 30 };
 
 /* Takes processes in the model's order, and names them: "ranks 0-3,8" or "5 processes". */
 struct group {
+    struct pool *pool;
+    struct table seen;
     size_t count;
     const struct process *latest;
     bool unnamed; /* by ranks alone */
@@ -28,6 +31,8 @@ static void close_run(struct group *group)
 
 static void join(struct group *group, const struct process *process)
 {
+    if (!identity_note(group->pool, &group->seen, process))
+        return;
     const struct process *latest = group->latest;
     group->unnamed |= process->rank == MODEL_UNKNOWN || (latest && latest->rank == process->rank);
     if (!group->unnamed && (!latest || process->rank != latest->rank + 1)) {
@@ -56,9 +61,9 @@ static struct phrase saving_in(const struct history *history)
 
 void text_processes_spread(const struct terminal *terminal, const struct memory_site *finding)
 {
-    if (terminal->report->model->processes.count < 2)
+    if (terminal->report->model->process_count < 2)
         return;
-    struct group group = {0};
+    struct group group = {.pool = &terminal->report->model->pool};
     LIST_EACH (history, finding->processes)
         join(&group, (*history)->process);
     struct spread spread = spread_of(finding);
@@ -77,7 +82,7 @@ void text_processes_spread(const struct terminal *terminal, const struct memory_
 static void write_replicas(const struct terminal *terminal, const struct replica_site *replicas)
 {
     const struct object *object = replicas->site->object;
-    struct group group = {0};
+    struct group group = {.pool = &terminal->report->model->pool};
     LIST_EACH (holder, replicas->holders)
         join(&group, (*holder)->process);
     fprintf(terminal->out, "    %s%9s%s  %s%-10s%s %s\n", terminal->bold,

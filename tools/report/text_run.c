@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "findings/memory.h"
 #include "findings/probes.h"
 #include "profile/ledger.h"
 #include "report/text_memory.h"
@@ -27,24 +28,43 @@ static struct phrase identity_of(const struct process *process)
     return phrase_format("%s (pid %" PRIu64 ")", command_of(process).text, process->pid);
 }
 
-/* Of a script's shells and tools, the largest is the one that the user had in mind. */
+/* The one that could save most or, of a script's shells and tools, the largest. */
 static const struct process *leading_process(const struct report *report)
 {
+    if (report->memory->leader)
+        return report->memory->leader;
     LIST_EACH (process, report->model->processes)
-        if ((*process)->rank != MODEL_UNKNOWN ||
-            (*process)->peak_rss_bytes == report->peak_rss_bytes)
+        if ((*process)->peak_rss_bytes == report->peak_rss_bytes)
             return *process;
     return report->model->processes.items[0];
 }
 
 /* The ledger of a process that did not end in good order is an earlier one. */
-static bool knows_peak(const struct model *model)
+static bool knows_peak(const struct process *process)
 {
-    LIST_EACH (process, model->processes)
-        if (!(*process)->complete &&
-            (!(*process)->death.signal || (*process)->death.peak_rss_bytes == MODEL_UNKNOWN))
-            return false;
-    return true;
+    return process->complete ||
+           (process->death.signal && process->death.peak_rss_bytes != MODEL_UNKNOWN);
+}
+
+/* Follows the figures, which are all `first`'s own. */
+static void write_others(const struct terminal *terminal, const struct process *first)
+{
+    const struct report *report = terminal->report;
+    size_t images = 0;
+    uint64_t largest = 0;
+    LIST_EACH (process, report->model->processes)
+        if ((*process)->first_image == first->first_image)
+            images++;
+        else if ((*process)->peak_rss_bytes > largest)
+            largest = (*process)->peak_rss_bytes;
+    if (images > 1)
+        fprintf(terminal->out, "; one of the %s that it ran by exec",
+                phrase_plural(images, "program").text);
+    if (report->model->process_count > 1)
+        fprintf(terminal->out, "; %s",
+                phrase_plural(report->model->process_count - 1, "other process").text);
+    if (largest > first->peak_rss_bytes)
+        fprintf(terminal->out, ", of up to %s", phrase_size(largest).text);
 }
 
 /* Each rank of a job is a run of its own, so only one rank's count. */
@@ -63,18 +83,16 @@ void text_overview(const struct terminal *terminal)
     const struct process *first = leading_process(terminal->report);
     fprintf(terminal->out, "%sredspy: %s%s", terminal->bold, identity_of(first).text,
             terminal->plain);
-    if (model->processes.count > 1)
-        fprintf(terminal->out, " and %s",
-                phrase_plural(model->processes.count - 1, "other process").text);
-    else if (first->death.signal)
+    if (first->death.signal)
         fprintf(terminal->out, ", %.3f s", first->death.time_ms / 1000);
     else if (first->ledger)
         fprintf(terminal->out, ", %s%.3f s", first->complete ? "" : "at least ",
                 first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
-    if (terminal->report->peak_rss_bytes)
-        fprintf(terminal->out, ", peak RSS %s%s", knows_peak(model) ? "" : "at least ",
-                phrase_size(terminal->report->peak_rss_bytes).text);
+    if (first->peak_rss_bytes)
+        fprintf(terminal->out, ", peak RSS %s%s", knows_peak(first) ? "" : "at least ",
+                phrase_size(first->peak_rss_bytes).text);
     text_memory_coverage(terminal);
+    write_others(terminal, first);
     fputc('\n', terminal->out);
     if (!terminal->summary && mixes_runs(model, first))
         fprintf(terminal->out, "%sThese profiles are of more than one run%s, merged\n",

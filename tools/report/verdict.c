@@ -19,7 +19,7 @@ static void write_headline(const struct terminal *terminal, const struct budget 
 {
     const struct process *process = verdict->process;
     uint64_t savable = verdict->savable_bytes, allowed = verdict->allowed_bytes;
-    size_t processes = terminal->report->model->processes.count;
+    size_t processes = terminal->report->model->process_count;
     fprintf(
         terminal->out, "%s%s:%s %s", verdict->processes_over ? terminal->warning : terminal->bold,
         verdict->processes_over ? "Over budget" : "Within budget", terminal->plain,

@@ -14,13 +14,18 @@ function memoryChart({snapshots}) {
     top: largest([...resident, ...savable]), valueText: sizeText, timeText});
 }
 
+/** All images of a process count as one. */
+function processCount() {
+  return new Set(report.processes.map(process => process.first_image)).size;
+}
+
 /** @param {Process} leader */
 function savingHeadline(leader) {
   const saving = report.totals.savable_bytes, peak = leader.peak_rss_bytes;
   if (!saving) return [element('h1', {}, 'The scan found nothing that would save 1% of peak RSS')];
   const share = peak !== null && peak >= saving ? saving / peak : null;
   const words = [share && `${Math.round(100 * share)}% of a peak RSS of ${sizeText(peak)}`,
-    report.processes.length > 1 && `in ${processName(leader)}, the most of any process`];
+    processCount() > 1 && `in ${processName(leader)}, the most of any process`];
   return [element('h1', {}, 'Could save ', element('em', {}, sizeText(saving))),
     element('p', 'lead', words.filter(Boolean).join(' ')), share !== null && meter(share)];
 }
@@ -55,15 +60,16 @@ function caveats() {
 function overview() {
   const {totals, processes} = report;
   const leader = totals.leader === null ? null : processes[totals.leader];
-  const {overhead} = leader || processes[0];
+  const shown = leader || processes.find(process =>
+    process.peak_rss_bytes === totals.peak_rss_bytes) || processes[0];
+  const {overhead, peak_rss_bytes: peak} = shown, count = processCount();
   const figures = facts([
     ['Findings', leader && countText(report.findings.length)],
     ['Shareable', report.shareable.length > 0 && plural(report.shareable.length, 'site')],
     ['RSS inspected', leader && `${Math.round(100 * totals.inspected_share)}%`],
-    ['Peak RSS', !totals.savable_bytes && totals.peak_rss_bytes > 0 &&
-      sizeText(totals.peak_rss_bytes)],
+    ['Peak RSS', !totals.savable_bytes && peak !== null && peak > 0 && sizeText(peak)],
     ['Run time', overhead && timeText(overhead.time_ms.end_to_end)],
-    ['Processes', processes.length > 1 && countText(processes.length)]]);
+    ['Processes', count > 1 && countText(count)]]);
   return element('div', {id: 'overview'}, element('div', 'card hero',
     element('div', 'headline', ...leader ? savingHeadline(leader) : otherHeadline(), figures),
     leader && memoryChart(leader)), ...caveats());

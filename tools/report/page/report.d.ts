@@ -41,6 +41,7 @@ interface Ledger {
 
 interface Process {
   pid: number;
+  first_image: number;
   host: string;
   rank: number | null;
   command: string[];
