@@ -7,9 +7,16 @@
 #include "base/lock.h"
 
 /* Higher would be further out of the host's way, but the table is copied at every fork. */
-enum { HIGHEST_NUMBER = 4096, PLENTY_OF_NUMBERS = 256, RESERVED_NUMBERS = 6, STANDARD_STREAMS = 3 };
+enum {
+    HIGHEST_NUMBER = 4096,
+    PLENTY_OF_NUMBERS = 256,
+    RESERVED_NUMBERS = 6,
+    MOST_GUARDED = 12,
+    STANDARD_STREAMS = 3
+};
 
 static struct lock table_lock;
+static _Atomic(const struct descriptor *) guarded[MOST_GUARDED];
 
 void descriptors_lock(void)
 {
@@ -37,7 +44,10 @@ bool descriptors_are_plenty(void)
 int descriptor_duplicate(struct descriptor *descriptor, int number)
 {
     descriptor->open = false;
-    long high = system_call(SYS_fcntl, number, F_DUPFD_CLOEXEC, lowest_number_for_us());
+    long lowest = lowest_number_for_us();
+    long high = system_call(SYS_fcntl, number, F_DUPFD_CLOEXEC, lowest);
+    if (high == -EMFILE && descriptors_are_plenty())
+        high = system_call(SYS_fcntl, number, F_DUPFD_CLOEXEC, lowest - MOST_GUARDED);
     if (high < 0)
         return (int)high;
     struct stat status = {0};
@@ -50,12 +60,12 @@ int descriptor_duplicate(struct descriptor *descriptor, int number)
     return 0;
 }
 
-int descriptor_open(struct descriptor *descriptor, const char *path, int flags)
+int descriptor_open_in(struct descriptor *descriptor, int folder, const char *path, int flags)
 {
     descriptor->open = false;
     long low;
     do
-        low = system_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+        low = system_call(SYS_openat, folder, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
                           S_IRUSR | S_IWUSR);
     while (low == -EINTR);
     if (low < 0)
@@ -63,6 +73,11 @@ int descriptor_open(struct descriptor *descriptor, const char *path, int flags)
     int error = descriptor_duplicate(descriptor, (int)low);
     system_call(SYS_close, low);
     return error;
+}
+
+int descriptor_open(struct descriptor *descriptor, const char *path, int flags)
+{
+    return descriptor_open_in(descriptor, AT_FDCWD, path, flags);
 }
 
 bool descriptor_is_intact(const struct descriptor *descriptor, struct stat *status)
@@ -78,4 +93,29 @@ void descriptor_close(struct descriptor *descriptor)
     if (descriptor_is_intact(descriptor, &status))
         system_call(SYS_close, descriptor->number);
     descriptor->open = false;
+}
+
+void descriptor_guard(const struct descriptor *descriptor)
+{
+    size_t i = 0;
+    while (i < MOST_GUARDED && guarded[i] && guarded[i] != descriptor)
+        i++;
+    if (i < MOST_GUARDED)
+        guarded[i] = descriptor;
+}
+
+/* A copy that is torn by a change under way matches no file, and so guards none. */
+bool descriptors_find_guarded(unsigned first, unsigned last, unsigned *number)
+{
+    bool found = false;
+    for (size_t i = 0; i < MOST_GUARDED && guarded[i]; i++) {
+        struct descriptor copy = *guarded[i];
+        struct stat status;
+        unsigned ours = (unsigned)copy.number;
+        if (ours >= first && ours <= last && descriptor_is_intact(&copy, &status)) {
+            *number = last = ours;
+            found = true;
+        }
+    }
+    return found;
 }

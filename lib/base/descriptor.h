@@ -31,6 +31,7 @@ bool descriptors_are_plenty(void);
 
 /* These return 0 or a negative errno value. A new file gets mode 0600. Opening never blocks. */
 int descriptor_open(struct descriptor *descriptor, const char *path, int flags);
+int descriptor_open_in(struct descriptor *descriptor, int folder, const char *path, int flags);
 int descriptor_duplicate(struct descriptor *descriptor, int number);
 
 /* Whether the number still stands for the file that was opened; if so, fills in *status. */
@@ -38,5 +39,11 @@ bool descriptor_is_intact(const struct descriptor *descriptor, struct stat *stat
 
 /* Closes it, unless the number has become the host's. */
 void descriptor_close(struct descriptor *descriptor);
+
+/* Marks a static descriptor, for good, as one that could not be opened again. */
+void descriptor_guard(const struct descriptor *descriptor);
+
+/* The lowest of those in a range of numbers. Lock-free, and needs no session. */
+bool descriptors_find_guarded(unsigned first, unsigned last, unsigned *number);
 
 #endif

@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/fsuid.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -22,6 +23,7 @@
 
 /* libc has these without declaring them. */
 int capset(struct __user_cap_header_struct *header, const struct __user_cap_data_struct *data);
+int pivot_root(const char *root, const char *old);
 typedef int program_main(int, char **, char **);
 int __libc_start_main(program_main *main, int count, char **arguments, void (*initialize)(void),
                       void (*finalize)(void), void (*finalize_loader)(void), void *stack_end);
@@ -35,6 +37,8 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
     X(pthread_cancel) X(setcontext) X(swapcontext) X(timer_create) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
+    X(setuid) X(seteuid) X(setfsuid) X(setreuid) X(setresuid) X(chroot) X(pivot_root) X(setns) \
+    X(close) X(close_range) X(closefrom) \
     X(daemon) X(dup2) X(dup3) X(fclose) X(capset) X(prctl) X(syscall) X(__libc_start_main)
 /* clang-format on */
 

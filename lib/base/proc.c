@@ -9,6 +9,10 @@
 
 static const char *const paths[PROC_FILES] = {
     [PROC_PAGEMAP] = "/proc/thread-self/pagemap", /* once open, it outlasts the thread */
+    [PROC_MAPS] = "/proc/self/maps",
+    [PROC_SMAPS] = "/proc/self/smaps",
+    [PROC_STATM] = "/proc/self/statm",
+    [PROC_CLEAR_REFS] = "/proc/self/clear_refs",
     [PROC_STATUS] = "/proc/self/status",
     [PROC_THREAD_STATUS] = "/proc/thread-self/status",
 };
@@ -22,7 +26,8 @@ static int open_unless_intact(enum proc_file file)
     struct stat status;
     return descriptor_is_intact(&descriptors[file], &status)
                ? 0
-               : descriptor_open(&descriptors[file], paths[file], O_RDONLY);
+               : descriptor_open(&descriptors[file], paths[file],
+                                 file == PROC_CLEAR_REFS ? O_WRONLY : O_RDONLY);
 }
 
 static void close_unless_held(enum proc_file file)
@@ -54,6 +59,19 @@ void proc_keep_open(enum proc_file file)
         proc_hold(file);
 }
 
+void proc_keep_all(void)
+{
+    if (!descriptors_are_plenty())
+        return;
+    descriptors_lock();
+    for (enum proc_file file = 0; file < PROC_THREAD_STATUS; file++) {
+        holders[file]++;
+        open_unless_intact(file);
+        descriptor_guard(&descriptors[file]);
+    }
+    descriptors_unlock();
+}
+
 void proc_restart_in_child(void)
 {
     descriptors_lock();
@@ -70,6 +88,17 @@ long proc_read(enum proc_file file, void *bytes, size_t capacity, uint64_t offse
     long result = open_unless_intact(file);
     if (!result)
         result = system_call(SYS_pread64, descriptors[file].number, bytes, capacity, offset);
+    close_unless_held(file);
+    descriptors_unlock();
+    return result;
+}
+
+long proc_write(enum proc_file file, const char *text)
+{
+    descriptors_lock();
+    long result = open_unless_intact(file);
+    if (!result)
+        result = system_write(descriptors[file].number, text, strlen(text));
     close_unless_held(file);
     descriptors_unlock();
     return result;

@@ -13,6 +13,10 @@
 
 enum proc_file {
     PROC_PAGEMAP,
+    PROC_MAPS,
+    PROC_SMAPS,
+    PROC_STATM,
+    PROC_CLEAR_REFS,    /* only for writing */
     PROC_STATUS,        /* of the main thread: says nothing of memory once that has exited */
     PROC_THREAD_STATUS, /* of the caller, so never to be held */
     PROC_FILES
@@ -25,11 +29,18 @@ void proc_release(enum proc_file file);
 /* Holds it for as long as the process lives, unless descriptors are scarce. */
 void proc_keep_open(enum proc_file file);
 
+/*
+ * Opens all that can be held, and guards them, for a process that may not be able to later: a
+ * change of user makes them root's, and a new root has no /proc. Its forked children go without.
+ */
+void proc_keep_all(void);
+
 /* Closes what a fork has inherited, which describes the parent. */
 void proc_restart_in_child(void);
 
-/* Opens the file if need be. Returns the bytes read, or a negative errno value. */
+/* Opens the file if need be. Returns the bytes read or written, or a negative errno value. */
 long proc_read(enum proc_file file, void *bytes, size_t capacity, uint64_t offset);
+long proc_write(enum proc_file file, const char *text);
 
 struct proc_status {
     bool known, is_zombie;

@@ -3,13 +3,17 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "entry/close.h"
 #include "entry/hooks.h"
+#include "lifecycle/rights.h"
 #include "lifecycle/sandbox.h"
 #include "probes/trap_guard.h"
 #include "scan/ticker.h"
 
 static void before_prctl(long option, long mode, long filter)
 {
+    if ((int)option == PR_SET_DUMPABLE && !mode)
+        rights_before_loss();
     if ((int)option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
         sandbox_before_filter(NULL);
     if ((int)option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && filter)
@@ -22,6 +26,39 @@ static void before_seccomp(unsigned operation, unsigned flags, long filter)
         sandbox_before_filter(NULL);
     if (operation == SECCOMP_SET_MODE_FILTER && filter)
         sandbox_before_filter((const struct sock_fprog *)filter);
+}
+
+static void before_system_call(long number, long a, long b, long c)
+{
+    switch (number) {
+    case SYS_prctl:
+        before_prctl(a, b, c);
+        break;
+    case SYS_seccomp:
+        before_seccomp((unsigned)a, (unsigned)b, c);
+        break;
+    case SYS_setuid:
+    case SYS_setfsuid:
+        rights_before_user((uid_t)a);
+        break;
+    case SYS_setreuid:
+    case SYS_setresuid:
+        rights_before_user((uid_t)b);
+        break;
+    case SYS_chroot:
+    case SYS_pivot_root:
+        rights_before_new_root();
+        break;
+    case SYS_setns:
+        rights_before_namespace((int)b);
+        break;
+    case SYS_capset:
+    case SYS_landlock_restrict_self:
+        rights_before_loss();
+        break;
+    default:
+        break;
+    }
 }
 
 static bool changes_capabilities(long option)
@@ -39,6 +76,7 @@ EXPORT int capset(struct __user_cap_header_struct *header,
                   const struct __user_cap_data_struct *data)
 {
     hook_needs_host();
+    rights_before_loss();
     return (int)with_helper_renewed(host.capset(header, data));
 }
 
@@ -59,10 +97,11 @@ EXPORT long prctl_hook(long option, long a, long b, long c, long d)
 EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e, long f)
 {
     hook_needs_host();
-    if (unlikely(number == SYS_prctl))
-        before_prctl(a, b, c);
-    if (unlikely(number == SYS_seccomp))
-        before_seccomp((unsigned)a, (unsigned)b, c);
+    if (unlikely(number == SYS_close) && close_is_withheld((int)a))
+        return 0;
+    if (unlikely(number == SYS_close_range))
+        return close_range_but_ours((unsigned)a, (unsigned)b, (int)c);
+    before_system_call(number, a, b, c);
     trap_guard_before_system_call(number, a, b);
     if (unlikely(number == SYS_capset || (number == SYS_prctl && changes_capabilities(a))))
         return with_helper_renewed(host.syscall(number, a, b, c, d, e, f));

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "lifecycle/environment.h"
+#include "lifecycle/rights.h"
 #include "lifecycle/summary.h"
 #include "probes/probes.h"
 #include "profile/profile.h"
@@ -38,6 +39,7 @@ struct ending_plan {
     int signal_number;
     enum { SCAN_ONLY, END_PROFILE, SUMMARIZE } extent;
     enum phase next; /* RUNNING: the profile is opened again for what still comes */
+    bool hands_over; /* to a program that is meant to record too */
     bool goes_on;    /* the program may yet run for long */
 };
 
@@ -65,7 +67,8 @@ static void carry_out(void *argument)
         return;
     probes_finish(plan->ending == ENDING_EXIT && !plan->goes_on);
     registers_flush();
-    profile_end(plan->ending, plan->signal_number);
+    profile_end(plan->ending, plan->signal_number,
+                plan->hands_over ? rights_obstacle_to_exec() : NULL);
     if (plan->extent == SUMMARIZE)
         summary_print(plan->next != RUNNING);
     if (scans)
@@ -111,9 +114,10 @@ void finish_image(void)
 
 void finish_before_exec(char *const *environment)
 {
-    bool passed_on =
-        !session_is_possible() || !summary_is_ours() || environment_preloads_us(environment);
-    finish((struct ending_plan){ENDING_EXEC, .extent = passed_on ? END_PROFILE : SUMMARIZE, ENDED});
+    bool preloads = session_is_possible() && environment_preloads_us(environment);
+    bool passed_on = preloads || !session_is_possible() || !summary_is_ours();
+    finish((struct ending_plan){ENDING_EXEC, .extent = passed_on ? END_PROFILE : SUMMARIZE, ENDED,
+                                .hands_over = preloads});
 }
 
 /*

@@ -19,6 +19,7 @@
 /* clang-format off */
 static const uint32_t our_calls[] = {
     SYS_brk, SYS_clock_gettime, SYS_clone, SYS_close, SYS_close_range, SYS_dup2, SYS_execve,
+    SYS_faccessat, SYS_fchown, SYS_geteuid,
     SYS_fcntl, SYS_fstat, SYS_ftruncate, SYS_futex, SYS_getcwd, SYS_getpgid, SYS_getpid, SYS_getppid,
     SYS_getrusage, SYS_gettid, SYS_ioctl, SYS_kill, SYS_madvise, SYS_membarrier,
     SYS_mincore, SYS_mkdirat, SYS_mmap, SYS_mprotect, SYS_munmap, SYS_newfstatat, SYS_openat,

@@ -19,6 +19,7 @@
 #include "lifecycle/environment.h"
 #include "lifecycle/finish.h"
 #include "lifecycle/summary.h"
+#include "objects/blocks.h"
 #include "objects/samples.h"
 #include "probes/probes.h"
 #include "scan/scan.h"
@@ -74,6 +75,7 @@ static void restart_records(void *unused)
     (void)unused;
     profile_restart_in_child();
     proc_restart_in_child();
+    blocks_restart_in_child();
     log_drop_stream();
     registers_restart_in_child();
 }

@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "context/modules.h"
+#include "profile/file.h"
 #include "profile/profile.h"
 #include "state/settings.h"
 
@@ -120,6 +121,13 @@ void summary_print(bool is_last)
     if (!has_news && !wants_cctlib)
         return;
     news_shown = profile_count_news();
+    if (!file_is_readable()) {
+        if (!settings.quiet)
+            log_warn("no summary, since the program can no longer read its profile; "
+                     "`redspy finish %s` prints one",
+                     settings.output);
+        return;
+    }
     struct spawn spawn = {.arguments = {"redspy", "finish", "--run", settings.run}};
     const char **next = &spawn.arguments[4];
     descriptors_lock();

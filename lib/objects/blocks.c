@@ -24,6 +24,7 @@ struct slot {
 static _Atomic(void *) segments[MAX_SEGMENTS];
 static _Atomic block_id limit = 1;
 static _Atomic uint64_t last_serial;
+static uint64_t last_inherited;
 
 /* A stack: an id in the low half, and above it a count of changes against the ABA problem. */
 static _Atomic uint64_t free_slots;
@@ -104,4 +105,14 @@ void blocks_set_note(block_id id, uint64_t serial, unsigned note, uint64_t value
     struct slot *slot = slot_of(id);
     if (slot->words[SERIAL] == serial)
         atomic_store_explicit(&slot->words[NOTES + note], value, memory_order_relaxed);
+}
+
+void blocks_restart_in_child(void)
+{
+    last_inherited = last_serial;
+}
+
+bool blocks_predates_fork(uint64_t serial)
+{
+    return serial <= last_inherited;
 }

@@ -47,4 +47,8 @@ bool blocks_read(block_id id, struct block *copy);
 /* Sets a note, unless the record has gone to a block with another serial (checked just before). */
 void blocks_set_note(block_id id, uint64_t serial, unsigned note, uint64_t value);
 
+/* Whether a record is older than the fork that made this process. */
+bool blocks_predates_fork(uint64_t serial);
+void blocks_restart_in_child(void);
+
 #endif

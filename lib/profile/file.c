@@ -2,17 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/descriptor.h"
 #include "base/system.h"
+#include "profile/folder.h"
 #include "state/settings.h"
 
-enum { MAX_IMAGES_PER_PID = 100000 };
-
 static struct descriptor file;
+static struct descriptor ancestral; /* the nearest ancestor's, while there is no other */
 static char path[PATH_MAX];
 
 const char *file_path(void)
@@ -20,40 +19,12 @@ const char *file_path(void)
     return *path ? path : settings.output;
 }
 
-/* Failures are left for the opening of the file to report. */
-static void create_folders(void)
-{
-    char folder[PATH_MAX];
-    for (size_t end = 1; settings.output[end - 1]; end++)
-        if (settings.output[end] == '/' || !settings.output[end]) {
-            snprintf(folder, sizeof folder, "%.*s", (int)end, settings.output);
-            system_call(SYS_mkdirat, AT_FDCWD, folder, ACCESSPERMS);
-        }
-}
-
-static int create_unused_name(const char *host_name)
-{
-    int error = -EEXIST;
-    for (int image = 0; error == -EEXIST && image < MAX_IMAGES_PER_PID; image++) {
-        char suffix[16] = "";
-        if (image)
-            snprintf(suffix, sizeof suffix, ".%d", image);
-        if (snprintf(path, sizeof path, "%s/redspy.%s.%d%s.jsonl", settings.output, host_name,
-                     system_process_id(), suffix) >= (int)sizeof path)
-            return -ENAMETOOLONG;
-        error = descriptor_open(&file, path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL);
-    }
-    return error;
-}
-
 int file_create(const char *host_name)
 {
     descriptors_lock();
-    int error = create_unused_name(host_name);
-    if (error == -ENOENT) {
-        create_folders();
-        error = create_unused_name(host_name);
-    }
+    int error = folder_create_file(&file, path, host_name);
+    if (!error)
+        descriptor_close(&ancestral);
     descriptors_unlock();
     if (error)
         *path = '\0';
@@ -75,24 +46,24 @@ static int reopen(struct stat *status)
     return descriptor_is_intact(&file, status) ? 0 : -EBADF;
 }
 
-static int append_whole(const char *lines, size_t length)
+static int make_intact(struct stat *status)
 {
-    struct stat status;
-    int error = descriptor_is_intact(&file, &status) ? 0 : reopen(&status);
-    if (error)
-        return error;
+    return descriptor_is_intact(&file, status) ? 0 : reopen(status);
+}
 
+static int append_whole(int number, const struct stat *status, const char *lines, size_t length)
+{
     /* Writing past this limit would raise SIGXFSZ, which kills the host. */
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
     system_call(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-    if ((rlim_t)status.st_size + length > limit.rlim_cur)
+    if ((rlim_t)status->st_size + length > limit.rlim_cur)
         return -EFBIG;
 
     for (size_t done = 0; done < length;) {
-        long written = system_write(file.number, lines + done, length - done);
+        long written = system_write(number, lines + done, length - done);
         if (written <= 0) {
             if (done)
-                system_call(SYS_ftruncate, file.number, status.st_size);
+                system_call(SYS_ftruncate, number, status->st_size);
             return written ? (int)written : -EIO;
         }
         done += (size_t)written;
@@ -102,10 +73,38 @@ static int append_whole(const char *lines, size_t length)
 
 int file_append(const char *lines, size_t length)
 {
+    struct stat status;
     descriptors_lock();
-    int error = append_whole(lines, length);
+    int error = make_intact(&status);
+    if (!error)
+        error = append_whole(file.number, &status, lines, length);
     descriptors_unlock();
     return error;
+}
+
+void file_append_to_ancestor(const char *lines, size_t length)
+{
+    struct stat status;
+    descriptors_lock();
+    if (descriptor_is_intact(&ancestral, &status))
+        append_whole(ancestral.number, &status, lines, length);
+    descriptors_unlock();
+}
+
+void file_keep_open(void)
+{
+    struct stat status;
+    descriptors_lock();
+    make_intact(&status);
+    descriptor_guard(&file);
+    descriptor_guard(&ancestral);
+    folder_pin();
+    descriptors_unlock();
+}
+
+bool file_is_readable(void)
+{
+    return system_call(SYS_faccessat, AT_FDCWD, path, R_OK) == 0;
 }
 
 void file_remove(void)
@@ -113,10 +112,12 @@ void file_remove(void)
     system_call(SYS_unlinkat, AT_FDCWD, path, 0);
 }
 
-void file_close(void)
+void file_restart_in_child(void)
 {
     descriptors_lock();
-    descriptor_close(&file);
+    if (file.open)
+        ancestral = file;
+    file.open = false;
     descriptors_unlock();
     *path = '\0';
 }

@@ -26,6 +26,11 @@ void header_remember_command(int argument_count, char *const *arguments)
         command_bytes = (size_t)(stpcpy(command + command_bytes, arguments[i]) + 1 - command);
 }
 
+const char *header_program_name(void)
+{
+    return command_bytes ? basename(command) : "";
+}
+
 const char *header_host_name(void)
 {
     static struct utsname names = {.nodename = "unknown"};

@@ -9,6 +9,8 @@ void header_remember_command(int argument_count, char *const *arguments);
 /* Processes are listed in this order, so it is read as each starts, not worked out later. */
 void header_note_start(void);
 
+const char *header_program_name(void);
+
 /* This machine's name, fit for a file name. */
 const char *header_host_name(void);
 

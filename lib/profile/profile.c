@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/proc.h"
+#include "base/system.h"
 #include "profile/file.h"
 #include "profile/header.h"
 #include "profile/overhead.h"
@@ -31,7 +32,7 @@ void profile_start(int argument_count, char *const *arguments)
 
 void profile_restart_in_child(void)
 {
-    file_close();
+    file_restart_in_child();
     header_note_start();
     overhead_restart_in_child();
     exists = false;
@@ -87,11 +88,28 @@ static void add_ledger(struct record *record)
     ledger_written_ns = ledger_elapsed_ns();
 }
 
+static void tell_ancestor(int error)
+{
+    char message[PATH_MAX + 512];
+    snprintf(message, sizeof message, "%.200s (pid %d) could not record: cannot write in %s: %s",
+             header_program_name(), system_process_id(), settings.output,
+             system_error_text(-error));
+    struct record record;
+    record_begin(&record, "notice");
+    record_text(&record, "topic", "unrecorded");
+    record_text(&record, "message", message);
+    record_end_line(&record);
+    if (!record.failed)
+        file_append_to_ancestor(record.text, record.length);
+    record_discard(&record);
+}
+
 static void create(void)
 {
     int error = file_create(header_host_name());
     if (error) {
         stop(error);
+        tell_ancestor(error);
         return;
     }
     proc_keep_open(PROC_STATUS);
@@ -130,6 +148,14 @@ void profile_create(void)
     commit(NULL);
 }
 
+void profile_keep_open(void)
+{
+    lock_acquire(&lock);
+    if (exists)
+        file_keep_open();
+    lock_release(&lock);
+}
+
 bool record_commit(struct record *record)
 {
     bool written = commit(record);
@@ -152,9 +178,11 @@ void profile_notice(enum notice_topic topic, const char *format, ...)
     record_commit(&record);
 }
 
-void profile_end(enum ending ending, int signal_number)
+void profile_end(enum ending ending, int signal_number, const char *obstacle)
 {
     static const char *const reasons[] = {"exit", "exec", "signal"};
+    if (obstacle)
+        profile_create();
     if (!exists)
         return;
     const char *loss = health_first_loss();
@@ -171,6 +199,8 @@ void profile_end(enum ending ending, int signal_number)
         record_text(&record, "reason", reasons[ending]);
         record_id(&record, "signal", (uint64_t)signal_number);
         record_bool(&record, "complete", !loss);
+        if (obstacle)
+            record_text(&record, "obstacle", obstacle);
         append(&record);
     }
     lock_release(&lock);

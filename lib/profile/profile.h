@@ -26,6 +26,9 @@ uint32_t profile_edition(void);
 void profile_create(void);
 bool profile_exists(void);
 
+/* Before the process loses the right to open it, or the path to it. */
+void profile_keep_open(void);
+
 /* False once a write has failed: work whose only result is a record can be skipped. Lock-free. */
 bool profile_is_writable(void);
 
@@ -38,8 +41,11 @@ enum notice_topic { NOTICE_GENERAL, NOTICE_PROBES /* casts no doubt on the scan 
 /* Tells the report's reader of something that redspy could not do or see. Creates the file. */
 PRINTF_LIKE(2) void profile_notice(enum notice_topic topic, const char *format, ...);
 
-/* These write nothing where there is no file. profile_resume takes back an end. */
-void profile_end(enum ending ending, int signal_number);
+/*
+ * These write nothing where there is no file, unless there is an `obstacle`: why the program that
+ * an exec leads to cannot record. profile_resume takes back an end.
+ */
+void profile_end(enum ending ending, int signal_number, const char *obstacle);
 void profile_resume(void);
 
 #endif

@@ -31,6 +31,8 @@ static struct page_counts count_pages(struct residency *residency, uintptr_t sta
 
 bool inventory_is_inherited(struct residency *residency, const struct target *target)
 {
+    if (!residency->has_pagemap) /* as in any child that is forked after a change of user */
+        return blocks_predates_fork(target->serial);
     struct page_counts counts = count_pages(residency, target->object.start, target->object.bytes);
     return counts.bytes[PAGE_OWN] <= counts.bytes[PAGE_SHARED];
 }

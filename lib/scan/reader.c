@@ -117,7 +117,10 @@ bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct pi
         } else {
             *piece = (struct piece){offset, read_run(reader, buffer, end, state)};
             reader->offset += piece->bytes;
-            reader->resident_bytes += state == PAGE_OWN || !reader->forked ? piece->bytes : 0;
+            reader->resident_bytes +=
+                state == PAGE_OWN || !reader->forked || !reader->residency->has_pagemap
+                    ? piece->bytes
+                    : 0;
             reader->own_bytes += state == PAGE_OWN ? piece->bytes : 0;
             if (piece->bytes)
                 return true;

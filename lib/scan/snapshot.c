@@ -61,7 +61,7 @@ static void close_workspace(void)
     if (!survey->residency.has_pagemap && is_first_notice(&residency_noticed_in))
         profile_notice(NOTICE_GENERAL,
                        "the scan cannot read /proc/self/pagemap, so it leaves out zeroed pages "
-                       "and forked children");
+                       "and what a forked child inherited");
     if (survey->error && is_first_notice(&refusal_noticed_in))
         profile_notice(NOTICE_GENERAL, "the scan cannot read memory: process_vm_writev: %s",
                        system_error_text(-survey->error));

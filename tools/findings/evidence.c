@@ -10,6 +10,9 @@ const char *evidence_lack(struct pool *pool, const struct report *report)
 {
     if (report->model->empty_profiles)
         return "a process left an empty profile";
+    LIST_EACH (notice, report->notices)
+        if (notice->unrecorded)
+            return "a process could not record";
     LIST_EACH (process, report->model->processes) {
         if (!(*process)->complete)
             return pool_format(pool,

@@ -123,6 +123,7 @@ struct death {
 struct notice {
     const char *message;
     bool about_probes; /* and so not about the scan */
+    bool unrecorded;   /* it names a process that left no profile, but had something to record */
 };
 
 typedef LIST(struct notice) notice_list;

@@ -15,6 +15,7 @@
 #include "profile/job.h"
 
 #define PROFILE_NAME "redspy.*.jsonl"
+#define USER_FOLDER_NAME "redspy.user.[0-9]*"
 
 bool paths_is_profile(const char *file_name)
 {
@@ -46,6 +47,18 @@ static bool list_folder(struct pool *pool, const char *folder, const char *patte
     return true;
 }
 
+/* Processes that have given up root write to folders of their users, inside the run's. */
+static bool list_profiles(struct pool *pool, const char *folder, const char *pattern,
+                          path_list *found)
+{
+    path_list of_users = {0};
+    bool listed = list_folder(pool, folder, pattern, S_IFREG, found) &&
+                  list_folder(pool, folder, USER_FOLDER_NAME, S_IFDIR, &of_users);
+    LIST_EACH (inner, of_users)
+        listed &= list_folder(pool, *inner, pattern, S_IFREG, found);
+    return listed;
+}
+
 void paths_drop_empty(path_list *found, size_t *skipped)
 {
     size_t kept = 0;
@@ -64,7 +77,7 @@ static bool expand(struct pool *pool, const char *path, path_list *found, size_t
 {
     struct stat status;
     if (stat(path, &status) ||
-        (S_ISDIR(status.st_mode) && !list_folder(pool, path, PROFILE_NAME, S_IFREG, found))) {
+        (S_ISDIR(status.st_mode) && !list_profiles(pool, path, PROFILE_NAME, found))) {
         message_print("cannot read %s: %s; name a profile, or a folder of them", path,
                       strerror(errno));
         return false;
@@ -122,14 +135,14 @@ static struct run_id run_of(const char *file_name)
 
 void paths_of_folder(struct pool *pool, const char *folder, path_list *files)
 {
-    list_folder(pool, folder, PROFILE_NAME, S_IFREG, files);
+    list_profiles(pool, folder, PROFILE_NAME, files);
 }
 
 static void add_of_runs(struct pool *pool, const char *folder, const char *pattern,
                         const struct table *runs, path_list *files)
 {
     path_list found = {0};
-    list_folder(pool, folder, pattern, S_IFREG, &found);
+    list_profiles(pool, folder, pattern, &found);
     LIST_EACH (file, found) {
         struct run_id run = run_of(*file);
         if (table_find(runs, run.digits, strlen(run.digits)))
@@ -192,7 +205,7 @@ bool paths_of_newest_run(struct pool *pool, path_list *files)
     struct timespec latest = {0};
     LIST_EACH (folder, folders) {
         path_list found = {0};
-        list_folder(pool, *folder, PROFILE_NAME, S_IFREG, &found);
+        list_profiles(pool, *folder, PROFILE_NAME, &found);
         LIST_EACH (file, found) {
             struct stat status;
             if (stat(*file, &status) || !status.st_size || status.st_mtim.tv_sec < latest.tv_sec ||

@@ -96,13 +96,15 @@ void process_parse_notice(struct record record)
 {
     const char *topic = record_optional_string(record, "topic");
     *LIST_ADD(record.pool, record.process->notices) =
-        (struct notice){record_string(record, "message"), topic && !strcmp(topic, "probes")};
+        (struct notice){record_string(record, "message"), topic && !strcmp(topic, "probes"),
+                        topic && !strcmp(topic, "unrecorded")};
 }
 
 void process_parse_end(struct record record)
 {
     const char *reason = record_optional_string(record, "reason");
     record.process->ended_by_exec = reason && !strcmp(reason, "exec");
+    record.reading->obstacle = record_optional_string(record, "obstacle");
     record.process->complete = record_bool(record, "complete");
     record.process->signal =
         record_has(record, "signal") ? record_at_most(record, "signal", NSIG) : 0;
@@ -112,4 +114,17 @@ void process_parse_resume(struct record record)
 {
     record.process->complete = record.process->ended_by_exec = false;
     record.process->signal = 0;
+    record.reading->obstacle = NULL;
+}
+
+void process_settle(struct record record)
+{
+    struct process *process = record.process;
+    if (record.reading->obstacle)
+        *LIST_ADD(record.pool, process->notices) = (struct notice){
+            pool_format(record.pool,
+                        "the program that %s (pid %" PRIu64 ") ran by exec could not record: %s",
+                        process->command.count ? basename(process->command.items[0]) : "?",
+                        process->pid, record.reading->obstacle),
+            .unrecorded = true};
 }

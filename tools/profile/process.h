@@ -13,4 +13,7 @@ void process_parse_notice(struct record record);
 void process_parse_end(struct record record);
 void process_parse_resume(struct record record);
 
+/* After the last record. */
+void process_settle(struct record record);
+
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/parsers.h"
+#include "profile/process.h"
 #include "profile/stored.h"
 
 struct reader {
@@ -51,6 +52,7 @@ static bool read_process(struct model *model, FILE *file, const struct parsed_li
     bool read = file ? lines_read(file, file_name, read_record, &reader)
                      : lines_visit(parsed, file_name, read_record, &reader);
     if (read) {
+        process_settle(reader.record);
         stored_settle(reader.record);
         *LIST_ADD(&model->pool, model->processes) = process;
     }

@@ -16,7 +16,8 @@ struct reading {
     struct pool pool;
     struct table modules, contexts, symbols, register_sites;
     LIST(struct missing_symbol) named_symbols;
-    struct phrase error; /* empty while all is well */
+    const char *obstacle; /* of the last end record */
+    struct phrase error;  /* empty while all is well */
 };
 
 /* A record, or a value inside one. Passed by value. */
