@@ -39,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct model model = {0};
     if (read_bytes(&model, data, size, READER_EVERYTHING)) {
+        model.processes.items[0]->pid ^= 1;
         read_bytes(&model, data, size, READER_EVERYTHING); /* so that there is something to merge */
         identity_settle(&model);
         names_apply(&model, false);

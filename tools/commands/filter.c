@@ -69,7 +69,10 @@ static const bool *wanted_contexts(const struct arguments *arguments, struct mod
 /* Under a name by which the folder's readers will find it. */
 static const char *copy_name(const struct arguments *arguments, const char *original)
 {
-    const char *name = basename(original), *folder = command_flag(arguments, "output");
+    const char *folder = command_flag(arguments, "output");
+    char *name = pool_copy(arguments->pool, basename(original)), *suffix = strrchr(name, '.');
+    if (suffix && !strcmp(suffix, ".gz"))
+        *suffix = '\0';
     return pool_format(arguments->pool, paths_is_profile(name) ? "%s/%s" : "%s/redspy.%s.jsonl",
                        folder, name);
 }

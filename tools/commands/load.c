@@ -1,11 +1,14 @@
 #include "commands/load.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/progress.h"
 #include "profile/batch.h"
 #include "profile/identity.h"
+#include "profile/input.h"
 #include "symbols/names.h"
 #include "symbols/resolve.h"
 
@@ -54,7 +57,9 @@ struct report *load_report(const struct arguments *arguments, char *const *paths
 static bool is_file(const char *name, const struct stat *file)
 {
     struct stat status;
-    return !stat(name, &status) && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+    int failed =
+        strcmp(name, INPUT_STANDARD) != 0 ? stat(name, &status) : fstat(STDIN_FILENO, &status);
+    return !failed && status.st_dev == file->st_dev && status.st_ino == file->st_ino;
 }
 
 void load_protect_profiles(const struct arguments *arguments, const struct model *model)

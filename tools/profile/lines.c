@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/message.h"
 #include "base/phrase.h"
+#include "profile/input.h"
 
 enum { MAX_BYTES = LINES_MAX_MIB * 1024 * 1024, CHUNK_BYTES = 32 * 1024 };
 
@@ -47,7 +48,10 @@ static bool refill(struct source *source)
     }
     source->end += fread(source->buffer + held, 1, CHUNK_BYTES, source->file);
     if (ferror(source->file))
-        return refuse(source, phrase_safe(strerror(errno)));
+        return refuse(source,
+                      phrase_safe(errno == INPUT_BAD_GZIP
+                                      ? "the gzip data is damaged or cut off; copy the file again"
+                                      : strerror(errno)));
     return source->end > held;
 }
 
@@ -123,6 +127,10 @@ static bool parse(struct source *source, struct line *line, bool first)
                 "damaged record: %s; the lines before it, which 'head -n %zu' gives, can be read",
                 error.text, source->number - 1));
     line->type = json_string_value(json_object_get(line->json, "type"));
+    const char *compression = first ? input_compression(line->text, line->length) : NULL;
+    if (compression)
+        return refuse(
+            source, phrase_format("the file is compressed with %s; unpack it first", compression));
     if (first && !is_header(line))
         return refuse(source, phrase_safe("not a redspy profile, which is UTF-8 text that starts "
                                           "with a header record"));
@@ -196,7 +204,7 @@ bool lines_visit(const struct parsed_lines *parsed, const char *file_name, line_
 
 FILE *lines_open(const char *file_name)
 {
-    FILE *file = fopen(file_name, "re");
+    FILE *file = input_open(file_name);
     if (!file)
         message_print("cannot read %s: %s", file_name, strerror(errno));
     return file;

@@ -33,8 +33,8 @@ struct parsed_lines {
     LIST(struct line) lines;
 };
 
-/* Splits lines_read in two. Parsing is silent and safe on any thread; if it fails, lines_read can
- * say why. Release the pool either way. */
+/* Splits lines_read in two. Parsing is silent and safe on any thread; if it fails, as it does for
+ * all but plain files, lines_read can take over. Release the pool either way. */
 bool lines_parse(const char *file_name, struct parsed_lines *parsed);
 bool lines_visit(const struct parsed_lines *parsed, const char *file_name, line_visitor *visit,
                  void *state);

@@ -12,9 +12,11 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "profile/input.h"
 #include "profile/job.h"
 
 #define PROFILE_NAME "redspy.*.jsonl"
+#define OR_GZIPPED "?(.gz)"
 #define USER_FOLDER_NAME "redspy.user.[0-9]*"
 
 bool paths_is_profile(const char *file_name)
@@ -37,7 +39,7 @@ static bool list_folder(struct pool *pool, const char *folder, const char *patte
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     for (const struct dirent *entry; (entry = readdir(entries));) {
         struct stat status;
-        if (!fnmatch(pattern, entry->d_name, 0) &&
+        if (!fnmatch(pattern, entry->d_name, FNM_EXTMATCH) &&
             !fstatat(dirfd(entries), entry->d_name, &status, 0) &&
             (status.st_mode & S_IFMT) == type)
             *LIST_ADD(pool, *found) = pool_format(pool, "%s%s%s", folder, separator, entry->d_name);
@@ -52,6 +54,7 @@ static bool list_profiles(struct pool *pool, const char *folder, const char *pat
                           path_list *found)
 {
     path_list of_users = {0};
+    pattern = pool_format(pool, "%s" OR_GZIPPED, pattern);
     bool listed = list_folder(pool, folder, pattern, S_IFREG, found) &&
                   list_folder(pool, folder, USER_FOLDER_NAME, S_IFDIR, &of_users);
     LIST_EACH (inner, of_users)
@@ -75,6 +78,10 @@ void paths_drop_empty(path_list *found, size_t *skipped)
 
 static bool expand(struct pool *pool, const char *path, path_list *found, size_t *skipped)
 {
+    if (!strcmp(path, "-")) {
+        *LIST_ADD(pool, *found) = INPUT_STANDARD;
+        return true;
+    }
     struct stat status;
     if (stat(path, &status) ||
         (S_ISDIR(status.st_mode) && !list_profiles(pool, path, PROFILE_NAME, found))) {
@@ -121,15 +128,15 @@ static struct run_id run_of(const char *file_name)
 {
     struct run_id run = {0};
     char start[1024] = {0};
-    int file = open(file_name, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
+    FILE *file = input_open(file_name);
+    if (!file)
         return run;
     const char *key = "\"run\":\"";
-    const char *member = read(file, start, sizeof start - 1) > 0 ? strstr(start, key) : NULL;
+    const char *member = fread(start, 1, sizeof start - 1, file) ? strstr(start, key) : NULL;
     if (member)
         memcpy(run.digits, member + strlen(key),
                strnlen(member + strlen(key), sizeof run.digits - 1));
-    close(file);
+    fclose(file);
     return run;
 }
 

@@ -11,8 +11,8 @@ typedef LIST(const char *) path_list;
 /* Whether a folder's readers take a file of this name for a profile. */
 bool paths_is_profile(const char *file_name);
 
-/* Adds each path that is a file, and the redspy.*.jsonl of each that is a folder; no file twice.
- * A folder's empty ones are only counted, in `skipped`.
+/* Adds each path that is a file, and the redspy.*.jsonl[.gz] of each that is a folder; no file
+ * twice. "-" is standard input. A folder's empty ones are only counted, in `skipped`.
  * Fails, having said why, on a path that is missing or holds no profile. */
 bool paths_expand(struct pool *pool, char *const *paths, size_t count, path_list *files,
                   size_t *skipped);

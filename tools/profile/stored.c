@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "profile/input.h"
 #include "profile/lines.h"
 
 static const char *const kind_names[] = {"signed", "unsigned", "float", "pointer",
@@ -236,8 +237,13 @@ static bool append(const char *file_name, const char *text, size_t size)
     int file = open(file_name, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     if (file < 0)
         return false;
+    char start[2] = {0}, last = 0;
+    if (pread(file, start, sizeof start, 0) > 0 && input_compression(start, sizeof start)) {
+        close(file);
+        errno = ENOTSUP;
+        return false;
+    }
     struct stat status = {0};
-    char last = 0;
     bool torn =
         fstat(file, &status) || pread(file, &last, 1, status.st_size - 1) != 1 || last != '\n';
     size_t skipped = torn ? 0 : strlen(LINES_MEND);
@@ -267,7 +273,7 @@ bool stored_append(const struct process *process)
     /* The library has warned of the full disk that cut a profile short. */
     if (!stored && (process->complete || (errno != ENOSPC && errno != EFBIG)))
         message_print("cannot store symbols in %s: %s; reports on it will need the binaries",
-                      process->file_name, strerror(errno));
+                      process->file_name, errno == ENOTSUP ? "it is compressed" : strerror(errno));
     free(text);
     return stored;
 }
