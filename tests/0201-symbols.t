@@ -91,6 +91,7 @@ for my $case ([ '-g', 'weather' ], [ '-g0', 'MAIN__' ]) {
 
 my $rust = compile('programs/symbols/rust_names.c', '-O0');
 is_deeply [ functions_of(report(profile('--no-scan', $rust)->{folder})->{arrays}[0]{context}) ],
-    [ 'heat::grid::fill', 'heat::solver::step', 'main', '<program root>' ], 'Rust';
+    [ 'heat::grid::fill', 'core::ptr::drop_in_place<heat::part::cold::Map>', 'heat::solver::step',
+        'main', '<program root>' ], 'Rust';
 
 done_testing;

@@ -53,6 +53,17 @@ for my $id ('sha1', 'none') {
     like gaps_of($report), qr/no source lines/, 'which is reported';
 }
 
+SKIP: {
+    my $program = compile({ output => 'zstd' }, $source);
+    skip 'objcopy has no zstd', 2 if run(qw(objcopy --compress-debug-sections=zstd), $program)->{exit};
+    my $run = profile('--no-scan', $program);
+    if (my $gaps = gaps_of(report($run->{folder}))) {
+        like $gaps, qr/zstd.*objcopy --compress-debug-sections=zlib/, 'a libelf without zstd: the advice';
+        must(qw(objcopy --compress-debug-sections=zlib), $program);
+    }
+    is leaf_of(report($run->{folder})), $leaf, 'zstd is read, at the latest once the advice is taken';
+}
+
 my @twins = map { compile({ output => "twin$_" }, $source, "-O$_") } 1, 2;
 must('dwz', '-m', "$SCRATCH/common.debug", @twins);
 is leaf_of(report_on($twins[0])), $leaf, 'dwz';

@@ -1,8 +1,15 @@
 #include "symbols/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Rust's legacy mangling writes :: as two dots, so heat..part..Map holds no clone's suffix. */
+static bool is_in_rust_path(const char *symbol, const char *mark)
+{
+    return *mark == '.' && mark > symbol && mark[-1] == '.';
+}
 
 const char *demangle_trim(struct pool *pool, const char *symbol)
 {
@@ -11,6 +18,8 @@ const char *demangle_trim(struct pool *pool, const char *symbol)
     char *trimmed = pool_copy(pool, symbol);
     for (size_t i = 0; trimmed && i < COUNT_OF(marks); i++) {
         char *mark = strstr(trimmed, marks[i]);
+        while (mark && is_in_rust_path(trimmed, mark))
+            mark = strstr(mark + 1, marks[i]);
         if (mark && mark != trimmed)
             *mark = '\0';
     }

@@ -187,6 +187,17 @@ static void attach_shared(struct image *image, struct pool *pool, bool debuginfo
     image->dwarf = NULL;
 }
 
+/* libelf reads it from release 0.189, if it was built to. */
+static bool has_zstd_section(Elf *elf)
+{
+    enum { ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which glibc has from 2.37 */
+    GElf_Chdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
+        if (gelf_getchdr(section, &header) && header.ch_type == ZSTD)
+            return true;
+    return false;
+}
+
 bool image_open(struct image *image, struct pool *pool, const struct binary *binary,
                 struct image_wishes wishes)
 {
@@ -205,7 +216,11 @@ bool image_open(struct image *image, struct pool *pool, const struct binary *bin
     if (!image->main.elf && !image->debug.elf)
         return false;
     image->gap = NULL;
-    if (image->dwarf)
+    if (wishes.dwarf && !image->dwarf &&
+        (has_zstd_section(image->main.elf) || has_zstd_section(image->debug.elf)))
+        image->gap = "has debug information in zstd, which this system's libelf cannot read: "
+                     "convert it with objcopy --compress-debug-sections=zlib";
+    else if (image->dwarf)
         attach_shared(image, pool, wishes.debuginfod);
     else if (wishes.dwarf)
         image->gap = "has no source lines: build it with -g, or install its debug symbols";
