@@ -1,12 +1,14 @@
 #include "state/settings.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "base/descriptor.h"
 #include "base/heap.h"
 #include "base/log.h"
 #include "base/system.h"
@@ -177,6 +179,31 @@ static void found_run(const char *output)
     }
 }
 
+/* The steps that are started from such a shell inherit the variable, but not the terminal. */
+static bool is_under_slurm_terminal(char *const *environment)
+{
+    struct descriptor terminal;
+    if (!settings_look_up(environment, "SLURM_PTY_PORT"))
+        return false;
+    descriptors_lock();
+    bool opened = descriptor_open(&terminal, "/dev/tty", O_RDONLY) == 0;
+    descriptor_close(&terminal);
+    descriptors_unlock();
+    return opened;
+}
+
+/* To Slurm, the shell of `srun --pty` is task 0. tools/profile/job.c has the same rules. */
+static void read_rank(char *const *environment)
+{
+    static const char *const names[] = {"PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
+    if (parse_count(settings_look_up(environment, "OMPI_COMM_WORLD_RANK"), &settings.rank) ||
+        (!settings_look_up(environment, "MPI_LOCALRANKID") && is_under_slurm_terminal(environment)))
+        return;
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (parse_count(settings_look_up(environment, names[i]), &settings.rank))
+            break;
+}
+
 void settings_read(char *const *environment)
 {
     if (getauxval(AT_SECURE)) {
@@ -201,8 +228,5 @@ void settings_read(char *const *environment)
                      variables[i].takes);
     }
 
-    static const char *const rank_names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < LENGTH_OF(rank_names); i++)
-        if (parse_count(settings_look_up(environment, rank_names[i]), &settings.rank))
-            break;
+    read_rank(environment);
 }

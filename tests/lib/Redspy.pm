@@ -32,7 +32,7 @@ INIT {
     # A shell leaves these ignored in a background job, and programs would inherit that.
     @SIG{qw(INT QUIT HUP PIPE)} = ('DEFAULT') x 4;
     delete @ENV{ 'LD_PRELOAD', 'NO_COLOR', 'DEBUGINFOD_URLS',
-        grep { /^(REDSPY|CCTLIB|SLURM|OMPI|PMIX?)_/ } keys %ENV };
+        grep { /^(REDSPY|CCTLIB|SLURM|OMPI|MPI|PMIX?)_/ } keys %ENV };
     # Tests count resident pages, so they and their children do without huge ones; benchmarks do not.
     my ($prctl, $set_thp_disable) = (157, 41);
     syscall $prctl, $set_thp_disable, 1, 0, 0, 0 if $0 =~ /\.t$/;

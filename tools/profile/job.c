@@ -9,17 +9,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { RUN_DIGITS = 16, RANK_DIGITS = 9, PATIENCE_MS = 2000, FIRST_PAUSE_MS = 8 };
+#include "profile/hydra.h"
 
-/* In the order in which the library looks for a rank. */
-static const struct launcher {
-    const char *rank, *ranks;
-    const char *name[2]; /* together these tell one job from another; the first must be set */
-} launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"PMIX_NAMESPACE", "OMPI_MCA_orte_hnp_uri"}},
-    {"PMI_RANK", "PMI_SIZE", {"SLURM_STEP_ID", "SLURM_JOB_ID"}},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_STEP_ID", "SLURM_JOB_ID"}},
-};
+enum { RUN_DIGITS = 16, RANK_DIGITS = 9, PATIENCE_MS = 2000, FIRST_PAUSE_MS = 8 };
 
 /* A line of the roll. Its fixed size lets most ranks see from the file's that they are not last. */
 struct signature {
@@ -37,22 +29,47 @@ static bool read_count(const char *name, uint32_t *count)
     return true;
 }
 
-bool job_find(struct job *job)
+/* To Slurm, the shell of `srun --pty` is task 0. The steps that are started from it inherit the
+ * variable, but not the terminal. */
+static bool is_under_slurm_terminal(void)
 {
-    const struct launcher *launcher = launchers;
-    while (!read_count(launcher->rank, &job->rank))
-        if (++launcher == launchers + COUNT_OF(launchers))
-            return false;
-    if (!read_count(launcher->ranks, &job->ranks) || job->ranks < 2 || job->rank >= job->ranks ||
-        !getenv(launcher->name[0]))
+    int terminal = getenv("SLURM_PTY_PORT") ? open("/dev/tty", O_RDONLY | O_NONBLOCK) : -1;
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0;
+}
+
+/* The names together tell one job from another. The first is needed. */
+static bool describe(struct job *job, const char *ranks, const char *name, const char *other_name)
+{
+    if (!read_count(ranks, &job->ranks) || job->ranks < 2 || job->rank >= job->ranks || !name)
         return false;
-    uint64_t hash = 0;
-    for (size_t i = 0; i < COUNT_OF(launcher->name); i++) {
-        const char *part = getenv(launcher->name[i]);
-        hash = part ? XXH64(part, strlen(part), hash) : hash;
-    }
+    uint64_t hash = XXH64(name, strlen(name), 0);
+    hash = other_name ? XXH64(other_name, strlen(other_name), hash) : hash;
     snprintf(job->id, sizeof job->id, "%012" PRIx64, hash >> 16);
     return true;
+}
+
+/* The innermost launcher counts, as for the library: mpirun may itself run in a step of Slurm's. */
+bool job_find(struct job *job)
+{
+    if (read_count("OMPI_COMM_WORLD_RANK", &job->rank))
+        return describe(job, "OMPI_COMM_WORLD_SIZE", getenv("PMIX_NAMESPACE"),
+                        getenv("OMPI_MCA_orte_hnp_uri"));
+    const char *step = getenv("SLURM_STEP_ID"), *allocation = getenv("SLURM_JOB_ID");
+    if (getenv("MPI_LOCALRANKID") && read_count("PMI_RANK", &job->rank)) {
+        struct pool pool = {0};
+        const char *name = hydra_job_name(&pool);
+        bool found = describe(job, "PMI_SIZE", name ? name : step, allocation);
+        pool_release(&pool);
+        return found;
+    }
+    if (is_under_slurm_terminal())
+        return false;
+    if (read_count("PMI_RANK", &job->rank))
+        return describe(job, "PMI_SIZE", step, allocation);
+    return read_count("SLURM_PROCID", &job->rank) &&
+           describe(job, "SLURM_STEP_NUM_TASKS", step, allocation);
 }
 
 /* Locked until it is closed. The lock also makes an NFS client see what the others wrote. */
