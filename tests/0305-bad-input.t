@@ -32,7 +32,7 @@ my @refused = (
     [ 1, 'not a redspy profile', qq({"type":"header"}\n) ],
     [ 1, 'not a redspy profile', "\x7fELF\0\1\2" ],
     [ 1, 'not a redspy profile, which is UTF-8', "\xff\xfe" . $clean =~ s/(.)/$1\0/gsr ],
-    [ 1, 'format version 2 is newer.*9\.9', header(version => 2, redspy => '9.9', host => undef) ],
+    [ 1, 'format version 99 is newer.*9\.9', header(version => 99, redspy => '9.9', host => undef) ],
     [ 2, 'damaged record', header() . qq({"type":\n) . ending() ],
     [ 4098, 'deeper than the limit of 4096', header() .
         join '', map { context(id => $_, parent => $_ - 1, module => undef, offset => 1) } 1 .. 4097 ],

@@ -11,7 +11,7 @@ const char *evidence_lack(struct pool *pool, const struct report *report)
     if (report->model->empty_profiles)
         return "a process left an empty profile";
     LIST_EACH (notice, report->notices)
-        if (notice->unrecorded)
+        if (notice->topic == NOTICE_UNRECORDED)
             return "a process could not record";
     LIST_EACH (process, report->model->processes) {
         if (!(*process)->complete)
@@ -40,7 +40,7 @@ clause_list evidence_doubts(struct pool *pool, const struct report *report)
 {
     clause_list doubts = {0};
     LIST_EACH (notice, report->notices)
-        if (!notice->about_probes)
+        if (notice->topic == NOTICE_SCAN || notice->topic == NOTICE_UNRECORDED)
             *LIST_ADD(pool, doubts) = notice->message;
     uint64_t inspected = most_inspected(report->model), peak = report->peak_rss_bytes;
     if (report->memory->leader && inspected < peak / 2 && peak - inspected > USUALLY_UNSEEN_BYTES)

@@ -97,6 +97,8 @@ struct object {
     uint64_t bytes;                  /* may be MODEL_UNKNOWN */
     const struct context *context;   /* where it was allocated */
     const struct variable *variable; /* there exactly when it is static */
+    const char *name;                /* the kernel's, of a mapping that no hook saw */
+    bool merged; /* stands for many call paths; the context is only the frames that they share */
 };
 
 /* A binary as one process loaded it. */
@@ -119,11 +121,18 @@ struct death {
     uint64_t peak_rss_bytes; /* MODEL_UNKNOWN if that may be another process's */
 };
 
+enum notice_topic {
+    NOTICE_SCAN,
+    NOTICE_PROBES,
+    NOTICE_PACING,     /* snapshots came less often than was asked */
+    NOTICE_UNRECORDED, /* a process left no profile, but had something to record */
+    NOTICE_TOPICS,
+};
+
 /* Something that the library could not do or see. */
 struct notice {
     const char *message;
-    bool about_probes; /* and so not about the scan */
-    bool unrecorded;   /* it names a process that left no profile, but had something to record */
+    enum notice_topic topic;
 };
 
 typedef LIST(struct notice) notice_list;
@@ -139,6 +148,7 @@ struct process {
     double start_ms;                /* since the epoch */
     LIST(const char *) command;
     bool scanned;  /* the scan was on */
+    bool deep;     /* and had no time budget */
     bool complete; /* it ended, and nothing was lost */
     bool ended_by_exec;
     uint64_t signal; /* that ended it, or 0 */

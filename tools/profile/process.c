@@ -26,6 +26,7 @@ void process_parse_header(struct record record)
     process->rank = record_optional(record, "rank");
     process->start_ms = record_number(record, "start_ms");
     process->scanned = record_flag(record_child(record, "settings"), "scan");
+    process->deep = record_flag(record_child(record, "settings"), "deep");
     process->probed =
         json_array_size(json_object_get(record_child(record, "settings").json, "probes"));
     struct record command = record_list(record, "command");
@@ -94,10 +95,13 @@ void process_parse_context(struct record record)
 
 void process_parse_notice(struct record record)
 {
+    static const char *const topics[NOTICE_TOPICS] = {"scan", "probes", "pacing", "unrecorded"};
     const char *topic = record_optional_string(record, "topic");
-    *LIST_ADD(record.pool, record.process->notices) =
-        (struct notice){record_string(record, "message"), topic && !strcmp(topic, "probes"),
-                        topic && !strcmp(topic, "unrecorded")};
+    struct notice *notice = LIST_ADD(record.pool, record.process->notices);
+    notice->message = record_string(record, "message");
+    for (enum notice_topic known = 0; topic && known < NOTICE_TOPICS; known++)
+        if (!strcmp(topic, topics[known]))
+            notice->topic = known;
 }
 
 void process_parse_end(struct record record)
@@ -126,5 +130,5 @@ void process_settle(struct record record)
                         "the program that %s (pid %" PRIu64 ") ran by exec could not record: %s",
                         process->command.count ? basename(process->command.items[0]) : "?",
                         process->pid, record.reading->obstacle),
-            .unrecorded = true};
+            NOTICE_UNRECORDED};
 }

@@ -4,7 +4,7 @@
 
 #include "profile/record.h"
 
-enum { PROCESS_FORMAT_VERSION = 1, PROCESS_MAX_DEPTH = 4096 };
+enum { PROCESS_FORMAT_VERSION = 2, PROCESS_MAX_DEPTH = 4096 };
 
 void process_parse_header(struct record record);
 void process_parse_module(struct record record);

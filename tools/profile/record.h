@@ -58,7 +58,7 @@ struct record record_item(struct record list, size_t index);
 const struct context *record_context(struct record record);
 /* The member "module", or NULL likewise. */
 const struct module *record_module(struct record record);
-/* A data object: kind, bytes, context, symbol, module and offset. */
+/* A data object: kind, bytes, context, name, merged, symbol, module and offset. */
 struct object record_object(struct record record, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
 #include "profile/scan.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Above any address space, and low enough that sums over a profile stay meaningful. */
@@ -12,6 +13,31 @@ static struct scan_records *records_of(struct record record)
     return record.process->scan;
 }
 
+const char *const scan_account_names[ACCOUNT_PARTS] = {
+    "heap_bytes",           "mapped_bytes", "static_bytes",
+    "stack_bytes",          "file_bytes",   "allocator_overhead_bytes",
+    "allocator_free_bytes", "other_bytes"};
+
+/* 0 if it is absent. */
+static uint64_t optional_bytes(struct record record, const char *name)
+{
+    return record_has(record, name) ? record_at_most(record, name, MOST_BYTES) : 0;
+}
+
+static void parse_account(struct record record, struct snapshot *snapshot)
+{
+    static const char *const causes[UNREAD_CAUSES] = {"stacks", "devices", "scattered",
+                                                      "reservations", "inherited"};
+    snapshot->has_account = record_has(record, "account");
+    for (size_t i = 0; snapshot->has_account && i < ACCOUNT_PARTS; i++)
+        snapshot->account[i] =
+            optional_bytes(record_child(record, "account"), scan_account_names[i]);
+    for (size_t i = 0; record_has(record, "unread") && i < UNREAD_CAUSES; i++)
+        snapshot->unread[i] = optional_bytes(record_child(record, "unread"), causes[i]);
+    snapshot->free_page_bytes = optional_bytes(record, "free_page_bytes");
+    snapshot->allocator = record_optional_string(record, "allocator");
+}
+
 void scan_parse_snapshot(struct record record)
 {
     struct scan_records *scan = records_of(record);
@@ -22,6 +48,9 @@ void scan_parse_snapshot(struct record record)
     snapshot->rss_bytes = record_unsigned(record, "rss_bytes");
     snapshot->inspected_bytes = record_unsigned(record, "inspected_bytes");
     snapshot->unreadable_bytes = record_unsigned(record, "unreadable_bytes");
+    snapshot->peak_rss_bytes = optional_bytes(record, "peak_rss_bytes");
+    snapshot->outside = record_flag(record, "outside");
+    parse_account(record, snapshot);
     *LIST_ADD(record.pool, scan->snapshots) = snapshot;
 }
 
@@ -98,6 +127,15 @@ static void parse_columns(struct record record, struct content_figures *figures)
     }
 }
 
+static struct slot_figures parse_slots(struct record record)
+{
+    struct slot_figures slots = {.size = record_at_most(record, "size", MOST_BYTES)};
+    slots.most_used = record_at_most(record, "most_used", slots.size);
+    slots.least_used = record_at_most(record, "least_used", slots.most_used);
+    slots.count = record_at_most(record, "count", MOST_BYTES);
+    return slots;
+}
+
 static struct content_figures parse_figures(struct record record)
 {
     static const char *const kinds[] = {"blank", "text", "pointer", "integer", "float", NULL};
@@ -123,6 +161,8 @@ static struct content_figures parse_figures(struct record record)
             record_hex(record_item(pair, 0), NULL), record_unsigned(record_item(pair, 1), NULL)};
     }
     parse_columns(record, &figures);
+    if (record_has(record, "slots"))
+        figures.slots = parse_slots(record_child(record, "slots"));
     return figures;
 }
 
@@ -193,6 +233,12 @@ void scan_parse_contents(struct record record)
         record_fail(record, "an \"item\" needs a snapshot before it");
     }
     contents->object = record_object(record, "object");
+    contents->block = record_optional(record, "block");
+    contents->has_digest = record_has(record, "members") && record_has(record, "digest");
+    contents->members = contents->has_digest ? record_hex(record, "members") : 0;
+    contents->digest = contents->has_digest ? record_hex(record, "digest") : 0;
+    contents->sampled_blocks = optional_bytes(record, "sampled_blocks");
+    contents->written_bytes = optional_bytes(record, "written_bytes");
     contents->at_free = record_flag(record, "at_free");
     contents->estimated = record_flag(record, "estimated");
     contents->untouched_bytes = record_at_most(record, "untouched_bytes", MOST_BYTES);
@@ -201,4 +247,61 @@ void scan_parse_contents(struct record record)
             record_at_most(record, "zero_page_bytes", contents->total.resident_bytes);
     parse_map(record, contents);
     *LIST_ADD(record.pool, scan->contents) = contents;
+}
+
+void scan_parse_site(struct record record)
+{
+    struct scan_records *scan = records_of(record);
+    if (!scan->snapshots.count) {
+        record_fail(record, "a \"site\" needs a snapshot before it");
+        return;
+    }
+    struct snapshot *snapshot = scan->snapshots.items[scan->snapshots.count - 1];
+    struct live_site *site = POOL_NEW(record.pool, struct live_site);
+    site->snapshot = snapshot;
+    site->object = record_object(record, "object");
+    site->block = record_optional(record, "block");
+    site->total = parse_total(record, MOST_BYTES);
+    site->read_bytes = optional_bytes(record, "read_bytes");
+    site->overhead_bytes = optional_bytes(record, "overhead_bytes");
+    site->estimated = record_flag(record, "estimated");
+    *LIST_ADD(record.pool, snapshot->sites) = site;
+}
+
+void scan_parse_idle(struct record record)
+{
+    struct idle_block *idle = POOL_NEW(record.pool, struct idle_block);
+    idle->object = record_object(record, "object");
+    idle->resident_bytes = record_at_most(record, "resident_bytes", MOST_BYTES);
+    idle->since_ms = record_number(record, "since_ms");
+    idle->until_ms = record_number(record, "until_ms");
+    struct scan_records *scan = records_of(record);
+    *LIST_ADD(record.pool, scan->idle) = idle;
+}
+
+void scan_parse_activity(struct record record)
+{
+    struct activity activity = {.block = record_unsigned(record, "block")};
+    activity.looks = record_at_most(record, "looks", MOST_BYTES);
+    activity.zero_looks = record_at_most(record, "zero_looks", activity.looks);
+    activity.uniform_looks = record_at_most(record, "uniform_looks", activity.looks);
+    activity.changes = record_at_most(record, "changes", MOST_BYTES);
+    activity.first_ms = record_number(record, "first_ms");
+    activity.last_ms = record_number(record, "last_ms");
+    activity.changed_ms =
+        record_has(record, "changed_ms") ? record_number(record, "changed_ms") : NAN;
+    scan_add_activity(record.pool, record.process, activity);
+}
+
+void scan_add_activity(struct pool *pool, struct process *process, struct activity activity)
+{
+    struct scan_records *scan = records_of((struct record){.pool = pool, .process = process});
+    struct activity *copy = POOL_NEW(pool, struct activity);
+    *copy = activity;
+    *table_slot(pool, &scan->activities, &activity.block, sizeof activity.block) = copy;
+}
+
+const struct activity *scan_activity_of(const struct process *process, uint64_t block)
+{
+    return process->scan ? table_find(&process->scan->activities, &block, sizeof block) : NULL;
 }

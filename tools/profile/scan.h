@@ -42,6 +42,12 @@ struct counted_value {
     uint64_t bits, count;
 };
 
+/* Equal slots, each of which holds only filler past its used bytes. */
+struct slot_figures {
+    uint64_t size, most_used, least_used;
+    uint64_t count; /* 0 if there are none */
+};
+
 struct content_figures {
     enum content_kind kind; /* as guessed from the contents, like the size */
     uint64_t size;
@@ -49,6 +55,7 @@ struct content_figures {
     uint64_t distinct;                               /* at the guessed size; 0 if many */
     LIST(struct counted_value) top;                  /* likewise */
     LIST(struct column_figures) columns;             /* empty unless there are records */
+    struct slot_figures slots;
     double tolerance;
 };
 
@@ -65,12 +72,17 @@ struct block_hash {
 struct contents {
     const struct snapshot *snapshot; /* NULL for one block, looked at as it was freed */
     double time_ms;
-    struct object object; /* the largest block */
-    bool at_free;         /* one of the blocks was about to be freed */
-    bool estimated;       /* scaled up from sampled small blocks */
+    struct object object;    /* the largest block */
+    uint64_t block;          /* the number that it has for life, or MODEL_UNKNOWN */
+    bool at_free;            /* one of the blocks was about to be freed */
+    bool estimated;          /* scaled up from sampled small blocks */
+    uint64_t sampled_blocks; /* how many of those were read; 0 if unknown */
+    bool has_digest;
+    uint64_t members, digest; /* hashes of which blocks these are, and of what they hold */
     struct block_total total;
     uint64_t untouched_bytes;
-    uint64_t zero_page_bytes;          /* resident, in blocks that also hold something else */
+    uint64_t written_bytes;   /* the front that the figures are of, if the rest was never written */
+    uint64_t zero_page_bytes; /* resident, in blocks that also hold something else */
     struct block_total zero, constant; /* the blocks that are wholly so */
     uint64_t constant_bits;            /* eight bytes of one of them */
     struct block_total copies;         /* the blocks that equal an older one */
@@ -83,21 +95,93 @@ struct contents {
     size_t map_cells;
 };
 
+/* A site that was live in a snapshot, whether or not it was read. */
+struct live_site {
+    const struct snapshot *snapshot;
+    struct object object; /* the largest block */
+    uint64_t block;       /* the number that it has for life, or MODEL_UNKNOWN */
+    struct block_total total;
+    uint64_t read_bytes;     /* in this snapshot */
+    uint64_t overhead_bytes; /* the allocator's headers and rounding, beyond the total */
+    bool estimated;
+};
+
+/* What RSS is made of. */
+enum account_part {
+    ACCOUNT_HEAP,
+    ACCOUNT_MAPPED,
+    ACCOUNT_STATIC,
+    ACCOUNT_STACK,
+    ACCOUNT_FILE,
+    ACCOUNT_OVERHEAD,
+    ACCOUNT_FREE,
+    ACCOUNT_OTHER,
+    ACCOUNT_PARTS,
+};
+
+/* Why resident memory is in no site. */
+enum unread_cause {
+    UNREAD_STACKS,
+    UNREAD_DEVICES,
+    UNREAD_SCATTERED,
+    UNREAD_RESERVATIONS,
+    UNREAD_INHERITED,
+    UNREAD_CAUSES,
+};
+
+extern const char *const scan_account_names[ACCOUNT_PARTS];
+
 struct snapshot {
     size_t index; /* in its process's list */
     const char *label;
     double time_ms;
     uint64_t rss_bytes, inspected_bytes, unreadable_bytes;
     LIST(const struct contents *) contents;
+
+    /* Format 1 has none of the rest. */
+    uint64_t peak_rss_bytes; /* so far */
+    bool has_account;
+    uint64_t account[ACCOUNT_PARTS];
+    uint64_t free_page_bytes; /* the whole pages in ACCOUNT_FREE */
+    const char *allocator;
+    uint64_t unread[UNREAD_CAUSES];
+    bool outside; /* the command took it, and not the library */
+    LIST(const struct live_site *) sites;
+};
+
+/* A block that was neither read nor written from the time of a snapshot to its end. */
+struct idle_block {
+    struct object object;
+    uint64_t resident_bytes;
+    double since_ms, until_ms;
+};
+
+/* What a few spots of a block held, at moments unrelated to allocator calls. */
+struct activity {
+    uint64_t block;
+    uint64_t looks, zero_looks, uniform_looks; /* uniform: all spots held one value */
+    uint64_t changes;                          /* the most of any one spot */
+    double first_ms, last_ms;
+    double changed_ms; /* the last change; NaN if there was none */
 };
 
 struct scan_records {
     LIST(struct snapshot *) snapshots;      /* by time */
     LIST(const struct contents *) contents; /* by time; those of one snapshot stand together */
+    LIST(const struct idle_block *) idle;
+    struct table activities; /* by block */
 };
 
 void scan_parse_snapshot(struct record record);
 void scan_parse_contents(struct record record);
+void scan_parse_site(struct record record);
+void scan_parse_idle(struct record record);
+void scan_parse_activity(struct record record);
+
+/* Takes the place of any earlier one of that block. `pool` is the model's. */
+void scan_add_activity(struct pool *pool, struct process *process, struct activity activity);
+/* NULL if the block was not watched. */
+const struct activity *scan_activity_of(const struct process *process, uint64_t block);
 
 /* Only the sizes and figures, which an array that the API analysed has too. */
 struct contents *scan_parse_values(struct record record);
