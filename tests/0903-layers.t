@@ -16,7 +16,7 @@ for my $top (qw(lib tools)) {
 
     for my $layer (@layers) {
         my @wrong;
-        for my $path (glob "$ROOT/$top/$layer/*.[chS]") {
+        for my $path (glob "$ROOT/$top/$layer/{,*/}*.[chS]") {
             for my $included (slurp($path) =~ /^#\s*include "([^"]+)"/mg) {
                 my ($folder) = $included =~ m{^(\w+)/};
                 my $allowed = $included eq 'redspy.h' && $top eq 'lib'

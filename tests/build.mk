@@ -90,7 +90,7 @@ TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(FILES)))
 TIDY_FLAGS = $(LANGUAGE) $(AVX2_FLAGS) -fopenmp -I/usr/lib/x86_64-linux-gnu/openmpi/include \
 	$(if $(filter tools/%,$<),$(TOOL_FLAGS),$(TEST_FLAGS) -I.)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard include/*.h lib/*/*.h tools/*/*.h)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard include/*.h lib/*/*.h tools/*/*.h tools/*/*/*.h)
 	@mkdir -p $(@D)
 	$(call SAY,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@

@@ -1,6 +1,6 @@
 # The redspy command.
 
-TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c)
+TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c tools/*/*/*.c)
 TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES))
 TOOL_FLAGS := -Itools
 TOOL_LIBRARIES := -ldw -lelf -ljansson -liberty -lxxhash -lZydis -lz -lm

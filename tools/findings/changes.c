@@ -55,7 +55,7 @@ static void **slot_by_clues(struct pool *pool, struct table *table, const struct
     const char *key = clues & BY_ID ? site->id : "";
     if (clues & BY_LOOKS)
         key = pool_format(pool, "%s %" PRIx64 " %s %s %s", key, site_ids_family(site),
-                          pattern_names[site->shown->claim.pattern], site->advice.shape,
+                          patterns_name(site->shown->claim.pattern), site->advice.shape,
                           site->advice.evidence);
     return table_slot(pool, table, key, strlen(key));
 }

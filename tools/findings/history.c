@@ -51,7 +51,7 @@ static void merge_claim(struct claim *sum, const struct claim *claim)
         *sum = *claim;
     }
     if (lesser.savable_bytes &&
-        (!kin_changes_type(claim->pattern) || is_same_change(sum, &lesser))) {
+        (!patterns_have(claim->pattern, TRAIT_CHANGES_TYPE) || is_same_change(sum, &lesser))) {
         sum->savable_bytes += lesser.savable_bytes;
         add_total(&sum->total, lesser.total);
     }
@@ -95,8 +95,9 @@ static void see(struct sighting *sighting, struct kin_index *kin, const void *si
 static bool holds(const struct sighting *sighting, enum pattern pattern)
 {
     return sighting->claims.of[pattern].savable_bytes ||
-           (pattern > PATTERN_SPARSE && sighting->uniform &&
-            (pattern != PATTERN_NARROW || sighting->claims.of[PATTERN_ZERO].savable_bytes));
+           (sighting->uniform && (patterns_have(pattern, TRAIT_ALLOWS_CONSTANT) ||
+                                  (patterns_have(pattern, TRAIT_ALLOWS_ZEROS) &&
+                                   sighting->claims.of[PATTERN_ZERO].savable_bytes)));
 }
 
 /* Moments when the site held under half of its most say little of the memory that matters. */
@@ -113,7 +114,7 @@ static struct verdict weigh(const sighting_list *sightings, enum pattern pattern
         verdict.snapshots_live += in_snapshot;
         verdict.snapshots_held += in_snapshot && holding;
         held += holding;
-        if (2 * resident < most || (pattern == PATTERN_DUPLICATE && !in_snapshot))
+        if (2 * resident < most || (patterns_have(pattern, TRAIT_COMPARES_BLOCKS) && !in_snapshot))
             continue;
         seen++;
         refuted += !holding;
@@ -124,7 +125,8 @@ static struct verdict weigh(const sighting_list *sightings, enum pattern pattern
             verdict.reference = sighting;
         }
     }
-    if (!verdict.reference || (held < 2 && seen > 1) || (kin_changes_type(pattern) && refuted))
+    if (!verdict.reference || (held < 2 && seen > 1) ||
+        (patterns_have(pattern, TRAIT_CHANGES_TYPE) && refuted))
         return (struct verdict){0};
     verdict.claim = verdict.reference->claims.of[pattern];
     return verdict;

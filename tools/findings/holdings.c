@@ -56,7 +56,7 @@ static struct span span_of(const struct history *history, const struct contents 
 static double remaining_share(const struct history *history)
 {
     const struct claim *claim = &history->claim;
-    if (!claim->savable_bytes || claim->pattern == PATTERN_DUPLICATE ||
+    if (!claim->savable_bytes || patterns_have(claim->pattern, TRAIT_COMPARES_BLOCKS) ||
         (claim->pattern == PATTERN_ZERO && claim->contents->zero.blocks) ||
         (claim->pattern == PATTERN_CONSTANT && claim->contents->constant.blocks))
         return 1;

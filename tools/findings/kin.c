@@ -19,11 +19,6 @@ struct family {
     struct table columns; /* by their number */
 };
 
-bool kin_changes_type(enum pattern pattern)
-{
-    return pattern == PATTERN_NARROW || pattern == PATTERN_DICTIONARY || pattern == PATTERN_FIELDS;
-}
-
 static bool is_in_interpreter(const struct context *context)
 {
     static const char *const loops[] = {"_PyEval_",   "PyEval_",   "Perl_runops", "Rf_eval",
@@ -159,9 +154,10 @@ struct claims kin_judge(struct kin_index *index, const void *site, const struct 
     enum dialect dialect = dialect_of_object(&contents->object);
     struct claims claims = patterns_judge(contents, declared, dialect);
     const struct claim *of = claims.of;
-    if (contents->zero.resident_bytes == contents->total.resident_bytes ||
-        !(of[PATTERN_NARROW].savable_bytes || of[PATTERN_DICTIONARY].savable_bytes ||
-          of[PATTERN_FIELDS].savable_bytes))
+    bool changes_type = false;
+    for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
+        changes_type |= patterns_have(pattern, TRAIT_CHANGES_TYPE) && of[pattern].savable_bytes;
+    if (!changes_type || contents->zero.resident_bytes == contents->total.resident_bytes)
         return claims;
     struct family *family = family_of(index, site, &contents->object);
     struct contents *widened = POOL_NEW(index->pool, struct contents);
@@ -171,7 +167,7 @@ struct claims kin_judge(struct kin_index *index, const void *site, const struct 
     widen_columns(index->pool, family, &widened->figures);
     struct claims of_all = patterns_judge(widened, declared, dialect);
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
-        if (kin_changes_type(pattern) && of[pattern].savable_bytes)
+        if (patterns_have(pattern, TRAIT_CHANGES_TYPE) && of[pattern].savable_bytes)
             claims.of[pattern] = of_all.of[pattern];
     return claims;
 }

@@ -14,8 +14,6 @@ struct kin_index {
 /* `site` is any pointer that stands for the contents' site. Add all before judging any. */
 void kin_add(struct kin_index *index, const void *site, const struct contents *contents);
 
-bool kin_changes_type(enum pattern pattern);
-
 /* Like patterns_judge, but a change of type is derived from the values of all kin. Such a claim's
  * contents are a copy that has their ranges, distinct values and columns. */
 struct claims kin_judge(struct kin_index *index, const void *site, const struct contents *contents);

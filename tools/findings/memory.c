@@ -274,8 +274,7 @@ const struct memory_findings *memory_findings_build(const struct report *report)
 struct memory_advice memory_advise_site(struct pool *pool, const struct memory_site *site,
                                         const struct history *history)
 {
-    struct memory_advice advice =
-        memory_advice_for(pool, &history->claim, model_element_type(site->object));
+    struct memory_advice advice = memory_advice_for(pool, &history->claim);
     spread_qualify(pool, site, &advice, history);
     return advice;
 }
@@ -294,6 +293,6 @@ bool memory_advise_array(struct pool *pool, const struct array_call *call, struc
         if (patterns_merit(&claims.of[pattern]) > patterns_merit(claim))
             *claim = claims.of[pattern];
     if (claim->savable_bytes)
-        *advice = memory_advice_for(pool, claim, NULL);
+        *advice = memory_advice_for(pool, claim);
     return claim->savable_bytes != 0;
 }

@@ -6,20 +6,29 @@
 #include "profile/arrays.h"
 #include "profile/scan.h"
 
-enum pattern {
-    PATTERN_ZERO,
-    PATTERN_CONSTANT,
-    PATTERN_SEQUENCE,
-    PATTERN_DUPLICATE,
-    PATTERN_SPARSE,
-    PATTERN_NARROW,
-    PATTERN_DICTIONARY,
-    PATTERN_RUNS,
-    PATTERN_FIELDS,
-    PATTERN_COUNT,
-};
+/* The table, in the order of judging. Each row's `struct pattern_rules` is in patterns/. */
+#define PATTERN_ROWS(ROW)                                                                          \
+    ROW(PATTERN_ZERO, zero_pattern)                                                                \
+    ROW(PATTERN_CONSTANT, constant_pattern)                                                        \
+    ROW(PATTERN_SEQUENCE, sequence_pattern)                                                        \
+    ROW(PATTERN_DUPLICATE, duplicate_pattern)                                                      \
+    ROW(PATTERN_SPARSE, sparse_pattern)                                                            \
+    ROW(PATTERN_NARROW, narrow_pattern)                                                            \
+    ROW(PATTERN_DICTIONARY, dictionary_pattern)                                                    \
+    ROW(PATTERN_RUNS, runs_pattern)                                                                \
+    ROW(PATTERN_FIELDS, fields_pattern)
 
-extern const char *const pattern_names[PATTERN_COUNT];
+#define PATTERN_NUMBER(number, rules) number,
+enum pattern { PATTERN_ROWS(PATTERN_NUMBER) PATTERN_COUNT };
+
+enum pattern_trait {
+    TRAIT_CHANGES_TYPE = 1 << 0,    /* so it must suit every block of that type, at every moment */
+    TRAIT_DROPS_CONTENTS = 1 << 1,  /* the advice is to keep no array */
+    TRAIT_COMPARES_BLOCKS = 1 << 2, /* so one block, seen alone, cannot speak against it */
+    TRAIT_ENCODES = 1 << 3,         /* it says nothing new where all values are equal */
+    TRAIT_ALLOWS_ZEROS = 1 << 4,    /* a block that is still all zero does not speak against it */
+    TRAIT_ALLOWS_CONSTANT = 1 << 5, /* nor one that still has any one value */
+};
 
 /* The one type that contents are taken to have. */
 struct element {
@@ -33,6 +42,7 @@ struct element {
 struct claim {
     enum pattern pattern;
     const struct contents *contents;
+    const struct declared_type *declared; /* may be NULL */
     struct element element;
     enum dialect dialect;
     const struct width_figures *figures; /* at the element's size; may be NULL */
@@ -49,6 +59,40 @@ struct claim {
 struct claims {
     struct claim of[PATTERN_COUNT];
 };
+
+/* A claim in words. The text may quote names from a binary, so it is not yet fit for a terminal. */
+struct memory_advice {
+    const char *shape;    /* "int32[9,248,000] (guessed)" */
+    const char *evidence; /* "values 0..1998" */
+    const char *change;   /* "try uint16_t; that range holds for this input only" */
+};
+
+struct pattern_rules {
+    const char *name;
+    double ease;     /* what its saving is worth beside that of narrowing, for the work it takes */
+    unsigned traits; /* enum pattern_trait */
+    /* Fills in a claim that saves nothing yet, if it holds. `earlier` has those of the rows above.
+     */
+    void (*judge)(struct claim *claim, const struct claims *earlier);
+    /* Gives the evidence and the change, and may replace the shape. */
+    void (*advise)(struct pool *pool, const struct claim *claim, struct memory_advice *advice);
+};
+
+#define PATTERN_DECLARATION(number, rules) extern const struct pattern_rules rules;
+PATTERN_ROWS(PATTERN_DECLARATION)
+
+extern const struct pattern_rules *const pattern_table[PATTERN_COUNT];
+
+static inline const char *patterns_name(enum pattern pattern)
+{
+    return pattern_table[pattern]->name;
+}
+
+/* Whether it has any of them. */
+static inline bool patterns_have(enum pattern pattern, unsigned traits)
+{
+    return pattern_table[pattern]->traits & traits;
+}
 
 /* `declared` may be NULL. */
 struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared,

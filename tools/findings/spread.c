@@ -22,10 +22,10 @@ struct spread spread_of(const struct memory_site *finding)
     return spread;
 }
 
-/* Zeros, constants and sequences, which are all advised to keep no array. */
 static bool drops_contents(const struct history *history)
 {
-    return history->claim.savable_bytes && history->claim.pattern <= PATTERN_SEQUENCE;
+    return history->claim.savable_bytes &&
+           patterns_have(history->claim.pattern, TRAIT_DROPS_CONTENTS);
 }
 
 static bool holds_the_same(const struct claim *a, const struct claim *b)

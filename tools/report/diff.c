@@ -33,7 +33,7 @@ static uint64_t peak_of(const struct report *report)
 
 static const char *pattern_of(const struct memory_site *site)
 {
-    return pattern_names[site->shown->claim.pattern];
+    return patterns_name(site->shown->claim.pattern);
 }
 
 static void write_change(const struct terminal *terminal, const struct change *change)

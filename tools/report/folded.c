@@ -24,7 +24,7 @@ void folded_write(FILE *out, const struct report *report)
         frame_list path = path_of_object(&pool, report, (*site)->object);
         LIST_EACH (frame, path)
             write_name(out, &pool, frame->function);
-        fprintf(out, "[%s] %" PRIu64 "\n", pattern_names[(*site)->shown->claim.pattern],
+        fprintf(out, "[%s] %" PRIu64 "\n", patterns_name((*site)->shown->claim.pattern),
                 (*site)->savable_bytes);
         pool_release(&pool);
     }

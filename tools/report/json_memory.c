@@ -5,10 +5,10 @@
 
 static json_t *json_of_patterns(const struct history *history)
 {
-    json_t *list = json_pack("[s]", pattern_names[history->claim.pattern]);
+    json_t *list = json_pack("[s]", patterns_name(history->claim.pattern));
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
         if (history->patterns >> pattern & 1 && pattern != history->claim.pattern)
-            json_array_append_new(list, json_string(pattern_names[pattern]));
+            json_array_append_new(list, json_string(patterns_name(pattern)));
     return list;
 }
 
@@ -29,7 +29,7 @@ json_t *json_memory_finding(struct json_document *document, const struct memory_
     const struct claim *claim = &history->claim;
     json_t *json = json_pack("{ss}", "id", site->id);
     add_processes(json, site);
-    json_object_set_new(json, "pattern", json_string(pattern_names[claim->pattern]));
+    json_object_set_new(json, "pattern", json_string(patterns_name(claim->pattern)));
     json_object_set_new(json, "patterns", json_of_patterns(history));
     json_object_set_new(json, "object", json_of_object(document, site->object));
     json_object_set_new(json, "blocks", json_of_count(claim->total.blocks));
@@ -97,7 +97,7 @@ void json_memory_add_advice(json_t *array, const struct array_call *call)
     struct memory_advice advice;
     bool holds = memory_advise_array(&pool, call, &claim, &advice);
     json_object_set_new(array, "pattern",
-                        json_of_text(holds ? pattern_names[claim.pattern] : NULL));
+                        json_of_text(holds ? patterns_name(claim.pattern) : NULL));
     json_object_set_new(array, "savable_bytes",
                         json_of_count(holds ? claim.savable_bytes : MODEL_UNKNOWN));
     json_object_set_new(array, "lossy", holds ? json_boolean(claim.lossy) : json_null());

@@ -46,7 +46,7 @@ static void write_details(const struct terminal *terminal, const struct memory_s
     const char *separator = "; also ";
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
         if (site->shown->patterns >> pattern & 1 && pattern != claim->pattern) {
-            fprintf(terminal->out, "%s%s", separator, pattern_names[pattern]);
+            fprintf(terminal->out, "%s%s", separator, patterns_name(pattern));
             separator = ", ";
         }
     fprintf(terminal->out, "; id %s%s\n", site->id, terminal->plain);
@@ -61,7 +61,7 @@ static void write_finding(const struct terminal *terminal, const struct memory_s
     fprintf(terminal->out, "%s#%-2zu %s%9s%s  %s%-10s%s %s%s\n",
             terminal->summary && rank > 1 ? "" : "\n", rank, terminal->bold,
             phrase_size(site->savable_bytes).text, terminal->plain, terminal->accent,
-            pattern_names[claim->pattern], terminal->plain, terminal_place(site->object).text,
+            patterns_name(claim->pattern), terminal->plain, terminal_place(site->object).text,
             claim->contents->estimated ? " (estimated)" : "");
     write_evidence(terminal, site);
     text_processes_spread(terminal, site);
@@ -157,7 +157,7 @@ void text_memory_array_advice(const struct terminal *terminal, const struct arra
     if (memory_advise_array(pool, call, &claim, &advice))
         terminal_advice(terminal, pool_format(pool, "%s%s, could save %s: %s; %s",
                                               one_of_many ? "in the call shown: " : "",
-                                              pattern_names[claim.pattern],
+                                              patterns_name(claim.pattern),
                                               phrase_size(claim.savable_bytes).text,
                                               advice.evidence, advice.change));
 }

@@ -52,7 +52,7 @@ static void write_entries(const struct terminal *terminal, const struct budget_v
         const struct memory_advice *advice = &verdict->entries.items[i].advice;
         fprintf(terminal->out, "\n    %s%9s%s  %s%-10s%s %s%s\n    %s; id %s\n", terminal->bold,
                 phrase_size(claim->savable_bytes).text, terminal->plain, terminal->accent,
-                pattern_names[claim->pattern], terminal->plain, terminal_place(site->object).text,
+                patterns_name(claim->pattern), terminal->plain, terminal_place(site->object).text,
                 claim->contents->estimated ? " (estimated)" : "",
                 phrase_safe(advice->evidence).text, site->id);
         terminal_advice(terminal, advice->change);
@@ -71,7 +71,7 @@ static void write_notes(const struct terminal *terminal, const struct budget *bu
     for (size_t i = 0; i < shown_of(terminal, verdict->ignored.count); i++) {
         const struct memory_site *site = verdict->ignored.items[i];
         fprintf(terminal->out, "    %9s  %-10s %s\n", phrase_size(site->savable_bytes).text,
-                pattern_names[site->shown->claim.pattern], terminal_place(site->object).text);
+                patterns_name(site->shown->claim.pattern), terminal_place(site->object).text);
     }
     if (terminal->report->memory->hidden_findings)
         fprintf(terminal->out, "Not counted without --all: %s, small or fading\n",

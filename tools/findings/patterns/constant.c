@@ -1,0 +1,27 @@
+/* Each block has one value, which is not 0. */
+#include "findings/patterns/claim.h"
+
+static void judge(struct claim *claim, const struct claims *earlier)
+{
+    (void)earlier;
+    if (!claim_is_float_zeros(claim) &&
+        claim_is_one_value(claim->contents->constant_bits, claim->element.size))
+        claim_whole_blocks(claim, claim->contents->constant);
+}
+
+static void advise(struct pool *pool, const struct claim *claim, struct memory_advice *advice)
+{
+    struct phrase value = claim_value(claim, claim->contents->constant_bits);
+    advice->evidence = claim->total.blocks > 1
+                           ? pool_format(pool, "one value in each block, such as %s", value.text)
+                           : pool_format(pool, "all %s", value.text);
+    advice->change = "if it never changes, keep the one value in place of the array";
+}
+
+const struct pattern_rules constant_pattern = {
+    .name = "constant",
+    .ease = 1.03,
+    .traits = TRAIT_DROPS_CONTENTS,
+    .judge = judge,
+    .advise = advise,
+};

@@ -1,0 +1,27 @@
+/* Equal blocks are live together. */
+#include "findings/patterns/claim.h"
+
+static void judge(struct claim *claim, const struct claims *earlier)
+{
+    (void)earlier;
+    claim->savable_bytes = claim->contents->copies.resident_bytes;
+}
+
+static void advise(struct pool *pool, const struct claim *claim, struct memory_advice *advice)
+{
+    uint64_t copies = claim->contents->copies.blocks;
+    advice->evidence = claim->total.blocks == 1
+                           ? "equal to another live block"
+                           : pool_format(pool, "%s of them equal to another live block",
+                                         phrase_count(copies).text);
+    advice->change = "unless it is rewritten between snapshots, share one copy, and copy it only "
+                     "when it is about to be changed";
+}
+
+const struct pattern_rules duplicate_pattern = {
+    .name = "duplicate",
+    .ease = 1.01,
+    .traits = TRAIT_COMPARES_BLOCKS,
+    .judge = judge,
+    .advise = advise,
+};
