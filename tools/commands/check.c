@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 #include "commands/load.h"
 #include "findings/evidence.h"
-#include "report/verdict.h"
+#include "report/check.h"
 
 /* K, KB and KiB are all 1,024 bytes, and so on. 0 if it is no unit. */
 static double bytes_in(const char *unit)
@@ -57,10 +57,10 @@ static int judge(const struct arguments *arguments, const struct report *report,
     lack = lack ? lack : no_peak;
     clause_list doubts = evidence_doubts(pool, report);
     bool in_doubt = doubts.count && !command_flag(arguments, "allow-partial");
-    struct budget_verdict verdict = budget_judge(pool, report, budget);
-    bool failed = verdict.processes_over && !no_peak, passed = !failed && !lack && !in_doubt;
+    struct budget_result result = budget_judge(pool, report, budget);
+    bool failed = result.processes_over && !no_peak, passed = !failed && !lack && !in_doubt;
     if (failed || passed)
-        verdict_write(stdout, report, budget, &verdict);
+        check_write(stdout, report, budget, &result);
     int status = command_close_output(arguments, stdout);
     LIST_EACH (doubt, doubts)
         message_print("note: %s", *doubt);

@@ -11,7 +11,7 @@
 #include "commands/commands.h"
 #include "commands/load.h"
 #include "findings/functions.h"
-#include "profile/sieve.h"
+#include "profile/filter.h"
 #include "profile/stored.h"
 
 struct choice {
@@ -95,13 +95,14 @@ static void check_files(const struct arguments *arguments, const path_list *file
     }
 }
 
-static bool write_copy(struct sieve *sieve, const struct process *process, const char *name)
+static bool write_copy(struct record_filter *selection, const struct process *process,
+                       const char *name)
 {
     int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     FILE *out = file < 0 ? NULL : fdopen(file, "w");
     if (!out)
         message_fail("cannot write %s: %s", name, strerror(errno));
-    bool copied = sieve_copy(sieve, process->file_name, out);
+    bool copied = filter_copy(selection, process->file_name, out);
     stored_write(out, process);
     bool written = !ferror(out);
     if (fclose(out) || !written) {
@@ -124,19 +125,19 @@ static int filter(const struct arguments *arguments)
     check_files(arguments, &files);
     struct model model = {0};
     load_model(arguments, &files, READER_CALL_PATHS, &model);
-    struct sieve sieve = {.model = &model,
-                          .wanted = wanted_contexts(arguments, &model),
-                          .context_count = model.contexts.count};
+    struct record_filter selection = {.model = &model,
+                                      .wanted = wanted_contexts(arguments, &model),
+                                      .context_count = model.contexts.count};
     command_make_folder(arguments, folder);
     bool copied = true;
     LIST_EACH (process, model.processes) {
         progress_step("copying profiles", (*process)->index, model.processes.count);
-        copied &= write_copy(&sieve, *process, copy_name(arguments, (*process)->file_name));
+        copied &= write_copy(&selection, *process, copy_name(arguments, (*process)->file_name));
     }
     progress_hide();
     if (copied)
-        printf("Kept %s and dropped %s, in %s.\n", phrase_plural(sieve.kept, "record").text,
-               phrase_count(sieve.dropped).text, phrase_safe(folder).text);
+        printf("Kept %s and dropped %s, in %s.\n", phrase_plural(selection.kept, "record").text,
+               phrase_count(selection.dropped).text, phrase_safe(folder).text);
     model_release(&model);
     return copied ? STATUS_OK : STATUS_TROUBLE;
 }

@@ -61,7 +61,7 @@ static uint64_t allowance(const struct budget *budget, const struct process *pro
                             : budget->bytes;
 }
 
-static void find_worst(struct pool *pool, struct budget_verdict *verdict, const struct model *model,
+static void find_worst(struct pool *pool, struct budget_result *result, const struct model *model,
                        const struct budget *budget, const struct memory_totals *totals)
 {
     double worst = 0;
@@ -72,13 +72,13 @@ static void find_worst(struct pool *pool, struct budget_verdict *verdict, const 
         /* Among those within the budget, a tiny helper has the least room but matters least. */
         double excess = savable > allowed ? (double)(savable - allowed)
                                           : (double)savable / ((double)allowed + 1) - 1;
-        verdict->processes_over += savable > allowed && identity_note(pool, &over, *process);
-        if (verdict->process && excess <= worst)
+        result->processes_over += savable > allowed && identity_note(pool, &over, *process);
+        if (result->process && excess <= worst)
             continue;
         worst = excess;
-        verdict->process = *process;
-        verdict->savable_bytes = savable;
-        verdict->allowed_bytes = allowed;
+        result->process = *process;
+        result->savable_bytes = savable;
+        result->allowed_bytes = allowed;
     }
 }
 
@@ -89,15 +89,15 @@ static int compare_entries(const void *left, const void *right)
     return order ? order : strcmp(a->site->id, b->site->id);
 }
 
-struct budget_verdict budget_judge(struct pool *pool, const struct report *report,
-                                   struct budget *budget)
+struct budget_result budget_judge(struct pool *pool, const struct report *report,
+                                  struct budget *budget)
 {
-    struct budget_verdict verdict = {0};
+    struct budget_result result = {0};
     struct memory_totals *totals = memory_totals_new(pool, report->model);
     LIST(struct budget_entry) counted = {0};
     LIST_EACH (site, report->memory->findings) {
         if (is_accepted(budget, *site)) {
-            *LIST_ADD(pool, verdict.ignored) = *site;
+            *LIST_ADD(pool, result.ignored) = *site;
             continue;
         }
         LIST_EACH (history, (*site)->processes)
@@ -105,12 +105,12 @@ struct budget_verdict budget_judge(struct pool *pool, const struct report *repor
                 *LIST_ADD(pool, counted) =
                     (struct budget_entry){.site = *site, .history = *history};
     }
-    find_worst(pool, &verdict, report->model, budget, totals);
+    find_worst(pool, &result, report->model, budget, totals);
     LIST_EACH (entry, counted)
-        if (entry->history->process == verdict.process)
-            *LIST_ADD(pool, verdict.entries) = *entry;
-    LIST_EACH (entry, verdict.entries)
+        if (entry->history->process == result.process)
+            *LIST_ADD(pool, result.entries) = *entry;
+    LIST_EACH (entry, result.entries)
         entry->advice = memory_advise_site(pool, entry->site, entry->history);
-    LIST_SORT(verdict.entries, compare_entries);
-    return verdict;
+    LIST_SORT(result.entries, compare_entries);
+    return result;
 }

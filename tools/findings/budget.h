@@ -22,7 +22,7 @@ struct budget_entry {
     struct memory_advice advice; /* for that process */
 };
 
-struct budget_verdict {
+struct budget_result {
     size_t processes_over;
     LIST(const struct memory_site *) ignored;
     /* The process that is furthest over the budget, or else nearest to it. */
@@ -32,7 +32,7 @@ struct budget_verdict {
 };
 
 /* What counts is a report's headline figure, less the accepted sites. */
-struct budget_verdict budget_judge(struct pool *pool, const struct report *report,
-                                   struct budget *budget);
+struct budget_result budget_judge(struct pool *pool, const struct report *report,
+                                  struct budget *budget);
 
 #endif

@@ -14,7 +14,7 @@ struct sighting {
 
 typedef LIST(struct sighting) sighting_list;
 
-struct verdict {
+struct judgement {
     const struct sighting *reference; /* NULL if the pattern is no finding */
     struct claim claim;
     bool fading;
@@ -69,13 +69,13 @@ static bool proves_nothing(const struct contents *contents)
             contents->total.resident_bytes / two_pages < contents->total.blocks);
 }
 
-static void see(struct sighting *sighting, struct kin_index *kin, const void *site,
+static void see(struct sighting *sighting, struct type_groups *types, const void *site,
                 const struct contents *const *contents, size_t count)
 {
     sighting->first = contents[0];
     uint64_t void_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        struct claims claims = kin_judge(kin, site, contents[i]);
+        struct claims claims = type_groups_judge(types, site, contents[i]);
         add_total(&sighting->total, contents[i]->total);
         sighting->untouched_bytes += contents[i]->untouched_bytes;
         if (proves_nothing(contents[i])) {
@@ -101,9 +101,9 @@ static bool holds(const struct sighting *sighting, enum pattern pattern)
 }
 
 /* Moments when the site held under half of its most say little of the memory that matters. */
-static struct verdict weigh(const sighting_list *sightings, enum pattern pattern, uint64_t most)
+static struct judgement weigh(const sighting_list *sightings, enum pattern pattern, uint64_t most)
 {
-    struct verdict verdict = {0};
+    struct judgement judgement = {0};
     uint64_t held = 0, seen = 0, refuted = 0, largest = 0;
     LIST_EACH (sighting, *sightings) {
         const struct claim *claim = &sighting->claims.of[pattern];
@@ -111,28 +111,28 @@ static struct verdict weigh(const sighting_list *sightings, enum pattern pattern
         bool holding = holds(sighting, pattern), in_snapshot = sighting->first->snapshot;
         if (!sighting->counts)
             continue;
-        verdict.snapshots_live += in_snapshot;
-        verdict.snapshots_held += in_snapshot && holding;
+        judgement.snapshots_live += in_snapshot;
+        judgement.snapshots_held += in_snapshot && holding;
         held += holding;
         if (2 * resident < most || (patterns_have(pattern, TRAIT_COMPARES_BLOCKS) && !in_snapshot))
             continue;
         seen++;
         refuted += !holding;
-        verdict.fading = !holding;
+        judgement.fading = !holding;
         /* The latest of those near the largest, since tables fill up. */
         if (claim->savable_bytes && !claim->trivial && resident >= largest - largest / 16) {
             largest = resident > largest ? resident : largest;
-            verdict.reference = sighting;
+            judgement.reference = sighting;
         }
     }
-    if (!verdict.reference || (held < 2 && seen > 1) ||
+    if (!judgement.reference || (held < 2 && seen > 1) ||
         (patterns_have(pattern, TRAIT_CHANGES_TYPE) && refuted))
-        return (struct verdict){0};
-    verdict.claim = verdict.reference->claims.of[pattern];
-    return verdict;
+        return (struct judgement){0};
+    judgement.claim = judgement.reference->claims.of[pattern];
+    return judgement;
 }
 
-static bool is_better(const struct verdict *a, const struct verdict *b)
+static bool is_better(const struct judgement *a, const struct judgement *b)
 {
     if (!a->reference || !b->reference)
         return a->reference;
@@ -142,13 +142,13 @@ static bool is_better(const struct verdict *a, const struct verdict *b)
 
 static void conclude(struct pool *pool, struct history *history, const sighting_list *sightings)
 {
-    struct verdict best = {0};
+    struct judgement best = {0};
     unsigned steady = 0;
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
-        struct verdict verdict = weigh(sightings, pattern, history->resident_bytes);
-        steady |= (unsigned)(verdict.reference && !verdict.fading) << pattern;
-        if (is_better(&verdict, &best))
-            best = verdict;
+        struct judgement judgement = weigh(sightings, pattern, history->resident_bytes);
+        steady |= (unsigned)(judgement.reference && !judgement.fading) << pattern;
+        if (is_better(&judgement, &best))
+            best = judgement;
     }
     if (!best.reference)
         return;
@@ -171,8 +171,9 @@ static void conclude(struct pool *pool, struct history *history, const sighting_
     }
 }
 
-struct history history_judge(struct kin_index *kin, const void *site, const struct process *process,
-                             const struct contents *const *contents, size_t count)
+struct history history_judge(struct type_groups *types, const void *site,
+                             const struct process *process, const struct contents *const *contents,
+                             size_t count)
 {
     struct history history = {.process = process, .contents = contents, .contents_count = count};
     struct pool scratch = {0};
@@ -183,7 +184,7 @@ struct history history_judge(struct kin_index *kin, const void *site, const stru
                contents[end]->snapshot == contents[first]->snapshot)
             end++;
         struct sighting *sighting = LIST_ADD(&scratch, sightings);
-        see(sighting, kin, site, contents + first, end - first);
+        see(sighting, types, site, contents + first, end - first);
         if (sighting->counts && sighting->total.resident_bytes > history.resident_bytes)
             history.resident_bytes = sighting->total.resident_bytes;
         /* Not its resident bytes: they leave out pages that it shares, or that cannot be told. */
@@ -194,7 +195,7 @@ struct history history_judge(struct kin_index *kin, const void *site, const stru
             history.untouched_bytes = sighting->untouched_bytes;
         }
     }
-    conclude(kin->pool, &history, &sightings);
+    conclude(types->pool, &history, &sightings);
     pool_release(&scratch);
     return history;
 }

@@ -2,7 +2,7 @@
 #ifndef REDSPY_FINDINGS_HISTORY_H
 #define REDSPY_FINDINGS_HISTORY_H
 
-#include "findings/kin.h"
+#include "findings/type_groups.h"
 
 struct trend_point {
     const struct snapshot *snapshot; /* NULL for a look at a block as it was freed */
@@ -25,8 +25,9 @@ struct history {
     size_t contents_count;
 };
 
-/* `contents` are the site's, in order of time. They must last, like the pool of `kin`. */
-struct history history_judge(struct kin_index *kin, const void *site, const struct process *process,
-                             const struct contents *const *contents, size_t count);
+/* `contents` are the site's, in order of time. They must last, like the pool of `types`. */
+struct history history_judge(struct type_groups *types, const void *site,
+                             const struct process *process, const struct contents *const *contents,
+                             size_t count);
 
 #endif

@@ -10,7 +10,7 @@ struct builder {
     const struct report *report;
     struct memory_findings *memory;
     struct table sites, regions;
-    struct kin_index kin;
+    struct type_groups types;
 };
 
 /* What one process recorded of one site. */
@@ -88,7 +88,7 @@ static void add_process(struct builder *builder, const struct process *process)
     }
     LIST_EACH (entry, seen) {
         struct history *history = POOL_NEW(builder->pool, struct history);
-        *history = history_judge(&builder->kin, (*entry)->site, process, (*entry)->contents.items,
+        *history = history_judge(&builder->types, (*entry)->site, process, (*entry)->contents.items,
                                  (*entry)->contents.count);
         add_history(builder->pool, (*entry)->site, history);
     }
@@ -247,12 +247,12 @@ const struct memory_findings *memory_findings_build(const struct report *report)
     struct model *model = report->model;
     struct pool *pool = &model->pool;
     struct memory_findings *memory = POOL_NEW(pool, struct memory_findings);
-    struct builder builder = {.pool = pool, .report = report, .memory = memory, .kin.pool = pool};
+    struct builder builder = {.pool = pool, .report = report, .memory = memory, .types.pool = pool};
     memory->totals = memory_totals_new(pool, model);
     LIST_EACH (process, model->processes)
         if ((*process)->scan)
             LIST_EACH (contents, (*process)->scan->contents)
-                kin_add(&builder.kin, site_of(&builder, &(*contents)->object), *contents);
+                type_groups_add(&builder.types, site_of(&builder, &(*contents)->object), *contents);
     LIST_EACH (process, model->processes)
         if ((*process)->scan)
             add_process(&builder, *process);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-void overlap_add(struct pool *pool, overlap *spans, struct span span, uint64_t weight)
+void overlap_add(struct pool *pool, overlap *intervals, struct interval interval, uint64_t weight)
 {
-    if (span.start_ms >= span.end_ms)
+    if (interval.start_ms >= interval.end_ms)
         return;
-    *LIST_ADD(pool, *spans) = (struct overlap_edge){span.start_ms, weight, true};
-    *LIST_ADD(pool, *spans) = (struct overlap_edge){span.end_ms, weight, false};
+    *LIST_ADD(pool, *intervals) = (struct overlap_edge){interval.start_ms, weight, true};
+    *LIST_ADD(pool, *intervals) = (struct overlap_edge){interval.end_ms, weight, false};
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -17,12 +17,12 @@ static int compare_edges(const void *left, const void *right)
     return order ? order : ORDER(a->opens, b->opens);
 }
 
-double overlap_peak(overlap *spans)
+double overlap_peak(overlap *intervals)
 {
-    LIST_SORT(*spans, compare_edges);
+    LIST_SORT(*intervals, compare_edges);
     double peak_ms = NAN;
     uint64_t weight = 0, most = 0;
-    LIST_EACH (edge, *spans) {
+    LIST_EACH (edge, *intervals) {
         weight = edge->opens ? weight + edge->weight : weight - edge->weight;
         if (weight > most) {
             most = weight;
@@ -32,7 +32,7 @@ double overlap_peak(overlap *spans)
     return peak_ms;
 }
 
-bool overlap_includes(struct span span, double time_ms)
+bool overlap_includes(struct interval interval, double time_ms)
 {
-    return span.start_ms <= time_ms && time_ms < span.end_ms;
+    return interval.start_ms <= time_ms && time_ms < interval.end_ms;
 }

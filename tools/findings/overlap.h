@@ -1,4 +1,4 @@
-/* Finds the moment at which spans of time weigh most together. */
+/* Finds the moment at which intervals of time weigh most together. */
 #ifndef REDSPY_FINDINGS_OVERLAP_H
 #define REDSPY_FINDINGS_OVERLAP_H
 
@@ -8,7 +8,7 @@
 #include "base/pool.h"
 
 /* It includes its start, but not its end. */
-struct span {
+struct interval {
     double start_ms, end_ms;
 };
 
@@ -20,11 +20,11 @@ struct overlap_edge {
 
 typedef LIST(struct overlap_edge) overlap;
 
-void overlap_add(struct pool *pool, overlap *spans, struct span span, uint64_t weight);
+void overlap_add(struct pool *pool, overlap *intervals, struct interval interval, uint64_t weight);
 
-/* The earliest such moment; NaN, which no span includes, if nothing weighs anything. */
-double overlap_peak(overlap *spans);
+/* The earliest such moment; NaN, which no interval includes, if nothing weighs anything. */
+double overlap_peak(overlap *intervals);
 
-bool overlap_includes(struct span span, double time_ms);
+bool overlap_includes(struct interval interval, double time_ms);
 
 #endif

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "findings/holdings.h"
+#include "findings/hashed_blocks.h"
 
 /* A holder while blocks are being added to it. */
 struct share {
     struct replica_holder holder;
     const struct memory_site *site, *original;
-    struct span span;
+    struct interval interval;
 };
 
 struct builder {
@@ -19,7 +19,7 @@ struct builder {
 
 /* ---- Which blocks are copies of each other. Equal strings of a model are one pointer. */
 
-static int compare_contents(const struct holding *a, const struct holding *b)
+static int compare_contents(const struct hashed_block *a, const struct hashed_block *b)
 {
     if (a->block.hash != b->block.hash)
         return ORDER(a->block.hash, b->block.hash);
@@ -28,9 +28,9 @@ static int compare_contents(const struct holding *a, const struct holding *b)
     return a->process->host == b->process->host ? 0 : strcmp(a->process->host, b->process->host);
 }
 
-static int compare_holdings(const void *left, const void *right)
+static int compare_blocks(const void *left, const void *right)
 {
-    const struct holding *a = left, *b = right;
+    const struct hashed_block *a = left, *b = right;
     int order = compare_contents(a, b);
     order = order ? order : ORDER(a->process->index, b->process->index);
     order = order ? order : ORDER(a->remaining_bytes, b->remaining_bytes);
@@ -38,7 +38,7 @@ static int compare_holdings(const void *left, const void *right)
 }
 
 /* A process's own duplicates are a finding already. */
-static size_t keep_one_of_each_process(struct holding *equal, size_t count)
+static size_t keep_one_of_each_process(struct hashed_block *equal, size_t count)
 {
     size_t kept = 1;
     for (size_t i = 1; i < count; i++)
@@ -48,36 +48,36 @@ static size_t keep_one_of_each_process(struct holding *equal, size_t count)
 }
 
 static struct share *share_of(struct builder *builder, const struct memory_site *site,
-                              const struct holding *holding)
+                              const struct hashed_block *block)
 {
-    const void *key[] = {site, holding->process};
+    const void *key[] = {site, block->process};
     void **slot = table_slot(&builder->scratch, &builder->share_table, key, sizeof key);
     if (!*slot) {
         struct share *share = POOL_NEW(builder->pool, struct share);
-        *share = (struct share){{.process = holding->process}, site, NULL, holding->span};
+        *share = (struct share){{.process = block->process}, site, NULL, block->interval};
         *slot = *LIST_ADD(&builder->scratch, builder->shares) = share;
     }
     return *slot;
 }
 
 /* Of the copies that are live together, the largest stays and the others could go. */
-static void add_copies(struct builder *builder, struct holding *equal, size_t count)
+static void add_copies(struct builder *builder, struct hashed_block *equal, size_t count)
 {
     struct pool pool = {0};
     count = keep_one_of_each_process(equal, count);
-    overlap spans = {0};
+    overlap intervals = {0};
     for (size_t i = 0; i < count; i++)
-        overlap_add(&pool, &spans, equal[i].span, 1);
-    double peak_ms = overlap_peak(&spans);
+        overlap_add(&pool, &intervals, equal[i].interval, 1);
+    double peak_ms = overlap_peak(&intervals);
     pool_release(&pool);
 
-    const struct holding *kept = NULL;
-    for (const struct holding *copy = equal; copy < equal + count; copy++)
-        if (overlap_includes(copy->span, peak_ms) &&
+    const struct hashed_block *kept = NULL;
+    for (const struct hashed_block *copy = equal; copy < equal + count; copy++)
+        if (overlap_includes(copy->interval, peak_ms) &&
             (!kept || copy->remaining_bytes > kept->remaining_bytes))
             kept = copy;
-    for (const struct holding *copy = equal; kept && copy < equal + count; copy++) {
-        if (copy == kept || !overlap_includes(copy->span, peak_ms))
+    for (const struct hashed_block *copy = equal; kept && copy < equal + count; copy++) {
+        if (copy == kept || !overlap_includes(copy->interval, peak_ms))
             continue;
         share_of(builder, copy->site, kept);
         struct share *share = share_of(builder, copy->site, copy);
@@ -90,11 +90,11 @@ static void add_copies(struct builder *builder, struct holding *equal, size_t co
 
 static void find_copies(struct builder *builder, const struct memory_findings *memory)
 {
-    holding_list all = {0};
+    hashed_block_list all = {0};
     LIST_EACH (site, memory->sites)
         LIST_EACH (history, (*site)->histories)
-            holdings_add(&builder->scratch, *site, *history, &all);
-    LIST_SORT(all, compare_holdings);
+            hashed_blocks_add(&builder->scratch, *site, *history, &all);
+    LIST_SORT(all, compare_blocks);
     for (size_t first = 0, end = 1; first < all.count; first = end++) {
         while (end < all.count && !compare_contents(&all.items[first], &all.items[end]))
             end++;
@@ -117,15 +117,15 @@ static int compare_shares(const void *left, const void *right)
 static struct replica_site sum_host(struct builder *builder, struct share *const *shares,
                                     size_t count)
 {
-    overlap spans = {0};
+    overlap intervals = {0};
     for (size_t i = 0; i < count; i++)
-        overlap_add(&builder->scratch, &spans, shares[i]->span,
+        overlap_add(&builder->scratch, &intervals, shares[i]->interval,
                     shares[i]->holder.savable_bytes + 1);
-    double peak_ms = overlap_peak(&spans);
+    double peak_ms = overlap_peak(&intervals);
     struct replica_site sum = {.site = shares[0]->site, .host = shares[0]->holder.process->host};
     for (size_t i = 0; i < count; i++) {
         const struct replica_holder *holder = &shares[i]->holder;
-        if (!overlap_includes(shares[i]->span, peak_ms))
+        if (!overlap_includes(shares[i]->interval, peak_ms))
             continue;
         *LIST_ADD(builder->pool, sum.holders) = holder;
         sum.blocks += holder->blocks;

@@ -25,7 +25,12 @@ struct division {
 };
 
 /* When processes disagree, the earliest of these decides. */
-enum verdict { VERDICT_NEEDED, VERDICT_OVER_SYNCHRONIZED, VERDICT_REDUNDANT, VERDICT_UNKNOWN };
+enum fence_verdict {
+    VERDICT_NEEDED,
+    VERDICT_OVER_SYNCHRONIZED,
+    VERDICT_REDUNDANT,
+    VERDICT_UNKNOWN
+};
 enum reason { REASON_ALREADY_ORDERED, REASON_EMPTY_WINDOW, REASON_ADJACENT_BARRIER, REASON_NONE };
 enum fence_instruction { FENCE_MFENCE, FENCE_LOCKED_NOP };
 
@@ -35,7 +40,8 @@ extern const char *const probes_verdicts[], *const probes_reasons[], *const prob
 struct fence {
     struct probe_count count;
     enum fence_instruction instruction;
-    enum verdict verdict; /* redundant is proved from the code; over-synchronized is observed */
+    enum fence_verdict
+        verdict; /* redundant is proved from the code; over-synchronized is observed */
     enum reason reason;
     uint64_t samples;
     bool non_temporal; /* such accesses, or cache flushes, are near */

@@ -1,21 +1,21 @@
-#include "findings/kin.h"
+#include "findings/type_groups.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "findings/fields.h"
 
-/* All of a family's values, read at one size. */
-struct span {
+/* All of a group's values, read at one size. */
+struct value_range {
     bool known, floats_known; /* the library drops a reading once it is too wide for any pattern */
     int64_t minimum, maximum;
     struct float_figures floats;
     uint64_t distinct; /* 0 if many */
 };
 
-struct family {
+struct type_group {
     LIST(const struct contents *) members;
-    const struct span *spans[SCAN_WIDTHS];
+    const struct value_range *ranges[SCAN_WIDTHS];
     struct table columns; /* by their number */
 };
 
@@ -31,25 +31,25 @@ static bool is_in_interpreter(const struct context *context)
 }
 
 /* An interpreter allocates unrelated arrays at one site. There, only equal sizes are related. */
-static struct family *family_of(struct kin_index *index, const void *site,
-                                const struct object *object)
+static struct type_group *group_of(struct type_groups *index, const void *site,
+                                   const struct object *object)
 {
     bool by_size =
         object->context && !model_element_type(object) && is_in_interpreter(object->context);
     const uint64_t key[] = {(uintptr_t)site, by_size ? object->bytes : 0};
-    void **slot = table_slot(index->pool, &index->families, key, sizeof key);
+    void **slot = table_slot(index->pool, &index->groups, key, sizeof key);
     if (!*slot)
-        *slot = POOL_NEW(index->pool, struct family);
+        *slot = POOL_NEW(index->pool, struct type_group);
     return *slot;
 }
 
 /* Zeros fit any type, and are what a block holds before it is filled or after it is wiped. */
-void kin_add(struct kin_index *index, const void *site, const struct contents *contents)
+void type_groups_add(struct type_groups *index, const void *site, const struct contents *contents)
 {
     if (contents->zero.resident_bytes == contents->total.resident_bytes)
         return;
-    struct family *family = family_of(index, site, &contents->object);
-    *LIST_ADD(index->pool, family->members) = contents;
+    struct type_group *group = group_of(index, site, &contents->object);
+    *LIST_ADD(index->pool, group->members) = contents;
 }
 
 static void add_floats(struct float_figures *sum, const struct float_figures *more)
@@ -72,16 +72,17 @@ static uint64_t distinct_in(const struct contents *contents, const struct width_
  * Profiles count values without listing them. Members are taken to draw on the largest one's
  * values, unless the two ends of the range are in different ones, whose counts then add up.
  */
-static uint64_t count_distinct(const struct family *family, size_t order, const struct span *span)
+static uint64_t count_distinct(const struct type_group *group, size_t order,
+                               const struct value_range *range)
 {
     uint64_t most = 0, at_ends[2] = {0};
     bool covered = false;
-    LIST_EACH (member, family->members) {
+    LIST_EACH (member, group->members) {
         const struct width_figures *width = (*member)->figures.widths[order];
         uint64_t distinct = distinct_in(*member, width);
         if (!distinct)
             return 0;
-        bool reaches[] = {width->minimum == span->minimum, width->maximum == span->maximum};
+        bool reaches[] = {width->minimum == range->minimum, width->maximum == range->maximum};
         for (size_t end = 0; end < COUNT_OF(at_ends); end++)
             if (reaches[end] && distinct > at_ends[end])
                 at_ends[end] = distinct;
@@ -91,64 +92,66 @@ static uint64_t count_distinct(const struct family *family, size_t order, const 
     return covered || most > at_ends[0] + at_ends[1] ? most : at_ends[0] + at_ends[1];
 }
 
-static const struct span *span_of(struct pool *pool, struct family *family, size_t order)
+static const struct value_range *range_of(struct pool *pool, struct type_group *group, size_t order)
 {
-    if (family->spans[order])
-        return family->spans[order];
-    struct span *span = POOL_NEW(pool, struct span);
-    family->spans[order] = span;
-    *span = (struct span){
+    if (group->ranges[order])
+        return group->ranges[order];
+    struct value_range *range = POOL_NEW(pool, struct value_range);
+    group->ranges[order] = range;
+    *range = (struct value_range){
         .floats_known = true,
         .minimum = INT64_MAX,
         .maximum = INT64_MIN,
         .floats = {.minimum = INFINITY, .maximum = -INFINITY, .whole = true, .single = true}};
-    LIST_EACH (member, family->members) {
+    LIST_EACH (member, group->members) {
         const struct width_figures *width = (*member)->figures.widths[order];
         if (!width)
-            return span;
-        span->minimum = width->minimum < span->minimum ? width->minimum : span->minimum;
-        span->maximum = width->maximum > span->maximum ? width->maximum : span->maximum;
-        span->floats_known &= width->floats != NULL;
+            return range;
+        range->minimum = width->minimum < range->minimum ? width->minimum : range->minimum;
+        range->maximum = width->maximum > range->maximum ? width->maximum : range->maximum;
+        range->floats_known &= width->floats != NULL;
         if (width->floats)
-            add_floats(&span->floats, width->floats);
+            add_floats(&range->floats, width->floats);
     }
-    span->known = true;
-    span->distinct = count_distinct(family, order, span);
-    return span;
+    range->known = true;
+    range->distinct = count_distinct(group, order, range);
+    return range;
 }
 
-static void widen_values(struct pool *pool, struct family *family, struct content_figures *figures,
-                         const struct width_figures *own)
+static void widen_values(struct pool *pool, struct type_group *group,
+                         struct content_figures *figures, const struct width_figures *own)
 {
     size_t order = (size_t)__builtin_ctzll(own->size);
-    const struct span *span = span_of(pool, family, order);
+    const struct value_range *range = range_of(pool, group, order);
     figures->widths[order] = NULL;
-    if (!span->known)
+    if (!range->known)
         return;
     struct width_figures *width = POOL_NEW(pool, struct width_figures);
     *width = *own;
-    width->minimum = span->minimum;
-    width->maximum = span->maximum;
-    width->floats = span->floats_known ? &span->floats : NULL;
+    width->minimum = range->minimum;
+    width->maximum = range->maximum;
+    width->floats = range->floats_known ? &range->floats : NULL;
     figures->widths[order] = width;
-    figures->distinct = span->distinct;
+    figures->distinct = range->distinct;
 }
 
-static void widen_columns(struct pool *pool, struct family *family, struct content_figures *figures)
+static void widen_columns(struct pool *pool, struct type_group *group,
+                          struct content_figures *figures)
 {
     size_t count = figures->columns.count;
-    void **slot = table_slot(pool, &family->columns, &count, sizeof count);
+    void **slot = table_slot(pool, &group->columns, &count, sizeof count);
     if (!*slot) {
         struct content_figures *sum = *slot = POOL_NEW(pool, struct content_figures);
         LIST_EACH (column, figures->columns)
             *LIST_ADD(pool, sum->columns) = *column;
-        LIST_EACH (member, family->members)
+        LIST_EACH (member, group->members)
             fields_merge(sum, &(*member)->figures);
     }
     figures->columns = ((const struct content_figures *)*slot)->columns;
 }
 
-struct claims kin_judge(struct kin_index *index, const void *site, const struct contents *contents)
+struct claims type_groups_judge(struct type_groups *index, const void *site,
+                                const struct contents *contents)
 {
     const struct declared_type *declared = model_element_type(&contents->object);
     enum dialect dialect = dialect_of_object(&contents->object);
@@ -159,12 +162,12 @@ struct claims kin_judge(struct kin_index *index, const void *site, const struct 
         changes_type |= patterns_have(pattern, TRAIT_CHANGES_TYPE) && of[pattern].savable_bytes;
     if (!changes_type || contents->zero.resident_bytes == contents->total.resident_bytes)
         return claims;
-    struct family *family = family_of(index, site, &contents->object);
+    struct type_group *group = group_of(index, site, &contents->object);
     struct contents *widened = POOL_NEW(index->pool, struct contents);
     *widened = *contents;
     if (of[PATTERN_NARROW].figures)
-        widen_values(index->pool, family, &widened->figures, of[PATTERN_NARROW].figures);
-    widen_columns(index->pool, family, &widened->figures);
+        widen_values(index->pool, group, &widened->figures, of[PATTERN_NARROW].figures);
+    widen_columns(index->pool, group, &widened->figures);
     struct claims of_all = patterns_judge(widened, declared, dialect);
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
         if (patterns_have(pattern, TRAIT_CHANGES_TYPE) && of[pattern].savable_bytes)

@@ -1,4 +1,4 @@
-#include "profile/sieve.h"
+#include "profile/filter.h"
 
 #include <string.h>
 
@@ -6,7 +6,7 @@
 #include "profile/parsers.h"
 
 struct pass {
-    struct sieve *sieve;
+    struct record_filter *selection;
     struct record record;
     FILE *out;
     bool names_any, names_wanted; /* of the record in hand */
@@ -19,8 +19,8 @@ static void judge_context(json_t *holder, void *state)
     record.json = holder;
     const struct context *context = record_context(record);
     pass->names_any = true;
-    pass->names_wanted |= context && context->index < pass->sieve->context_count &&
-                          pass->sieve->wanted[context->index];
+    pass->names_wanted |= context && context->index < pass->selection->context_count &&
+                          pass->selection->wanted[context->index];
 }
 
 static const char *copy_record(const struct line *line, void *state)
@@ -31,9 +31,9 @@ static const char *copy_record(const struct line *line, void *state)
         parsers_apply(line->type, pass->record);
     pass->names_any = pass->names_wanted = false;
     lines_each_context(line->json, judge_context, pass);
-    pass->sieve->kept += pass->names_wanted;
+    pass->selection->kept += pass->names_wanted;
     if (pass->names_any && !pass->names_wanted) {
-        pass->sieve->dropped++;
+        pass->selection->dropped++;
     } else {
         fwrite(line->text, 1, line->length, pass->out);
         fputc('\n', pass->out);
@@ -42,7 +42,7 @@ static const char *copy_record(const struct line *line, void *state)
     return *error ? error : NULL;
 }
 
-bool sieve_copy(struct sieve *sieve, const char *file_name, FILE *out)
+bool filter_copy(struct record_filter *selection, const char *file_name, FILE *out)
 {
     FILE *file = lines_open(file_name);
     if (!file)
@@ -50,8 +50,8 @@ bool sieve_copy(struct sieve *sieve, const char *file_name, FILE *out)
     struct reading reading = {0};
     struct process process = {0};
     struct pass pass = {
-        .sieve = sieve,
-        .record = {NULL, "record", sieve->model, &process, &reading.pool, &reading},
+        .selection = selection,
+        .record = {NULL, "record", selection->model, &process, &reading.pool, &reading},
         .out = out,
     };
     bool copied = lines_read(file, file_name, copy_record, &pass);

@@ -1,4 +1,4 @@
-#include "report/verdict.h"
+#include "report/check.h"
 
 #include <string.h>
 
@@ -15,14 +15,14 @@ static struct phrase size_beside(uint64_t bytes, uint64_t other)
 }
 
 static void write_headline(const struct terminal *terminal, const struct budget *budget,
-                           const struct budget_verdict *verdict)
+                           const struct budget_result *result)
 {
-    const struct process *process = verdict->process;
-    uint64_t savable = verdict->savable_bytes, allowed = verdict->allowed_bytes;
+    const struct process *process = result->process;
+    uint64_t savable = result->savable_bytes, allowed = result->allowed_bytes;
     size_t processes = terminal->report->model->process_count;
     fprintf(
-        terminal->out, "%s%s:%s %s", verdict->processes_over ? terminal->warning : terminal->bold,
-        verdict->processes_over ? "Over budget" : "Within budget", terminal->plain,
+        terminal->out, "%s%s:%s %s", result->processes_over ? terminal->warning : terminal->bold,
+        result->processes_over ? "Over budget" : "Within budget", terminal->plain,
         phrase_cut(process->command.count ? basename(process->command.items[0]) : NULL, 60).text);
     if (processes > 1)
         fprintf(terminal->out, " (%s)", terminal_process(process).text);
@@ -32,8 +32,8 @@ static void write_headline(const struct terminal *terminal, const struct budget 
         fprintf(terminal->out, ", %g%% of its peak RSS of %s", budget->percent,
                 phrase_size(process->peak_rss_bytes).text);
     fputc('\n', terminal->out);
-    if (processes > 1 && verdict->processes_over)
-        fprintf(terminal->out, "Over it: %zu of %s\n", verdict->processes_over,
+    if (processes > 1 && result->processes_over)
+        fprintf(terminal->out, "Over it: %zu of %s\n", result->processes_over,
                 phrase_plural(processes, "process").text);
 }
 
@@ -42,14 +42,14 @@ static size_t shown_of(const struct terminal *terminal, size_t count)
     return terminal_shown(terminal, count, 0, SHOWN_ENTRIES);
 }
 
-static void write_entries(const struct terminal *terminal, const struct budget_verdict *verdict)
+static void write_entries(const struct terminal *terminal, const struct budget_result *result)
 {
-    size_t count = verdict->entries.count;
+    size_t count = result->entries.count;
     size_t shown = shown_of(terminal, count);
     for (size_t i = 0; i < shown; i++) {
-        const struct memory_site *site = verdict->entries.items[i].site;
-        const struct claim *claim = &verdict->entries.items[i].history->claim;
-        const struct memory_advice *advice = &verdict->entries.items[i].advice;
+        const struct memory_site *site = result->entries.items[i].site;
+        const struct claim *claim = &result->entries.items[i].history->claim;
+        const struct memory_advice *advice = &result->entries.items[i].advice;
         fprintf(terminal->out, "\n    %s%9s%s  %s%-10s%s %s%s\n    %s; id %s\n", terminal->bold,
                 phrase_size(claim->savable_bytes).text, terminal->plain, terminal->accent,
                 patterns_name(claim->pattern), terminal->plain, terminal_place(site->object).text,
@@ -63,13 +63,13 @@ static void write_entries(const struct terminal *terminal, const struct budget_v
 }
 
 static void write_notes(const struct terminal *terminal, const struct budget *budget,
-                        const struct budget_verdict *verdict)
+                        const struct budget_result *result)
 {
-    if (verdict->ignored.count)
+    if (result->ignored.count)
         fprintf(terminal->out, "Ignored: %s\n",
-                phrase_plural(verdict->ignored.count, "finding").text);
-    for (size_t i = 0; i < shown_of(terminal, verdict->ignored.count); i++) {
-        const struct memory_site *site = verdict->ignored.items[i];
+                phrase_plural(result->ignored.count, "finding").text);
+    for (size_t i = 0; i < shown_of(terminal, result->ignored.count); i++) {
+        const struct memory_site *site = result->ignored.items[i];
         fprintf(terminal->out, "    %9s  %-10s %s\n", phrase_size(site->savable_bytes).text,
                 patterns_name(site->shown->claim.pattern), terminal_place(site->object).text);
     }
@@ -89,12 +89,12 @@ static void write_notes(const struct terminal *terminal, const struct budget *bu
         }
 }
 
-void verdict_write(FILE *out, const struct report *report, const struct budget *budget,
-                   const struct budget_verdict *verdict)
+void check_write(FILE *out, const struct report *report, const struct budget *budget,
+                 const struct budget_result *result)
 {
     struct terminal terminal = terminal_open(out, report, false);
-    write_headline(&terminal, budget, verdict);
-    write_notes(&terminal, budget, verdict);
-    if (verdict->processes_over)
-        write_entries(&terminal, verdict);
+    write_headline(&terminal, budget, result);
+    write_notes(&terminal, budget, result);
+    if (result->processes_over)
+        write_entries(&terminal, result);
 }

@@ -1,4 +1,4 @@
-#include "findings/holdings.h"
+#include "findings/hashed_blocks.h"
 
 #include <math.h>
 
@@ -41,14 +41,14 @@ static struct moment last_large_moment(const struct history *history)
  * From the last snapshot before the site appeared. It ends with the last sight of the block: a
  * child that was forked after that may have been left with the very same pages.
  */
-static struct span span_of(const struct history *history, const struct contents *last)
+static struct interval interval_of(const struct history *history, const struct contents *last)
 {
     const struct process *process = history->process;
     double start = 0;
     LIST_EACH (snapshot, process->scan->snapshots)
         if ((*snapshot)->time_ms < history->contents[0]->time_ms)
             start = (*snapshot)->time_ms;
-    return (struct span){process->start_ms + start, process->start_ms + last->time_ms};
+    return (struct interval){process->start_ms + start, process->start_ms + last->time_ms};
 }
 
 /* Duplicates need no allowance here, since equal blocks count once in a process. Nor do a site's
@@ -63,21 +63,21 @@ static double remaining_share(const struct history *history)
     return fmax(0, 1 - (double)claim->savable_bytes / (double)claim->total.resident_bytes);
 }
 
-void holdings_add(struct pool *pool, const struct memory_site *site, const struct history *history,
-                  holding_list *holdings)
+void hashed_blocks_add(struct pool *pool, const struct memory_site *site,
+                       const struct history *history, hashed_block_list *blocks)
 {
     struct moment moment = last_large_moment(history);
     for (size_t i = moment.first; i < moment.end; i++) {
         const struct contents *contents = history->contents[i];
         LIST_EACH (block, contents->hashes)
             if (block->resident_bytes)
-                *LIST_ADD(pool, *holdings) = (struct holding){
+                *LIST_ADD(pool, *blocks) = (struct hashed_block){
                     .process = history->process,
                     .site = site,
                     .block = *block,
                     .remaining_bytes =
                         (uint64_t)round(remaining_share(history) * (double)block->resident_bytes),
-                    .span = span_of(history, contents),
+                    .interval = interval_of(history, contents),
                 };
     }
 }
