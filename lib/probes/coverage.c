@@ -11,6 +11,9 @@ static const char *const placement_names[PLACEMENTS] = {
     [SKIPPED_UNTRAPPABLE] = "untrappable",
 };
 
+#define PROBE_MEMBER(number, name, module) #module,
+static const char *const members[PROBE_KINDS] = {PROBE_ROWS(PROBE_MEMBER)};
+
 /* An object with a list of offsets for each placement that has any. */
 static void add_sites(struct record *record, const char *key, const struct image *image,
                       const struct client *client)
@@ -44,7 +47,7 @@ void coverage_write(const struct image *image, const struct wishes *wishes)
     record_text(&record, "path", image->path);
     record_count(&record, "code_bytes", image->code_bytes);
     record_milliseconds(&record, "search_ms", image->search_ns);
-    add_sites(&record, "divisions", image, wishes->divisions);
-    add_sites(&record, "fences", image, wishes->fences);
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        add_sites(&record, members[kind], image, wishes->clients[kind]);
     record_commit(&record);
 }

@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "probes/meter.h"
+#include "probes/skim.h"
 #include "state/ledger.h"
 
 /* Threads may each hold other divisors. */
@@ -52,13 +53,6 @@ static void on_hit(struct site *site, struct hit *hit)
     site->stray_executions++;
     site->stray_powers_of_two += divisors_is_power_of_two(hit->operand, magnitude_mask_of(site));
 }
-
-const struct client divisions_client = {
-    .entry = hit_count_division,
-    .wants_divisor = true,
-    .budgeted = true,
-    .on_hit = on_hit,
-};
 
 /* Most frequent first. */
 struct ranking {
@@ -136,7 +130,7 @@ static void write_interim_if_due(void)
     lock_release(&writing);
 }
 
-void divisions_write(void)
+static void divisions_write(void)
 {
     lock_acquire(&writing);
     interim_due_ns = UINT64_MAX;
@@ -144,7 +138,17 @@ void divisions_write(void)
     lock_release(&writing);
 }
 
-void divisions_resume(void)
+static void divisions_resume(void)
 {
     interim_due_ns = FIRST_INTERIM_NS;
 }
+
+const struct client divisions_client = {
+    .entry = hit_count_division,
+    .wants_divisor = true,
+    .budgeted = true,
+    .on_hit = on_hit,
+    .operations = OPERATION_BIT(OPERATION_DIV) | OPERATION_BIT(OPERATION_IDIV),
+    .write = divisions_write,
+    .resume = divisions_resume,
+};

@@ -3,6 +3,7 @@
 
 #include "base/heap.h"
 #include "probes/meter.h"
+#include "probes/skim.h"
 #include "probes/stepping.h"
 #include "state/health.h"
 
@@ -48,13 +49,6 @@ static void on_hit(struct site *site, struct hit *hit)
     if (execution.trace)
         stepping_begin(execution.trace, site);
 }
-
-const struct client fences_client = {
-    .entry = hit_count,
-    .wants_proof = true,
-    .budgeted = true,
-    .on_hit = on_hit,
-};
 
 struct verdict {
     const char *name, *reason;
@@ -113,7 +107,7 @@ static void judge_site(struct judgement *judgement, const struct site *site)
 }
 
 /* Each is judged with those that were flagged before it removed, as proofs are. */
-void fences_write(void)
+static void fences_write(void)
 {
     struct judgement judgement = {.site_count = site_count()};
     judgement.flagged = heap_allocate(HEAP_PROBES, judgement.site_count + 1);
@@ -126,3 +120,12 @@ void fences_write(void)
             judge_site(&judgement, site_at(index));
     heap_free(HEAP_PROBES, judgement.flagged);
 }
+
+const struct client fences_client = {
+    .entry = hit_count,
+    .wants_proof = true,
+    .budgeted = true,
+    .on_hit = on_hit,
+    .operations = OPERATION_BIT(OPERATION_MFENCE) | OPERATION_BIT(OPERATION_LOCKED_NOP),
+    .write = fences_write,
+};

@@ -6,7 +6,4 @@
 
 extern HIDDEN const struct client fences_client;
 
-/* Judges each site that has run, and writes its record. In a session. */
-void fences_write(void);
-
 #endif

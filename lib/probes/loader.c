@@ -107,10 +107,8 @@ static struct image *add(const struct link_map *map, bool running, struct wishes
 {
     struct loaded_module module = describe(map, running);
     bool wanted = is_wanted(map, module.path);
-    if (wanted) {
-        wishes.divisions = user_wishes.divisions;
-        wishes.fences = user_wishes.fences;
-    }
+    for (enum probe_kind kind = 0; wanted && kind < PROBE_KINDS; kind++)
+        wishes.clients[kind] = user_wishes.clients[kind];
     /* glibc calls the allocator from threads that have every signal blocked. */
     wishes.no_traps = !may_trap || host_is_allocator_code((uintptr_t)map->l_ld);
     struct image *image = images_add(&module, &wishes);

@@ -33,9 +33,9 @@ struct hook plan_hook(uintptr_t address, size_t bytes, const struct client *clie
 
 static unsigned operations_of(const struct wishes *wishes)
 {
-    unsigned divisions = OPERATION_BIT(OPERATION_DIV) | OPERATION_BIT(OPERATION_IDIV);
-    unsigned fences = OPERATION_BIT(OPERATION_MFENCE) | OPERATION_BIT(OPERATION_LOCKED_NOP);
-    unsigned wanted = (wishes->divisions ? divisions : 0) | (wishes->fences ? fences : 0);
+    unsigned wanted = 0;
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        wanted |= wishes->clients[kind] ? wishes->clients[kind]->operations : 0;
     return wanted ? wanted | OPERATION_BIT(OPERATION_SYSTEM_CALL) : 0;
 }
 
@@ -47,16 +47,11 @@ static const struct client *client_for(struct planner *planner, uint32_t offset)
         planner->next_hook++;
     if (planner->next_hook < planner->hooks_end && planner->next_hook->address == address)
         return planner->next_hook->client;
-    switch (planner->listing.cells[offset].operation) {
-    case OPERATION_DIV:
-    case OPERATION_IDIV:
-        return wishes->divisions;
-    case OPERATION_MFENCE:
-    case OPERATION_LOCKED_NOP:
-        return wishes->fences;
-    default:
-        return NULL;
-    }
+    unsigned operation = OPERATION_BIT(planner->listing.cells[offset].operation);
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        if (wishes->clients[kind] && wishes->clients[kind]->operations & operation)
+            return wishes->clients[kind];
+    return NULL;
 }
 
 static struct site *add_site(struct planner *planner, uint32_t offset, const struct client *client)

@@ -5,6 +5,7 @@
 #include "probes/arena.h"
 #include "probes/client.h"
 #include "probes/patch.h"
+#include "state/settings.h"
 
 /* A function whose calls a client wants to see. */
 struct hook {
@@ -17,8 +18,8 @@ struct hook {
 struct hook plan_hook(uintptr_t address, size_t bytes, const struct client *client);
 
 struct wishes {
-    const struct client *divisions, *fences; /* or NULL */
-    const struct hook *hooks;                /* in order of address */
+    const struct client *clients[PROBE_KINDS]; /* or NULL */
+    const struct hook *hooks;                  /* in order of address */
     size_t hook_count;
     bool no_traps; /* a site whose patch might trap is skipped */
 };

@@ -16,6 +16,9 @@ struct start {
     const char *obstacle;
 };
 
+#define PROBE_CLIENT(number, name, module) &module##_client,
+static const struct client *const clients[PROBE_KINDS] = {PROBE_ROWS(PROBE_CLIENT)};
+
 static bool started;
 
 static void find_stubs(void *wishes)
@@ -47,8 +50,8 @@ void probes_start(void)
     session_run(LEDGER_SETUP, find_stubs, &start.wishes);
     if (!settings.probes && !start.wishes.hook_count)
         return;
-    start.wishes.divisions = settings.probes & PROBE_DIV ? &divisions_client : NULL;
-    start.wishes.fences = settings.probes & PROBE_FENCE ? &fences_client : NULL;
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        start.wishes.clients[kind] = settings.probes >> kind & 1 ? clients[kind] : NULL;
     if (!session_run(LEDGER_SETUP, load_decoder, &start))
         return;
     if (!start.obstacle)
@@ -61,7 +64,7 @@ void probes_restart_in_child(void)
     if (!started)
         return;
     meter_restart_in_child();
-    divisions_resume();
+    probes_resume();
     stepping_restart_in_child();
 }
 
@@ -69,8 +72,8 @@ void probes_finish(bool is_exit)
 {
     if (!started)
         return;
-    divisions_write();
-    fences_write();
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        clients[kind]->write();
     if (is_exit)
         stubs_check_called();
     if (profile_exists())
@@ -79,7 +82,9 @@ void probes_finish(bool is_exit)
 
 void probes_resume(void)
 {
-    divisions_resume();
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        if (clients[kind]->resume)
+            clients[kind]->resume();
 }
 
 static void take_patches_out(void *unused)

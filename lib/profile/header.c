@@ -49,10 +49,9 @@ static void describe_settings(struct record *record)
     else
         record_null(record, "every");
     record_open_array(record, "probes");
-    if (settings.probes & PROBE_DIV)
-        record_text(record, NULL, "div");
-    if (settings.probes & PROBE_FENCE)
-        record_text(record, NULL, "fence");
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        if (settings.probes >> kind & 1)
+            record_text(record, NULL, settings_probe_names[kind]);
     record_close_array(record);
     record_real(record, "tolerance", settings.tolerance);
     record_count(record, "max_ranges", settings.max_ranges);

@@ -84,17 +84,21 @@ static bool parse_max_ranges(const char *text)
     return true;
 }
 
+#define PROBE_NAME(number, name, module) name,
+const char *const settings_probe_names[PROBE_KINDS] = {PROBE_ROWS(PROBE_NAME)};
+
 static bool parse_probes(const char *text)
 {
     unsigned probes = 0;
     while (*text) {
         size_t length = strcspn(text, ",");
-        if (length == strlen("div") && strncmp(text, "div", length) == 0)
-            probes |= PROBE_DIV;
-        else if (length == strlen("fence") && strncmp(text, "fence", length) == 0)
-            probes |= PROBE_FENCE;
-        else
+        enum probe_kind kind = 0;
+        while (kind < PROBE_KINDS && (strlen(settings_probe_names[kind]) != length ||
+                                      strncmp(text, settings_probe_names[kind], length) != 0))
+            kind++;
+        if (kind == PROBE_KINDS)
             return false;
+        probes |= 1U << kind;
         text += length + (text[length] == ',');
     }
     settings.probes = probes;

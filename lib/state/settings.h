@@ -8,13 +8,22 @@
 
 #include "base/compiler.h"
 
-enum probe_set { PROBE_DIV = 1, PROBE_FENCE = 2 };
+/* The probes: each one's name in REDSPY_PROBES, and its module in probes/, which is also its member
+ * of a "probe_sites" record. */
+#define PROBE_ROWS(ROW)                                                                            \
+    ROW(PROBE_DIV, "div", divisions)                                                               \
+    ROW(PROBE_FENCE, "fence", fences)
+
+#define PROBE_NUMBER(number, name, module) number,
+enum probe_kind { PROBE_ROWS(PROBE_NUMBER) PROBE_KINDS };
+extern HIDDEN const char *const settings_probe_names[PROBE_KINDS];
+
 enum { RUN_ID_DIGITS = 16 };
 
 struct settings {
     bool scan, quiet;
     double every_seconds;      /* 0: no helper thread */
-    unsigned probes;           /* enum probe_set */
+    unsigned probes;           /* 1 << kind for each */
     const char *probe_modules; /* globs separated by ':', or NULL for all */
     double tolerance;
     size_t max_ranges;

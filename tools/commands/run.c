@@ -14,6 +14,7 @@
 #include "commands/load.h"
 #include "commands/preload.h"
 #include "profile/job.h"
+#include "profile/probes.h"
 #include "symbols/blind.h"
 
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
@@ -49,12 +50,20 @@ static const char *joined(const struct arguments *arguments, const char *name, c
     return all;
 }
 
+static bool is_probe(const char *name)
+{
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        if (!strcmp(name, probes_names[kind]))
+            return true;
+    return false;
+}
+
 static void pass_probes(const struct arguments *arguments)
 {
     const char *probes = joined(arguments, "probe", ',');
     char *rest = pool_copy(arguments->pool, probes);
     for (const char *probe; (probe = strsep(&rest, ","));)
-        if (strcmp(probe, "div") != 0 && strcmp(probe, "fence") != 0)
+        if (!is_probe(probe))
             command_refuse(arguments, "--probe takes div, fence or div,fence, not '%s'", probe);
     if (probes)
         setenv("REDSPY_PROBES", probes, 1);

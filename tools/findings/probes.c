@@ -116,19 +116,6 @@ static void merge_sites(struct merger *merger, struct probe_coverage *coverage, 
     }
 }
 
-static void merge_process(struct merger *merger, const struct process *process)
-{
-    struct probe_findings *findings = merger->findings;
-    LIST_EACH (division, process->probes->divisions)
-        merge_division(merger, process, *division);
-    LIST_EACH (fence, process->probes->fences)
-        merge_fence(merger, process, *fence);
-    LIST_EACH (module, process->probes->modules) {
-        merge_sites(merger, &findings->division_coverage, module->path, &module->divisions);
-        merge_sites(merger, &findings->fence_coverage, module->path, &module->fences);
-    }
-}
-
 static int by_bits(const void *a, const void *b)
 {
     return ORDER(((const struct divisor *)a)->bits, ((const struct divisor *)b)->bits);
@@ -224,35 +211,61 @@ static void cover(struct probe_coverage *coverage, const struct probe_count *cou
     coverage->exact &= count->exact;
 }
 
-const struct probe_findings *probe_findings_build(struct model *model)
+static void find_divisions(struct merger *merger, const struct model *model)
 {
-    struct probe_findings *findings = POOL_NEW(&model->pool, struct probe_findings);
-    struct merger merger = {.pool = &model->pool, .findings = findings};
-    bool whole = true;
-    LIST_EACH (process, model->processes) {
-        whole &= (*process)->complete || !(*process)->probed;
+    struct probe_findings *findings = merger->findings;
+    LIST_EACH (process, model->processes)
         if ((*process)->probes)
-            merge_process(&merger, *process);
-    }
-    findings->division_coverage.exact = findings->fence_coverage.exact = whole;
+            LIST_EACH (division, (*process)->probes->divisions)
+                merge_division(merger, *process, *division);
     LIST_EACH (finding, findings->divisions) {
         rank_divisors(*finding);
-        probe_advice_for_division(merger.pool, *finding);
-        cover(&findings->division_coverage, &(*finding)->division.count);
+        probe_advice_for_division(merger->pool, *finding);
+        cover(&findings->coverage[PROBE_DIV], &(*finding)->division.count);
         findings->power_of_two = add(findings->power_of_two, (*finding)->division.power_of_two);
     }
+    LIST_SORT(findings->divisions, compare_divisions);
+}
+
+static void find_fences(struct merger *merger, const struct model *model)
+{
+    struct probe_findings *findings = merger->findings;
+    LIST_EACH (process, model->processes)
+        if ((*process)->probes)
+            LIST_EACH (fence, (*process)->probes->fences)
+                merge_fence(merger, *process, *fence);
     LIST_EACH (finding, findings->fences) {
         const struct fence *fence = &(*finding)->fence;
         consider_twins(findings, *finding);
         (*finding)->flagged =
             fence->verdict == VERDICT_REDUNDANT || fence->verdict == VERDICT_OVER_SYNCHRONIZED;
-        probe_advice_for_fence(merger.pool, *finding);
-        cover(&findings->fence_coverage, &fence->count);
+        probe_advice_for_fence(merger->pool, *finding);
+        cover(&findings->coverage[PROBE_FENCE], &fence->count);
         if ((*finding)->flagged)
             findings->flagged_executions =
                 add(findings->flagged_executions, fence->count.executions);
     }
-    LIST_SORT(findings->divisions, compare_divisions);
     LIST_SORT(findings->fences, compare_fences);
+}
+
+#define PROBE_FINDER(number, name, type, list) find_##list,
+static void (*const finders[PROBE_KINDS])(struct merger *,
+                                          const struct model *) = {PROBE_ROWS(PROBE_FINDER)};
+
+const struct probe_findings *probe_findings_build(struct model *model)
+{
+    struct probe_findings *findings = POOL_NEW(&model->pool, struct probe_findings);
+    struct merger merger = {.pool = &model->pool, .findings = findings};
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++) {
+        struct probe_coverage *coverage = &findings->coverage[kind];
+        coverage->exact = true;
+        LIST_EACH (process, model->processes) {
+            coverage->exact &= (*process)->complete || !(*process)->probed;
+            if ((*process)->probes)
+                LIST_EACH (module, (*process)->probes->modules)
+                    merge_sites(&merger, coverage, module->path, &module->sites[kind]);
+        }
+        finders[kind](&merger, model);
+    }
     return findings;
 }

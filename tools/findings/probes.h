@@ -31,7 +31,7 @@ struct probe_coverage {
 };
 
 struct probe_findings {
-    struct probe_coverage division_coverage, fence_coverage;
+    struct probe_coverage coverage[PROBE_KINDS];
     uint64_t power_of_two;
     uint64_t flagged_executions;
     LIST(struct division_finding *) divisions; /* most executed first */

@@ -10,33 +10,32 @@
 #include "profile/scan.h"
 #include "profile/stored.h"
 
+#define PROBE_PARSER(number, name, type, list) {#type, probes_parse_##type},
+
 static const struct {
     const char *type;
     void (*parse)(struct record record);
-} parsers[] = {
-    {"header", process_parse_header},
-    {"module", process_parse_module},
-    {"context", process_parse_context},
-    {"notice", process_parse_notice},
-    {"end", process_parse_end},
-    {"resume", process_parse_resume},
-    {"array", arrays_parse},
-    {"ranges", arrays_parse_ranges},
-    {"registers", registers_parse},
-    {"snapshot", scan_parse_snapshot},
-    {"contents", scan_parse_contents},
-    {"site", scan_parse_site},
-    {"idle", scan_parse_idle},
-    {"activity", scan_parse_activity},
-    {"division", probes_parse_division},
-    {"fence", probes_parse_fence},
-    {"probe_sites", probes_parse_sites},
-    {"ledger", ledger_parse},
-    {"location", stored_parse_location},
-    {"variable", stored_parse_variable},
-    {"death", stored_parse_death},
-    {"gap", stored_parse_gap},
-};
+} parsers[] = {{"header", process_parse_header},
+               {"module", process_parse_module},
+               {"context", process_parse_context},
+               {"notice", process_parse_notice},
+               {"end", process_parse_end},
+               {"resume", process_parse_resume},
+               {"array", arrays_parse},
+               {"ranges", arrays_parse_ranges},
+               {"registers", registers_parse},
+               {"snapshot", scan_parse_snapshot},
+               {"contents", scan_parse_contents},
+               {"site", scan_parse_site},
+               {"idle", scan_parse_idle},
+               {"activity", scan_parse_activity},
+               {"probe_sites", probes_parse_sites},
+               {"ledger", ledger_parse},
+               {"location", stored_parse_location},
+               {"variable", stored_parse_variable},
+               {"death", stored_parse_death},
+               {"gap", stored_parse_gap},
+               PROBE_ROWS(PROBE_PARSER)};
 
 void parsers_apply(const char *type, struct record record)
 {

@@ -2,6 +2,11 @@
 
 #include "profile/arrays.h"
 
+#define PROBE_NAME(number, name, type, list) name,
+#define PROBE_LIST(number, name, type, list) #list,
+const char *const probes_names[PROBE_KINDS] = {PROBE_ROWS(PROBE_NAME)};
+const char *const probes_lists[PROBE_KINDS] = {PROBE_ROWS(PROBE_LIST)};
+
 const char *const probes_verdicts[] = {"needed", "over-synchronized", "redundant", "unknown", NULL};
 const char *const probes_reasons[] = {"already-ordered", "empty-window", "adjacent-barrier", NULL};
 const char *const probes_instructions[] = {"mfence", "locked no-op", NULL};
@@ -84,11 +89,10 @@ static struct site_counts parse_site_counts(struct record record, const char *na
 void probes_parse_sites(struct record record)
 {
     struct probe_records *records = records_of(record);
-    *LIST_ADD(record.pool, records->modules) = (struct probed_module){
-        record_string(record, "path"),
-        parse_site_counts(record, "divisions"),
-        parse_site_counts(record, "fences"),
-    };
+    struct probed_module *module = LIST_ADD(record.pool, records->modules);
+    module->path = record_string(record, "path");
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        module->sites[kind] = parse_site_counts(record, probes_lists[kind]);
 }
 
 struct phrase probes_divisor_text(const struct division *division, uint64_t bits)

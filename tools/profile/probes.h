@@ -4,6 +4,19 @@
 
 #include "profile/record.h"
 
+/*
+ * The probes: each one's name for --probe, the type of its records, and its list in a "probe_sites"
+ * record and in a report. Its parser, findings and sections are functions named after those two.
+ */
+#define PROBE_ROWS(ROW)                                                                            \
+    ROW(PROBE_DIV, "div", division, divisions)                                                     \
+    ROW(PROBE_FENCE, "fence", fence, fences)
+
+#define PROBE_NUMBER(number, name, type, list) number,
+enum probe_kind { PROBE_ROWS(PROBE_NUMBER) PROBE_KINDS };
+
+extern const char *const probes_names[PROBE_KINDS], *const probes_lists[PROBE_KINDS];
+
 /* What every probed instruction that ran has. */
 struct probe_count {
     const struct context *context; /* a sample; its location is the instruction */
@@ -66,7 +79,7 @@ struct site_counts {
 /* The sites in one module, whether they ran or not. */
 struct probed_module {
     const char *path;
-    struct site_counts divisions, fences;
+    struct site_counts sites[PROBE_KINDS];
 };
 
 struct probe_records {

@@ -114,14 +114,14 @@ static json_t *json_of_totals(const struct report *report)
         {"savable_bytes", memory->savable_bytes},
         {"peak_rss_bytes", report->peak_rss_bytes},
         {"hidden_findings", memory->hidden_findings},
-        {"divisions", probes->division_coverage.executions},
+        {"divisions", probes->coverage[PROBE_DIV].executions},
         {"power_of_two", probes->power_of_two},
-        {"fences", probes->fence_coverage.executions},
+        {"fences", probes->coverage[PROBE_FENCE].executions},
         {"flagged_fences", probes->flagged_executions},
     };
     json_t *json = json_pack(
         "{so sb sb}", "inspected_share", json_of_number(memory->inspected_share), "divisions_exact",
-        probes->division_coverage.exact, "fences_exact", probes->fence_coverage.exact);
+        probes->coverage[PROBE_DIV].exact, "fences_exact", probes->coverage[PROBE_FENCE].exact);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(json, counts[i].name, json_of_count(counts[i].count));
     return json;

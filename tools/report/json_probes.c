@@ -71,6 +71,6 @@ static void add_coverage(json_t *list, const char *probe, const struct probe_cov
 
 void json_probes_add_sites(json_t *list, struct json_document *document)
 {
-    add_coverage(list, "div", &document->report->probes->division_coverage);
-    add_coverage(list, "fence", &document->report->probes->fence_coverage);
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        add_coverage(list, probes_names[kind], &document->report->probes->coverage[kind]);
 }

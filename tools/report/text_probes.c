@@ -93,7 +93,7 @@ static void write_division(const struct terminal *terminal, const struct divisio
 void text_probes_write_divisions(const struct terminal *terminal)
 {
     const struct probe_findings *findings = terminal->report->probes;
-    const struct probe_coverage *coverage = &findings->division_coverage;
+    const struct probe_coverage *coverage = &findings->coverage[PROBE_DIV];
     if (!coverage->sites.searched)
         return;
     terminal_heading(terminal, "Divisions: %s, %s by a power of two (%s)",
@@ -125,7 +125,7 @@ static void write_fence(const struct terminal *terminal, const struct fence_find
 void text_probes_write_fences(const struct terminal *terminal)
 {
     const struct probe_findings *findings = terminal->report->probes;
-    const struct probe_coverage *coverage = &findings->fence_coverage;
+    const struct probe_coverage *coverage = &findings->coverage[PROBE_FENCE];
     if (!coverage->sites.searched)
         return;
     terminal_heading(terminal, "Fences: %s, %s of flagged fences",

@@ -214,8 +214,8 @@ static void write_gaps(struct caveats *caveats)
 static void write_idle_probes(struct caveats *caveats)
 {
     const struct report *report = caveats->terminal->report;
-    if (report->probes->division_coverage.sites.searched ||
-        report->probes->fence_coverage.sites.searched)
+    if (report->probes->coverage[PROBE_DIV].sites.searched ||
+        report->probes->coverage[PROBE_FENCE].sites.searched)
         return;
     LIST_EACH (process, report->model->processes)
         if ((*process)->probed && (*process)->complete && !(*process)->notices.count) {
