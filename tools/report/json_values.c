@@ -84,3 +84,11 @@ json_t *json_of_object(struct json_document *document, const struct object *obje
                      variable->binary ? variable->binary->path : NULL, "file", variable->file,
                      "line", json_of_line(variable->line));
 }
+
+json_t *json_of_strings(const char *const *strings, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_string(strings[i]));
+    return list;
+}

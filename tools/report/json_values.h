@@ -9,6 +9,7 @@
 json_t *json_of_count(uint64_t count);  /* null for MODEL_UNKNOWN */
 json_t *json_of_number(double number);  /* null unless finite */
 json_t *json_of_text(const char *text); /* null for NULL; takes any bytes */
+json_t *json_of_strings(const char *const *strings, size_t count);
 
 /* What the parts of one JSON document share. Starts zeroed, but for the first two members. */
 struct json_document {

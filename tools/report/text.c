@@ -2,34 +2,13 @@
 
 #include <string.h>
 
-#include "report/terminal.h"
-#include "report/text_calls.h"
-#include "report/text_data.h"
-#include "report/text_memory.h"
-#include "report/text_probes.h"
-#include "report/text_processes.h"
-#include "report/text_run.h"
-
-/* In order. Each prints nothing when it has nothing to say. */
-// clang-format off
-static void (*const sections[])(const struct terminal *terminal) = {
-    text_overview,
-    text_memory,
-    text_processes_replicas,
-    text_arrays,
-    text_registers,
-    text_probes_write_divisions,
-    text_probes_write_fences,
-    text_datacentric,
-    text_overhead,
-    text_caveats,
-};
-// clang-format on
+#include "report/sections.h"
 
 static void write_sections(const struct terminal *terminal)
 {
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        sections[i](terminal);
+    for (size_t i = 0; i < section_count; i++)
+        if (section_table[i].write_text)
+            section_table[i].write_text(terminal);
 }
 
 void text_write(FILE *out, const struct report *report)

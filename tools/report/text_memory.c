@@ -110,7 +110,7 @@ static void write_blind_share(const struct terminal *terminal)
                 terminal->warning, phrase_size(memory->missed_peak_bytes).text, terminal->plain);
 }
 
-static void write_untouched(const struct terminal *terminal)
+void text_memory_untouched(const struct terminal *terminal)
 {
     const struct memory_findings *memory = terminal->report->memory;
     if (memory->untouched_bytes)
@@ -145,7 +145,6 @@ void text_memory(const struct terminal *terminal)
         fprintf(terminal->out, "\n%s%s more not shown; 'redspy report --all' shows every one%s\n",
                 terminal->dim, phrase_count(count - shown + memory->hidden_findings).text,
                 terminal->plain);
-    write_untouched(terminal);
 }
 
 void text_memory_array_advice(const struct terminal *terminal, const struct array_call *call,

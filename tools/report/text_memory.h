@@ -9,6 +9,7 @@
 void text_memory_coverage(const struct terminal *terminal);
 
 void text_memory(const struct terminal *terminal);
+void text_memory_untouched(const struct terminal *terminal);
 
 /* A line of advice for an array that the API analysed, if there is any. */
 void text_memory_array_advice(const struct terminal *terminal, const struct array_call *call,
