@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <link.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/memory.h"
@@ -55,7 +56,7 @@ static const Elf64_Sym *find_symbol(const struct library *library, const char *n
         uint64_t filter[];
     } *table = table_of(library, DT_GNU_HASH);
     const Elf64_Half *versions = table_of(library, DT_VERSYM);
-    if (!table || !versions)
+    if (!table)
         return NULL;
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)
@@ -65,7 +66,8 @@ static const Elf64_Sym *find_symbol(const struct library *library, const char *n
     const uint32_t *chains = buckets + table->bucket_count;
     for (uint32_t i = buckets[hash % table->bucket_count]; i; i++) {
         const Elf64_Sym *symbol = &library->symbols[i];
-        if (!(versions[i] & OLD_VERSION) && are_equal(library->names + symbol->st_name, name))
+        if (!(versions && versions[i] & OLD_VERSION) &&
+            are_equal(library->names + symbol->st_name, name))
             return symbol;
         if (chains[i - table->first_symbol] & 1)
             break;
@@ -112,6 +114,45 @@ static void rebind(const struct library *ours, const struct library *libc, int64
         if (function && function != *slot)
             store(slot, function);
     }
+}
+
+void *imports_find(const void *inside, const char *name)
+{
+    struct library library;
+    return find_library(inside, &library) ? (void *)find_function(&library, name) : NULL;
+}
+
+/* A symbol table lies in the first segment, which older linkers also fill with code. -1 if not. */
+static int protection_of(const Elf64_Sym *symbol, uintptr_t bias)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment = {0};
+    if (!memory_read(&header, bias, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return -1;
+    for (size_t i = 0; i < header.e_phnum && segment.p_type != PT_LOAD; i++)
+        memory_read(&segment, bias + header.e_phoff + i * sizeof segment, sizeof segment);
+    if (segment.p_type != PT_LOAD || (uintptr_t)(symbol + 1) - bias > segment.p_memsz)
+        return -1;
+    return PROT_READ | (segment.p_flags & PF_W ? PROT_WRITE : 0) |
+           (segment.p_flags & PF_X ? PROT_EXEC : 0);
+}
+
+void imports_divert(const void *function, const char *name, void *(*resolver)(void))
+{
+    struct library library;
+    Elf64_Sym *symbol =
+        find_library(function, &library) ? (Elf64_Sym *)find_symbol(&library, name) : NULL;
+    if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+        find_function(&library, name) != (uintptr_t)function)
+        return;
+    uintptr_t bias = (uintptr_t)function - symbol->st_value, pages = page_floor((uintptr_t)symbol);
+    size_t length = (uintptr_t)(symbol + 1) - pages;
+    int protection = protection_of(symbol, bias);
+    if (protection < 0 || system_call(SYS_mprotect, pages, length, protection | PROT_WRITE) != 0)
+        return;
+    symbol->st_value = (uintptr_t)resolver - bias;
+    symbol->st_info = (uint8_t)ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_GNU_IFUNC);
+    system_call(SYS_mprotect, pages, length, protection);
 }
 
 void imports_bind_to_libc(void)

@@ -9,4 +9,13 @@
 /* Leads each call of a function that we import from libc to libc's own. At start-up. */
 void imports_bind_to_libc(void);
 
+/* The function of that name in the library that holds an address, or NULL. */
+void *imports_find(const void *inside, const char *name);
+
+/*
+ * Whoever finds `function` under that name from now on gets what `resolver` returns. Does nothing
+ * if it is diverted already, or cannot be. At start-up, while there is one thread.
+ */
+void imports_divert(const void *function, const char *name, void *(*resolver)(void));
+
 #endif

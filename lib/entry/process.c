@@ -2,12 +2,19 @@
  * hooked. */
 #include <stdarg.h>
 
+#include "entry/deep.h"
 #include "entry/hooks.h"
 #include "lifecycle/finish.h"
 
+static void start_hooks(void)
+{
+    operators_start();
+    deep_start();
+}
+
 __attribute__((constructor)) static void construct(int count, char **arguments, char **environment)
 {
-    start_library(count, arguments, environment, operators_start);
+    start_library(count, arguments, environment, start_hooks);
 }
 
 /* A tail call, so that the host's stacks stay as they were. */
