@@ -3,7 +3,7 @@
 LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*.S)
 LIB_OBJECTS := $(call objects_of,$(LIB_SOURCES))
 LIB_FLAGS := -Ilib -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
-	-fasynchronous-unwind-tables -ffp-contract=off
+	-fasynchronous-unwind-tables -fcf-protection -ffp-contract=off
 
 $(BUILD)/obj/lib/%.o: lib/%.c
 	@mkdir -p $(@D)
@@ -14,9 +14,11 @@ $(BUILD)/obj/lib/%.o: lib/%.S
 	$(call SAY,AS) $(COMPILE) $(LIB_FLAGS) -c -o $@ $<
 
 # The hooks define malloc and its kin, which the compiler must not take for the ones that it knows.
-# Some must end in tail calls, whatever CFLAGS says.
-$(BUILD)/obj/lib/entry/%.o: LIB_FLAGS += -O2 -fno-builtin-malloc -fno-builtin-calloc \
+# Some must end in tail calls, whatever CFLAGS says, and some are named by assembly.
+$(BUILD)/obj/lib/entry/%.o: LIB_FLAGS += -O2 -fno-lto -fno-builtin-malloc -fno-builtin-calloc \
 	-fno-builtin-realloc -fno-builtin-free
+
+$(BUILD)/obj/lib/analysis/machine_image.o: LIB_FLAGS += -O2 -fno-lto -mgeneral-regs-only
 
 # A private jemalloc: only what these names need, with every other symbol made local, and with the
 # imports that reach into the host led to lib/base/private_jemalloc.c.
@@ -35,12 +37,12 @@ $(PRIVATE_OBJECTS): lib/build.mk
 
 # initfirst: see lifecycle/start.h. now: no lazy binding on a host's small stack or in its signal
 # handlers. hash-style: context/dynamic.c counts our symbols by the old table.
-LIB_LINK_FLAGS := -shared -Wl,-soname,$(SONAME),--version-script=lib/libredspy.map \
+LIB_LINK_FLAGS := -shared -Wl,-soname,$(SONAME),--version-script=lib/versions.map \
 	-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs,-z,separate-code,--hash-style=both
 
-$(BUILD)/lib/$(SONAME): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) lib/libredspy.map
+$(BUILD)/lib/$(SONAME): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) lib/versions.map
 	@mkdir -p $(@D)
-	$(call SAY,LD) $(CC) $(LIB_LINK_FLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
+	$(call SAY,LD) $(CC) $(CFLAGS) $(LIB_LINK_FLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
 
 $(LIBRARY): $(BUILD)/lib/$(SONAME)
 	@ln -sf $(SONAME) $@

@@ -24,9 +24,11 @@ is_deeply(set(slurp("$ROOT/include/redspy.f90") =~ /^ +\S.* (redspy_\w+)\([^)]*[
 ok($api_page =~ /\b$_\b/, "redspy.3 has $_")
     for @{ set($header =~ /\b(REDSPY_[A-Z]{2,})\b/g, grep { /^(redspy|Analyze)_/ } @exports) };
 
-my @patterns = map { s/\*/.*/r } slurp("$ROOT/lib/libredspy.map") =~ s{/\*.*?\*/|local:.*}{}gsr =~ /([\w*]+);/g;
+my @patterns = map { s/\*/.*/r } slurp("$ROOT/lib/exports.list") =~ s{/\*.*?\*/}{}gsr =~ /([\w*]+);/g;
 is_deeply([ grep { my $pattern = $_; !grep { /^$pattern$/ } @exports } @patterns ], [],
-    'everything in the version script is defined');
+    'everything in the list of exports is defined');
+my $listed_export = join '|', @patterns, 'GLIBC_.*';
+is_deeply([ grep { !/^(?:$listed_export)$/ } @exports ], [], 'and nothing else is exported');
 
 my $manual = join '', map { slurp($_) } glob "$ROOT/man/*.[1-8]";
 ok($manual =~ /\b$_\b/, "the manual has $_") for @{ set($source =~ /"((?:REDSPY|CCTLIB)_[A-Z_]+)[="]/g) };

@@ -30,7 +30,7 @@ $(BUILD)/obj/tests/%.o: tests/%.c
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_ARCHIVE)
 	@mkdir -p $(@D)
-	$(call SAY,LD) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lm
+	$(call SAY,LD) $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
 
 units: $(UNITS)
 
@@ -57,7 +57,7 @@ FALLIBLE := private_mallocx private_rallocx system_map system_write descriptor_o
 $(BUILD)/obj/tests/programs/stress/faults.o: TEST_FLAGS += -fPIC
 $(FAULTY_LIBRARY): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) $(BUILD)/obj/tests/programs/stress/faults.o
 	@mkdir -p $(@D)
-	$(call SAY,LD) $(CC) $(LIB_LINK_FLAGS) $(FALLIBLE:%=-Wl,--wrap=%) -o $@ $^
+	$(call SAY,LD) $(CC) $(CFLAGS) $(LIB_LINK_FLAGS) $(LDFLAGS) $(FALLIBLE:%=-Wl,--wrap=%) -o $@ $^
 
 # ---- Suites. TESTS=tests/NAME.t runs one.
 

@@ -11,4 +11,4 @@ $(BUILD)/obj/tools/%.o: tools/%.c
 
 $(TOOL): $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
-	$(call SAY,LD) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBRARIES)
+	$(call SAY,LD) $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBRARIES)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/machine.h"
+#include "analysis/machine_image.h"
 #include "base/index.h"
 #include "base/lock.h"
 #include "profile/profile.h"
@@ -121,6 +122,8 @@ static void write_one(void *tally)
 
 void registers_flush(void)
 {
+    if (machine_image_was_refused())
+        health_report_loss("out of memory for saving registers");
     flushed = true;
     lock_acquire(&lock);
     for (struct tally *tally = tallies; tally; tally = tally->next)

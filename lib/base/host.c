@@ -4,10 +4,12 @@
 #include <elf.h>
 #include <gnu/libc-version.h>
 
+#include "base/loaded.h"
+
 struct host_functions host;
 
 /* The malloc that we forward to and the one that comes before ours, where those are not glibc's. */
-static struct dl_find_object next_allocator, earlier_allocator;
+static struct loaded next_allocator, earlier_allocator;
 
 /* The linker defines these at the two ends of the library. */
 extern HIDDEN const char __ehdr_start[], _end[];
@@ -24,12 +26,23 @@ static void *find_earlier_malloc(void)
     return symbol && symbol->st_shndx != SHN_UNDEF ? first : NULL;
 }
 
-static void find_unless_libc(void *function, struct dl_find_object *library)
+static void find_unless_libc(void *function, struct loaded *library)
 {
-    struct dl_find_object libc, found;
-    if (function && _dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
-        _dl_find_object(function, &found) == 0 && found.dlfo_link_map != libc.dlfo_link_map)
+    struct loaded libc, found;
+    if (function && loaded_find((uintptr_t)gnu_get_libc_version(), &libc) &&
+        loaded_find((uintptr_t)function, &found) && found.link_map != libc.link_map)
         *library = found;
+}
+
+static bool is_in_earlier_library(const void *function, const void *other)
+{
+    struct loaded first, second;
+    if (!loaded_find((uintptr_t)function, &first) || !loaded_find((uintptr_t)other, &second))
+        return false;
+    const struct link_map *link = first.link_map->l_next;
+    while (link && link != second.link_map)
+        link = link->l_next;
+    return link;
 }
 
 /* Where libc comes before us there is no next definition, and ours is never called. */
@@ -39,26 +52,34 @@ static void *look_up(const char *name)
     return function ? function : dlsym(RTLD_DEFAULT, name);
 }
 
+/*
+ * What the loader would bind a reference of that version to, without us. dlvsym passes over a
+ * definition that has no version, such as jemalloc's. dlsym passes over one that is not the
+ * default, such as libc_malloc_debug's, and below glibc 2.36 it prefers the oldest.
+ */
+static void *look_up_version(const char *name, const char *version)
+{
+    void *any = look_up(name), *exact = dlvsym(RTLD_NEXT, name, version);
+    return !exact || is_in_earlier_library(any, exact) ? any : exact;
+}
+
+/* A look-up that fails allocates, which a sanitizer that is starting cannot bear. */
 void host_resolve(void)
 {
 #define HOST_LOOK_UP(name) host.name = look_up(#name);
+#define HOST_LOOK_UP_VERSION(name, version) host.name = look_up_version(#name, "GLIBC_" version);
     HOST_FUNCTIONS(HOST_LOOK_UP)
-#undef HOST_LOOK_UP
+    HOST_VERSIONED_FUNCTIONS(HOST_LOOK_UP_VERSION)
+    host.oldest_timer_create = look_up_version("timer_create", "GLIBC_2.2.5");
     host.earlier_malloc = find_earlier_malloc();
     find_unless_libc(host.malloc, &next_allocator);
     find_unless_libc(host.earlier_malloc, &earlier_allocator);
     host.resolved = true;
 }
 
-static bool holds(const struct dl_find_object *library, uintptr_t address)
-{
-    return address >= (uintptr_t)library->dlfo_map_start &&
-           address < (uintptr_t)library->dlfo_map_end;
-}
-
 bool host_is_allocator_code(uintptr_t address)
 {
-    return holds(&next_allocator, address) || holds(&earlier_allocator, address);
+    return loaded_holds(&next_allocator, address) || loaded_holds(&earlier_allocator, address);
 }
 
 bool host_is_our_address(uintptr_t address)

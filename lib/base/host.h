@@ -29,13 +29,18 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
                       void (*finalize)(void), void (*finalize_loader)(void), void *stack_end);
 
 /* clang-format off */
+
+/* Those of which glibc has more than one definition, with the version that our hook stands for. */
+#define HOST_VERSIONED_FUNCTIONS(X) \
+    X(malloc, "2.2.5") X(free, "2.2.5") X(calloc, "2.2.5") X(realloc, "2.2.5") \
+    X(posix_memalign, "2.2.5") X(aligned_alloc, "2.16") X(memalign, "2.2.5") X(valloc, "2.2.5") \
+    X(pvalloc, "2.2.5") X(malloc_usable_size, "2.2.5") X(timer_create, "2.34")
+
 #define HOST_FUNCTIONS(X) \
-    X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) \
-    X(valloc) X(pvalloc) X(malloc_usable_size) \
     X(mmap) X(munmap) X(mremap) \
     X(sigaction) X(signal) X(sysv_signal) X(kill) X(killpg) \
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
-    X(pthread_cancel) X(setcontext) X(swapcontext) X(timer_create) \
+    X(pthread_cancel) X(setcontext) X(swapcontext) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
     X(setuid) X(seteuid) X(setfsuid) X(setreuid) X(setresuid) X(chroot) X(pivot_root) X(setns) \
     X(close) X(close_range) X(closefrom) \
@@ -43,9 +48,11 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
 /* clang-format on */
 
 struct host_functions {
-#define HOST_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define HOST_MEMBER(name, ...) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    HOST_VERSIONED_FUNCTIONS(HOST_MEMBER)
     HOST_FUNCTIONS(HOST_MEMBER)
 #undef HOST_MEMBER
+    __typeof__(timer_create) *oldest_timer_create;
     void *earlier_malloc; /* one that comes before ours and hides it, or NULL */
     bool resolved;
     bool tracked; /* resolved, and not beside a checker: all that the allocator hooks test */

@@ -1,26 +1,26 @@
 /* By hand, since the dlopen that dlsym needs would run libc's constructors before their time. */
 #include "base/imports.h"
 
-#include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/loaded.h"
 #include "base/memory.h"
 #include "base/system.h"
 
 enum { OLD_VERSION = 0x8000 };
 
 struct library {
-    struct dl_find_object place;
+    struct loaded place;
     const Elf64_Sym *symbols;
     const char *names;
 };
 
 static uintptr_t value_of(const struct library *library, int64_t tag)
 {
-    for (const Elf64_Dyn *entry = library->place.dlfo_link_map->l_ld; entry->d_tag; entry++)
+    for (const Elf64_Dyn *entry = library->place.link_map->l_ld; entry->d_tag; entry++)
         if (entry->d_tag == tag)
             return entry->d_un.d_val;
     return 0;
@@ -29,13 +29,13 @@ static uintptr_t value_of(const struct library *library, int64_t tag)
 /* The loader has added the bias, unless the section is read-only. */
 static const void *table_of(const struct library *library, int64_t tag)
 {
-    uintptr_t value = value_of(library, tag), bias = library->place.dlfo_link_map->l_addr;
+    uintptr_t value = value_of(library, tag), bias = library->place.link_map->l_addr;
     return (const void *)(value && value < bias ? value + bias : value);
 }
 
 static bool find_library(const void *inside, struct library *library)
 {
-    if (_dl_find_object((void *)inside, &library->place) != 0)
+    if (!loaded_find((uintptr_t)inside, &library->place))
         return false;
     library->symbols = table_of(library, DT_SYMTAB);
     library->names = table_of(library, DT_STRTAB);
@@ -80,7 +80,7 @@ static uintptr_t find_function(const struct library *library, const char *name)
     const Elf64_Sym *symbol = find_symbol(library, name);
     if (!symbol)
         return 0;
-    uintptr_t address = library->place.dlfo_link_map->l_addr + symbol->st_value;
+    uintptr_t address = library->place.link_map->l_addr + symbol->st_value;
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((uintptr_t(*)(void))address)()
                                                            : address;
 }
@@ -106,9 +106,8 @@ static void rebind(const struct library *ours, const struct library *libc, int64
         if ((type != R_X86_64_GLOB_DAT && type != R_X86_64_JUMP_SLOT) ||
             symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
             continue;
-        uintptr_t *slot = (uintptr_t *)(ours->place.dlfo_link_map->l_addr + entries[i].r_offset);
-        if (*slot >= (uintptr_t)libc->place.dlfo_map_start &&
-            *slot < (uintptr_t)libc->place.dlfo_map_end)
+        uintptr_t *slot = (uintptr_t *)(ours->place.link_map->l_addr + entries[i].r_offset);
+        if (loaded_holds(&libc->place, *slot))
             continue;
         uintptr_t function = find_function(libc, ours->names + symbol->st_name);
         if (function && function != *slot)
@@ -163,4 +162,15 @@ void imports_bind_to_libc(void)
         return;
     rebind(&ours, &libc, DT_RELA, DT_RELASZ);
     rebind(&ours, &libc, DT_JMPREL, DT_PLTRELSZ);
+}
+
+bool imports_name_us(uintptr_t address)
+{
+    struct library library;
+    if (!find_library((const void *)address, &library))
+        return false;
+    for (const Elf64_Dyn *entry = library.place.link_map->l_ld; entry->d_tag; entry++)
+        if (entry->d_tag == DT_NEEDED && strstr(library.names + entry->d_un.d_val, "libredspy"))
+            return true;
+    return false;
 }

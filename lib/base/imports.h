@@ -6,6 +6,9 @@
 #ifndef REDSPY_BASE_IMPORTS_H
 #define REDSPY_BASE_IMPORTS_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 /* Leads each call of a function that we import from libc to libc's own. At start-up. */
 void imports_bind_to_libc(void);
 
@@ -17,5 +20,8 @@ void *imports_find(const void *inside, const char *name);
  * if it is diverted already, or cannot be. At start-up, while there is one thread.
  */
 void imports_divert(const void *function, const char *name, void *(*resolver)(void));
+
+/* Whether the code at that address, which must stay mapped, was linked with -lredspy. Lock-free. */
+bool imports_name_us(uintptr_t address);
 
 #endif

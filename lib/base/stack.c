@@ -9,26 +9,7 @@ enum { STACK_BYTES = 256 * 1024, KEPT_STACKS = 16 };
 
 static _Atomic(char *) idle_stacks[KEPT_STACKS];
 
-void stack_switch(void *argument, void (*work)(void *), char *top);
-
-/* rbp holds the old stack pointer, so debuggers can still unwind into the caller. */
-__asm__(".pushsection .text\n"
-        ".type stack_switch, @function\n"
-        "stack_switch:\n"
-        "   .cfi_startproc\n"
-        "   push %rbp\n"
-        "   .cfi_def_cfa_offset 16\n"
-        "   .cfi_offset rbp, -16\n"
-        "   mov %rsp, %rbp\n"
-        "   .cfi_def_cfa_register rbp\n"
-        "   mov %rdx, %rsp\n"
-        "   call *%rsi\n"
-        "   leave\n"
-        "   .cfi_def_cfa rsp, 8\n"
-        "   ret\n"
-        "   .cfi_endproc\n"
-        ".size stack_switch, . - stack_switch\n"
-        ".popsection");
+HIDDEN void stack_switch(void *argument, void (*work)(void *), char *top);
 
 static char *take_stack(void)
 {

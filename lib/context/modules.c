@@ -1,12 +1,12 @@
 #include "context/modules.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 #include "base/heap.h"
 #include "base/host.h"
+#include "base/loaded.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "context/module_file.h"
@@ -21,16 +21,14 @@ static const struct module *executable;
 
 bool module_exists_at(uintptr_t address)
 {
-    struct dl_find_object found;
-    return _dl_find_object((void *)address, &found) == 0;
+    struct loaded found;
+    return loaded_find(address, &found);
 }
 
-static bool is_placed_as(const struct module *module, const struct dl_find_object *found)
+static bool is_placed_as(const struct module *module, const struct loaded *found)
 {
-    return module->link_map == found->dlfo_link_map &&
-           module->start == (uintptr_t)found->dlfo_map_start &&
-           module->end == (uintptr_t)found->dlfo_map_end &&
-           module->eh_frame_header == (uintptr_t)found->dlfo_eh_frame;
+    return module->link_map == found->link_map && module->start == found->start &&
+           module->end == found->end && module->eh_frame_header == found->eh_frame_header;
 }
 
 bool module_holds(const struct module *module, uintptr_t address)
@@ -38,9 +36,9 @@ bool module_holds(const struct module *module, uintptr_t address)
     if (module->permanent)
         return address >= module->start && address < module->end;
     /* The loader reuses both the addresses and the link map of a library that it has unloaded. */
-    struct dl_find_object found;
-    return _dl_find_object((void *)address, &found) == 0 && is_placed_as(module, &found) &&
-           strcmp(found.dlfo_link_map->l_name, module->loader_name) == 0 &&
+    struct loaded found;
+    return loaded_find(address, &found) && is_placed_as(module, &found) &&
+           strcmp(found.link_map->l_name, module->loader_name) == 0 &&
            (!module->build_id_address || memcmp((const void *)module->build_id_address,
                                                 module->build_id, module->build_id_bytes) == 0);
 }
@@ -125,23 +123,23 @@ static const struct module *keep(const struct module *seen)
 }
 
 /* The library may be unloaded at any moment, so nothing of it is read directly. */
-static const struct module *intern(const struct dl_find_object *found, bool is_executable)
+static const struct module *intern(const struct loaded *found, bool is_executable)
 {
     struct link_map link;
     char name[PATH_MAX];
     Elf64_Phdr segments[MAX_SEGMENTS];
-    if (!memory_read(&link, (uintptr_t)found->dlfo_link_map, sizeof link) ||
+    if (!memory_read(&link, (uintptr_t)found->link_map, sizeof link) ||
         !memory_read_text(name, (uintptr_t)link.l_name, sizeof name))
         return NULL;
     struct module seen = {
         .executable = is_executable,
-        .ours = !is_executable && host_is_our_address((uintptr_t)found->dlfo_map_start),
-        .start = (uintptr_t)found->dlfo_map_start,
-        .end = (uintptr_t)found->dlfo_map_end,
+        .ours = !is_executable && host_is_our_address(found->start),
+        .start = found->start,
+        .end = found->end,
         .bias = link.l_addr,
-        .eh_frame_header = (uintptr_t)found->dlfo_eh_frame,
+        .eh_frame_header = found->eh_frame_header,
         .segments = segments,
-        .link_map = found->dlfo_link_map,
+        .link_map = found->link_map,
         .loader_name = name,
     };
     uintptr_t in_libc = (uintptr_t)host.__libc_start_main;
@@ -161,8 +159,8 @@ static const struct module *intern(const struct dl_find_object *found, bool is_e
 
 void modules_start(void)
 {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)getauxval(AT_ENTRY), &found) == 0)
+    struct loaded found;
+    if (loaded_find(getauxval(AT_ENTRY), &found))
         executable = intern(&found, true);
 }
 
@@ -173,10 +171,10 @@ const struct module *module_executable(void)
 
 const struct module *module_at(uintptr_t address)
 {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
+    struct loaded found;
+    if (!loaded_find(address, &found))
         return NULL;
-    if (executable && executable->link_map == found.dlfo_link_map)
+    if (executable && executable->link_map == found.link_map)
         return executable;
     return intern(&found, false);
 }
@@ -185,7 +183,7 @@ void modules_each(void (*visit)(const struct module *module, void *argument), vo
 {
     /*
      * dl_iterate_phdr takes a lock that a fork may have left held. Without it a link may be freed
-     * under us, so each counts only if the loader's lock-free index agrees.
+     * under us, so each counts only if a lock-free look-up agrees.
      */
     uintptr_t at = executable ? (uintptr_t)executable->link_map : 0;
     struct link_map link;

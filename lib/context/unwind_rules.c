@@ -19,6 +19,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/loaded.h"
 #include "base/system.h"
 
 #define QUOTE(text) #text
@@ -44,6 +45,7 @@ enum { TERM_SP, TERM_BP, TERM_OTHER_REGISTER, FIRST_LOAD, MAX_TERMS = 32, TERM_S
 
 struct trial {
     uintptr_t ip, eh_frame_header;
+    struct loaded last_read;
     bool has_table_entry;
     unsigned terms;
     unw_word_t loaded_from[MAX_TERMS];
@@ -92,8 +94,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         return 0;
     }
     /* Otherwise it is reading the module's tables, in whole words that may overhang their end. */
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
+    if (!loaded_holds(&trial->last_read, address) && !loaded_find(address, &trial->last_read))
         return -UNW_EINVAL;
     memcpy(value, (const void *)address, sizeof *value);
     return 0;

@@ -52,7 +52,8 @@ bool hook_forget_block(void *block, bool resizing, struct block *record);
 /* The same for a block that is gone for good. */
 void hook_forget_freed_block(void *block);
 
-/* Looks up the host's operator new and delete. In the session of start-up. */
+/* Both withdraw hooks that would hide a later plug-in's functions. In the session of start-up. */
+void sized_free_start(void);
 void operators_start(void);
 
 #endif

@@ -9,6 +9,7 @@
 static void start_hooks(void)
 {
     operators_start();
+    sized_free_start();
     deep_start();
 }
 

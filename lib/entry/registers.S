@@ -10,9 +10,11 @@
  *                       flags
  *                       r15 ... r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx
  *     rbp + GENERAL ->  rax
- *                       padding to a multiple of 64
- *               rsp ->  the XSAVE or FXSAVE image
+ *                       padding to a multiple of 16
+ *               rsp ->  the address of the XSAVE or FXSAVE image
  */
+#include <cet.h>
+
 #include "analysis/machine_image.h"
 
 #define GENERAL (-8 - 16 * 8)
@@ -24,6 +26,7 @@
     .cfi_startproc
     .cfi_def_cfa_offset 8 + \red_zone
     .cfi_offset rip, -8 - \red_zone
+    _CET_ENDBR
     push %rbp
     .cfi_adjust_cfa_offset 8
     .cfi_offset rbp, -16 - \red_zone
@@ -39,15 +42,11 @@
     push %\register
     .endr
 
-    cmpq $0, LAYOUT(BYTES)
-    je 2f                               /* the library has not started */
-    PUSH_IMAGE
+    SAVE_IMAGE 2f
     test $4, %al
     jz 1f
     vzeroupper                          /* compiled code expects the upper halves clear */
-1:  cld
-    lea GENERAL(%rbp), %rdi
-    mov %rsp, %rsi
+1:  lea GENERAL(%rbp), %rdi
     mov 8(%rbp), %rdx
     dec %rdx
     call registers_analyze

@@ -87,10 +87,3 @@ EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *next)
     trap_guard_before_switch(next);
     return host.swapcontext(saved, next);
 }
-
-EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
-{
-    hook_needs_host();
-    trap_guard_before_timer(event);
-    return host.timer_create(clock, event, timer);
-}

@@ -1,9 +1,9 @@
 #include "lifecycle/checker.h"
 
-#include <dlfcn.h>
 #include <sys/auxv.h>
 
 #include "base/host.h"
+#include "base/loaded.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "state/settings.h"
@@ -26,10 +26,9 @@ static bool is_under_valgrind(void)
 
 static bool is_in_executable(void *function)
 {
-    struct dl_find_object executable, found;
-    return _dl_find_object((void *)getauxval(AT_ENTRY), &executable) == 0 &&
-           _dl_find_object(function, &found) == 0 &&
-           found.dlfo_link_map == executable.dlfo_link_map;
+    struct loaded executable, found;
+    return loaded_find(getauxval(AT_ENTRY), &executable) &&
+           loaded_find((uintptr_t)function, &found) && found.link_map == executable.link_map;
 }
 
 bool checker_is_present(void)

@@ -9,6 +9,7 @@
 #include "base/heap.h"
 #include "base/host.h"
 #include "base/imports.h"
+#include "base/loaded.h"
 #include "base/log.h"
 #include "base/proc.h"
 #include "base/system.h"
@@ -56,6 +57,8 @@ void start_resolve_host(void)
         return;
     int host_errno = errno;
     this_thread.inside = true;
+    if (!environ) /* which libc's constructor sets */
+        loaded_note_permanent();
     host_resolve();
     host.tracked = !checker_is_present();
     if (host.tracked)
@@ -155,9 +158,9 @@ static void set_up(void *argument)
 void start_library(int argument_count, char **arguments, char **environment,
                    void (*in_session)(void))
 {
+    start_resolve_host();
     if (!environ)
         environ = environment; /* libc is about to do the same */
-    start_resolve_host();
     if (!host.tracked || environment_says_run_is_off()) {
         session_stop();
         state = IDLE;

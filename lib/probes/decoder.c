@@ -22,8 +22,8 @@ const char *decoder_load(void)
 {
     /* Zydis changes its structures between minor versions: take the one that we were built for. */
     char soname[32];
-    snprintf(soname, sizeof soname, "libZydis.so.%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
-             ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
+    snprintf(soname, sizeof soname, "libZydis.so.%d.%d", (int)ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
+             (int)ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
     /* In a namespace of its own, since the host's libc may not have been initialised yet. */
     void *library = dlmopen(LM_ID_NEWLM, soname, RTLD_NOW | RTLD_LOCAL);
     if (!library)

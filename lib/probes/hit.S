@@ -12,6 +12,8 @@
  * Each routine restores rcx and rdx and pops all that. The unwind rules skip the trampoline, which
  * has none: to an unwinder, the site made the call.
  */
+#include <cet.h>
+
 #include "analysis/machine_image.h"
 #include "probes/hit.h"
 
@@ -136,7 +138,7 @@ END hit_count
     mov \place(%rsp), \register
 .endm
 
-/* Builds a struct hit, and below it an image of the vector registers. */
+/* Builds a struct hit, with an image of the vector registers. */
 BEGIN hit_call_client
     pushfq
     .cfi_adjust_cfa_offset 8
@@ -152,13 +154,12 @@ BEGIN hit_call_client
     mov %rax, 32(%rsp)
     mov %rsp, %rbx
     .cfi_def_cfa_register %rbx
-    cld
-    PUSH_IMAGE
-    mov %rsp, HIT_IMAGE(%rbx)
+    SAVE_IMAGE 1f
+    mov %rsi, HIT_IMAGE(%rbx)
     mov %rbx, %rdi
     call hit_dispatch
     LOAD_IMAGE
-    mov %rbx, %rsp
+1:  mov %rbx, %rsp
     .cfi_def_cfa_register %rsp
     EACH_GENERAL LOAD
     .cfi_restore %rbx

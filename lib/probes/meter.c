@@ -27,7 +27,10 @@ static struct sheet *sheets;
 
 int32_t meter_table_offset(void)
 {
-    return (int32_t)((uintptr_t)&shown_table - (uintptr_t)__builtin_thread_pointer());
+    uintptr_t offset = (uintptr_t)&shown_table - (uintptr_t)__builtin_thread_pointer();
+    /* Or gcc loads only 32 bits of it from the GOT, which binutils 2.44 refuses. */
+    __asm__("" : "+r"(offset));
+    return (int32_t)offset;
 }
 
 void meter_divert(void)

@@ -25,7 +25,7 @@ static struct gate long_sessions, all_sessions;
 static struct lock fork_turn;
 
 static _Atomic pid_t owner;
-static _Atomic bool stopped;
+_Atomic bool session_stopped;
 static __thread bool forks_unseen; /* this fork is by a process that our state does not describe */
 static locale_t c_locale;
 
@@ -42,13 +42,8 @@ void session_start(void)
 
 void session_stop(void)
 {
-    stopped = true;
+    session_stopped = true;
     owner = 0;
-}
-
-bool session_is_stopped(void)
-{
-    return atomic_load_explicit(&stopped, memory_order_relaxed);
 }
 
 bool session_owns_process(void)
@@ -79,10 +74,10 @@ void session_after_fork(bool in_child)
             session_stop();
         return;
     }
-    if (!stopped && in_child) {
+    if (!session_stopped && in_child) {
         long_sessions.state = all_sessions.state = 0;
         owner = system_process_id();
-    } else if (!stopped) {
+    } else if (!session_stopped) {
         gate_open(&all_sessions);
     }
     lock_release(&fork_turn);
@@ -141,7 +136,7 @@ static bool run(enum ledger_account account, struct job job, bool for_hook)
     signal_mask host_mask = system_block_signals();
     if (!is_long || gate_enter(&long_sessions, for_hook ? HOOK_PATIENCE_NS : GATE_FOREVER)) {
         if (gate_enter(&all_sessions, FORK_PATIENCE_NS)) {
-            ran = !stopped && run_inside_gates(account, job);
+            ran = !session_stopped && run_inside_gates(account, job);
             gate_leave(&all_sessions);
         }
         if (is_long)

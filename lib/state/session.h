@@ -12,8 +12,10 @@
 #ifndef REDSPY_STATE_SESSION_H
 #define REDSPY_STATE_SESSION_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/compiler.h"
 #include "state/ledger.h"
 
 typedef void session_work(void *argument);
@@ -43,7 +45,11 @@ void session_stop(void);
 void session_stop_and_wait(void);
 
 /* Once true, hooks only forward: they make no system call and read no clock. */
-bool session_is_stopped(void);
+ALWAYS_INLINE bool session_is_stopped(void)
+{
+    extern HIDDEN _Atomic bool session_stopped;
+    return atomic_load_explicit(&session_stopped, memory_order_relaxed);
+}
 
 void session_before_fork(void);
 void session_after_fork(bool in_child);

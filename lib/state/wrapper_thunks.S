@@ -1,4 +1,6 @@
 /* Each passes its own number to wrappers_call, after a signal handler's three arguments. */
+#include <cet.h>
+
 #include "state/wrappers.h"
 
     .text

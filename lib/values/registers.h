@@ -4,7 +4,6 @@
 
 /* Offsets into struct register_layout, for assembly. */
 #define REGISTER_LAYOUT_MASK 0
-#define REGISTER_LAYOUT_BYTES 8
 
 #define FXSAVE_BYTES 512
 #define XSAVE_HEADER_BYTES 64
@@ -22,7 +21,6 @@ struct register_layout {
 };
 
 _Static_assert(offsetof(struct register_layout, mask) == REGISTER_LAYOUT_MASK, "see above");
-_Static_assert(offsetof(struct register_layout, bytes) == REGISTER_LAYOUT_BYTES, "see above");
 
 enum register_class { REGISTERS_GENERAL, REGISTERS_X87, REGISTERS_SIMD, REGISTER_CLASSES };
 enum { REGISTERS_PER_CLASS = 16, X87_REGISTERS = 8, XSAVE_COMPONENTS = 20 };

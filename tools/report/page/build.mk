@@ -14,7 +14,7 @@ $(PAGE_BUILD)/page.html: $(PAGE)/index.html $(PAGE_STYLES) $(PAGE_SCRIPTS)
 		index.html) >$@
 
 $(PAGE_BUILD)/embed.o: $(PAGE)/embed.S $(PAGE_BUILD)/page.html
-	$(call SAY,AS) $(CC) -I$(PAGE_BUILD) -Wa,-I$(PAGE_BUILD) -c -o $@ $<
+	$(call SAY,AS) $(CC) $(CFLAGS) -I$(PAGE_BUILD) -Wa,-I$(PAGE_BUILD) -c -o $@ $<
 
 TOOL_OBJECTS += $(PAGE_BUILD)/embed.o
 $(TOOL): $(PAGE_BUILD)/embed.o

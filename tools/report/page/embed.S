@@ -1,4 +1,6 @@
 /* The page, with its styles and scripts inlined, as a C string. */
+#include <cet.h>
+
 	.section .rodata
 	.globl html_template
 html_template:
