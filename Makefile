@@ -1,6 +1,7 @@
 # make            the library and the command, in build/ as they are installed
 # make deps GOAL  first install the Debian packages that GOAL needs
-# Goals: demo, test, test-hosts, bench, fuzz, lint, format, install, uninstall, clean.
+# Goals: demo, test, test-hosts, test-systems, bench, fuzz, lint, format, deb, install, uninstall,
+# clean.
 
 VERSION := 0.1.0
 SONAME := libredspy.so.0
@@ -28,7 +29,7 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 all: $(LIBRARY) $(TOOL)
 
 include lib/build.mk tools/build.mk tests/build.mk
-include tools/report/page/build.mk tests/fuzz/build.mk
+include tools/report/page/build.mk tests/fuzz/build.mk tests/systems/build.mk packaging/build.mk
 
 # ---- Packages
 
