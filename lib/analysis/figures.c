@@ -52,7 +52,7 @@ static void describe_floats(struct record *record, const struct reading *reading
 
 static void describe_reading(struct record *record, const struct reading *reading, size_t width)
 {
-    const struct integer_tally *integers = &reading->integers;
+    const struct integer_summary *integers = &reading->integers;
     record_open_object(record, NULL);
     record_count(record, "size", width);
     record_count(record, "elements", reading->elements);
@@ -68,7 +68,7 @@ static void describe_reading(struct record *record, const struct reading *readin
     record_close_object(record);
 }
 
-static void describe_values(struct record *record, const struct census_figures *figures)
+static void describe_values(struct record *record, const struct figures *figures)
 {
     record_count(record, "distinct", figures->distinct);
     record_open_array(record, "top");
@@ -81,7 +81,7 @@ static void describe_values(struct record *record, const struct census_figures *
     record_close_array(record);
 }
 
-static void describe_columns(struct record *record, const struct census_figures *figures)
+static void describe_columns(struct record *record, const struct figures *figures)
 {
     record_open_array(record, "columns");
     for (size_t i = 0; i < figures->stride / 4; i++) {
@@ -94,7 +94,7 @@ static void describe_columns(struct record *record, const struct census_figures 
     record_close_array(record);
 }
 
-void figures_describe(struct record *record, const struct census_figures *figures)
+void figures_describe(struct record *record, const struct figures *figures)
 {
     static const char *const kinds[] = {"blank", "text", "pointer", "integer", "float"};
     record_open_object(record, "figures");
@@ -103,7 +103,7 @@ void figures_describe(struct record *record, const struct census_figures *figure
     if (figures->guess.kind == GUESS_FLOAT)
         record_real(record, "tolerance", settings.tolerance);
     record_open_array(record, "readings");
-    for (size_t i = 0; i < CENSUS_WIDTHS; i++)
+    for (size_t i = 0; i < STATISTICS_WIDTHS; i++)
         if (figures->readings[i].open)
             describe_reading(record, &figures->readings[i], (size_t)1 << i);
     record_close_array(record);

@@ -1,4 +1,4 @@
-/* The census of an array that the API analysed, which is read in place. */
+/* The statistics of an array that the API analysed, which is read in place. */
 #include "analysis/figures.h"
 #include "base/heap.h"
 #include "base/residency.h"
@@ -46,7 +46,7 @@ static struct guess type_of(const struct analysed_array *array, const void *samp
 }
 
 static void describe_contents(struct record *record, const struct analysed_array *array,
-                              const struct census_figures *figures, double resident_share)
+                              const struct figures *figures, double resident_share)
 {
     size_t width = array->request.type_size;
     const struct reading *reading = &figures->readings[__builtin_ctzl(width)];
@@ -111,13 +111,13 @@ static bool complete_from_grouping(struct reading *reading, const struct analyse
     const struct grouping *grouping = &array->grouping;
     size_t width = array->request.type_size;
     bool has_long_runs = grouping->elements - grouping->adjacent <= grouping->elements / LONG_RUN;
-    bool range_is_settled = grouping->distinct == 1 || !census_may_be_narrow(reading, width) ||
+    bool range_is_settled = grouping->distinct == 1 || !statistics_may_be_narrow(reading, width) ||
                             (grouping->has_range && !reading->as_floats);
     if (array->request.approximate || array->request.count != grouping->elements ||
         reading->integer_step || reading->float_step || (reading->drifts && !has_long_runs) ||
         !range_is_settled)
         return false;
-    struct integer_tally *integers = &reading->integers;
+    struct integer_summary *integers = &reading->integers;
     reading->elements = grouping->elements;
     reading->drifts = false;
     integers->repeats = grouping->adjacent;
@@ -141,27 +141,28 @@ void figures_describe_array(struct record *record, const struct analysed_array *
     if (!scratch)
         return;
     struct guess_tools tools = figures_guess_tools(scratch);
-    struct census census;
+    struct statistics statistics;
     char buffer[PIECE_BYTES];
     size_t width = request->type_size, sample_bytes = take_sample(request, buffer);
-    struct census_plan plan = {.guess = type_of(array, buffer, sample_bytes, &tools),
-                               .type_is_known = true,
-                               .max_width = width,
-                               .bytes = request->count * width,
-                               .known_distinct =
-                                   request->approximate ? 0 : array->grouping.distinct,
-                               .tolerance = settings.tolerance};
-    census_begin(&census, &plan, buffer, sample_bytes, &tools);
-    census_skip(&census, (whole->request.count - request->count) * width, 0);
-    for (size_t done = 0; done < request->count && census_is_open(&census);) {
+    struct statistics_plan plan = {.guess = type_of(array, buffer, sample_bytes, &tools),
+                                   .type_is_known = true,
+                                   .max_width = width,
+                                   .bytes = request->count * width,
+                                   .known_distinct =
+                                       request->approximate ? 0 : array->grouping.distinct,
+                                   .tolerance = settings.tolerance};
+    statistics_begin(&statistics, &plan, buffer, sample_bytes, &tools);
+    statistics_skip(&statistics, (whole->request.count - request->count) * width, 0);
+    for (size_t done = 0; done < request->count && statistics_is_open(&statistics);) {
         size_t count = request->count - done < PIECE_BYTES / width ? request->count - done
                                                                    : PIECE_BYTES / width;
-        census_add(&census, pack(request, done, count, buffer), count * width, done * width);
+        statistics_add(&statistics, pack(request, done, count, buffer), count * width,
+                       done * width);
         done += count;
-        if (complete_from_grouping(&census.figures.readings[__builtin_ctzl(width)], array))
+        if (complete_from_grouping(&statistics.figures.readings[__builtin_ctzl(width)], array))
             break;
     }
-    if (census_is_open(&census))
-        describe_contents(record, array, census_finish(&census), resident_share);
+    if (statistics_is_open(&statistics))
+        describe_contents(record, array, statistics_finish(&statistics), resident_share);
     heap_free(HEAP_SAMPLING, scratch);
 }

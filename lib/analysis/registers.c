@@ -24,7 +24,7 @@ struct figures {
     struct register_partition always_equal;
 };
 
-struct tally {
+struct counter {
     uint32_t thread;
     context_id context;
     /* Only the owning thread counts. It fills the spare copy and then turns, so needs no lock. */
@@ -32,12 +32,12 @@ struct tally {
     _Atomic uint64_t turns;
     _Atomic uint64_t written_ns;
     uint64_t written_calls;
-    struct tally *next;
+    struct counter *next;
 };
 
 static struct lock lock;
-static struct index tallies_by_key;
-static struct tally *tallies;
+static struct index counters_by_key;
+static struct counter *counters;
 static _Atomic bool flushed;
 
 static uint64_t key_of(uint32_t thread, context_id context)
@@ -45,13 +45,13 @@ static uint64_t key_of(uint32_t thread, context_id context)
     return ((uint64_t)thread + 1) << 32 | context;
 }
 
-static struct figures read_figures(const struct tally *tally)
+static struct figures read_figures(const struct counter *counter)
 {
     for (;;) {
-        uint64_t turns = tally->turns;
-        struct figures figures = tally->copies[turns % 2];
+        uint64_t turns = counter->turns;
+        struct figures figures = counter->copies[turns % 2];
         atomic_signal_fence(memory_order_acquire); /* x86 keeps loads in order by itself */
-        if (turns == tally->turns)
+        if (turns == counter->turns)
             return figures;
     }
 }
@@ -89,16 +89,16 @@ static void describe_sets(struct record *record, enum register_class class, cons
 }
 
 /* With the lock held, so that a later count never comes before an earlier one in the file. */
-static void write_tally(struct tally *tally)
+static void write_counter(struct counter *counter)
 {
     static const char *const class_names[REGISTER_CLASSES] = {"general", "x87", "simd"};
-    struct figures figures = read_figures(tally);
-    if (figures.calls == tally->written_calls)
+    struct figures figures = read_figures(counter);
+    if (figures.calls == counter->written_calls)
         return;
     struct record record;
     record_begin(&record, "registers");
-    record_count(&record, "thread", tally->thread);
-    context_describe(&record, tally->context);
+    record_count(&record, "thread", counter->thread);
+    context_describe(&record, counter->context);
     record_count(&record, "calls", figures.calls);
     for (enum register_class class = 0; class < REGISTER_CLASSES; class ++)
         record_count(&record, class_names[class], figures.repeats[class]);
@@ -109,14 +109,14 @@ static void write_tally(struct tally *tally)
     record_close_array(&record);
     record_commit(&record);
     profile_note_news();
-    tally->written_calls = figures.calls;
-    tally->written_ns = ledger_elapsed_ns();
+    counter->written_calls = figures.calls;
+    counter->written_ns = ledger_elapsed_ns();
 }
 
-static void write_one(void *tally)
+static void write_one(void *counter)
 {
     lock_acquire(&lock);
-    write_tally(tally);
+    write_counter(counter);
     lock_release(&lock);
 }
 
@@ -126,8 +126,8 @@ void registers_flush(void)
         health_report_loss("out of memory for saving registers");
     flushed = true;
     lock_acquire(&lock);
-    for (struct tally *tally = tallies; tally; tally = tally->next)
-        write_tally(tally);
+    for (struct counter *counter = counters; counter; counter = counter->next)
+        write_counter(counter);
     lock_release(&lock);
 }
 
@@ -138,49 +138,49 @@ void registers_resume(void)
 
 void registers_restart_in_child(void)
 {
-    for (struct tally *tally = tallies; tally; tally = tally->next) {
-        tally->copies[0] = tally->copies[1] = (struct figures){0};
-        tally->written_calls = 0;
+    for (struct counter *counter = counters; counter; counter = counter->next) {
+        counter->copies[0] = counter->copies[1] = (struct figures){0};
+        counter->written_calls = 0;
     }
     registers_resume();
 }
 
-struct tally_request {
+struct counter_request {
     context_id context;
-    struct tally *tally;
+    struct counter *counter;
 };
 
-static void intern_tally(void *argument)
+static void intern_counter(void *argument)
 {
-    struct tally_request *request = argument;
+    struct counter_request *request = argument;
     uint64_t key = key_of(thread_number(), request->context);
     lock_acquire(&lock);
-    struct tally *tally = (struct tally *)index_find(&tallies_by_key, key);
-    if (!tally && (tally = heap_allocate(HEAP_CONTEXTS, sizeof *tally))) {
-        *tally = (struct tally){thread_number(), request->context, .next = tallies};
-        tallies = tally;
-        index_store(&tallies_by_key, HEAP_CONTEXTS, key, (uintptr_t)tally);
+    struct counter *counter = (struct counter *)index_find(&counters_by_key, key);
+    if (!counter && (counter = heap_allocate(HEAP_CONTEXTS, sizeof *counter))) {
+        *counter = (struct counter){thread_number(), request->context, .next = counters};
+        counters = counter;
+        index_store(&counters_by_key, HEAP_CONTEXTS, key, (uintptr_t)counter);
     }
-    if (index_find(&tallies_by_key, key))
-        request->tally = tally;
+    if (index_find(&counters_by_key, key))
+        request->counter = counter;
     lock_release(&lock);
 }
 
-static NOINLINE uint64_t count_call(struct tally *tally, const uint64_t *general,
+static NOINLINE uint64_t count_call(struct counter *counter, const uint64_t *general,
                                     const uint8_t *image)
 {
     struct register_partition equal;
     registers_compare(general, image, &machine_register_layout, &equal);
 
     /* All zeros is the partition with every register together, which any other refines. */
-    uint64_t turns = tally->turns;
-    struct figures *figures = &tally->copies[(turns + 1) % 2];
-    *figures = tally->copies[turns % 2];
+    uint64_t turns = counter->turns;
+    struct figures *figures = &counter->copies[(turns + 1) % 2];
+    *figures = counter->copies[turns % 2];
     figures->calls++;
     for (enum register_class class = 0; class < REGISTER_CLASSES; class ++)
         figures->repeats[class] += registers_count_repeats(&equal, class);
     registers_refine(&figures->always_equal, &equal);
-    atomic_store_explicit(&tally->turns, turns + 1, memory_order_release);
+    atomic_store_explicit(&counter->turns, turns + 1, memory_order_release);
     return figures->calls;
 }
 
@@ -190,18 +190,18 @@ void registers_analyze(const uint64_t *general, const uint8_t *image, uintptr_t 
         return;
     enum ledger_account previous = ledger_switch(LEDGER_DETECTION);
     context_id context = context_capture(&(struct machine_frame){ip, general[RSP], general[RBP]});
-    struct tally_request request = {
-        context, (struct tally *)index_find(&tallies_by_key, key_of(thread_number(), context))};
-    if (unlikely(!request.tally))
-        session_run(LEDGER_DETECTION, intern_tally, &request);
+    struct counter_request request = {
+        context, (struct counter *)index_find(&counters_by_key, key_of(thread_number(), context))};
+    if (unlikely(!request.counter))
+        session_run(LEDGER_DETECTION, intern_counter, &request);
 
-    struct tally *tally = request.tally;
-    if (unlikely(!tally)) {
+    struct counter *counter = request.counter;
+    if (unlikely(!counter)) {
         if (session_is_possible())
             health_report_loss("out of memory for register counts");
-    } else if (count_call(tally, general, image) <= CALLS_WRITTEN_SINGLY || flushed ||
-               ledger_elapsed_ns() - tally->written_ns >= WRITE_PERIOD_NS) {
-        session_run(LEDGER_CHANNEL, write_one, tally);
+    } else if (count_call(counter, general, image) <= CALLS_WRITTEN_SINGLY || flushed ||
+               ledger_elapsed_ns() - counter->written_ns >= WRITE_PERIOD_NS) {
+        session_run(LEDGER_CHANNEL, write_one, counter);
     }
     ledger_switch(previous);
 }

@@ -1,4 +1,4 @@
-/* Register redundancy, tallied by thread and calling context. */
+/* Register redundancy, gathered by thread and calling context. */
 #ifndef REDSPY_ANALYSIS_REGISTERS_H
 #define REDSPY_ANALYSIS_REGISTERS_H
 

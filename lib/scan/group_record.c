@@ -71,7 +71,7 @@ void group_record_describe(struct record *record, const struct group *group, boo
 
 uint64_t group_record_weight(const struct group *group)
 {
-    const struct census_figures *figures = &group->figures;
+    const struct figures *figures = &group->figures;
     uint64_t resident = group->total.resident_bytes;
     if (figures->readings[__builtin_ctzl(figures->guess.width)].open)
         return resident;

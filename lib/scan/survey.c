@@ -102,10 +102,10 @@ static size_t find_stride(struct survey *survey, const struct group *group)
     return stride > LONGEST_POOLED_STRIDE && bytes % stride ? 0 : stride;
 }
 
-static void begin_census(struct survey *survey, const struct group *group)
+static void begin_statistics(struct survey *survey, const struct group *group)
 {
-    struct census_plan plan = {.max_width = max_width_of(group->targets, group->count),
-                               .tolerance = settings.tolerance};
+    struct statistics_plan plan = {.max_width = max_width_of(group->targets, group->count),
+                                   .tolerance = settings.tolerance};
     for (size_t i = 0; i < group->count; i++)
         plan.bytes += group->targets[i].object.bytes;
     size_t wanted = plan.bytes < OWN_GUESS_BYTES ? GUESS_MAX_SAMPLE / 4 : GUESS_MAX_SAMPLE;
@@ -113,13 +113,14 @@ static void begin_census(struct survey *survey, const struct group *group)
     plan.guess = guess_element(survey->sample, bytes, plan.max_width, &survey->tools);
     if (plan.guess.kind != GUESS_TEXT && plan.guess.kind != GUESS_BLANK)
         plan.stride = find_stride(survey, group);
-    census_begin(&survey->census, &plan, survey->sample, bytes, &survey->tools);
+    statistics_begin(&survey->statistics, &plan, survey->sample, bytes, &survey->tools);
 }
 
 static void add_to_map(struct survey *survey, struct group *group, struct piece piece)
 {
-    const struct census *census = &survey->census;
-    size_t lag = census->figures.stride ? census->figures.stride : census->plan.guess.width;
+    const struct statistics *statistics = &survey->statistics;
+    size_t lag =
+        statistics->figures.stride ? statistics->figures.stride : statistics->plan.guess.width;
     uint64_t cell_bytes = (group->largest->object.bytes + SURVEY_MAP_CELLS - 1) / SURVEY_MAP_CELLS;
     for (size_t at = lag, bytes; at < piece.bytes; at += bytes) {
         uint64_t cell = (piece.offset + at) / cell_bytes;
@@ -191,9 +192,9 @@ static void read_target(struct survey *survey, struct group *group, struct targe
         uniform = uniform && repeats_word(survey->piece, piece.bytes, word);
         zero_pages += zero_page_bytes(survey->piece, piece);
         hash = survey->tools.kernels->hash(survey->piece, piece.bytes, hash + piece.offset);
-        if (!census_is_open(&survey->census))
+        if (!statistics_is_open(&survey->statistics))
             continue;
-        census_add(&survey->census, survey->piece, piece.bytes, piece.offset);
+        statistics_add(&survey->statistics, survey->piece, piece.bytes, piece.offset);
         if (target == group->largest && !inventory_is_sampled(target))
             add_to_map(survey, group, piece);
     }
@@ -210,7 +211,7 @@ static void read_target(struct survey *survey, struct group *group, struct targe
     uint64_t zero_bytes = reader.untouched_bytes + reader.doubtful_bytes;
     /* A block with nothing written yet does not speak against what its siblings hold. */
     if (!first)
-        census_skip(&survey->census, zero_bytes, reader.unseen_bytes);
+        statistics_skip(&survey->statistics, zero_bytes, reader.unseen_bytes);
     uniform &= !first && !reader.unseen_bytes &&
                (!word || (!zero_bytes && target->object.bytes >= SMALLEST_CONSTANT_BYTES));
     if (uniform)
@@ -252,10 +253,10 @@ void survey_group(struct survey *survey, struct group *group, struct target *tar
     for (size_t i = 1; i < count; i++)
         if (targets[i].object.bytes > group->largest->object.bytes)
             group->largest = &targets[i];
-    begin_census(survey, group);
+    begin_statistics(survey, group);
     survey->ahead.bytes = 0;
     for (size_t i = 0; i < count; i++)
         read_target(survey, group, &targets[i]);
-    group->promising = census_is_open(&survey->census);
-    group->figures = *census_finish(&survey->census);
+    group->promising = statistics_is_open(&survey->statistics);
+    group->figures = *statistics_finish(&survey->statistics);
 }

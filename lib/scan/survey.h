@@ -20,7 +20,7 @@ struct group {
     size_t original; /* a group that holds what one of the copies equals */
     uint64_t untouched_bytes, unreadable_bytes;
     uint64_t zero_page_bytes; /* in blocks that also hold something else */
-    struct census_figures figures;
+    struct figures figures;
     bool promising; /* a pattern may hold */
     /* For parts of the largest block: the bytes compared, and those that repeat earlier ones. */
     uint64_t compared[SURVEY_MAP_CELLS], repeated[SURVEY_MAP_CELLS];
@@ -34,7 +34,7 @@ struct survey {
     int error;                 /* as in struct reader */
     uint64_t last_serial;      /* of a block that is about to be freed, or 0 */
     struct guess_tools tools;
-    struct census census;
+    struct statistics statistics;
     struct read_ahead ahead;
     struct residency residency;
     struct dictionary dictionary;

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "values/tally.h"
+#include "values/histogram.h"
 
 enum {
     FEWEST_LINE_BITS = 6,
@@ -54,18 +54,18 @@ void founder_cache_close(struct founder_cache *cache, const struct kernel_tools 
     cache->lines = NULL;
 }
 
-static void empty_line(struct founder_cache *cache, size_t place, struct tally *tally)
+static void empty_line(struct founder_cache *cache, size_t place, struct histogram *histogram)
 {
     struct founder_line *line = &cache->lines[place];
     for (size_t way = 0; way < FOUNDER_WAYS && line->values[way] != 0; way++)
-        tally_add(tally, cache->indexes[place][way], line->joined[way]);
+        histogram_add(histogram, cache->indexes[place][way], line->joined[way]);
     *line = (struct founder_line){0};
 }
 
-void founder_cache_flush(struct founder_cache *cache, struct tally *tally)
+void founder_cache_flush(struct founder_cache *cache, struct histogram *histogram)
 {
     for (size_t place = 0; place < line_count(cache); place++)
-        empty_line(cache, place, tally);
+        empty_line(cache, place, histogram);
 }
 
 /*
@@ -91,7 +91,7 @@ static size_t keep_matched(struct founder *founders, size_t count, double inner,
 }
 
 bool founder_cache_fill(struct founder_cache *cache, const struct founders *founders, double value,
-                        struct tally *tally, uint64_t *index)
+                        struct histogram *histogram, uint64_t *index)
 {
     /* Among denormals a stretch is wider than the tolerance, so they are not cached. */
     bool cached = __builtin_fabs(value) >= DBL_MIN;
@@ -104,7 +104,7 @@ bool founder_cache_fill(struct founder_cache *cache, const struct founders *foun
 
     if (cached && count) {
         size_t place = founder_cache_place(cache, value);
-        empty_line(cache, place, tally);
+        empty_line(cache, place, histogram);
         for (size_t way = 0; way < count && way < FOUNDER_WAYS; way++) {
             cache->lines[place].values[way] = nearby[way].value;
             cache->indexes[place][way] = nearby[way].index;

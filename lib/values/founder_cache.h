@@ -17,7 +17,7 @@ enum { FOUNDER_WAYS = 4 };
 
 struct founder_line {
     double values[FOUNDER_WAYS];   /* 0, which nothing is near, in a free way */
-    uint64_t joined[FOUNDER_WAYS]; /* elements not yet passed to the tally */
+    uint64_t joined[FOUNDER_WAYS]; /* elements not yet passed to the histogram */
 };
 
 struct founder_cache {
@@ -28,7 +28,7 @@ struct founder_cache {
     uint64_t stretch_mask; /* the bits in which a stretch's elements differ */
 };
 
-struct tally;
+struct histogram;
 
 /* With the golden ratio, stretches that share one of 64 or more lines are at least 34 apart. */
 static inline size_t founder_cache_place(const struct founder_cache *cache, double value)
@@ -48,10 +48,10 @@ bool founder_cache_open(struct founder_cache *cache, const struct grouping_reque
  * and gives the index of the earliest founder that it matches, if there is one.
  */
 bool founder_cache_fill(struct founder_cache *cache, const struct founders *founders, double value,
-                        struct tally *tally, uint64_t *index);
+                        struct histogram *histogram, uint64_t *index);
 
-/* Passes all counts to the tally, under their founders' indexes. */
-void founder_cache_flush(struct founder_cache *cache, struct tally *tally);
+/* Passes all counts to the histogram, under their founders' indexes. */
+void founder_cache_flush(struct founder_cache *cache, struct histogram *histogram);
 
 void founder_cache_close(struct founder_cache *cache, const struct kernel_tools *tools);
 

@@ -1,17 +1,17 @@
 /*
- * Approximate grouping. Each element in turn joins a founder or becomes one. A tally counts the
+ * Approximate grouping. Each element in turn joins a founder or becomes one. A histogram counts the
  * joiners, under their founders' indexes.
  */
 #include "values/founder_cache.h"
 #include "values/grouping_passes.h"
+#include "values/histogram.h"
 #include "values/range_list.h"
-#include "values/tally.h"
 
 enum {
-    /* All that most arrays have, and few enough for the tally to stay one hash table. */
+    /* All that most arrays have, and few enough for the histogram to stay one hash table. */
     USUAL_FOUNDERS = 250000,
     CACHE_BYTES = 3 << 19,
-    SPARE_BYTES = 2 << 20, /* what the tally and the cache leave of 16 MiB */
+    SPARE_BYTES = 2 << 20, /* what the histogram and the cache leave of 16 MiB */
     PREFETCH_DISTANCE = 8,
 };
 
@@ -34,7 +34,7 @@ struct pass {
     struct {
         uint64_t index, members;
     } specials[SPECIALS];
-    struct tally tally;
+    struct histogram histogram;
 };
 
 static enum special classify(double value)
@@ -57,12 +57,13 @@ static bool place(struct pass *pass, uint64_t index, double value, uint64_t coun
             pass->founded++;
         }
         pass->specials[special].members += count;
-    } else if (founder_cache_fill(&pass->cache, &pass->founders, value, &pass->tally, &founder)) {
-        tally_add(&pass->tally, founder, count);
+    } else if (founder_cache_fill(&pass->cache, &pass->founders, value, &pass->histogram,
+                                  &founder)) {
+        histogram_add(&pass->histogram, founder, count);
     } else if (pass->founded < pass->plan.founders) {
         founders_add(&pass->founders, (struct founder){index, value});
         pass->founded++;
-        tally_add(&pass->tally, index, count - 1);
+        histogram_add(&pass->histogram, index, count - 1);
     } else {
         return false;
     }
@@ -99,17 +100,17 @@ static enum outcome read_array(struct pass *pass)
     for (size_t start = 0; chunk_move(&chunk, start, CHUNK_ELEMENTS); start += CHUNK_ELEMENTS) {
         uint64_t masks[CHUNK_BLOCKS];
         chunk_mark_adjacent(&chunk, masks);
-        if (pass->tally.method == TALLY_FAILED ||
+        if (pass->histogram.method == HISTOGRAM_FAILED ||
             !range_list_extend(&result->adjacent_indexes, &chunk, masks, job->tools,
                                &result->adjacent))
             return NO_MEMORY;
         if (!place_chunk(pass, &chunk))
             return TOO_MANY_FOUNDERS;
     }
-    founder_cache_flush(&pass->cache, &pass->tally);
+    founder_cache_flush(&pass->cache, &pass->histogram);
     for (size_t i = 0; i < SPECIALS; i++)
         if (pass->specials[i].members)
-            tally_add(&pass->tally, pass->specials[i].index, pass->specials[i].members - 1);
+            histogram_add(&pass->histogram, pass->specials[i].index, pass->specials[i].members - 1);
     return FINISHED;
 }
 
@@ -138,7 +139,7 @@ static enum outcome sum_up(struct pass *pass)
 {
     struct grouping_job *job = pass->job;
     struct count_summary joiners = {.threshold = grouping_threshold(job->request) - 1};
-    if (!tally_count(&pass->tally, &joiners))
+    if (!histogram_count(&pass->histogram, &joiners))
         return NO_MEMORY;
     struct grouping *result = job->result;
     result->distinct = pass->founded;
@@ -165,12 +166,12 @@ static uint64_t allowance(const struct grouping_request *request)
     return request->count * request->type_size / 4 * 5;
 }
 
-/* The founders' slots that fit beside the tally. */
+/* The founders' slots that fit beside the histogram. */
 static uint64_t affordable_slots(const struct grouping_request *request, uint64_t joiners)
 {
     uint64_t budget = allowance(request) + SPARE_BYTES;
-    uint64_t tally = tally_bytes(index_width(request), joiners);
-    return budget > tally ? (budget - tally) / founders_slot_bytes(request) : 0;
+    uint64_t histogram = histogram_bytes(index_width(request), joiners);
+    return budget > histogram ? (budget - histogram) / founders_slot_bytes(request) : 0;
 }
 
 static uint64_t fewest_slots(uint64_t founders)
@@ -186,11 +187,11 @@ static enum outcome make_pass(struct grouping_job *job, struct plan plan)
         slots = 2 * plan.founders;
     if (slots < fewest_slots(plan.founders))
         slots = fewest_slots(plan.founders);
-    /* With the usual founders, neither they nor the tally draw on the allowance. */
+    /* With the usual founders, neither they nor the histogram draw on the allowance. */
     size_t cache_bytes = CACHE_BYTES + (plan.founders > USUAL_FOUNDERS ? 0 : allowance(request));
 
     struct pass pass = {.job = job, .plan = plan};
-    tally_open(&pass.tally, job->tools, index_width(request), plan.joiners);
+    histogram_open(&pass.histogram, job->tools, index_width(request), plan.joiners);
     enum outcome outcome = NO_MEMORY;
     if (founders_open(&pass.founders, request, job->tools, slots) &&
         founder_cache_open(&pass.cache, request, job->tools, cache_bytes))
@@ -199,7 +200,7 @@ static enum outcome make_pass(struct grouping_job *job, struct plan plan)
         outcome = sum_up(&pass);
     founder_cache_close(&pass.cache, job->tools);
     founders_close(&pass.founders);
-    tally_close(&pass.tally);
+    histogram_close(&pass.histogram);
     return outcome;
 }
 

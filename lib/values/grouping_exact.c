@@ -1,7 +1,7 @@
 /* Exact grouping: one read of the array, in which a run of equal elements is counted as one. */
 #include "values/grouping_passes.h"
+#include "values/histogram.h"
 #include "values/range_list.h"
-#include "values/tally.h"
 
 struct run {
     uint64_t value, length;
@@ -10,7 +10,7 @@ struct run {
 
 /* Ends the open run at each element that is not marked adjacent, and leaves the last one open. */
 SPECIALISED void add_runs(size_t width, const struct chunk *chunk, const uint64_t *adjacent,
-                          struct run *open, struct tally *tally)
+                          struct run *open, struct histogram *histogram)
 {
     struct run run = *open;
     size_t counted = 0;
@@ -19,7 +19,7 @@ SPECIALISED void add_runs(size_t width, const struct chunk *chunk, const uint64_
             size_t head = block * BLOCK_ELEMENTS + (size_t)__builtin_ctzll(heads);
             if (head >= chunk->count)
                 break;
-            tally_add(tally, run.value, run.length + head - counted);
+            histogram_add(histogram, run.value, run.length + head - counted);
             run.value = element_load(width, chunk->elements, head);
             run.length = 0;
             int64_t number = (int64_t)(run.value << (64 - 8 * width)) >> (64 - 8 * width);
@@ -42,7 +42,7 @@ static bool continues_run(const struct chunk *chunk, const uint64_t *adjacent)
     return all == UINT64_MAX;
 }
 
-static bool read_array(const struct grouping_job *job, struct tally *tally)
+static bool read_array(const struct grouping_job *job, struct histogram *histogram)
 {
     struct grouping *result = job->result;
     struct run run = {.minimum = INT64_MAX, .maximum = INT64_MIN};
@@ -62,22 +62,22 @@ static bool read_array(const struct grouping_job *job, struct tally *tally)
             run.length += CHUNK_ELEMENTS;
             continue;
         }
-        if (tally->method == TALLY_FAILED ||
+        if (histogram->method == HISTOGRAM_FAILED ||
             !range_list_extend(&result->adjacent_indexes, &chunk, masks, job->tools, &adjacent))
             return false;
         result->adjacent += adjacent;
         if (adjacent > chunk.count / 2) {
-            FOR_WIDTH(chunk.width, add_runs, &chunk, masks, &run, tally);
+            FOR_WIDTH(chunk.width, add_runs, &chunk, masks, &run, histogram);
         } else {
             /* Too few elements repeat to pay for finding the runs. */
-            tally_add(tally, run.value, run.length);
+            histogram_add(histogram, run.value, run.length);
             result->has_range = false;
-            tally_add_each(tally, chunk.elements, chunk.count);
+            histogram_add_each(histogram, chunk.elements, chunk.count);
             run.value = FOR_WIDTH(chunk.width, element_load, chunk.elements, chunk.count - 1);
             run.length = 0;
         }
     }
-    tally_add(tally, run.value, run.length);
+    histogram_add(histogram, run.value, run.length);
     result->minimum = run.minimum;
     result->maximum = run.maximum;
     return true;
@@ -86,10 +86,10 @@ static bool read_array(const struct grouping_job *job, struct tally *tally)
 bool grouping_count_exact(struct grouping_job *job)
 {
     struct count_summary summary = {.threshold = grouping_threshold(job->request)};
-    struct tally tally;
-    tally_open(&tally, job->tools, job->request->type_size, job->request->count);
-    bool counted = read_array(job, &tally) && tally_count(&tally, &summary);
-    tally_close(&tally);
+    struct histogram histogram;
+    histogram_open(&histogram, job->tools, job->request->type_size, job->request->count);
+    bool counted = read_array(job, &histogram) && histogram_count(&histogram, &summary);
+    histogram_close(&histogram);
 
     struct grouping *result = job->result;
     result->distinct = summary.distinct;

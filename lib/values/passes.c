@@ -6,9 +6,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static void integers(const void *piece, size_t count, size_t width, struct integer_tally *tally)
+static void integers(const void *piece, size_t count, size_t width, struct integer_summary *summary)
 {
-    struct integer_tally sum = *tally;
+    struct integer_summary sum = *summary;
     for (size_t i = 0; i < count; i++) {
         int64_t value = passes_integer_at(piece, i, width);
         sum.minimum = value < sum.minimum ? value : sum.minimum;
@@ -18,41 +18,41 @@ static void integers(const void *piece, size_t count, size_t width, struct integ
         sum.steps += passes_extend((uint64_t)value - (uint64_t)sum.previous, width) == sum.step;
         sum.previous = value;
     }
-    *tally = sum;
+    *summary = sum;
 }
 
-static void floats(const void *piece, size_t count, size_t width, struct float_tally *tally)
+static void floats(const void *piece, size_t count, size_t width, struct float_summary *summary)
 {
     for (size_t i = 0; i < count; i++) {
         double value = passes_float_at(piece, i, width);
         if (isnan(value)) {
-            tally->has_nan = true;
+            summary->has_nan = true;
             continue;
         }
-        tally->minimum = value < tally->minimum ? value : tally->minimum;
-        tally->maximum = value > tally->maximum ? value : tally->maximum;
-        tally->fractional |= fabs(value) < 0x1p52 && (double)(int64_t)value != value;
-        tally->needs_double |= (float)value != value;
+        summary->minimum = value < summary->minimum ? value : summary->minimum;
+        summary->maximum = value > summary->maximum ? value : summary->maximum;
+        summary->fractional |= fabs(value) < 0x1p52 && (double)(int64_t)value != value;
+        summary->needs_double |= (float)value != value;
     }
 }
 
-static void runs(const void *piece, size_t count, size_t width, struct run_tally *tally)
+static void runs(const void *piece, size_t count, size_t width, struct run_summary *summary)
 {
     for (size_t i = 0; i < count; i++) {
-        double value = passes_float_at(piece, i, width), anchor = tally->anchor;
-        if (element_matches(value, anchor, tally->tolerance))
+        double value = passes_float_at(piece, i, width), anchor = summary->anchor;
+        if (element_matches(value, anchor, summary->tolerance))
             continue;
-        tally->anchor = value;
-        tally->breaks++;
+        summary->anchor = value;
+        summary->breaks++;
     }
 }
 
-static void columns(const void *piece, size_t words, struct column_tally tally)
+static void columns(const void *piece, size_t words, struct column_summary summary)
 {
     for (size_t i = 0; i < words; i++) {
         int32_t word = PASSES_LOAD(int32_t, piece, i);
-        tally.varying[i] |= (uint32_t)word ^ tally.reference[i];
-        tally.magnitude[i] |= (uint32_t)(word ^ (word >> 31));
+        summary.varying[i] |= (uint32_t)word ^ summary.reference[i];
+        summary.magnitude[i] |= (uint32_t)(word ^ (word >> 31));
     }
 }
 

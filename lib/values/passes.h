@@ -14,7 +14,7 @@
 #include "values/element.h"
 
 /* Elements read as signed integers. Every value here is sign-extended from the element's width. */
-struct integer_tally {
+struct integer_summary {
     int64_t common, step; /* what to compare with: the caller's */
     int64_t previous;     /* the element before the piece */
     int64_t minimum, maximum;
@@ -23,7 +23,7 @@ struct integer_tally {
     uint64_t steps;   /* `step` above their predecessor, with wrap-around */
 };
 
-struct float_tally {
+struct float_summary {
     double minimum, maximum; /* NaN aside */
     bool has_nan;
     bool fractional;   /* some element is no whole number */
@@ -31,23 +31,24 @@ struct float_tally {
 };
 
 /* A run ends at the first element that does not match the run's first, so drift cannot add up. */
-struct run_tally {
+struct run_summary {
     double tolerance, anchor;
     uint64_t breaks;
 };
 
 /* Three arrays that run beside the piece, with an entry for each of its 32-bit words. */
-struct column_tally {
+struct column_summary {
     const uint32_t *reference;
     uint32_t *varying;   /* gains the bits that differ from the reference */
     uint32_t *magnitude; /* gains the bits that differ from the word's sign */
 };
 
 struct passes {
-    void (*integers)(const void *piece, size_t count, size_t width, struct integer_tally *tally);
-    void (*floats)(const void *piece, size_t count, size_t width, struct float_tally *tally);
-    void (*runs)(const void *piece, size_t count, size_t width, struct run_tally *tally);
-    void (*columns)(const void *piece, size_t words, struct column_tally tally);
+    void (*integers)(const void *piece, size_t count, size_t width,
+                     struct integer_summary *summary);
+    void (*floats)(const void *piece, size_t count, size_t width, struct float_summary *summary);
+    void (*runs)(const void *piece, size_t count, size_t width, struct run_summary *summary);
+    void (*columns)(const void *piece, size_t words, struct column_summary summary);
     size_t (*equal_bytes)(const void *left, const void *right, size_t bytes);
     uint64_t (*hash)(const void *piece, size_t bytes, uint64_t seed);
 };

@@ -59,9 +59,9 @@ SPECIALISED size_t end_of_round(size_t offset, size_t end)
 
 /* The element before `piece` is readable, and `bytes` is a whole number of vectors. */
 SPECIALISED void integer_vectors(const char *piece, size_t bytes, size_t width,
-                                 struct integer_tally *tally)
+                                 struct integer_summary *summary)
 {
-    __m256i common = broadcast(tally->common, width), step = broadcast(tally->step, width);
+    __m256i common = broadcast(summary->common, width), step = broadcast(summary->step, width);
     __m256i low = load(piece, 0), high = low;
     for (size_t offset = 0; offset < bytes;) {
         __m256i commons = _mm256_setzero_si256(), repeats = commons, steps = commons;
@@ -74,38 +74,38 @@ SPECIALISED void integer_vectors(const char *piece, size_t bytes, size_t width,
             low = lesser(low, now, width);
             high = greater(high, now, width);
         }
-        tally->commons += sum_of_bytes(commons) / width;
-        tally->repeats += sum_of_bytes(repeats) / width;
-        tally->steps += sum_of_bytes(steps) / width;
+        summary->commons += sum_of_bytes(commons) / width;
+        summary->repeats += sum_of_bytes(repeats) / width;
+        summary->steps += sum_of_bytes(steps) / width;
     }
     __m256i lows = low, highs = high; /* copies, so that the loop's stay in registers */
     for (size_t lane = 0; lane < VECTOR / width; lane++) {
         int64_t least = passes_integer_at(&lows, lane, width);
         int64_t most = passes_integer_at(&highs, lane, width);
-        tally->minimum = least < tally->minimum ? least : tally->minimum;
-        tally->maximum = most > tally->maximum ? most : tally->maximum;
+        summary->minimum = least < summary->minimum ? least : summary->minimum;
+        summary->maximum = most > summary->maximum ? most : summary->maximum;
     }
-    tally->previous = passes_integer_at(piece, bytes / width - 1, width);
+    summary->previous = passes_integer_at(piece, bytes / width - 1, width);
 }
 
-static void integers(const void *piece, size_t count, size_t width, struct integer_tally *tally)
+static void integers(const void *piece, size_t count, size_t width, struct integer_summary *summary)
 {
     if (count * width < 2 * VECTOR) {
-        passes_scalar.integers(piece, count, width, tally);
+        passes_scalar.integers(piece, count, width, summary);
         return;
     }
-    passes_scalar.integers(piece, 1, width, tally);
+    passes_scalar.integers(piece, 1, width, summary);
     const char *rest = (const char *)piece + width;
     size_t bytes = (count - 1) * width / VECTOR * VECTOR;
     if (width == 1)
-        integer_vectors(rest, bytes, 1, tally);
+        integer_vectors(rest, bytes, 1, summary);
     else if (width == 2)
-        integer_vectors(rest, bytes, 2, tally);
+        integer_vectors(rest, bytes, 2, summary);
     else if (width == 4)
-        integer_vectors(rest, bytes, 4, tally);
+        integer_vectors(rest, bytes, 4, summary);
     else
-        integer_vectors(rest, bytes, 8, tally);
-    passes_scalar.integers(rest + bytes, count - 1 - bytes / width, width, tally);
+        integer_vectors(rest, bytes, 8, summary);
+    passes_scalar.integers(rest + bytes, count - 1 - bytes / width, width, summary);
 }
 
 SPECIALISED __m256d load_doubles(const void *piece, size_t index, size_t width)
@@ -115,9 +115,9 @@ SPECIALISED __m256d load_doubles(const void *piece, size_t index, size_t width)
                       : _mm256_loadu_pd((const double *)first);
 }
 
-static void floats(const void *piece, size_t count, size_t width, struct float_tally *tally)
+static void floats(const void *piece, size_t count, size_t width, struct float_summary *summary)
 {
-    __m256d low = _mm256_set1_pd(tally->minimum), high = _mm256_set1_pd(tally->maximum);
+    __m256d low = _mm256_set1_pd(summary->minimum), high = _mm256_set1_pd(summary->maximum);
     __m256d nan = _mm256_setzero_pd(), fractional = nan, needs_double = nan;
     size_t i = 0;
     for (; i + 4 <= count; i += 4) {
@@ -131,19 +131,19 @@ static void floats(const void *piece, size_t count, size_t width, struct float_t
         needs_double = _mm256_or_pd(needs_double, _mm256_cmp_pd(now, single, _CMP_NEQ_OQ));
     }
     for (int lane = 0; lane < 4; lane++) {
-        tally->minimum = low[lane] < tally->minimum ? low[lane] : tally->minimum;
-        tally->maximum = high[lane] > tally->maximum ? high[lane] : tally->maximum;
+        summary->minimum = low[lane] < summary->minimum ? low[lane] : summary->minimum;
+        summary->maximum = high[lane] > summary->maximum ? high[lane] : summary->maximum;
     }
-    tally->has_nan |= _mm256_movemask_pd(nan) != 0;
-    tally->fractional |= _mm256_movemask_pd(fractional) != 0;
-    tally->needs_double |= _mm256_movemask_pd(needs_double) != 0;
-    passes_scalar.floats((const char *)piece + i * width, count - i, width, tally);
+    summary->has_nan |= _mm256_movemask_pd(nan) != 0;
+    summary->fractional |= _mm256_movemask_pd(fractional) != 0;
+    summary->needs_double |= _mm256_movemask_pd(needs_double) != 0;
+    passes_scalar.floats((const char *)piece + i * width, count - i, width, summary);
 }
 
-static void runs(const void *piece, size_t count, size_t width, struct run_tally *tally)
+static void runs(const void *piece, size_t count, size_t width, struct run_summary *summary)
 {
-    __m256d sign = _mm256_set1_pd(-0.0), tolerance = _mm256_set1_pd(tally->tolerance);
-    __m256d anchor = _mm256_set1_pd(tally->anchor);
+    __m256d sign = _mm256_set1_pd(-0.0), tolerance = _mm256_set1_pd(summary->tolerance);
+    __m256d anchor = _mm256_set1_pd(summary->anchor);
     size_t i = 0;
     for (; i + 4 <= count; i += 4) {
         __m256d now = load_doubles(piece, i, width);
@@ -153,10 +153,10 @@ static void runs(const void *piece, size_t count, size_t width, struct run_tally
                                        _mm256_cmp_pd(distance, reach, _CMP_LT_OQ));
         if (_mm256_movemask_pd(matches) == 0xf)
             continue;
-        passes_scalar.runs((const char *)piece + i * width, 4, width, tally);
-        anchor = _mm256_set1_pd(tally->anchor);
+        passes_scalar.runs((const char *)piece + i * width, 4, width, summary);
+        anchor = _mm256_set1_pd(summary->anchor);
     }
-    passes_scalar.runs((const char *)piece + i * width, count - i, width, tally);
+    passes_scalar.runs((const char *)piece + i * width, count - i, width, summary);
 }
 
 SPECIALISED void add_bits(uint32_t *words, __m256i bits)
@@ -164,15 +164,16 @@ SPECIALISED void add_bits(uint32_t *words, __m256i bits)
     _mm256_storeu_si256((__m256i *)words, _mm256_or_si256(load(words, 0), bits));
 }
 
-static void columns(const void *piece, size_t words, struct column_tally tally)
+static void columns(const void *piece, size_t words, struct column_summary summary)
 {
     size_t i = 0;
     for (; i + 8 <= words; i += 8) {
         __m256i now = load(piece, 4 * i);
-        add_bits(tally.varying + i, _mm256_xor_si256(now, load(tally.reference, 4 * i)));
-        add_bits(tally.magnitude + i, _mm256_xor_si256(now, _mm256_srai_epi32(now, 31)));
+        add_bits(summary.varying + i, _mm256_xor_si256(now, load(summary.reference, 4 * i)));
+        add_bits(summary.magnitude + i, _mm256_xor_si256(now, _mm256_srai_epi32(now, 31)));
     }
-    struct column_tally rest = {tally.reference + i, tally.varying + i, tally.magnitude + i};
+    struct column_summary rest = {summary.reference + i, summary.varying + i,
+                                  summary.magnitude + i};
     passes_scalar.columns((const char *)piece + 4 * i, words - i, rest);
 }
 

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "unit/tap.h"
-#include "values/census.h"
+#include "values/statistics.h"
 
 enum { ROUNDS = 1500, MOST_BYTES = 20000 };
 
 static uint64_t seed = 4;
 static char storage[MOST_BYTES + 64];
 static struct dictionary dictionary;
-static struct census census;
+static struct statistics statistics;
 
 static uint64_t below(uint64_t limit)
 {
@@ -57,7 +57,7 @@ static char *generate(size_t count, size_t width)
 static bool integers_agree(const struct passes *passes, const char *data, size_t count,
                            size_t width)
 {
-    struct integer_tally got = {.step = 3, .previous = 1, INT64_MAX, INT64_MIN}, want = got;
+    struct integer_summary got = {.step = 3, .previous = 1, INT64_MAX, INT64_MIN}, want = got;
     size_t cut = below(count + 1);
     passes->integers(data, cut, width, &got);
     passes->integers(data + cut * width, count - cut, width, &got);
@@ -77,8 +77,8 @@ static bool floats_agree(const struct passes *passes, const char *data, size_t c
 {
     if (width < 4)
         return true;
-    struct float_tally got = {.minimum = INFINITY, .maximum = -INFINITY}, want = got;
-    struct run_tally runs = {.tolerance = 0.01}, model = runs;
+    struct float_summary got = {.minimum = INFINITY, .maximum = -INFINITY}, want = got;
+    struct run_summary runs = {.tolerance = 0.01}, model = runs;
     passes->floats(data, count, width, &got);
     passes->runs(data, count, width, &runs);
     for (size_t i = 0; i < count; i++) {
@@ -131,21 +131,21 @@ static bool dictionary_agrees(const struct passes *passes, const char *data, siz
            (distinct > LIMIT || !dictionary_top(&dictionary, &top, 1) || top.count == most);
 }
 
-/* However the census is fed, each column of the records has the figures of a plain loop. */
+/* However the pieces are cut, each column of the records has the figures of a plain loop. */
 static bool columns_agree(const struct passes *passes, const char *data, size_t count, size_t width)
 {
     size_t columns = 2 + below(20), bytes = count * width & ~(size_t)7;
     if (bytes < 256)
         return true;
     struct guess_tools tools = {.kernels = passes, .scratch = &dictionary};
-    struct census_plan plan = {{GUESS_INTEGER, 4}, .max_width = 4, .stride = 4 * columns};
-    census_begin(&census, &plan, data, 64, &tools);
+    struct statistics_plan plan = {{GUESS_INTEGER, 4}, .max_width = 4, .stride = 4 * columns};
+    statistics_begin(&statistics, &plan, data, 64, &tools);
     for (size_t at = 0, piece; at < bytes; at += piece) {
         piece = 8 * (11 + below(900));
         piece = piece < bytes - at ? piece : bytes - at;
-        census_add(&census, data + at, piece, at);
+        statistics_add(&statistics, data + at, piece, at);
     }
-    const struct census_figures *figures = census_finish(&census);
+    const struct figures *figures = statistics_finish(&statistics);
     bool same = true, promising = false;
     for (size_t column = 0; column < columns; column++) {
         struct column want = {.reference = (uint32_t)element_load(4, data, column)};

@@ -5,20 +5,20 @@
  * as nothing can hold for it, so random-looking data costs little. The figures of a reading that
  * is still open at the end are exact for all that was fed.
  */
-#ifndef REDSPY_VALUES_CENSUS_H
-#define REDSPY_VALUES_CENSUS_H
+#ifndef REDSPY_VALUES_STATISTICS_H
+#define REDSPY_VALUES_STATISTICS_H
 
 #include "values/guess.h"
 
 enum {
-    CENSUS_WIDTHS = 4, /* readings[i] has elements of 1 << i bytes */
-    CENSUS_TOP_VALUES = 5,
-    CENSUS_COLUMNS = GUESS_MAX_STRIDE / 4,
-    CENSUS_PERIOD =
-        8 * CENSUS_COLUMNS, /* columns are tallied for a multiple of 8 records at once */
+    STATISTICS_WIDTHS = 4, /* readings[i] has elements of 1 << i bytes */
+    STATISTICS_TOP_VALUES = 5,
+    STATISTICS_COLUMNS = GUESS_MAX_STRIDE / 4,
+    STATISTICS_PERIOD =
+        8 * STATISTICS_COLUMNS, /* columns are gathered for a multiple of 8 records at once */
 };
 
-struct census_plan {
+struct statistics_plan {
     struct guess guess;
     bool type_is_known;      /* read at the guess's width only */
     size_t max_width;        /* as for guess_element */
@@ -31,69 +31,70 @@ struct census_plan {
 struct reading {
     bool open;
     bool repetitive;   /* the sample was nearly sparse, or had long runs */
-    bool drifts;       /* it had long runs within the tolerance: `near_runs` is tallied */
-    bool as_floats;    /* `floats` is tallied */
+    bool drifts;       /* it had long runs within the tolerance: `near_runs` is gathered */
+    bool as_floats;    /* `floats` is gathered */
     bool integer_step; /* each block is a sequence of integers */
     bool float_step;   /* each block is a sequence of floats, up to rounding */
     uint64_t elements;
-    struct integer_tally integers;
-    struct float_tally floats;
-    struct run_tally near_runs;
+    struct integer_summary integers;
+    struct float_summary floats;
+    struct run_summary near_runs;
     double first_float, previous_float, step;
 };
 
-/* The 32-bit words of a record: see struct column_tally. */
+/* The 32-bit words of a record: see struct column_summary. */
 struct column {
     uint32_t reference, varying, magnitude;
 };
 
-struct census_figures {
+struct figures {
     struct guess guess;
-    struct reading readings[CENSUS_WIDTHS];
+    struct reading readings[STATISTICS_WIDTHS];
     size_t distinct; /* at the guess's width; 0 if there are too many */
     size_t top_count;
-    struct value_count top[CENSUS_TOP_VALUES];
+    struct value_count top[STATISTICS_TOP_VALUES];
     size_t stride; /* 0 if no field is constant or narrow */
-    struct column columns[CENSUS_COLUMNS];
+    struct column columns[STATISTICS_COLUMNS];
 };
 
-struct census {
-    struct census_plan plan;
+struct statistics {
+    struct statistics_plan plan;
     const struct guess_tools *tools;
-    struct census_figures figures;
+    struct figures figures;
     uint64_t next_offset;
     uint64_t zero_bytes, unseen_bytes; /* skipped */
     bool counts_values, has_reference;
-    uint32_t reference[CENSUS_PERIOD], varying[CENSUS_PERIOD], magnitude[CENSUS_PERIOD];
+    uint32_t reference[STATISTICS_PERIOD], varying[STATISTICS_PERIOD], magnitude[STATISTICS_PERIOD];
     /* Where the sample was all zeros, the type is guessed from what else turns up. */
     size_t oddity_count;
     uint64_t oddities[256];
 };
 
-/* The census uses `tools` and their scratch dictionary until it is finished. */
-void census_begin(struct census *census, const struct census_plan *plan, const void *sample,
-                  size_t sample_bytes, const struct guess_tools *tools);
+/* It uses `tools` and their scratch dictionary until it is finished. */
+void statistics_begin(struct statistics *statistics, const struct statistics_plan *plan,
+                      const void *sample, size_t sample_bytes, const struct guess_tools *tools);
 
 /* Whether anything could still hold. If not, there is no need to feed the rest. */
-bool census_is_open(const struct census *census);
+bool statistics_is_open(const struct statistics *statistics);
 
 /* Whether a smaller type holds all that a reading has seen so far. */
-bool census_may_be_narrow(const struct reading *reading, size_t width);
+bool statistics_may_be_narrow(const struct reading *reading, size_t width);
 
 /*
  * `offset` is the piece's place in its block, a multiple of 8. One that does not follow the last
  * piece starts a new block or ends a gap. The caller provides the default floating-point
  * environment.
  */
-void census_add(struct census *census, const void *piece, size_t bytes, uint64_t offset);
+void statistics_add(struct statistics *statistics, const void *piece, size_t bytes,
+                    uint64_t offset);
 
 /*
  * Tells of parts that are not fed: zeros that cost no RAM, and bytes that may hold anything. They
  * add no elements, but end sequences and count against the common value. The zeros are also among
  * the values.
  */
-void census_skip(struct census *census, uint64_t zero_bytes, uint64_t unseen_bytes);
+void statistics_skip(struct statistics *statistics, uint64_t zero_bytes, uint64_t unseen_bytes);
 
-const struct census_figures *census_finish(struct census *census);
+const struct figures *statistics_finish(struct statistics *statistics);
 
 #endif
