@@ -21,8 +21,9 @@ for my $top (qw(lib tools)) {
                 my ($folder) = $included =~ m{^(\w+)/};
                 my $allowed = $included eq 'redspy.h' && $top eq 'lib'
                     || ($depth{ $folder // '' } // -1) >= $depth{$layer};
-                # The kernels know nothing of the rest.
-                $allowed &&= $folder eq 'values' if $layer eq 'values';
+                $allowed ||= $included eq 'base/compiler.h';
+                # The command links the pure folders, which are the library's lowest.
+                $allowed ||= $top eq 'tools' && $folder =~ /^(measure|values)$/;
                 push @wrong, basename($path) . " includes $included" unless $allowed;
             }
         }

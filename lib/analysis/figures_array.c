@@ -1,7 +1,7 @@
 /* The statistics of an array that the API analysed, which is read in place. */
 #include "analysis/figures.h"
 #include "base/heap.h"
-#include "base/residency.h"
+#include "base/self.h"
 #include "redspy.h"
 #include "state/settings.h"
 
@@ -53,12 +53,14 @@ static void describe_contents(struct record *record, const struct analysed_array
     uint64_t bytes = array->request.count * width;
     struct block_total total = {1, bytes, (uint64_t)(resident_share * (double)bytes)};
     record_open_object(record, "contents");
-    figures_describe_total(record, total);
+
+    struct record_output members = figures_output(record);
+    describe_total(&members.output, total);
     if (reading->integers.commons == reading->elements) {
         uint64_t bits = passes_truncate(reading->integers.common, width);
-        figures_describe_uniform(record, total, bits * (UINT64_MAX / passes_truncate(-1, width)));
+        describe_uniform(&members.output, total, bits * (UINT64_MAX / passes_truncate(-1, width)));
     }
-    figures_describe(record, figures);
+    describe_figures(&members.output, figures, settings.tolerance);
     record_close_object(record);
 }
 
@@ -69,20 +71,23 @@ static void describe_contents(struct record *record, const struct analysed_array
 static double trim_untouched(struct grouping_request *request)
 {
     uintptr_t start = (uintptr_t)request->first, limit = start + request->count * request->stride;
-    struct residency *residency =
-        limit - start >= TRIMMED_BYTES ? heap_resize(HEAP_SAMPLING, NULL, sizeof *residency) : NULL;
-    if (!residency)
+    struct pages *pages =
+        limit - start >= TRIMMED_BYTES ? heap_resize(HEAP_SAMPLING, NULL, sizeof *pages) : NULL;
+    if (!pages)
         return 1;
+    struct source self;
+    self_open(&self);
+    pages_open(pages, &self);
     uintptr_t first = limit, last = start, own = 0;
-    bool known = residency_open(residency);
+    bool known = self.has_pagemap;
     for (uintptr_t at = start, end = limit; known && at < limit; at = end, end = limit)
-        if (residency_run(residency, at, &end) == PAGE_OWN) {
+        if (pages_run(pages, at, &end) == PAGE_OWN) {
             first = own ? first : at;
             last = end;
             own += end - at;
         }
-    residency_close(residency);
-    heap_free(HEAP_SAMPLING, residency);
+    self_close(&self);
+    heap_free(HEAP_SAMPLING, pages);
     if (!known)
         return 1;
     if (!own) {
@@ -140,7 +145,8 @@ void figures_describe_array(struct record *record, const struct analysed_array *
     struct dictionary *scratch = heap_resize(HEAP_SAMPLING, NULL, sizeof *scratch);
     if (!scratch)
         return;
-    struct guess_tools tools = figures_guess_tools(scratch);
+    struct guess_tools tools = figures_plan().tools;
+    tools.scratch = scratch;
     struct statistics statistics;
     char buffer[PIECE_BYTES];
     size_t width = request->type_size, sample_bytes = take_sample(request, buffer);

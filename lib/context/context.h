@@ -3,9 +3,8 @@
 #define REDSPY_CONTEXT_CONTEXT_H
 
 #include "base/compiler.h"
+#include "measure/block.h"
 #include "profile/record.h"
-
-typedef uint32_t context_id; /* 0: unknown */
 
 enum { CONTEXT_MAX_DEPTH = 256 };
 

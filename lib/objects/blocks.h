@@ -9,30 +9,7 @@
 #define REDSPY_OBJECTS_BLOCKS_H
 
 #include "context/context.h"
-
-enum { BLOCK_LARGE_BYTES = 4000 };
-
-typedef uint32_t block_id; /* 0: none */
-
-enum block_kind { BLOCK_HEAP, BLOCK_MAPPING };
-
-enum block_origin {
-    BLOCK_RECYCLED, /* malloc: it may hold an earlier block's bytes */
-    BLOCK_ZEROED,   /* calloc, mmap */
-    BLOCK_RESIZED,  /* realloc, mremap, what a partial munmap leaves */
-};
-
-struct block {
-    uint64_t serial; /* counts up from 1 over the process's life */
-    uintptr_t start;
-    uint64_t bytes;  /* as requested */
-    uint64_t weight; /* the bytes that it stands for: more than `bytes` if it was sampled */
-    context_id context;
-    uint8_t kind;      /* enum block_kind */
-    uint8_t origin;    /* enum block_origin */
-    bool shared;       /* a MAP_SHARED mapping */
-    uint64_t notes[3]; /* the scan's own; zero at first */
-};
+#include "measure/block.h"
 
 /* Stores a copy, giving it a serial if it has none. Returns 0 if memory ran out. */
 block_id blocks_add(const struct block *block);

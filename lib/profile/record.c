@@ -101,6 +101,12 @@ void record_discard(struct record *record)
     *record = (struct record){0};
 }
 
+void record_members(struct record *record, const char *text)
+{
+    append_text(record, text + (*text == ',' && !record->after_value));
+    record->after_value = true;
+}
+
 void record_null(struct record *record, const char *key)
 {
     put(record, key, "null");

@@ -29,6 +29,9 @@ bool record_commit(struct record *record);
 void record_end_line(struct record *record);
 void record_discard(struct record *record);
 
+/* Adds members that are JSON text already, each after its comma. */
+void record_members(struct record *record, const char *text);
+
 void record_null(struct record *record, const char *key);
 void record_bool(struct record *record, const char *key, bool value);
 void record_count(struct record *record, const char *key, uint64_t value); /* below 2^63 */

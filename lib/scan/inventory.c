@@ -9,49 +9,29 @@ enum { FEWEST_SAMPLES = 8, MOST_SAMPLES = 384, SHARES_OF_RSS = 1024 };
 
 struct collection {
     struct inventory *inventory;
-    struct residency *residency;
+    struct pages *pages;
     uint64_t least_bytes;
     bool failed;
 };
 
-struct page_counts {
-    uint64_t bytes[PAGE_SWAPPED + 1];
-};
-
-static struct page_counts count_pages(struct residency *residency, uintptr_t start, uint64_t bytes)
+bool inventory_is_inherited(struct pages *pages, const struct target *target)
 {
-    struct page_counts counts = {0};
-    for (uintptr_t at = start, end; at < start + bytes; at = end) {
-        end = start + bytes;
-        enum page_state state = residency_run(residency, at, &end);
-        counts.bytes[state] += end - at;
-    }
-    return counts;
-}
-
-bool inventory_is_inherited(struct residency *residency, const struct target *target)
-{
-    if (!residency->has_pagemap) /* as in any child that is forked after a change of user */
-        return blocks_predates_fork(target->serial);
-    struct page_counts counts = count_pages(residency, target->object.start, target->object.bytes);
+    if (!pages->source->has_pagemap) /* as in any child that is forked after a change of user */
+        return blocks_predates_fork(target->block.serial);
+    struct page_counts counts = pages_count(pages, target->block.start, target->block.bytes);
     return counts.bytes[PAGE_OWN] <= counts.bytes[PAGE_SHARED];
 }
 
-struct target inventory_target_of(block_id id, const struct block *block)
+struct object inventory_object_of(const struct target *target)
 {
-    struct target target = {.object = object_of_block(block),
-                            .serial = block->serial,
-                            .weight = inventory_block_weight(block),
-                            .id = id,
-                            .shared_mapping = block->shared};
-    memcpy(target.notes, block->notes, sizeof target.notes);
-    return target;
+    return target->block.kind == BLOCK_STATIC ? object_at(target->block.start)
+                                              : object_of_block(&target->block);
 }
 
 static void add(struct collection *collection, struct target target)
 {
     struct inventory *inventory = collection->inventory;
-    if (target.object.bytes < sizeof(uint64_t))
+    if (target.block.bytes < sizeof(uint64_t))
         return;
     struct target *targets = heap_reserve(HEAP_SAMPLING, inventory->targets, inventory->count,
                                           &inventory->capacity, sizeof target);
@@ -63,14 +43,14 @@ static void add(struct collection *collection, struct target target)
 }
 
 /* An untouched page of initialised data is not zero, and cannot be read without loading it. */
-static bool has_unloaded_data(struct residency *residency, const struct module *module,
+static bool has_unloaded_data(struct pages *pages, const struct module *module,
                               const struct static_variable *variable)
 {
     for (size_t i = 0; i < module->segment_count; i++) {
         const Elf64_Phdr *segment = &module->segments[i];
         uintptr_t start = module->bias + segment->p_vaddr;
         if (segment->p_type == PT_LOAD && variable->start - start < segment->p_filesz)
-            return count_pages(residency, variable->start, variable->bytes).bytes[PAGE_ABSENT] != 0;
+            return pages_count(pages, variable->start, variable->bytes).bytes[PAGE_ABSENT] != 0;
     }
     return false;
 }
@@ -106,16 +86,16 @@ static void add_statics(const struct module *module, void *argument)
     for (size_t i = 0; i < table.count; i++) {
         const struct static_variable *variable = &table.variables[i];
         if (variable->writable && variable->bytes >= collection->least_bytes &&
-            !has_unloaded_data(collection->residency, module, variable))
-            add(collection, (struct target){.object = object_of_static(module, variable),
-                                            .weight = variable->bytes});
+            !has_unloaded_data(collection->pages, module, variable))
+            add(collection, (struct target){.block = {.kind = BLOCK_STATIC,
+                                                      .start = variable->start,
+                                                      .bytes = variable->bytes}});
     }
 }
 
 static int compare_sizes(const void *left, const void *right)
 {
-    const struct object *a = &((const struct target *)left)->object;
-    const struct object *b = &((const struct target *)right)->object;
+    const struct block *a = left, *b = right;
     if (a->bytes != b->bytes)
         return a->bytes < b->bytes ? -1 : 1;
     return (a->start > b->start) - (a->start < b->start);
@@ -124,8 +104,8 @@ static int compare_sizes(const void *left, const void *right)
 static size_t count_within(const struct inventory *inventory, uint64_t allowance_bytes)
 {
     size_t count = 0;
-    while (count < inventory->count && inventory->targets[count].object.bytes <= allowance_bytes)
-        allowance_bytes -= inventory->targets[count++].object.bytes;
+    while (count < inventory->count && inventory->targets[count].block.bytes <= allowance_bytes)
+        allowance_bytes -= inventory->targets[count++].block.bytes;
     return count;
 }
 
@@ -140,11 +120,11 @@ static void drop_reservations(struct inventory *inventory, struct usage usage)
     inventory->count = count_within(inventory, allowance_bytes);
 }
 
-static void drop_inherited(struct inventory *inventory, struct residency *residency)
+static void drop_inherited(struct inventory *inventory, struct pages *pages)
 {
     size_t kept = 0;
     for (size_t i = 0; i < inventory->count; i++)
-        if (!inventory_is_inherited(residency, &inventory->targets[i]))
+        if (!inventory_is_inherited(pages, &inventory->targets[i]))
             inventory->targets[kept++] = inventory->targets[i];
     inventory->count = kept;
 }
@@ -152,9 +132,9 @@ static void drop_inherited(struct inventory *inventory, struct residency *reside
 /* A site's sampled blocks are judged apart from its large ones. */
 static uint64_t site_key(const struct target *target)
 {
-    if (target->object.kind == OBJECT_STATIC)
-        return target->object.start | (uint64_t)1 << 63;
-    return (uint64_t)target->object.context << 1 | inventory_is_sampled(target);
+    if (target->block.kind == BLOCK_STATIC)
+        return target->block.start | (uint64_t)1 << 63;
+    return (uint64_t)target->block.context << 1 | block_is_small(&target->block);
 }
 
 static int compare_targets(const void *left, const void *right)
@@ -162,7 +142,7 @@ static int compare_targets(const void *left, const void *right)
     const struct target *a = *(struct target *const *)left, *b = *(struct target *const *)right;
     if (site_key(a) != site_key(b))
         return site_key(a) < site_key(b) ? -1 : 1;
-    return (a->object.start > b->object.start) - (a->object.start < b->object.start);
+    return (a->block.start > b->block.start) - (a->block.start < b->block.start);
 }
 
 /* By way of pointers, since qsort moves large elements a byte at a time. */
@@ -194,7 +174,7 @@ static void thin_out(struct inventory_site *site)
         return;
     for (size_t i = 0; i < site->count; i++)
         if (i % step)
-            site->targets[i / step].weight += site->targets[i].weight;
+            site->targets[i / step].block.weight += site->targets[i].block.weight;
         else
             site->targets[i / step] = site->targets[i];
     site->count = (site->count + step - 1) / step;
@@ -218,10 +198,10 @@ static void keep_if_heavy(struct inventory *inventory, const struct inventory_si
 
 static void weigh_site(struct collection *collection, struct inventory_site site)
 {
-    bool sampled = inventory_is_sampled(site.targets);
+    bool sampled = block_is_small(&site.targets->block);
     uint64_t bytes = 0;
     for (size_t i = 0; i < site.count; i++)
-        bytes += site.targets[i].weight;
+        bytes += block_weight(&site.targets[i].block);
     if (bytes < collection->least_bytes || (sampled && site.count < FEWEST_SAMPLES))
         return;
     if (sampled) {
@@ -229,35 +209,34 @@ static void weigh_site(struct collection *collection, struct inventory_site site
         site.resident_bytes = bytes;
     }
     for (size_t i = 0; i < site.count && !sampled; i++) {
-        const struct object *object = &site.targets[i].object;
-        struct page_counts counts =
-            count_pages(collection->residency, object->start, object->bytes);
+        const struct block *object = &site.targets[i].block;
+        struct page_counts counts = pages_count(collection->pages, object->start, object->bytes);
         site.resident_bytes += counts.bytes[PAGE_OWN] + counts.bytes[PAGE_SHARED];
         site.absent_bytes += counts.bytes[PAGE_ABSENT];
     }
     keep_if_heavy(collection->inventory, &site);
 }
 
-bool inventory_take(struct inventory *inventory, struct residency *residency, struct usage usage,
+bool inventory_take(struct inventory *inventory, struct pages *pages, struct usage usage,
                     bool forked)
 {
     uint64_t share = usage.rss_bytes / SHARES_OF_RSS;
     struct collection collection = {.inventory = inventory,
-                                    .residency = residency,
+                                    .pages = pages,
                                     .least_bytes =
                                         share > BLOCK_LARGE_BYTES ? share : BLOCK_LARGE_BYTES};
     *inventory = (struct inventory){0};
     struct block block;
     for (block_id id = 1, limit = blocks_limit(); id < limit && !collection.failed; id++)
         if (blocks_read(id, &block)) {
-            struct target target = inventory_target_of(id, &block);
-            inventory->live_bytes += target.weight;
+            struct target target = {.block = block, .id = id};
+            inventory->live_bytes += block_weight(&block);
             add(&collection, target);
         }
     modules_each(add_statics, &collection);
     drop_reservations(inventory, usage);
     if (forked)
-        drop_inherited(inventory, residency);
+        drop_inherited(inventory, pages);
     if (collection.failed || !inventory->count)
         return !collection.failed;
 

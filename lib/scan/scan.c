@@ -19,8 +19,11 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/proc.h"
+#include "objects/blocks.h"
+
+#include "scan/inventory.h"
+#include "scan/marking.h"
 #include "scan/snapshot.h"
-#include "scan/survey.h"
 #include "scan/ticker.h"
 #include "state/session.h"
 #include "state/settings.h"
@@ -218,7 +221,7 @@ static void look_at_free(block_id id, const struct block *block, uint64_t now_ns
     struct look look = {UNCOUNTED, .id = id, .block = block};
     if (block->bytes < LEAST_LOOK_BYTES || block->bytes < pace.rss_bytes / 256)
         return;
-    if (!block->notes[SURVEY_UNIFORM_NOTE]) {
+    if (!block->notes[BLOCK_LOOK_NOTE]) {
         look.funding = (int64_t)block->bytes <= pace.allowance_bytes ? FROM_ALLOWANCE : FROM_BUDGET;
         if ((now_ns < pace.calm_until_ns && pace.new_bytes < LEAST_LOOK_BYTES) ||
             (look.funding == FROM_BUDGET && !budget_covers(block->bytes, now_ns)) ||
@@ -230,7 +233,7 @@ static void look_at_free(block_id id, const struct block *block, uint64_t now_ns
 
 void scan_after_allocation(block_id id, const struct block *block)
 {
-    int64_t weight = (int64_t)inventory_block_weight(block);
+    int64_t weight = (int64_t)block_weight(block);
     int64_t live = atomic_fetch_add_explicit(&live_bytes, weight, memory_order_relaxed) + weight;
     if (live > high_bytes)
         atomic_store_explicit(&high_bytes, live, memory_order_relaxed);
@@ -244,15 +247,14 @@ void scan_after_allocation(block_id id, const struct block *block)
     if (block->origin == BLOCK_RESIZED)
         kept_bytes = resized_bytes > BLOCK_LARGE_BYTES ? resized_bytes : BLOCK_LARGE_BYTES;
     resized_bytes = 0;
-    stale_mark(id, block, kept_bytes, now_ns);
+    marking_mark(id, block, kept_bytes, now_ns);
     if (is_looking())
         look_if_due(now_ns, 0);
 }
 
 void scan_before_release(block_id id, const struct block *block, bool resizing)
 {
-    int64_t weight = (int64_t)inventory_block_weight(block), high = high_bytes,
-            rest = live_bytes - weight;
+    int64_t weight = (int64_t)block_weight(block), high = high_bytes, rest = live_bytes - weight;
     resized_bytes = resizing ? block->bytes : 0;
     if (!resizing && is_looking()) {
         /* Or another thread's snapshot of the peak would miss this block. */

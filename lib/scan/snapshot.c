@@ -3,14 +3,17 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "analysis/figures.h"
 #include "base/heap.h"
+#include "base/self.h"
 #include "base/system.h"
 #include "base/usage.h"
+#include "measure/copies.h"
 #include "profile/profile.h"
-#include "scan/copies.h"
-#include "scan/group_record.h"
+#include "scan/inventory.h"
 #include "state/health.h"
 #include "state/ledger.h"
+#include "state/settings.h"
 
 enum {
     MOST_GROUPS = 2 * INVENTORY_MAX_SITES,
@@ -19,7 +22,8 @@ enum {
 };
 
 struct workspace {
-    struct survey survey;
+    struct measure measure;
+    struct source self;
     struct inventory inventory;
     size_t group_count;
     struct group groups[MOST_GROUPS];
@@ -29,22 +33,43 @@ struct workspace {
 static struct workspace *workspace;
 static uint32_t residency_noticed_in, refusal_noticed_in; /* editions of the profile */
 
+static bool is_live(struct source *source, block_id id, const struct block *listed)
+{
+    (void)source;
+    struct block block;
+    return blocks_read(id, &block) && block.serial == listed->serial;
+}
+
+static void describe_contents(struct record *record, const struct group *group)
+{
+    struct object object = inventory_object_of(group->largest);
+    struct record_output members = figures_output(record);
+    object_describe(record, &object);
+    describe_group(&members.output, group, &workspace->measure.plan);
+    for (const struct target *target = group->targets; target < group->targets + group->count;
+         target++)
+        if (target->id)
+            blocks_set_note(target->id, target->block.serial, BLOCK_LOOK_NOTE,
+                            target->block.notes[BLOCK_LOOK_NOTE]);
+}
+
 static bool open_workspace(enum lineage lineage, uint64_t last_serial)
 {
     if (!workspace && (workspace = system_map(sizeof *workspace)))
-        heap_charge(HEAP_SAMPLING, sizeof workspace->survey);
+        heap_charge(HEAP_SAMPLING, sizeof workspace->measure);
     if (!workspace) {
         health_report_loss("out of memory for the scan");
         return false;
     }
-    struct survey *survey = &workspace->survey;
-    survey->tools = figures_guess_tools(&survey->dictionary);
-    survey->forked = lineage == LINEAGE_CHILD;
-    survey->last_serial = last_serial;
-    survey->error = 0;
+    struct source *self = &workspace->self;
+    struct plan plan = figures_plan();
+    plan.last_serial = last_serial;
     workspace->group_count = 0;
-    bool has_pagemap = residency_open(&survey->residency);
-    survey->shares_pages = lineage != LINEAGE_ALONE || !has_pagemap;
+    self_open(self);
+    self->is_live = is_live;
+    self->forked = lineage == LINEAGE_CHILD;
+    self->shares_pages = lineage != LINEAGE_ALONE || !self->has_pagemap;
+    measure_begin(&workspace->measure, self, &plan);
     return true;
 }
 
@@ -57,15 +82,15 @@ static bool is_first_notice(uint32_t *noticed_in)
 
 static void close_workspace(void)
 {
-    struct survey *survey = &workspace->survey;
-    if (!survey->residency.has_pagemap && is_first_notice(&residency_noticed_in))
+    struct measure *measure = &workspace->measure;
+    if (!workspace->self.has_pagemap && is_first_notice(&residency_noticed_in))
         profile_notice(NOTICE_GENERAL,
                        "the scan cannot read /proc/self/pagemap, so it leaves out zeroed pages "
                        "and what a forked child inherited");
-    if (survey->error && is_first_notice(&refusal_noticed_in))
+    if (measure->error && is_first_notice(&refusal_noticed_in))
         profile_notice(NOTICE_GENERAL, "the scan cannot read memory: process_vm_writev: %s",
-                       system_error_text(-survey->error));
-    residency_close(&survey->residency);
+                       system_error_text(-measure->error));
+    self_close(&workspace->self);
 }
 
 static int compare_likeness(const void *left, const void *right)
@@ -73,16 +98,16 @@ static int compare_likeness(const void *left, const void *right)
     const struct target *a = left, *b = right;
     if (a->likeness != b->likeness)
         return a->likeness - b->likeness;
-    return (a->object.start > b->object.start) - (a->object.start < b->object.start);
+    return (a->block.start > b->block.start) - (a->block.start < b->block.start);
 }
 
 /* An interpreter's or a library's site holds arrays of many sorts, which must not be mixed. */
-static void survey_site(const struct inventory_site *site)
+static void measure_site(const struct inventory_site *site)
 {
     struct target *targets = site->targets;
     bool alike = true;
     for (size_t i = 0; i < site->count && site->count > 1; i++) {
-        targets[i].likeness = survey_likeness(&workspace->survey, &targets[i]);
+        targets[i].likeness = measure_likeness(&workspace->measure, &targets[i]);
         alike &= targets[i].likeness == targets[0].likeness;
     }
     if (!alike)
@@ -94,8 +119,8 @@ static void survey_site(const struct inventory_site *site)
             return;
         for (size_t i = first; i < end; i++)
             targets[i].group = (uint16_t)workspace->group_count;
-        survey_group(&workspace->survey, &workspace->groups[workspace->group_count++],
-                     targets + first, end - first);
+        measure_group(&workspace->measure, &workspace->groups[workspace->group_count++],
+                      targets + first, end - first);
     }
 }
 
@@ -103,18 +128,10 @@ static bool is_worth_a_profile(uint64_t rss_bytes)
 {
     bool worth = profile_exists();
     for (size_t i = 0; i < workspace->group_count && !worth; i++) {
-        uint64_t weight = group_record_weight(&workspace->groups[i]);
+        uint64_t weight = describe_weight(&workspace->groups[i], settings.rank >= 0 ? 0 : 4 << 20);
         worth = weight >= SNAPSHOT_WEIGHTY_BYTES && weight >= rss_bytes / 32;
     }
     return worth;
-}
-
-static bool holds_serial(const struct group *group, uint64_t serial)
-{
-    for (size_t i = 0; i < group->count && serial; i++)
-        if (group->targets[i].serial == serial)
-            return true;
-    return false;
 }
 
 static void write_snapshot(const struct snapshot_request *request, uint64_t time_ns,
@@ -137,7 +154,7 @@ static void write_snapshot(const struct snapshot_request *request, uint64_t time
             continue;
         record_begin_next(&record, "contents");
         record_count(&record, "item", i);
-        group_record_describe(&record, group, holds_serial(group, request->last_serial));
+        describe_contents(&record, group);
     }
     record_commit(&record);
     ledger_switch(previous);
@@ -152,18 +169,18 @@ struct snapshot_outcome snapshot_take(const struct snapshot_request *request)
         return outcome;
     struct inventory *inventory = &workspace->inventory;
     bool whole =
-        inventory_take(inventory, &workspace->survey.residency, usage, workspace->survey.forked);
+        inventory_take(inventory, &workspace->measure.pages, usage, workspace->self.forked);
     outcome.live_bytes = inventory->live_bytes;
     for (size_t i = 0; i < inventory->site_count; i++)
-        survey_site(&inventory->sites[i]);
+        measure_site(&inventory->sites[i]);
     for (size_t i = 0; i < workspace->group_count; i++) {
         const struct group *group = &workspace->groups[i];
         outcome.read_bytes += group->total.resident_bytes;
         outcome.effort_bytes +=
             GROUP_EFFORT_BYTES + group->count * TARGET_EFFORT_BYTES +
-            (inventory_is_sampled(group->largest) ? 0 : group->total.resident_bytes);
+            (block_is_small(&group->largest->block) ? 0 : group->total.resident_bytes);
     }
-    if (whole && copies_find(workspace->groups, workspace->group_count)) {
+    if (whole && copies_find(&workspace->self, workspace->groups, workspace->group_count)) {
         outcome.error = 0;
         if (request->demanded || is_worth_a_profile(outcome.rss_bytes))
             write_snapshot(request, time_ns, &outcome);
@@ -179,17 +196,18 @@ uint64_t snapshot_last_look(block_id id, const struct block *block, enum lineage
 {
     if (!open_workspace(lineage, block->serial))
         return 0;
-    struct target target = inventory_target_of(id, block);
+    struct target target = {.block = *block, .id = id};
     struct group *group = workspace->groups;
     group->total.resident_bytes = 0;
-    if (lineage != LINEAGE_CHILD || !inventory_is_inherited(&workspace->survey.residency, &target))
-        survey_group(&workspace->survey, &workspace->groups[workspace->group_count++], &target, 1);
+    if (lineage != LINEAGE_CHILD || !inventory_is_inherited(&workspace->measure.pages, &target))
+        measure_group(&workspace->measure, &workspace->groups[workspace->group_count++], &target,
+                      1);
     uint64_t resident = group->total.resident_bytes;
     if (workspace->group_count && is_worth_a_profile(0)) {
         struct record record;
         record_begin(&record, "contents");
         record_milliseconds(&record, "time_ms", ledger_elapsed_ns());
-        group_record_describe(&record, group, true);
+        describe_contents(&record, group);
         record_commit(&record);
     }
     close_workspace();

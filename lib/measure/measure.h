@@ -1,14 +1,12 @@
-/* Reads a group of like blocks and gathers their figures. In a session. */
-#ifndef REDSPY_SCAN_SURVEY_H
-#define REDSPY_SCAN_SURVEY_H
+/* Reads a group of like blocks from a source, and gathers their figures. */
+#ifndef REDSPY_MEASURE_MEASURE_H
+#define REDSPY_MEASURE_MEASURE_H
 
-#include "analysis/figures.h"
-#include "scan/reader.h"
+#include "measure/reader.h"
+#include "measure/target.h"
+#include "values/statistics.h"
 
-enum {
-    SURVEY_MAP_CELLS = 64,
-    SURVEY_UNIFORM_NOTE = STALE_NOTES, /* set on a block that was zero or constant when last seen */
-};
+enum { MEASURE_MAP_CELLS = 64 };
 
 /* The blocks of one site that look alike. Totals of sampled blocks are scaled up. */
 struct group {
@@ -21,35 +19,40 @@ struct group {
     uint64_t untouched_bytes, unreadable_bytes;
     uint64_t zero_page_bytes; /* in blocks that also hold something else */
     struct figures figures;
-    bool promising; /* a pattern may hold */
+    bool has_open_reading;
     /* For parts of the largest block: the bytes compared, and those that repeat earlier ones. */
-    uint64_t compared[SURVEY_MAP_CELLS], repeated[SURVEY_MAP_CELLS];
+    uint64_t compared[MEASURE_MAP_CELLS], repeated[MEASURE_MAP_CELLS];
+};
+
+/* How blocks are to be read. */
+struct plan {
+    struct guess_tools tools; /* without its scratch */
+    double tolerance;
+    uint64_t last_serial; /* of a block that is about to be freed, or 0 */
 };
 
 /* The working memory, of which most is touched only when needed. */
-struct survey {
+struct measure {
     _Alignas(64) char piece[READER_PIECE_BYTES];
     char sample[GUESS_MAX_SAMPLE];
-    bool forked, shares_pages; /* as in struct reader */
-    int error;                 /* as in struct reader */
-    uint64_t last_serial;      /* of a block that is about to be freed, or 0 */
-    struct guess_tools tools;
+    struct plan plan;
+    int error; /* as in struct reader */
     struct statistics statistics;
     struct read_ahead ahead;
-    struct residency residency;
+    struct pages pages;
     struct dictionary dictionary;
 };
 
+void measure_begin(struct measure *measure, struct source *source, const struct plan *plan);
+
 /* Equal for blocks that seem to hold the same sort of values; 0 for those too small to tell. */
-uint8_t survey_likeness(struct survey *survey, struct target *target);
+uint8_t measure_likeness(struct measure *measure, const struct target *target);
 
 /*
  * Fills in all but `copies` and `original`, and the targets' hashes. A block of zeros that is being
  * freed may have been wiped, so it is left out unless it is alone.
  */
-void survey_group(struct survey *survey, struct group *group, struct target *targets, size_t count);
-
-/* Adds a target, or as many blocks as it stands for. */
-void survey_add_to_total(struct block_total *total, const struct target *target);
+void measure_group(struct measure *measure, struct group *group, struct target *targets,
+                   size_t count);
 
 #endif

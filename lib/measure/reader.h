@@ -1,11 +1,11 @@
 /*
- * Copies out what a target holds of the program's data, piece by piece. It passes over what is
- * untouched, stale, swapped out or unreadable, and is safe whatever other threads do. In a session.
+ * Copies out what a block holds of the program's data, piece by piece. It passes over what is
+ * untouched, stale, swapped out or unreadable, and is safe whatever other threads do.
  */
-#ifndef REDSPY_SCAN_READER_H
-#define REDSPY_SCAN_READER_H
+#ifndef REDSPY_MEASURE_READER_H
+#define REDSPY_MEASURE_READER_H
 
-#include "scan/inventory.h"
+#include "measure/pages.h"
 
 enum { READER_PIECE_BYTES = 64 << 10 };
 
@@ -18,12 +18,9 @@ struct read_ahead {
 
 struct reader {
     struct read_ahead *ahead; /* or NULL */
-    struct residency *residency;
-    const struct object *object;
+    struct pages *pages;
+    const struct block *block;
     unsigned stale_cells;
-    bool forked;
-    bool shared_mapping;  /* its absent pages may have been filled by another process */
-    bool shares_pages;    /* a shared page of zeros may be real RAM, and not the kernel's */
     uint64_t offset, end; /* what is left; the offset is a multiple of 8 */
 
     /* What it has met so far. A forked child's inherited pages are read, but are none of these. */
@@ -46,7 +43,7 @@ struct piece {
  */
 bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct piece *piece);
 
-/* A copy of the whole object if the read-ahead can hold it, or NULL. Valid until the next read. */
+/* A copy of the whole block if the read-ahead can hold it, or NULL. Valid until the next read. */
 const char *reader_peek(struct reader *reader);
 
 #endif

@@ -1,17 +1,15 @@
-#include "scan/copies.h"
+#include "measure/copies.h"
 
 #include <stdlib.h>
-
-#include "base/heap.h"
 
 /* Samples say something only about their own site. */
 static int compare_contents(const struct target *a, const struct target *b)
 {
     if (a->hash != b->hash)
         return a->hash < b->hash ? -1 : 1;
-    if (a->object.bytes != b->object.bytes)
-        return a->object.bytes < b->object.bytes ? -1 : 1;
-    return inventory_is_sampled(a) ? a->group - b->group : 0;
+    if (a->block.bytes != b->block.bytes)
+        return a->block.bytes < b->block.bytes ? -1 : 1;
+    return block_is_small(&a->block) ? a->group - b->group : 0;
 }
 
 static int compare_age(const void *left, const void *right)
@@ -19,17 +17,17 @@ static int compare_age(const void *left, const void *right)
     const struct target *a = *(const struct target *const *)left;
     const struct target *b = *(const struct target *const *)right;
     int order = compare_contents(a, b);
-    if (order || a->serial != b->serial)
-        return order ? order : a->serial < b->serial ? -1 : 1;
-    return (a->object.start > b->object.start) - (a->object.start < b->object.start);
+    if (order || a->block.serial != b->block.serial)
+        return order ? order : a->block.serial < b->block.serial ? -1 : 1;
+    return (a->block.start > b->block.start) - (a->block.start < b->block.start);
 }
 
-bool copies_find(struct group *groups, size_t group_count)
+bool copies_find(struct source *source, struct group *groups, size_t group_count)
 {
     size_t most = 1;
     for (size_t i = 0; i < group_count; i++)
         most += groups[i].count;
-    const struct target **hashed = heap_allocate(HEAP_SAMPLING, most * sizeof(void *));
+    const struct target **hashed = source->resize(NULL, most * sizeof(void *));
     if (!hashed)
         return false;
     size_t count = 0;
@@ -44,9 +42,9 @@ bool copies_find(struct group *groups, size_t group_count)
             continue;
         }
         struct group *group = &groups[hashed[i]->group];
-        survey_add_to_total(&group->copies, hashed[i]);
+        target_add_to_total(&group->copies, hashed[i]);
         group->original = hashed[original]->group;
     }
-    heap_free(HEAP_SAMPLING, hashed);
+    source->resize(hashed, 0);
     return true;
 }

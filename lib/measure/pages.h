@@ -1,0 +1,34 @@
+/* Which pages of a source are in RAM. Answers are remembered until it is opened again. */
+#ifndef REDSPY_MEASURE_PAGES_H
+#define REDSPY_MEASURE_PAGES_H
+
+#include "measure/source.h"
+
+enum { PAGES_WINDOWS = 256 };
+
+struct pages {
+    struct source *source;
+    uintptr_t window_numbers[PAGES_WINDOWS]; /* plus 1 */
+    uint8_t states[PAGES_WINDOWS][SOURCE_WINDOW_PAGES];
+};
+
+void pages_open(struct pages *pages, struct source *source);
+
+/* The state at `address`. Lowers *end to where it changes. */
+enum page_state pages_run(struct pages *pages, uintptr_t address, uintptr_t *end);
+
+struct page_counts {
+    uint64_t bytes[PAGE_UNKNOWN + 1];
+};
+
+struct page_counts pages_count(struct pages *pages, uintptr_t start, uint64_t bytes);
+
+static inline bool page_is_present(enum page_state state)
+{
+    return state == PAGE_OWN || state == PAGE_SHARED;
+}
+
+/* For sources: the state of a page by its entry in /proc/PID/pagemap. */
+enum page_state page_state_of_entry(uint64_t entry);
+
+#endif

@@ -1,0 +1,47 @@
+/*
+ * Where memory comes from: this process, another one, or a test's buffers. All that the rest of
+ * this folder knows of the world, it asks here.
+ */
+#ifndef REDSPY_MEASURE_SOURCE_H
+#define REDSPY_MEASURE_SOURCE_H
+
+#include <stddef.h>
+#include <sys/uio.h>
+
+#include "measure/block.h"
+
+enum page_state {
+    PAGE_ABSENT,
+    PAGE_OWN,
+    PAGE_SHARED,  /* with another process, or the kernel's page of zeros */
+    PAGE_UNKNOWN, /* swapped out, or not to be touched */
+};
+
+enum { SOURCE_WINDOW_PAGES = 512 };
+
+struct source {
+    /*
+     * Copies parts one after another, `bytes` in all. Returns the bytes copied, which stop short at
+     * the first unreadable page, or a negative errno value if no read is allowed.
+     */
+    long (*read)(struct source *source, void *into, size_t bytes, const struct iovec *parts,
+                 size_t count);
+    /* Gives each page of a window its enum page_state, without touching it. */
+    void (*read_states)(struct source *source, uintptr_t first_page,
+                        uint8_t states[SOURCE_WINDOW_PAGES]);
+    /* Whether a block that was listed under this id has not been freed since. */
+    bool (*is_live)(struct source *source, block_id id, const struct block *block);
+    /* As realloc, for working memory. No bytes frees it. */
+    void *(*resize)(void *memory, size_t bytes);
+
+    bool has_pagemap;  /* without it, every page in RAM is PAGE_SHARED */
+    bool forked;       /* pages that it shares are its parent's to report */
+    bool shares_pages; /* a shared page of zeros may be real RAM, and not the kernel's */
+};
+
+static inline long source_copy(struct source *source, void *into, uintptr_t address, size_t bytes)
+{
+    return source->read(source, into, bytes, &(struct iovec){(void *)address, bytes}, 1);
+}
+
+#endif
