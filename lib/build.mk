@@ -25,12 +25,13 @@ $(BUILD)/obj/lib/analysis/machine_image.o: LIB_FLAGS += -O2 -fno-lto -mgeneral-r
 JEMALLOC_KEPT := mallocx rallocx sallocx dallocx
 JEMALLOC_RENAMED := malloc_conf secure_getenv mmap munmap pthread_key_create pthread_setspecific \
 	pthread_atfork readlink syscall sbrk _Unwind_Backtrace _Unwind_GetIP exp log round
+JEMALLOC ?= $(shell $(CC) -print-file-name=libjemalloc_pic.a)
 PRIVATE_OBJECTS := $(BUILD)/obj/jemalloc.o
 
 $(PRIVATE_OBJECTS): lib/build.mk
 	@mkdir -p $(@D)
-	$(call SAY,LD) $(LD) -r -S -o $@.all $(JEMALLOC_KEPT:%=-u %) \
-		$$($(CC) -print-file-name=libjemalloc_pic.a)
+	@[ -f "$(JEMALLOC)" ] || { echo "$(JEMALLOC) is missing: see Systems in README.md" >&2; exit 1; }
+	$(call SAY,LD) $(LD) -r -S -o $@.all $(JEMALLOC_KEPT:%=-u %) "$(JEMALLOC)"
 	@$(OBJCOPY) -R .init_array -R .rela.init_array \
 		$(foreach name,$(JEMALLOC_KEPT) $(JEMALLOC_RENAMED),--redefine-sym $(name)=private_$(name)) \
 		$(foreach name,$(JEMALLOC_KEPT) malloc_conf,-G private_$(name)) $@.all $@

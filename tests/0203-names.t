@@ -12,7 +12,8 @@ sub stacks_of {
 my $folder;
 for my $runtime ([qw(clang libomp)], [qw(gcc libgomp)]) {
     my ($compiler, $library) = @$runtime;
-    my $program = compile({ cc => $compiler }, 'programs/symbols/stacks.c', '-fopenmp', @LINK);
+    my $program = compile({ cc => $compiler }, 'programs/symbols/stacks.c', '-fopenmp',
+        '-fno-optimize-sibling-calls', @LINK);
     $folder = profile('--no-scan', $program)->{folder};
     my %stacks = stacks_of($folder);
     is_deeply $stacks{main}, [ qw(analyse main), '<program root>' ], "$compiler: the main thread";

@@ -31,8 +31,8 @@ my $report = report('fork');
 ok((grep { $_->{name} eq 'block' && $_->{object}{context} } @{ $report->{arrays} }), 'keeps the context');
 ok($report->{processes}[0]{complete}, 'and loses nothing');
 
-like(preloaded('sh', '-c', 'unset REDSPY_RUN; xz -c /dev/null 2>&1 >/dev/null | cat')->{out},
-    qr/^redspy: xz .*peak RSS/m, 'a program that closes a piped stderr before it exits has a summary');
+like(preloaded('sh', '-c', 'unset REDSPY_RUN; sort /dev/null 2>&1 >/dev/null | cat')->{out},
+    qr/^redspy: sort .*peak RSS/m, 'a program that closes a piped stderr before it exits has a summary');
 
 is(ending('shared')->{exit}, 0, 'a snapshot leaves copy-on-write pages shared');
 cmp_ok((grep { $_->{label} eq 'shared' } records('shared', 'snapshot'))[0]{inspected_bytes}, '>=', 32 << 20, 'though it reads them');

@@ -3,7 +3,7 @@
 .PHONY: test test-hosts sanitized units bench lint lint-format lint-perl lint-man \
 	lint-types format
 
-PACKAGES_test := g++ gfortran clang lld libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
+PACKAGES_test := g++ gfortran clang lld binutils-gold libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
 	libtcmalloc-minimal4 pkg-config perl mandoc man-db dwz python3 python3-numpy xz-utils bzip2 sqlite3 \
 	git gdb strace procps time valgrind openmpi-bin libopenmpi-dev mpich libdevel-nytprof-perl
 PACKAGES_test-hosts := $(PACKAGES_test) redis-server redis-tools nodejs default-jdk-headless \
@@ -67,7 +67,7 @@ TESTS ?= $(wildcard tests/*.t) $(UNITS) $(ASAN_UNITS) $(TSAN_UNITS)
 prove = @MAKEFLAGS= MAKELEVEL= prove -j$(JOBS) -Itests/lib $1 2>$(BUILD)/$@.log; \
 	status=$$?; cat $(BUILD)/$@.log >&2; exit $$status
 
-test: all units sanitized $(FAULTY_LIBRARY)
+test: all sanitized-tool $(FAULTY_LIBRARY) $(if $(findstring /unit/,$(TESTS)),units sanitized)
 	$(call prove,$(TESTS))
 
 test-hosts: all sanitized-tool

@@ -13,12 +13,17 @@ our @EXPORT = qw(compile_mpi mpirun snapshot contents scanned_profile folder_of)
 sub compile_mpi { return compile({ cc => 'mpicc.openmpi' }, @_) }
 
 # mpirun([OPTIONS,] ARGUMENTS...): four ranks, as any user and on any number of cores. They talk
-# through shared memory and loopback, and no remote launcher or network component is loaded.
+# through shared memory and loopback, and no remote launcher or network component is used.
 # The option `under` is a command to put before mpirun.
 sub mpirun {
     my $options = ref $_[0] ? shift : {};
-    my %components = (plm => 'isolated', pml => 'ob1', btl => 'self,vader', osc => 'sm',
-        oob_tcp_if_include => 'lo', mpi_yield_when_idle => 1, orte_tmpdir_base => $SCRATCH);
+    # Version 5 cannot do without a launcher, so it gets one that runs `false`. It refuses to be
+    # held to loopback for messages between hosts, of which one host has none.
+    my @launcher = must(qw(mpirun.openmpi --version))->{out} =~ /\) [1-4]\./
+        ? (plm => 'isolated', oob_tcp_if_include => 'lo', orte_tmpdir_base => $SCRATCH)
+        : (plm => 'ssh', plm_ssh_agent => 'false', prte_tmpdir_base => $SCRATCH);
+    my %components = (@launcher, pml => 'ob1', btl => 'self,vader', osc => 'sm',
+        mpi_yield_when_idle => 1);
     return run($options, @{ $options->{under} // [] },
         qw(mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none),
         qw(--host localhost:4), (map { ('--mca', $_, $components{$_}) } sort keys %components),

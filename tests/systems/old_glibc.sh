@@ -14,15 +14,21 @@ sed 's|/etc/ld.so.cache|/etc/ld.so.older|' "$sysroot/lib64/ld-linux-x86-64.so.2"
     install /dev/stdin "$ours/ld-linux-x86-64.so.2"
 printf '%s\n' "$sysroot/lib64" "$toolchain/lib" $system >"$ours/ld.so.conf"
 
+# Left to Debian's gcc: a static PIE, which cannot have the RPATH that the toolchain adds; MPI, whose
+# libraries need 2.36; and cc1 as a workload, which the toolchain's cannot be on its own.
 for compiler in gcc g++; do
     install /dev/stdin "$ours/$compiler" <<END
 #!/bin/sh
+case " \$* " in *" -static-pie "* | *" -lmpi"* | *" -print-prog-name=cc1 "*)
+  exec /usr/bin/$compiler "\$@" ;; esac
 exec $toolchain/bin/x86_64-conda-linux-gnu-$compiler -specs=$ours/specs -B$sysroot/usr/lib64 \
     -L$sysroot/lib64 -L$toolchain/lib -B$system -idirafter /usr/include \
     -idirafter /usr/include/x86_64-linux-gnu -fPIE "\$@"
 END
 done
 ln -sf gcc "$ours/cc"
+printf '#!/bin/sh\nexec /usr/bin/gdb -iex "add-auto-load-safe-path %s" "$@"\n' "$sysroot" |
+    install /dev/stdin "$ours/gdb"
 cat >"$ours/specs" <<END
 *link:
 + %{!shared:%{!static:%{!static-pie:%{!r:-dynamic-linker $ours/ld-linux-x86-64.so.2}}}} \

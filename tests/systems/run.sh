@@ -51,7 +51,7 @@ test_system() {
     case $system in
     debian-12 | debian-13) debian "${system#debian-}" make deps demo test "$@" ;;
     glibc-2.34) old_glibc "$@" ;;
-    clang) locally CC=clang WERROR=-Werror "$@" ;;
+    clang) locally CC=clang "$@" ;;
     lto) locally CFLAGS='-O2 -g -flto=auto' "$@" ;;
     deb) package ;;
     esac

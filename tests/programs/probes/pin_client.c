@@ -31,7 +31,8 @@ int main(void)
         field[i] = 100 + i * 0.001;
     Analyze_this_array("grid", grid, 4, 4, false); /* the line of grid */
     Analyze_this_array("field", field, 8, 8, true);
-    for (int i = 0; i < 12000; i++)
+    /* volatile, or unrolling would make several call sites of it. */
+    for (volatile int i = 0; i < 12000; i = i + 1)
         Analyze_regs(); /* the line of the registers */
     printf("%d %.3f\n", grid[3], field[99]);
     free(field);

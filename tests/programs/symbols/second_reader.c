@@ -11,6 +11,13 @@
 
 #define FOUND(call) ((call) == DW_DLV_OK)
 
+/* Newer versions take no access mode. */
+#ifdef DW_DLC_READ
+#define FOR_READING(file) file, DW_DLC_READ
+#else
+#define FOR_READING(file) file
+#endif
+
 static Dwarf_Debug debug;
 static Dwarf_Error error;
 
@@ -146,7 +153,7 @@ static void visit(Dwarf_Die entry, struct query *query)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4 || !FOUND(dwarf_init_b(open(argv[1], O_RDONLY), DW_DLC_READ, DW_GROUPNUMBER_ANY,
+    if (argc != 4 || !FOUND(dwarf_init_b(FOR_READING(open(argv[1], O_RDONLY)), DW_GROUPNUMBER_ANY,
                                          NULL, NULL, &debug, &error)))
         return 2;
     struct query query = {strcmp(argv[2], "data") ? NULL : argv[3], strtoull(argv[3], NULL, 0), 0};
