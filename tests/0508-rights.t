@@ -36,7 +36,7 @@ sub is_named {
     subtest $steps => sub {
         is "$run->{exit} $run->{out}", "0 done\n", 'the program works' or diag $run->{err};
         like $run->{err}, qr/^note: $message/m, 'the summary names the process';
-        my $check = check(qw(1G --allow-partial), $run->{folder});
+        my $check = check('1G', $run->{folder});
         like "$check->{exit} $check->{err}", qr/^2 .*$message/s, 'and so does check, which fails';
     };
 }

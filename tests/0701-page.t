@@ -197,7 +197,7 @@ is_quiet('real');
 
 open_page(bare => spew('bare.jsonl', header()));
 shows 'h1', ['Memory was not scanned'], 'a profile with nothing in it says so';
-like join('', $browser->texts('.caveat')), qr/pid 100 is incomplete/, 'and that it is incomplete';
+like join('', $browser->texts('.caveat')), qr/incomplete profile of app -n \(pid 100\)/, 'and that it is incomplete';
 is_quiet('bare');
 
 # The checks for quiet can fail.

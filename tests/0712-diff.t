@@ -104,12 +104,12 @@ for my $case ([ 'grown', 900 << 10, 2 * MIB ], [ 'shrunk', 2 * MIB, 900 << 10 ],
 my $grid = with_grid(2 * MIB);
 my $unscanned = folder_of(join '', header(), ending());
 like tool('diff', $grid, $unscanned)->{out},
-    qr/^Peak RSS +not recorded.*^note: in the new run, \S+ was recorded with the scan off/ms,
+    qr/^Peak RSS +not recorded.*^note: in the new run, app -n \(pid 100\) was recorded with the scan off/ms,
     'a finding that was not looked for gets a note';
 is_deeply diff($grid, $unscanned)->{savable_bytes}, { old => 2 * MIB, new => undef, change => undef },
     'and what is unknown is null';
 like diff(folder_of(scanned_profile({}, snapshot(1)) =~ s/.*"end".*\n//r), $grid)->{notes}[0],
-    qr/^in the old run, \S+ is incomplete/, 'so does an incomplete run';
+    qr/^in the old run, incomplete profile of/, 'so does an incomplete run';
 
 mkdir 'empty';
 my $saved = spew('saved', scanned_profile({}));

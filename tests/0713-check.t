@@ -68,9 +68,9 @@ like check('5M', $job), qr/^1 Over budget: app \(rank 1\) could save 9\.0.*2 of 
 mkdir 'empty';
 my $unended = $profile =~ s/.*"end".*\n//r;
 for my $case ([ 'holds no profiles', 'empty' ], [ 'cannot read', 'missing' ], ['name the profiles'],
-    [ 'is incomplete', folder_of($profile, $unended =~ s/"pid":\d+/"pid":7/r) ],
-    [ 'is incomplete', folder_of(substr $profile, 0, -9) ],
-    [ 'is incomplete', folder_of($unended . ending(complete => FALSE)) ],
+    [ 'incomplete profile', folder_of($profile, $unended =~ s/"pid":\d+/"pid":7/r) ],
+    [ 'incomplete profile', folder_of(substr $profile, 0, -9) ],
+    [ 'incomplete profile', folder_of($unended . ending(complete => FALSE)) ],
     [ 'left an empty profile', folder_of($profile, '') ],
     [ 'with the scan off', folder_of(join '', sample_profile()) ],
     [ 'no process took a snapshot', folder_of(scanned_profile({})) ],

@@ -35,7 +35,7 @@ like said(qw(check --max-savable 1G --allow-partial), folder_of(scanned_profile(
     qr/^2 .*incomplete/, 'an incomplete profile cannot be allowed';
 
 like said('report', folder_of(scanned_profile({}, @grid) =~ s/"rss_bytes":104857600/"rss_bytes":83886080/r)),
-    qr/^The peak was 20\.0 MiB above every snapshot/m, 'a peak that no snapshot saw';
+    qr/^note: the peak was 20\.0 MiB above every snapshot/m, 'a peak that no snapshot saw';
 unlike said('report', $whole), qr/above every snapshot/, 'and one that was seen';
 
 my $ranks = compile(spew("$SCRATCH/ranks.c", <<'END'));

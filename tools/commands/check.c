@@ -5,7 +5,7 @@
 
 #include "commands/commands.h"
 #include "commands/load.h"
-#include "findings/evidence.h"
+#include "findings/verdict.h"
 #include "report/check.h"
 
 /* K, KB and KiB are all 1,024 bytes, and so on. 0 if it is no unit. */
@@ -53,21 +53,30 @@ static int judge(const struct arguments *arguments, const struct report *report,
 {
     struct pool *pool = arguments->pool;
     const char *no_peak = budget->relative ? lack_of_peak(pool, report->model) : NULL;
-    const char *lack = evidence_lack(pool, report);
+    const char *lack = NULL;
+    bool in_doubt = false;
+    caveat_list notes = {0};
+    LIST_EACH (caveat, report->verdict->caveats) {
+        if (!(caveat->flags & CAVEAT_OF_FINDINGS))
+            continue;
+        in_doubt |= caveat->weight == CAVEAT_DOUBT && !command_flag(arguments, "allow-partial");
+        if (caveat->weight == CAVEAT_LACK && !lack)
+            lack = caveat->text;
+        else
+            *LIST_ADD(pool, notes) = *caveat;
+    }
     lack = lack ? lack : no_peak;
-    clause_list doubts = evidence_doubts(pool, report);
-    bool in_doubt = doubts.count && !command_flag(arguments, "allow-partial");
     struct budget_result result = budget_judge(pool, report, budget);
     bool failed = result.processes_over && !no_peak, passed = !failed && !lack && !in_doubt;
     if (failed || passed)
         check_write(stdout, report, budget, &result);
     int status = command_close_output(arguments, stdout);
-    LIST_EACH (doubt, doubts)
-        message_print("note: %s", *doubt);
+    LIST_EACH (note, notes)
+        message_print("note: %s", note->text);
     if (passed)
         return status;
     if (lack)
-        message_print("%s, since %s; profile again",
+        message_print("%s: %s; profile again",
                       failed ? "there may be more" : "cannot tell whether the budget is kept",
                       lack);
     else if (!failed)

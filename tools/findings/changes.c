@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "findings/evidence.h"
 #include "findings/site_ids.h"
+#include "findings/verdict.h"
 #include "symbols/runtime.h"
 
 /* Runs of one build differ by the pages at a block's ends, and by what was sampled. */
@@ -117,12 +117,10 @@ static int compare_changes(const void *left, const void *right)
 static void add_caveats(struct pool *pool, struct changes *changes, const char *side,
                         const struct report *report)
 {
-    const char *lack = evidence_lack(pool, report);
-    if (lack)
-        *LIST_ADD(pool, changes->caveats) = pool_format(pool, "in the %s run, %s", side, lack);
-    clause_list doubts = evidence_doubts(pool, report);
-    LIST_EACH (doubt, doubts)
-        *LIST_ADD(pool, changes->caveats) = pool_format(pool, "in the %s run, %s", side, *doubt);
+    LIST_EACH (caveat, report->verdict->caveats)
+        if (caveat->flags & (CAVEAT_OF_PEAK | CAVEAT_OF_FINDINGS))
+            *LIST_ADD(pool, changes->caveats) =
+                pool_format(pool, "in the %s run, %s", side, caveat->text);
     LIST_EACH (binary, report->model->binaries)
         if ((*binary)->gap && (*binary)->executable && !runtime_is_packaged(*binary))
             *LIST_ADD(pool, changes->caveats) = pool_format(

@@ -238,8 +238,6 @@ static void choose_leader(struct memory_findings *memory, const struct model *mo
         memory->missed_peak_bytes = peak - rss;
     raise_to(&rss, peak);
     memory->inspected_share = inspected < rss ? (double)inspected / (double)rss : rss != 0;
-    memory->unseen_bytes =
-        (uint64_t)((1 - memory->inspected_share) * (double)memory->leader->peak_rss_bytes);
 }
 
 const struct memory_findings *memory_findings_build(const struct report *report)

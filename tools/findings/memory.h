@@ -44,7 +44,6 @@ struct memory_findings {
     bool peak_is_elsewhere;     /* RSS was far higher at a time when little of that was live */
     uint64_t missed_peak_bytes; /* how far its peak was above every snapshot, if far */
     double inspected_share;     /* of the leader's RSS, in its largest snapshot */
-    uint64_t unseen_bytes;      /* the rest of the leader's peak */
     uint64_t unreadable_bytes;  /* the most that any of its snapshots had to skip */
 };
 

@@ -9,6 +9,7 @@
 #include "findings/register_lines.h"
 #include "findings/replicas.h"
 #include "findings/trends.h"
+#include "findings/verdict.h"
 
 static notice_list distinct_notices(struct model *model)
 {
@@ -40,6 +41,7 @@ struct report *report_build(struct model *model, struct report_options options)
     report->replicas = replicas_build(report);
     report->probes = probe_findings_build(model);
     report->data = datacentric_build(report);
+    report->verdict = verdict_build(report);
     progress_hide();
     return report;
 }

@@ -21,7 +21,8 @@ struct report {
     const struct memory_findings *memory;
     const struct replicas *replicas; /* findings/replicas.h */
     const struct probe_findings *probes;
-    const struct data_view *data; /* findings/datacentric.h */
+    const struct data_view *data;  /* findings/datacentric.h */
+    const struct verdict *verdict; /* findings/verdict.h */
 };
 
 /* The model's symbols must have been resolved, and its names applied. */

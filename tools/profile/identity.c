@@ -1,8 +1,11 @@
 #include "profile/identity.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/message.h"
+
+enum { COMMAND_WIDTH = 60 };
 
 static void **slot_of(struct pool *pool, struct table *table, const struct process *process,
                       double start_ms)
@@ -76,4 +79,26 @@ bool identity_note(struct pool *pool, struct table *seen, const struct process *
     size_t before = seen->count;
     table_slot(pool, seen, &image->first_image->index, sizeof image->index);
     return seen->count > before;
+}
+
+static struct phrase command_of(const struct process *process)
+{
+    struct phrase line = {""};
+    for (size_t i = 0; i < process->command.count && strlen(line.text) <= COMMAND_WIDTH; i++)
+        line = phrase_format("%s%s%s", line.text, i ? " " : "",
+                             i ? process->command.items[i] : basename(process->command.items[i]));
+    return phrase_cut(line.text, COMMAND_WIDTH);
+}
+
+struct phrase identity_in_full(const struct process *process)
+{
+    if (process->rank != MODEL_UNKNOWN)
+        return phrase_format("%s (rank %" PRIu64 ")", command_of(process).text, process->rank);
+    return phrase_format("%s (pid %" PRIu64 ")", command_of(process).text, process->pid);
+}
+
+struct phrase identity_in_short(const struct process *process)
+{
+    return process->rank != MODEL_UNKNOWN ? phrase_format("rank %" PRIu64, process->rank)
+                                          : phrase_format("process %" PRIu64, process->pid);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "findings/verdict.h"
+#include "profile/identity.h"
 #include "report/terminal.h"
 
 enum { SHOWN_ENTRIES = 20 };
@@ -25,7 +27,7 @@ static void write_headline(const struct terminal *terminal, const struct budget 
         result->processes_over ? "Over budget" : "Within budget", terminal->plain,
         phrase_cut(process->command.count ? basename(process->command.items[0]) : NULL, 60).text);
     if (processes > 1)
-        fprintf(terminal->out, " (%s)", terminal_process(process).text);
+        fprintf(terminal->out, " (%s)", identity_in_short(process).text);
     fprintf(terminal->out, " could save %s; the budget is %s", size_beside(savable, allowed).text,
             size_beside(allowed, savable).text);
     if (budget->relative)
@@ -80,13 +82,6 @@ static void write_notes(const struct terminal *terminal, const struct budget *bu
         if (!sites->matches)
             fprintf(terminal->out, "%snote:%s --ignore '%s' matches no finding\n",
                     terminal->warning, terminal->plain, phrase_safe(sites->glob).text);
-    LIST_EACH (process, terminal->report->model->processes)
-        if ((*process)->signal) {
-            fprintf(terminal->out, "%snote:%s %s was ended by signal %d, perhaps before its peak\n",
-                    terminal->warning, terminal->plain, terminal_process(*process).text,
-                    (int)(*process)->signal);
-            break;
-        }
 }
 
 void check_write(FILE *out, const struct report *report, const struct budget *budget,
@@ -94,6 +89,7 @@ void check_write(FILE *out, const struct report *report, const struct budget *bu
 {
     struct terminal terminal = terminal_open(out, report, false);
     write_headline(&terminal, budget, result);
+    fprintf(out, "%s\n", phrase_safe(report->verdict->headline).text);
     write_notes(&terminal, budget, result);
     if (result->processes_over)
         write_entries(&terminal, result);

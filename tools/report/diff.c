@@ -1,7 +1,7 @@
 #include "report/diff.h"
 
 #include "report/json_memory.h"
-#include "report/json_values.h"
+#include "report/json_run.h"
 #include "report/terminal.h"
 
 static struct phrase signed_size(int64_t bytes)
@@ -64,12 +64,17 @@ void diff_write_text(FILE *out, const struct changes *changes)
     write_figure(&terminal, "Peak RSS", peak_of(before), peak_of(after));
     write_figure(&terminal, "Could save", memory_headline_bytes(before->memory),
                  memory_headline_bytes(after->memory));
+    if (before->verdict->peak_savable_bytes != MODEL_UNKNOWN ||
+        after->verdict->peak_savable_bytes != MODEL_UNKNOWN)
+        write_figure(&terminal, "  at peak", before->verdict->peak_savable_bytes,
+                     after->verdict->peak_savable_bytes);
     fputs("Findings   ", out);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         fprintf(out, " %zu %s%c", changes->counts[kind], change_names[kind],
                 kind + 1 < CHANGE_KINDS ? ',' : '\n');
+    fprintf(out, "Now         %s\n", phrase_safe(after->verdict->headline).text);
     LIST_EACH (caveat, changes->caveats)
-        fprintf(out, "%snote:%s %s\n", terminal.warning, terminal.plain, phrase_safe(*caveat).text);
+        terminal_note(&terminal, *caveat);
     LIST_EACH (change, changes->list)
         if (change->kind != CHANGE_SAME || after->options.all) {
             fputc('\n', out);
@@ -107,6 +112,12 @@ void diff_write_json(FILE *out, const struct changes *changes)
         json_of_figure(peak_of(before), peak_of(after)), "savable_bytes",
         json_of_figure(memory_headline_bytes(before->memory), memory_headline_bytes(after->memory)),
         "findings", findings, "notes", notes);
+    json_object_set_new(
+        json, "peak_savable_bytes",
+        json_of_figure(before->verdict->peak_savable_bytes, after->verdict->peak_savable_bytes));
+    json_object_set_new(json, "verdict",
+                        json_pack("{so so}", "old", json_run_verdict(before->verdict), "new",
+                                  json_run_verdict(after->verdict)));
     json_dumpf(json, out, JSON_COMPACT);
     fputc('\n', out);
     json_decref(json);

@@ -1,12 +1,14 @@
 #include "report/json.h"
 
 #include "findings/memory.h"
+#include "report/json_run.h"
 #include "report/sections.h"
 
 json_t *json_of_report(const struct report *report, enum json_contexts contexts)
 {
-    json_t *json = json_pack("{si so}", "schema", 1, "savable_bytes",
-                             json_of_count(memory_headline_bytes(report->memory)));
+    json_t *json = json_pack("{si so so}", "schema", 1, "savable_bytes",
+                             json_of_count(memory_headline_bytes(report->memory)), "verdict",
+                             json_run_verdict(report->verdict));
     struct json_document document = {.report = report,
                                      .indexes_contexts = contexts == JSON_INDEXES};
     for (size_t i = 0; i < section_count; i++) {

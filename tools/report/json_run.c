@@ -57,3 +57,14 @@ void json_run_add_gaps(json_t *list, struct json_document *document)
             json_array_append_new(
                 list, json_pack("{ss ss}", "module", (*binary)->path, "message", (*binary)->gap));
 }
+
+json_t *json_run_verdict(const struct verdict *verdict)
+{
+    json_t *caveats = json_array();
+    LIST_EACH (caveat, verdict->caveats)
+        json_array_append_new(caveats, json_pack("{ss so}", "code", caveat->code, "text",
+                                                 json_of_text(caveat->text)));
+    return json_pack("{so so sb so}", "headline", json_of_text(verdict->headline),
+                     "peak_savable_bytes", json_of_count(verdict->peak_savable_bytes), "conclusive",
+                     verdict->conclusive, "caveats", caveats);
+}

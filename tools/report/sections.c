@@ -19,6 +19,7 @@
 // clang-format off
 const struct section section_table[] = {
     {text_overview, "processes", json_run_add_processes},
+    {text_verdict, NULL, NULL},
     {text_memory, "findings", json_memory_add_findings},
     {text_memory_untouched, "untouched", json_memory_add_untouched},
     {text_processes_replicas, "shareable", json_replicas_add},

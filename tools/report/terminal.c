@@ -169,15 +169,15 @@ void terminal_stack(const struct terminal *terminal, const char *label,
                 phrase_plural(count - STACK_LINES, "more frame").text, terminal->plain);
 }
 
-struct phrase terminal_process(const struct process *process)
-{
-    return process->rank != MODEL_UNKNOWN ? phrase_format("rank %" PRIu64, process->rank)
-                                          : phrase_format("process %" PRIu64, process->pid);
-}
-
 struct phrase terminal_place(const struct object *object)
 {
     return object->context ? terminal_context(object->context) : terminal_object(object);
+}
+
+void terminal_note(const struct terminal *terminal, const char *text)
+{
+    fprintf(terminal->out, "%snote:%s %s\n", terminal->warning, terminal->plain,
+            phrase_safe(text).text);
 }
 
 void terminal_advice(const struct terminal *terminal, const char *advice)

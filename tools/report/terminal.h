@@ -38,11 +38,11 @@ bool terminal_is_worth_a_line(const struct context *context, const struct frame 
 void terminal_stack(const struct terminal *terminal, const char *label,
                     const struct context *context);
 
-/* "rank 3", or else "process 1234". */
-struct phrase terminal_process(const struct process *process);
-
 /* Where an object was allocated, or else what it is. */
 struct phrase terminal_place(const struct object *object);
+
+/* "note: TEXT", on a line of its own. */
+void terminal_note(const struct terminal *terminal, const char *text);
 
 /* Indented, and broken between clauses where it is long. */
 void terminal_advice(const struct terminal *terminal, const char *advice);

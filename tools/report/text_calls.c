@@ -5,6 +5,7 @@
 
 #include "findings/register_lines.h"
 #include "findings/trends.h"
+#include "profile/identity.h"
 #include "report/text_memory.h"
 
 enum { SUMMARY_ARRAYS = 3, SUMMARY_REGISTERS = 1, REPORT_ITEMS = 40, TREND_POINTS = 6 };
@@ -141,7 +142,7 @@ static void write_registers(const struct terminal *terminal, const struct regist
     else
         fprintf(terminal->out, "thread %" PRIu64, site->thread);
     if (line->threads == 1 && terminal->report->model->process_count > 1)
-        fprintf(terminal->out, " of %s", terminal_process(line->process).text);
+        fprintf(terminal->out, " of %s", identity_in_short(line->process).text);
     fputc('\n', terminal->out);
     LIST_EACH (names, site->equal) {
         if (terminal->summary || (is_x87_stack(names) && !terminal->report->options.all))

@@ -6,7 +6,6 @@
 #include "findings/memory.h"
 #include "report/text_processes.h"
 
-enum { WORRYING_BYTES = 64 << 20 };
 enum { SUMMARY_FINDINGS = 4, REPORT_FINDINGS = 40, REPORT_UNTOUCHED = 5 };
 
 void text_memory_coverage(const struct terminal *terminal)
@@ -70,46 +69,6 @@ static void write_finding(const struct terminal *terminal, const struct memory_s
         write_details(terminal, site);
 }
 
-static void write_headline(const struct terminal *terminal)
-{
-    const struct memory_findings *memory = terminal->report->memory;
-    const struct process *leader = memory->leader;
-    if (!memory->savable_bytes || !leader) {
-        fputs(memory->findings.count
-                  ? "No sure saving: what follows loses precision, or did not last\n"
-                  : "The scan found nothing that would save 1% of peak RSS\n",
-              terminal->out);
-        return;
-    }
-    fprintf(terminal->out, "%sCould save %s%s", terminal->bold,
-            phrase_size(memory->savable_bytes).text, terminal->plain);
-    if (leader->peak_rss_bytes >= memory->savable_bytes)
-        fprintf(terminal->out, " (%.0f%% of peak)",
-                100 * (double)memory->savable_bytes / (double)leader->peak_rss_bytes);
-    if (terminal->report->model->process_count > 1)
-        fprintf(terminal->out, " in %s (%s), the most of any", terminal_process(leader).text,
-                phrase_cut(leader->command.count ? leader->command.items[0] : NULL, 40).text);
-    if (memory->peak_is_elsewhere)
-        fprintf(terminal->out, ", %sbut not when RSS was highest%s", terminal->warning,
-                terminal->plain);
-    fputc('\n', terminal->out);
-}
-
-/* Small processes are mostly code, which is no cause for a warning. */
-static void write_blind_share(const struct terminal *terminal)
-{
-    const struct memory_findings *memory = terminal->report->memory;
-    if (memory->inspected_share < 0.5 && memory->unseen_bytes > WORRYING_BYTES)
-        fprintf(terminal->out,
-                "%s%s of the peak was not inspected%s: code, stacks, mapped files, scattered small "
-                "blocks, huge reservations, or memory freed between snapshots\n",
-                terminal->warning, phrase_size(memory->unseen_bytes).text, terminal->plain);
-    else if (memory->missed_peak_bytes)
-        fprintf(terminal->out,
-                "%sThe peak was %s above every snapshot%s; --every SECONDS takes more\n",
-                terminal->warning, phrase_size(memory->missed_peak_bytes).text, terminal->plain);
-}
-
 void text_memory_untouched(const struct terminal *terminal)
 {
     const struct memory_findings *memory = terminal->report->memory;
@@ -131,10 +90,6 @@ void text_memory(const struct terminal *terminal)
 {
     const struct memory_findings *memory = terminal->report->memory;
     size_t count = memory->findings.count;
-    if (!memory->leader && !count)
-        return;
-    write_headline(terminal);
-    write_blind_share(terminal);
     size_t shown = terminal_shown(terminal, count, SUMMARY_FINDINGS, REPORT_FINDINGS);
     for (size_t i = 0; i < shown; i++)
         write_finding(terminal, memory->findings.items[i], i + 1);

@@ -47,7 +47,7 @@ static void join(struct group *group, const struct process *process)
 static struct phrase name_of(struct group *group)
 {
     if (group->count == 1)
-        return terminal_process(group->latest);
+        return identity_in_short(group->latest);
     if (group->count && !group->unnamed)
         close_run(group);
     return group->unnamed ? phrase_plural(group->count, "process")
@@ -74,8 +74,8 @@ void text_processes_spread(const struct terminal *terminal, const struct memory_
         fprintf(terminal->out, ": %s each", saving_in(spread.most).text);
     else
         fprintf(terminal->out, ": from %s (%s) to %s (%s), median %s", saving_in(spread.least).text,
-                terminal_process(spread.least->process).text, saving_in(spread.most).text,
-                terminal_process(spread.most->process).text, saving_in(spread.median).text);
+                identity_in_short(spread.least->process).text, saving_in(spread.most).text,
+                identity_in_short(spread.most->process).text, saving_in(spread.median).text);
     fputc('\n', terminal->out);
 }
 

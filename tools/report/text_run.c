@@ -1,32 +1,15 @@
 #include "report/text_run.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "findings/memory.h"
-#include "findings/probes.h"
+#include "findings/verdict.h"
+#include "profile/identity.h"
 #include "profile/ledger.h"
 #include "report/text_memory.h"
-#include "symbols/runtime.h"
 
-enum { COMMAND_WIDTH = 60, SUMMARY_CAVEATS = 3, REPORT_CAVEATS = 20 };
-
-static struct phrase command_of(const struct process *process)
-{
-    struct phrase line = {""};
-    for (size_t i = 0; i < process->command.count && strlen(line.text) <= COMMAND_WIDTH; i++)
-        line = phrase_format("%s%s%s", line.text, i ? " " : "",
-                             i ? process->command.items[i] : basename(process->command.items[i]));
-    return phrase_cut(line.text, COMMAND_WIDTH);
-}
-
-static struct phrase identity_of(const struct process *process)
-{
-    if (process->rank != MODEL_UNKNOWN)
-        return phrase_format("%s (rank %" PRIu64 ")", command_of(process).text, process->rank);
-    return phrase_format("%s (pid %" PRIu64 ")", command_of(process).text, process->pid);
-}
+enum { SUMMARY_CAVEATS = 3, REPORT_CAVEATS = 20 };
 
 /* The one that could save most or, of a script's shells and tools, the largest. */
 static const struct process *leading_process(const struct report *report)
@@ -81,7 +64,7 @@ void text_overview(const struct terminal *terminal)
 {
     const struct model *model = terminal->report->model;
     const struct process *first = leading_process(terminal->report);
-    fprintf(terminal->out, "%sredspy: %s%s", terminal->bold, identity_of(first).text,
+    fprintf(terminal->out, "%sredspy: %s%s", terminal->bold, identity_in_full(first).text,
             terminal->plain);
     if (first->death.signal)
         fprintf(terminal->out, ", %.3f s", first->death.time_ms / 1000);
@@ -133,7 +116,7 @@ void text_overhead(const struct terminal *terminal)
     LIST_EACH (process, terminal->report->model->processes) {
         if (!terminal->report->options.overhead)
             break;
-        terminal_heading(terminal, "Overhead of %s", identity_of(*process).text);
+        terminal_heading(terminal, "Overhead of %s", identity_in_full(*process).text);
         if ((*process)->ledger)
             write_ledger(terminal, (*process)->ledger);
         else
@@ -141,100 +124,27 @@ void text_overhead(const struct terminal *terminal)
     }
 }
 
-struct caveats {
-    const struct terminal *terminal;
-    size_t count, limit;
-};
-
-static void write_caveat(struct caveats *caveats, struct phrase caveat)
+void text_verdict(const struct terminal *terminal)
 {
-    const struct terminal *terminal = caveats->terminal;
-    if (!caveats->count && !terminal->summary)
-        fputc('\n', terminal->out);
-    if (caveats->count++ < caveats->limit)
-        fprintf(terminal->out, "%snote:%s %s\n", terminal->warning, terminal->plain, caveat.text);
-}
-
-static struct phrase fate_of(const struct process *process)
-{
-    int number = (int)process->death.signal;
-    if (!number)
-        return phrase_safe("was killed, still runs, or could not record everything");
-    return sigabbrev_np(number) ? phrase_format("died of SIG%s", sigabbrev_np(number))
-                                : phrase_format("died of signal %d", number);
-}
-
-static void write_incomplete(struct caveats *caveats)
-{
-    const struct process *first = NULL;
-    size_t count = 0;
-    LIST_EACH (process, caveats->terminal->report->model->processes)
-        if (!(*process)->complete && (!count++ || (*process)->death.signal > first->death.signal))
-            first = *process;
-    if (!first)
-        return;
-    struct phrase others = phrase_format(" and %zu more", count - 1);
-    write_caveat(caveats, phrase_format("incomplete profile of %s%s: the process %s",
-                                        identity_of(first).text, count > 1 ? others.text : "",
-                                        fate_of(first).text));
-    if (first->scanned || first->probed)
-        write_caveat(
-            caveats,
-            phrase_format(
-                "%s%s%s",
-                first->scanned
-                    ? "memory was not scanned at its end (--every SECONDS scans as it runs)"
-                    : "",
-                first->scanned && first->probed ? "; " : "",
-                first->probed ? "the probes' counts may be lost" : ""));
-}
-
-/* Nobody rebuilds the system's binaries with -g, so they share one line, and none in a summary. */
-static void write_gaps(struct caveats *caveats)
-{
-    const struct terminal *terminal = caveats->terminal;
-    size_t packaged = 0;
-    LIST_EACH (binary, terminal->report->model->binaries) {
-        if (!(*binary)->gap)
-            continue;
-        if (runtime_is_packaged(*binary) && !terminal->report->options.all)
-            packaged++;
-        else if ((*binary)->executable || !terminal->summary)
-            write_caveat(caveats, phrase_format("%s %s", phrase_cut((*binary)->name, 100).text,
-                                                (*binary)->gap));
-    }
-    if (packaged && !terminal->summary)
-        write_caveat(
-            caveats,
-            phrase_format(
-                "names or lines are missing for %zu of the system's binaries; --all lists them",
-                packaged));
-}
-
-static void write_idle_probes(struct caveats *caveats)
-{
-    const struct report *report = caveats->terminal->report;
-    if (report->probes->coverage[PROBE_DIV].sites.searched ||
-        report->probes->coverage[PROBE_FENCE].sites.searched)
-        return;
-    LIST_EACH (process, report->model->processes)
-        if ((*process)->probed && (*process)->complete && !(*process)->notices.count) {
-            write_caveat(caveats,
-                         phrase_safe("no module was probed; does --probe-module match one?"));
-            return;
-        }
+    const struct memory_findings *memory = terminal->report->memory;
+    if (memory->leader || memory->findings.count)
+        fprintf(terminal->out, "%s%s%s\n", terminal->bold,
+                phrase_safe(terminal->report->verdict->headline).text, terminal->plain);
 }
 
 void text_caveats(const struct terminal *terminal)
 {
-    struct caveats caveats = {terminal, 0,
-                              terminal_shown(terminal, SIZE_MAX, SUMMARY_CAVEATS, REPORT_CAVEATS)};
-    write_incomplete(&caveats);
-    LIST_EACH (notice, terminal->report->notices)
-        write_caveat(&caveats, phrase_safe(notice->message));
-    write_idle_probes(&caveats);
-    write_gaps(&caveats);
-    if (caveats.count > caveats.limit)
-        fprintf(terminal->out, "%snote:%s %zu more; 'redspy report --all' shows every one\n",
-                terminal->warning, terminal->plain, caveats.count - caveats.limit);
+    size_t count = 0, limit = terminal_shown(terminal, SIZE_MAX, SUMMARY_CAVEATS, REPORT_CAVEATS);
+    LIST_EACH (caveat, terminal->report->verdict->caveats) {
+        if (caveat->flags & CAVEAT_OBVIOUS || (caveat->flags & CAVEAT_MINOR && terminal->summary))
+            continue;
+        if (!count && !terminal->summary)
+            fputc('\n', terminal->out);
+        if (count++ < limit)
+            terminal_note(terminal, caveat->text);
+    }
+    if (count > limit)
+        terminal_note(
+            terminal,
+            phrase_format("%zu more; 'redspy report --all' shows every one", count - limit).text);
 }

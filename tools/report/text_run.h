@@ -6,9 +6,11 @@
 
 /* What ran. */
 void text_overview(const struct terminal *terminal);
+/* The headline, if memory was scanned. */
+void text_verdict(const struct terminal *terminal);
 /* The ledger, if it was asked for. */
 void text_overhead(const struct terminal *terminal);
-/* What is missing: incomplete profiles, the library's notices, and gaps in symbols. */
+/* The verdict's caveats. */
 void text_caveats(const struct terminal *terminal);
 
 #endif

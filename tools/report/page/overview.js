@@ -21,13 +21,15 @@ function processCount() {
 
 /** @param {Process} leader */
 function savingHeadline(leader) {
-  const saving = report.totals.savable_bytes, peak = leader.peak_rss_bytes;
-  if (!saving) return [element('h1', {}, 'The scan found nothing that would save 1% of peak RSS')];
-  const share = peak !== null && peak >= saving ? saving / peak : null;
-  const words = [share && `${Math.round(100 * share)}% of a peak RSS of ${sizeText(peak)}`,
-    processCount() > 1 && `in ${processName(leader)}, the most of any process`];
-  return [element('h1', {}, 'Could save ', element('em', {}, sizeText(saving))),
-    element('p', 'lead', words.filter(Boolean).join(' ')), share !== null && meter(share)];
+  const {headline, peak_savable_bytes: fall} = report.verdict;
+  const saving = fall === null ? report.totals.savable_bytes : fall;
+  const peak = fall === null ? leader.peak_rss_bytes : report.totals.peak_rss_bytes;
+  // The first size is the figure, and what follows it qualifies it.
+  const [, words, size, rest] = /^(\D+)([\d.,]+ \w*B),? ?(.*)/.exec(headline) || ['', headline];
+  return [element('h1', {}, words, size && element('em', {}, size)),
+    rest ? element('p', 'lead', rest.replace(/^\((.*?)\)/,
+      (_, share) => fall === null ? share : `${share} of ${sizeText(peak)}`)) : null,
+    saving > 0 && peak !== null && peak >= saving && meter(saving / peak)];
 }
 
 /** Without a scan, the headline is whatever else was asked for. */
@@ -43,18 +45,15 @@ function otherHeadline() {
   return lines.map((line, index) => index ? element('p', 'lead', line) : element('h1', {}, line));
 }
 
+/** What makes the verdict inconclusive comes first, and stands open. */
 function caveats() {
-  const incomplete = report.processes.filter(process => !process.complete);
-  const notes = [...new Set(report.processes.flatMap(process => process.notices)),
-    ...report.symbol_gaps.map(({module, message}) => `${baseName(module)} ${message}`)];
-  const others = incomplete.length > 1 ? ` and ${countText(incomplete.length - 1)} more` : '';
-  return [
-    incomplete.length > 0 && element('p', 'caveat',
-      `The profile of ${processName(incomplete[0])}${others} is incomplete: the process was ` +
-      'killed, still runs, or could not record everything.'),
-    notes.length > 0 && element('details', 'caveat',
-      element('summary', {}, `${plural(notes.length, 'note')} on what redspy could not see or do`),
-      element('ul', {}, ...notes.slice(0, 1000).map(note => element('li', {}, note))))];
+  const {conclusive, caveats: all} = report.verdict;
+  const shown = all.filter(({code}) =>
+    report.totals.leader !== null || !['scan-off', 'no-snapshot'].includes(code));
+  const doubtful = !conclusive && shown[0] === all[0];
+  return shown.length > 0 && element('details', {class: 'caveat', ...doubtful && {open: ''}},
+    element('summary', {}, `${plural(shown.length, 'note')} on what redspy could not see or do`),
+    element('ul', {}, ...shown.slice(0, 1000).map(({text}) => element('li', {}, text))));
 }
 
 function overview() {
@@ -67,10 +66,10 @@ function overview() {
     ['Findings', leader && countText(report.findings.length)],
     ['Shareable', report.shareable.length > 0 && plural(report.shareable.length, 'site')],
     ['RSS inspected', leader && `${Math.round(100 * totals.inspected_share)}%`],
-    ['Peak RSS', !totals.savable_bytes && peak !== null && peak > 0 && sizeText(peak)],
+    ['Peak RSS', peak !== null && peak > 0 && sizeText(peak)],
     ['Run time', overhead && timeText(overhead.time_ms.end_to_end)],
     ['Processes', count > 1 && countText(count)]]);
   return element('div', {id: 'overview'}, element('div', 'card hero',
     element('div', 'headline', ...leader ? savingHeadline(leader) : otherHeadline(), figures),
-    leader && memoryChart(leader)), ...caveats());
+    leader && memoryChart(leader)), caveats());
 }

@@ -49,7 +49,6 @@ interface Process {
   peak_rss_bytes: number | null;
   snapshots: Snapshot[];
   overhead: Ledger | null;
-  notices: string[];
 }
 
 interface TopValue {
@@ -178,7 +177,15 @@ interface Totals {
   fences_exact: boolean;
 }
 
+interface Verdict {
+  headline: string;
+  peak_savable_bytes: number | null;
+  conclusive: boolean;
+  caveats: {code: string, text: string}[];
+}
+
 interface RedspyReport {
+  verdict: Verdict;
   version: string;
   totals: Totals;
   processes: Process[];
@@ -190,7 +197,6 @@ interface RedspyReport {
   divisions: Division[];
   fences: Fence[];
   probe_sites: ProbeSites[];
-  symbol_gaps: {module: string, message: string}[];
   /** Indexes into `frames`, leaf first. */
   contexts: Record<number, number[]>;
   frames: Frame[];

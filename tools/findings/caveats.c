@@ -1,0 +1,179 @@
+#include "findings/caveats.h"
+
+#include <string.h>
+
+#include "findings/memory.h"
+#include "findings/probes.h"
+#include "profile/identity.h"
+#include "symbols/runtime.h"
+
+/* Code, stacks and runtimes are never inspected, and make up most of a small process. */
+enum { USUALLY_UNSEEN_BYTES = 32 << 20 };
+enum { OF_MEMORY = CAVEAT_OF_PEAK | CAVEAT_OF_FINDINGS };
+
+struct collector {
+    struct pool *pool;
+    const struct report *report;
+    caveat_list caveats;
+};
+
+static void add(struct collector *collector, const char *code, enum caveat_weight weight,
+                unsigned flags, const char *text)
+{
+    *LIST_ADD(collector->pool, collector->caveats) =
+        (struct caveat){code, pool_copy(collector->pool, text), weight, flags};
+}
+
+static struct phrase fate_of(const struct process *process)
+{
+    int number = (int)process->death.signal;
+    if (!number)
+        return phrase_safe("was killed, still runs, or could not record everything");
+    return sigabbrev_np(number) ? phrase_format("died of SIG%s", sigabbrev_np(number))
+                                : phrase_format("died of signal %d", number);
+}
+
+static void add_incomplete(struct collector *collector)
+{
+    const struct process *first = NULL;
+    size_t count = 0;
+    LIST_EACH (process, collector->report->model->processes)
+        if (!(*process)->complete && (!count++ || (*process)->death.signal > first->death.signal))
+            first = *process;
+    if (!first)
+        return;
+    struct phrase others = phrase_format(" and %zu more", count - 1);
+    add(collector, "incomplete", CAVEAT_LACK, OF_MEMORY,
+        phrase_format("incomplete profile of %s%s: the process %s", identity_in_full(first).text,
+                      count > 1 ? others.text : "", fate_of(first).text)
+            .text);
+    if (first->scanned)
+        add(collector, "end-unseen", CAVEAT_REMARK, 0,
+            "memory was not scanned at its end (--every SECONDS scans as it runs)");
+    if (first->probed)
+        add(collector, "counts-lost", CAVEAT_REMARK, 0, "the probes' counts may be lost");
+}
+
+static void add_unscanned(struct collector *collector)
+{
+    const struct report *report = collector->report;
+    unsigned flags = CAVEAT_OF_FINDINGS | (report->memory->leader ? 0 : CAVEAT_OBVIOUS);
+    if (report->model->empty_profiles)
+        add(collector, "no-profile", CAVEAT_DOUBT, OF_MEMORY, "a process left an empty profile");
+    LIST_EACH (process, report->model->processes)
+        if (!(*process)->scanned) {
+            add(collector, "scan-off", CAVEAT_LACK, flags,
+                pool_format(collector->pool, "%s was recorded with the scan off",
+                            identity_in_full(*process).text));
+            return;
+        }
+    if (!report->memory->leader)
+        add(collector, "no-snapshot", CAVEAT_LACK, flags,
+            "no process took a snapshot of its memory");
+}
+
+static void add_signalled(struct collector *collector)
+{
+    LIST_EACH (process, collector->report->model->processes)
+        if ((*process)->signal) {
+            add(collector, "signal", CAVEAT_REMARK, OF_MEMORY | CAVEAT_MINOR,
+                phrase_format("%s was ended by signal %d, perhaps before its peak",
+                              identity_in_short(*process).text, (int)(*process)->signal)
+                    .text);
+            return;
+        }
+}
+
+static void add_notices(struct collector *collector)
+{
+    static const struct caveat kinds[NOTICE_TOPICS] = {
+        [NOTICE_SCAN] = {"notice", NULL, CAVEAT_DOUBT, CAVEAT_OF_FINDINGS},
+        [NOTICE_PROBES] = {"probes", NULL, CAVEAT_REMARK, 0},
+        [NOTICE_PACING] = {"pacing", NULL, CAVEAT_REMARK, CAVEAT_OF_FINDINGS},
+        [NOTICE_UNRECORDED] = {"no-profile", NULL, CAVEAT_DOUBT, OF_MEMORY},
+    };
+    LIST_EACH (notice, collector->report->notices) {
+        const struct caveat *kind = &kinds[notice->topic];
+        add(collector, kind->code, kind->weight, kind->flags, notice->message);
+    }
+}
+
+/* Over all processes, since a forked child's RSS includes what only its parent inspects. */
+static uint64_t most_inspected(const struct model *model)
+{
+    uint64_t most = 0;
+    LIST_EACH (process, model->processes)
+        if ((*process)->scan)
+            LIST_EACH (snapshot, (*process)->scan->snapshots)
+                most = (*snapshot)->inspected_bytes > most ? (*snapshot)->inspected_bytes : most;
+    return most;
+}
+
+static void add_uninspected(struct collector *collector)
+{
+    const struct report *report = collector->report;
+    uint64_t inspected = most_inspected(report->model), peak = report->peak_rss_bytes;
+    if (report->memory->leader && inspected < peak / 2 && peak - inspected > USUALLY_UNSEEN_BYTES)
+        add(collector, "unread", CAVEAT_DOUBT, CAVEAT_OF_FINDINGS,
+            phrase_format("the scan inspected only %s of a peak RSS of %s",
+                          phrase_size(inspected).text, phrase_size(peak).text)
+                .text);
+    else if (report->memory->missed_peak_bytes)
+        add(collector, "peak-unseen", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
+            phrase_format("the peak was %s above every snapshot; --every SECONDS takes more",
+                          phrase_size(report->memory->missed_peak_bytes).text)
+                .text);
+}
+
+static void add_idle_probes(struct collector *collector)
+{
+    const struct report *report = collector->report;
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
+        if (report->probes->coverage[kind].sites.searched)
+            return;
+    LIST_EACH (process, report->model->processes)
+        if ((*process)->probed && (*process)->complete && !(*process)->notices.count) {
+            add(collector, "probes", CAVEAT_REMARK, 0,
+                "no module was probed; does --probe-module match one?");
+            return;
+        }
+}
+
+/* Nobody rebuilds the system's binaries with -g, so they share one caveat. */
+static void add_gaps(struct collector *collector)
+{
+    size_t packaged = 0;
+    LIST_EACH (binary, collector->report->model->binaries) {
+        if (!(*binary)->gap)
+            continue;
+        if (runtime_is_packaged(*binary) && !collector->report->options.all)
+            packaged++;
+        else
+            add(collector, "symbols", CAVEAT_REMARK, (*binary)->executable ? 0 : CAVEAT_MINOR,
+                phrase_format("%s %s", phrase_cut((*binary)->name, 100).text, (*binary)->gap).text);
+    }
+    if (packaged)
+        add(collector, "symbols", CAVEAT_REMARK, CAVEAT_MINOR,
+            phrase_format(
+                "names or lines are missing for %zu of the system's binaries; --all lists them",
+                packaged)
+                .text);
+}
+
+caveat_list caveats_of(const struct report *report)
+{
+    struct collector collector = {.pool = &report->model->pool, .report = report};
+    add_incomplete(&collector);
+    add_unscanned(&collector);
+    add_notices(&collector);
+    add_uninspected(&collector);
+    add_signalled(&collector);
+    add_idle_probes(&collector);
+    add_gaps(&collector);
+    caveat_list sorted = {0};
+    for (int weight = CAVEAT_LACK; weight >= CAVEAT_REMARK; weight--)
+        LIST_EACH (caveat, collector.caveats)
+            if ((int)caveat->weight == weight)
+                *LIST_ADD(collector.pool, sorted) = *caveat;
+    return sorted;
+}
