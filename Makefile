@@ -28,8 +28,8 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 
 all: $(LIBRARY) $(TOOL)
 
-include lib/build.mk tools/build.mk tests/build.mk
-include tools/report/page/build.mk tests/fuzz/build.mk tests/systems/build.mk packaging/build.mk
+include lib/build.mk tools/build.mk tools/report/page/build.mk
+include tests/build.mk tests/fuzz/build.mk tests/systems/build.mk packaging/build.mk
 
 # ---- Packages
 

@@ -160,7 +160,7 @@ END
 for my $scheme (qw(light dark)) {
     $browser->screen(1280, 900, $scheme);
     is_deeply $browser->script($faint_texts,
-        [qw(zero constant sequence duplicate sparse narrow dictionary runs fields)]), [],
+        [qw(zero constant sequence duplicate sparse narrow dictionary runs fields capacity idle overhead retained)]), [],
         "$scheme: every text has a contrast of 4.5";
 }
 $browser->script('document.querySelector("footer").replaceChildren()');

@@ -32,6 +32,14 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_ARCHIVE)
 	@mkdir -p $(@D)
 	$(call SAY,LD) $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
 
+# Those named command_* take the command's objects instead.
+$(BUILD)/obj/tests/unit/command_%.o: TEST_FLAGS = $(TOOL_FLAGS) -Itests
+$(BUILD)/tidy/tests/unit/command_%.c.ok: TEST_FLAGS = $(TOOL_FLAGS) -Itests
+
+$(BUILD)/unit/command_%: $(BUILD)/obj/tests/unit/command_%.o $(filter-out %/main.o,$(TOOL_OBJECTS))
+	@mkdir -p $(@D)
+	$(call SAY,LD) $(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(TOOL_LIBRARIES)
+
 units: $(UNITS)
 
 # Units named threads_* run under ThreadSanitizer; the rest, and the tool, under ASan and UBSan.

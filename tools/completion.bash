@@ -21,6 +21,8 @@ _redspy() {
         _redspy_words "$(sed -n 's/([^)]*)//; s/,\| or / /g; s/.*--format FORMAT//p' <<<"$help")"
     elif [[ $previous == --probe ]]; then
         _redspy_words 'div fence div,fence'
+    elif [[ $previous == --snapshot ]]; then
+        _redspy_words 'last peak exit'
     elif [[ $current == -* ]]; then
         _redspy_words "$(sed -n 's/^  ... \(--[a-z-]*\).*/\1/p' <<<"$help")"
     elif [[ $command == run && $current != */* && ($previous == run || $previous == --) ]]; then

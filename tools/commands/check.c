@@ -20,23 +20,43 @@ static double bytes_in(const char *unit)
     return (double)((uint64_t)1024 << 10 * (prefix - prefixes));
 }
 
-static struct budget parse_budget(const struct arguments *arguments)
+/* The number that `text` starts with, or else -1; and the unit that follows. */
+static double parse_number(const char *text, const char **unit)
 {
-    const char *text = command_flag(arguments, "max-savable");
-    if (!text)
-        command_refuse(arguments, "give a budget, as in --max-savable 64M or --max-savable 10%%");
     char *end;
     double number = strtod(text, &end);
-    bool is_number = end > text && end == text + strspn(text, "0123456789.");
-    const char *unit = end + strspn(end, " ");
-    if (is_number && !strcmp(unit, "%") && number <= 100)
-        return (struct budget){.relative = true, .percent = number};
-    if (!is_number || bytes_in(unit) == 0 || number * bytes_in(unit) >= 0x1p63)
-        command_refuse(arguments,
-                       "--max-savable takes a size, such as 4096, 500K, 64M or 1.5G, or a share "
-                       "of peak RSS up to 100%%, not '%s'",
-                       text);
-    return (struct budget){.bytes = (uint64_t)(number * bytes_in(unit))};
+    *unit = end + strspn(end, " ");
+    return end > text && end == text + strspn(text, "0123456789.") ? number : -1;
+}
+
+static uint64_t parse_size(const struct arguments *arguments, const char *flag, const char *or_else)
+{
+    const char *text = command_flag(arguments, flag), *unit;
+    double number = parse_number(text, &unit);
+    if (number < 0 || bytes_in(unit) == 0 || number * bytes_in(unit) >= 0x1p63)
+        command_refuse(arguments, "--%s takes a size, such as 4096, 500K, 64M or 1.5G, %snot '%s'",
+                       flag, or_else, text);
+    return (uint64_t)(number * bytes_in(unit));
+}
+
+static struct budget parse_budget(const struct arguments *arguments)
+{
+    const char *savable = command_flag(arguments, "max-savable"), *unit = "";
+    struct budget budget = {
+        .bytes = MODEL_UNKNOWN, .peak_bytes = MODEL_UNKNOWN, .limits_savable = savable};
+    if (command_flag(arguments, "max-peak"))
+        budget.peak_bytes = parse_size(arguments, "max-peak", "");
+    else if (!savable)
+        command_refuse(
+            arguments,
+            "give a budget, as in --max-savable 64M, --max-savable 10%% or --max-peak 2G");
+    if (!savable && command_flag(arguments, "ignore"))
+        command_refuse(arguments, "--ignore narrows --max-savable, which is not given");
+    budget.percent = savable ? parse_number(savable, &unit) : 0;
+    budget.relative = !strcmp(unit, "%") && budget.percent >= 0 && budget.percent <= 100;
+    if (savable && !budget.relative)
+        budget.bytes = parse_size(arguments, "max-savable", "or a share of peak RSS up to 100%, ");
+    return budget;
 }
 
 static const char *lack_of_peak(struct pool *pool, const struct model *model)
@@ -52,12 +72,14 @@ static int judge(const struct arguments *arguments, const struct report *report,
                  struct budget *budget)
 {
     struct pool *pool = arguments->pool;
-    const char *no_peak = budget->relative ? lack_of_peak(pool, report->model) : NULL;
+    const char *no_peak = budget->relative || budget->peak_bytes != MODEL_UNKNOWN
+                              ? lack_of_peak(pool, report->model)
+                              : NULL;
     const char *lack = NULL;
     bool in_doubt = false;
     caveat_list notes = {0};
     LIST_EACH (caveat, report->verdict->caveats) {
-        if (!(caveat->flags & CAVEAT_OF_FINDINGS))
+        if (!(caveat->flags & (budget->limits_savable ? CAVEAT_OF_FINDINGS : CAVEAT_OF_PEAK)))
             continue;
         in_doubt |= caveat->weight == CAVEAT_DOUBT && !command_flag(arguments, "allow-partial");
         if (caveat->weight == CAVEAT_LACK && !lack)
@@ -67,7 +89,8 @@ static int judge(const struct arguments *arguments, const struct report *report,
     }
     lack = lack ? lack : no_peak;
     struct budget_result result = budget_judge(pool, report, budget);
-    bool failed = result.processes_over && !no_peak, passed = !failed && !lack && !in_doubt;
+    bool failed = result.peaks_over || (result.processes_over && !(budget->relative && no_peak));
+    bool passed = !failed && !lack && !in_doubt;
     if (failed || passed)
         check_write(stdout, report, budget, &result);
     int status = command_close_output(arguments, stdout);
@@ -103,6 +126,7 @@ static int check(const struct arguments *arguments)
 
 static const struct flag flags[] = {
     {"max-savable", 0, "LIMIT", "the budget of each process: 64M, say, or 10% of its peak RSS"},
+    {"max-peak", 0, "SIZE", "the most that the peak RSS of each process may be"},
     {"ignore", 0, "GLOB", "accept sites by id, function, variable or file; may be repeated"},
     {"all", 0, NULL, "also count findings below 1% of peak RSS"},
     {"allow-partial", 0, NULL, "pass even if only a part of memory was seen"},
@@ -112,8 +136,8 @@ static const struct flag flags[] = {
 
 const struct command check_command = {
     .name = "check",
-    .operands = "--max-savable LIMIT PATH...",
-    .summary = "Fail if a process could save more memory than a budget allows",
+    .operands = "[--max-savable LIMIT] [--max-peak SIZE] PATH...",
+    .summary = "Fail if a process uses, or could save, more memory than a budget allows",
     .flags = flags,
     .run = check,
 };

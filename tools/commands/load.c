@@ -51,6 +51,7 @@ struct report *load_report(const struct arguments *arguments, char *const *paths
                                    .all = command_flag(arguments, "all"),
                                    .raw_names = command_flag(arguments, "raw-names"),
                                    .overhead = command_flag(arguments, "overhead"),
+                                   .snapshot = command_flag(arguments, "snapshot"),
                                });
 }
 

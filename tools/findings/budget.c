@@ -31,7 +31,8 @@ static bool matches_site(const char *glob, const struct memory_site *site)
     const struct variable *variable = site->object->variable;
     const struct context *context = site->object->context;
     struct pool pool = {0};
-    bool matches = !strcmp(glob, site->id);
+    bool matches =
+        !strcmp(glob, site->id) || (site->object->name && matches_path(glob, site->object->name));
     if (variable)
         matches |= matches_frame(&pool, glob,
                                  &(struct frame){.function = variable->name,
@@ -82,6 +83,18 @@ static void find_worst(struct pool *pool, struct budget_result *result, const st
     }
 }
 
+static void judge_peaks(struct pool *pool, struct budget_result *result, const struct model *model,
+                        const struct budget *budget)
+{
+    struct table over = {0};
+    LIST_EACH (process, model->processes) {
+        uint64_t peak = (*process)->peak_rss_bytes;
+        result->peaks_over += peak > budget->peak_bytes && identity_note(pool, &over, *process);
+        if (!result->highest || peak > result->highest->peak_rss_bytes)
+            result->highest = *process;
+    }
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     const struct budget_entry *a = left, *b = right;
@@ -93,6 +106,9 @@ struct budget_result budget_judge(struct pool *pool, const struct report *report
                                   struct budget *budget)
 {
     struct budget_result result = {0};
+    judge_peaks(pool, &result, report->model, budget);
+    if (!budget->limits_savable)
+        return result;
     struct memory_totals *totals = memory_totals_new(pool, report->model);
     LIST(struct budget_entry) counted = {0};
     LIST_EACH (site, report->memory->findings) {

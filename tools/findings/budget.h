@@ -1,4 +1,4 @@
-/* Holds each process's savable memory to a budget. */
+/* Holds each process's savable memory, and its peak, to a budget. */
 #ifndef REDSPY_FINDINGS_BUDGET_H
 #define REDSPY_FINDINGS_BUDGET_H
 
@@ -10,6 +10,8 @@ struct accepted_sites {
 };
 
 struct budget {
+    uint64_t peak_bytes; /* MODEL_UNKNOWN if the peak is free */
+    bool limits_savable; /* by the rest */
     bool relative;
     double percent; /* of each process's peak RSS, if it is relative */
     uint64_t bytes; /* otherwise */
@@ -23,7 +25,10 @@ struct budget_entry {
 };
 
 struct budget_result {
-    size_t processes_over;
+    size_t peaks_over;
+    const struct process *highest; /* by peak */
+
+    size_t processes_over; /* by what they could save */
     LIST(const struct memory_site *) ignored;
     /* The process that is furthest over the budget, or else nearest to it. */
     const struct process *process;
@@ -31,7 +36,7 @@ struct budget_result {
     LIST(struct budget_entry) entries; /* the findings that count in it, largest first */
 };
 
-/* What counts is a report's headline figure, less the accepted sites. */
+/* What counts is the most that findings save at one time, less the accepted sites. */
 struct budget_result budget_judge(struct pool *pool, const struct report *report,
                                   struct budget *budget);
 

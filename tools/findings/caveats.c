@@ -2,13 +2,14 @@
 
 #include <string.h>
 
-#include "findings/memory.h"
+#include "findings/account.h"
 #include "findings/probes.h"
 #include "profile/identity.h"
 #include "symbols/runtime.h"
 
 /* Code, stacks and runtimes are never inspected, and make up most of a small process. */
 enum { USUALLY_UNSEEN_BYTES = 32 << 20 };
+enum { LEAST_UNREAD_BYTES = 4 << 20 };
 enum { OF_MEMORY = CAVEAT_OF_PEAK | CAVEAT_OF_FINDINGS };
 
 struct collector {
@@ -109,6 +110,7 @@ static uint64_t most_inspected(const struct model *model)
     return most;
 }
 
+/* All that can be said without an account. */
 static void add_uninspected(struct collector *collector)
 {
     const struct report *report = collector->report;
@@ -122,6 +124,90 @@ static void add_uninspected(struct collector *collector)
         add(collector, "peak-unseen", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
             phrase_format("the peak was %s above every snapshot; --every SECONDS takes more",
                           phrase_size(report->memory->missed_peak_bytes).text)
+                .text);
+}
+
+/* Beside the largest process, since a script's small helpers are mostly stack and scraps. */
+static bool matters(const struct report *report, uint64_t bytes)
+{
+    return bytes >= LEAST_UNREAD_BYTES && bytes >= report->peak_rss_bytes / 4;
+}
+
+static struct phrase whose_peak(const struct report *report, const struct process *process)
+{
+    return report->model->process_count > 1
+               ? phrase_format("the peak of %s", identity_in_short(process).text)
+               : phrase_safe("the peak");
+}
+
+static uint64_t unread_in(const struct account *account)
+{
+    const uint64_t *unread = account->snapshot->unread;
+    return account->unread_bytes + unread[UNREAD_STACKS] + unread[UNREAD_DEVICES] +
+           unread[UNREAD_SCATTERED] + unread[UNREAD_RESERVATIONS];
+}
+
+static void add_unread(struct collector *collector)
+{
+    const struct report *report = collector->report;
+    const struct account *worst = report->at_peak->largest;
+    LIST_EACH (process, report->model->processes) {
+        const struct account *account = &report->at_peak->of[(*process)->index];
+        if (account->snapshot && unread_in(account) > unread_in(worst))
+            worst = account;
+    }
+    if (!matters(report, unread_in(worst)))
+        return;
+    const uint64_t *unread = worst->snapshot->unread;
+    const struct {
+        uint64_t bytes;
+        const char *where;
+        bool for_lack_of_time;
+    } causes[] = {
+        {worst->unread_bytes, "sites that no snapshot read", true},
+        {unread[UNREAD_SCATTERED], "small blocks scattered over many call paths", true},
+        {unread[UNREAD_STACKS], "stacks", false},
+        {unread[UNREAD_DEVICES], "mappings of devices", false},
+        {unread[UNREAD_RESERVATIONS], "reservations too large to search", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        if (causes[i].bytes >= unread_in(worst) / 8)
+            add(collector, "unread", CAVEAT_DOUBT, CAVEAT_OF_FINDINGS,
+                phrase_format(
+                    "%s of %s was not read: it is in %s%s", phrase_size(causes[i].bytes).text,
+                    whose_peak(report, worst->process).text, causes[i].where,
+                    causes[i].for_lack_of_time && !worst->process->deep ? "; try --deep" : "")
+                    .text);
+}
+
+static void add_unseen_peak(struct collector *collector)
+{
+    const struct report *report = collector->report;
+    const struct process *process = report->at_peak->largest->process;
+    struct peak_outlook outlook = peak_outlook(process, &report->memory->totals[process->index]);
+    const char *remedy = process->deep ? "" : "; try --deep";
+    if (matters(report, outlook.missed_bytes))
+        add(collector, "peak-unseen", CAVEAT_DOUBT, CAVEAT_OF_FINDINGS,
+            phrase_format("%s was %s above every snapshot%s", whose_peak(report, process).text,
+                          phrase_size(outlook.missed_bytes).text, remedy)
+                .text);
+    else if (outlook.unseen_bytes)
+        add(collector, "peak-unseen", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
+            phrase_format("between two snapshots RSS was %s above both; only what both hold counts "
+                          "as saved there%s",
+                          phrase_size(outlook.unseen_bytes).text, remedy)
+                .text);
+}
+
+static void add_sampled(struct collector *collector)
+{
+    size_t count = 0;
+    LIST_EACH (site, collector->report->memory->findings)
+        count += (*site)->shown->claim.contents->estimated;
+    if (count)
+        add(collector, "sampled", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
+            phrase_format("%s %s on a sample of small blocks; --deep reads them all",
+                          phrase_plural(count, "finding").text, count > 1 ? "rest" : "rests")
                 .text);
 }
 
@@ -166,7 +252,13 @@ caveat_list caveats_of(const struct report *report)
     add_incomplete(&collector);
     add_unscanned(&collector);
     add_notices(&collector);
-    add_uninspected(&collector);
+    if (report->at_peak->largest) {
+        add_unread(&collector);
+        add_unseen_peak(&collector);
+    } else {
+        add_uninspected(&collector);
+    }
+    add_sampled(&collector);
     add_signalled(&collector);
     add_idle_probes(&collector);
     add_gaps(&collector);

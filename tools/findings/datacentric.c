@@ -43,7 +43,7 @@ const struct data_view *datacentric_build(const struct report *report)
     struct pool *pool = &report->model->pool;
     struct builder builder = {.pool = pool, .view = POOL_NEW(pool, struct data_view)};
     LIST_EACH (site, report->memory->findings)
-        add(&builder, (*site)->object, NULL, (*site)->savable_bytes);
+        add(&builder, (*site)->object, (*site)->object->name, (*site)->savable_bytes);
     LIST_EACH (process, report->model->processes)
         LIST_EACH (call, (*process)->arrays)
             if ((*call)->reported || report->options.all)

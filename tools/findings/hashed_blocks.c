@@ -11,13 +11,13 @@ struct moment {
 
 static struct moment moment_at(const struct history *history, size_t first)
 {
-    const struct contents *const *contents = history->contents;
+    const struct contents *const *contents = history->records->contents.items;
     const struct snapshot *snapshot = contents[first]->snapshot;
     struct moment moment = {first, first, 0, 0};
     do {
         moment.blocks += contents[moment.end]->total.blocks;
         moment.resident_bytes += contents[moment.end++]->total.resident_bytes;
-    } while (snapshot && moment.end < history->contents_count &&
+    } while (snapshot && moment.end < history->records->contents.count &&
              contents[moment.end]->snapshot == snapshot);
     return moment;
 }
@@ -26,9 +26,10 @@ static struct moment last_large_moment(const struct history *history)
 {
     struct moment chosen = {0};
     uint64_t most = 0;
-    for (struct moment moment = {0}; moment.end < history->contents_count;) {
+    for (struct moment moment = {0}; moment.end < history->records->contents.count;) {
         moment = moment_at(history, moment.end);
-        bool is_a_part = !history->contents[moment.first]->snapshot && chosen.blocks > 1;
+        bool is_a_part =
+            !history->records->contents.items[moment.first]->snapshot && chosen.blocks > 1;
         if (is_a_part || moment.resident_bytes < most / 2)
             continue;
         most = moment.resident_bytes > most ? moment.resident_bytes : most;
@@ -46,7 +47,7 @@ static struct interval interval_of(const struct history *history, const struct c
     const struct process *process = history->process;
     double start = 0;
     LIST_EACH (snapshot, process->scan->snapshots)
-        if ((*snapshot)->time_ms < history->contents[0]->time_ms)
+        if ((*snapshot)->time_ms < history->records->contents.items[0]->time_ms)
             start = (*snapshot)->time_ms;
     return (struct interval){process->start_ms + start, process->start_ms + last->time_ms};
 }
@@ -68,7 +69,7 @@ void hashed_blocks_add(struct pool *pool, const struct memory_site *site,
 {
     struct moment moment = last_large_moment(history);
     for (size_t i = moment.first; i < moment.end; i++) {
-        const struct contents *contents = history->contents[i];
+        const struct contents *contents = history->records->contents.items[i];
         LIST_EACH (block, contents->hashes)
             if (block->resident_bytes)
                 *LIST_ADD(pool, *blocks) = (struct hashed_block){

@@ -2,14 +2,7 @@
 #ifndef REDSPY_FINDINGS_HISTORY_H
 #define REDSPY_FINDINGS_HISTORY_H
 
-#include "findings/type_groups.h"
-
-struct trend_point {
-    const struct snapshot *snapshot; /* NULL for a look at a block as it was freed */
-    double time_ms;
-    uint64_t resident_bytes;
-    uint64_t savable_bytes; /* by the leading pattern; 0 where that did not hold */
-};
+#include "findings/savings.h"
 
 struct history {
     const struct process *process;
@@ -20,14 +13,13 @@ struct history {
     uint64_t site_blocks;    /* all that were live then, whether or not it holds for them */
     uint64_t resident_bytes; /* the most at a moment that counts as evidence */
     uint64_t untouched_bytes;
-    LIST(struct trend_point) trend;
-    const struct contents *const *contents; /* what it was judged from */
-    size_t contents_count;
+    double last_read_ms; /* NaN if that was at its end, or the finding does not rest on values */
+    trend_list trend;
+    const struct site_records *records; /* what it was judged from */
 };
 
-/* `contents` are the site's, in order of time. They must last, like the pool of `types`. */
+/* `records` must last, like the pool of `types`. */
 struct history history_judge(struct type_groups *types, const void *site,
-                             const struct process *process, const struct contents *const *contents,
-                             size_t count);
+                             const struct site_records *records);
 
 #endif

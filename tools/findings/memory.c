@@ -1,7 +1,12 @@
 #include "findings/memory.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "findings/patterns/claim.h"
 #include "findings/site_ids.h"
 #include "findings/spread.h"
+#include "symbols/source_files.h"
 
 enum { LEAST_MISSED_BYTES = 8 << 20 };
 
@@ -11,12 +16,20 @@ struct builder {
     struct memory_findings *memory;
     struct table sites, regions;
     struct type_groups types;
+    struct source_files files;
 };
 
-/* What one process recorded of one site. */
-struct site_contents {
+struct process_site {
     struct memory_site *site;
-    LIST(const struct contents *) contents;
+    struct site_records *records;
+};
+
+/* The sites of the process in hand. */
+struct process_sites {
+    struct pool pool;
+    const struct process *process;
+    struct table by_site;
+    LIST(struct process_site) list;
 };
 
 /* Where the site of a context in an OpenMP region is kept; NULL for any other. */
@@ -35,9 +48,10 @@ static void **region_slot(struct builder *builder, const struct context *context
 
 static struct memory_site *site_of(struct builder *builder, const struct object *object)
 {
-    const void *key[] = {object->context, object->variable};
+    const uintptr_t key[] = {(uintptr_t)object->context, (uintptr_t)object->variable,
+                             (uintptr_t)object->name, object->merged};
     void **slot = table_slot(builder->pool, &builder->sites, key, sizeof key);
-    void **region = *slot ? NULL : region_slot(builder, object->context);
+    void **region = *slot || object->merged ? NULL : region_slot(builder, object->context);
     if (region)
         *slot = *region;
     if (!*slot) {
@@ -48,6 +62,22 @@ static struct memory_site *site_of(struct builder *builder, const struct object 
     if (region)
         *region = *slot;
     return *slot;
+}
+
+void memory_keep_live_in(struct memory_findings *memory, const struct snapshot *const *by_process)
+{
+    size_t kept = 0;
+    LIST_EACH (site, memory->findings) {
+        bool live = false;
+        LIST_EACH (history, (*site)->processes)
+            LIST_EACH (point, (*history)->trend)
+                live |=
+                    point->snapshot && point->snapshot == by_process[(*history)->process->index];
+        (*site)->rank = live ? kept + 1 : 0;
+        if (live)
+            memory->findings.items[kept++] = *site;
+    }
+    memory->findings.count = kept;
 }
 
 /* A constant in one process and zeros in another are a constant in each. */
@@ -72,27 +102,45 @@ static void add_history(struct pool *pool, struct memory_site *site, const struc
         site->shown = history;
 }
 
+static struct site_records *records_of(struct builder *builder, struct process_sites *sites,
+                                       const struct object *object)
+{
+    struct memory_site *site = site_of(builder, object);
+    void **slot = table_slot(&sites->pool, &sites->by_site, &site, sizeof(void *));
+    if (!*slot) {
+        struct site_records *records = *slot = POOL_NEW(builder->pool, struct site_records);
+        *records = (struct site_records){.process = sites->process, .object = object};
+        *LIST_ADD(&sites->pool, sites->list) = (struct process_site){site, records};
+    }
+    return *slot;
+}
+
 static void add_process(struct builder *builder, const struct process *process)
 {
-    struct pool scratch = {0};
-    struct table by_site = {0};
-    LIST(struct site_contents *) seen = {0};
+    static const struct object allocator = {OBJECT_UNKNOWN, MODEL_UNKNOWN,
+                                            .name = "freed, kept by the allocator"};
+    struct process_sites sites = {.process = process};
     LIST_EACH (contents, process->scan->contents) {
-        struct memory_site *site = site_of(builder, &(*contents)->object);
-        void **slot = table_slot(&scratch, &by_site, &site, sizeof(void *));
-        if (!*slot)
-            *slot = *LIST_ADD(&scratch, seen) = POOL_NEW(&scratch, struct site_contents);
-        struct site_contents *entry = *slot;
-        entry->site = site;
-        *LIST_ADD(builder->pool, entry->contents) = *contents;
+        struct site_records *records = records_of(builder, &sites, &(*contents)->object);
+        *LIST_ADD(builder->pool, records->contents) = *contents;
     }
-    LIST_EACH (entry, seen) {
+    LIST_EACH (snapshot, process->scan->snapshots)
+        LIST_EACH (listing, (*snapshot)->sites) {
+            struct site_records *records = records_of(builder, &sites, &(*listing)->object);
+            *LIST_ADD(builder->pool, records->listings) = *listing;
+        }
+    LIST_EACH (idle, process->scan->idle) {
+        struct site_records *records = records_of(builder, &sites, &(*idle)->object);
+        *LIST_ADD(builder->pool, records->idle) = *idle;
+    }
+    if (peak_snapshot(process))
+        records_of(builder, &sites, &allocator);
+    LIST_EACH (entry, sites.list) {
         struct history *history = POOL_NEW(builder->pool, struct history);
-        *history = history_judge(&builder->types, (*entry)->site, process, (*entry)->contents.items,
-                                 (*entry)->contents.count);
-        add_history(builder->pool, (*entry)->site, history);
+        *history = history_judge(&builder->types, entry->site, entry->records);
+        add_history(builder->pool, entry->site, history);
     }
-    pool_release(&scratch);
+    pool_release(&sites.pool);
 }
 
 static bool is_minor(const struct history *history)
@@ -110,9 +158,11 @@ struct memory_totals *memory_totals_new(struct pool *pool, const struct model *m
 {
     struct memory_totals *totals = pool_allocate(pool, model->processes.count + 1, sizeof *totals);
     LIST_EACH (process, model->processes)
-        if ((*process)->scan)
-            totals[(*process)->index].savable_bytes =
-                pool_allocate(pool, (*process)->scan->snapshots.count + 1, sizeof(uint64_t));
+        if ((*process)->scan) {
+            size_t count = (*process)->scan->snapshots.count + 1;
+            totals[(*process)->index].savable_bytes = pool_allocate(pool, count, sizeof(uint64_t));
+            totals[(*process)->index].lasting_bytes = pool_allocate(pool, count, sizeof(uint64_t));
+        }
     return totals;
 }
 
@@ -122,20 +172,45 @@ bool memory_totals_add(struct memory_totals *by_process, const struct history *h
         return false;
     struct memory_totals *totals = &by_process[history->process->index];
     raise_to(&totals->most_savable_bytes, history->claim.savable_bytes);
-    LIST_EACH (point, history->trend)
-        if (point->snapshot) {
-            uint64_t *sum = &totals->savable_bytes[point->snapshot->index];
-            *sum += point->savable_bytes;
-            raise_to(&totals->most_savable_bytes, *sum);
-        }
+    const struct trend_point *before = NULL;
+    LIST_EACH (point, history->trend) {
+        if (!point->snapshot)
+            continue;
+        size_t index = point->snapshot->index;
+        totals->savable_bytes[index] += point->savable_bytes;
+        raise_to(&totals->most_savable_bytes, totals->savable_bytes[index]);
+        if (before && before->snapshot->index + 1 == index)
+            totals->lasting_bytes[index] += before->savable_bytes < point->savable_bytes
+                                                ? before->savable_bytes
+                                                : point->savable_bytes;
+        before = point;
+    }
     return true;
+}
+
+const char *memory_site_name(const struct object *object)
+{
+    if (object->variable)
+        return object->variable->name;
+    return object->kind == OBJECT_UNKNOWN ? NULL : object->name;
+}
+
+static const char *source_of(struct builder *builder, const struct object *object)
+{
+    const struct variable *variable = object->variable;
+    const struct frame *own = object->context ? object->context->own : NULL;
+    const char *file = variable ? variable->file : own ? own->file : NULL;
+    const char *text =
+        file ? source_files_line(&builder->files, file, variable ? variable->line : own->line)
+             : NULL;
+    return text ? pool_copy(builder->pool, text + strspn(text, " \t")) : NULL;
 }
 
 static void add_finding(struct builder *builder, struct memory_site *site)
 {
     struct memory_findings *memory = builder->memory;
     const struct claim *claim = &site->shown->claim;
-    const struct contents *original = memory_advice_original(claim);
+    const struct contents *original = claim_original(claim);
     bool all = builder->report->options.all;
     site->object = &claim->contents->object;
     site->savable_bytes = claim->savable_bytes;
@@ -148,6 +223,7 @@ static void add_finding(struct builder *builder, struct memory_site *site)
         memory->hidden_findings++;
         return;
     }
+    site->source = source_of(builder, site->object);
     *LIST_ADD(builder->pool, memory->findings) = site;
     LIST_EACH (history, site->processes)
         memory_totals_add(memory->totals, *history, all);
@@ -177,8 +253,8 @@ static void add_untouched(uint64_t *by_snapshot, const struct history *history, 
     const struct snapshot *snapshot = NULL;
     uint64_t left = 0;
     raise_to(most, history->untouched_bytes);
-    for (size_t i = 0; i < history->contents_count; i++) {
-        const struct contents *contents = history->contents[i];
+    for (size_t i = 0; i < history->records->contents.count; i++) {
+        const struct contents *contents = history->records->contents.items[i];
         if (contents->snapshot != snapshot)
             left = history->untouched_bytes;
         snapshot = contents->snapshot;
@@ -240,12 +316,16 @@ static void choose_leader(struct memory_findings *memory, const struct model *mo
     memory->inspected_share = inspected < rss ? (double)inspected / (double)rss : rss != 0;
 }
 
-const struct memory_findings *memory_findings_build(const struct report *report)
+struct memory_findings *memory_findings_build(const struct report *report)
 {
     struct model *model = report->model;
     struct pool *pool = &model->pool;
     struct memory_findings *memory = POOL_NEW(pool, struct memory_findings);
-    struct builder builder = {.pool = pool, .report = report, .memory = memory, .types.pool = pool};
+    struct builder builder = {.pool = pool,
+                              .report = report,
+                              .memory = memory,
+                              .types.pool = pool,
+                              .files = source_files_open(model)};
     memory->totals = memory_totals_new(pool, model);
     LIST_EACH (process, model->processes)
         if ((*process)->scan)
@@ -263,6 +343,9 @@ const struct memory_findings *memory_findings_build(const struct report *report)
             *LIST_ADD(pool, memory->untouched) = *site;
     }
     LIST_SORT(memory->findings, compare_findings);
+    for (size_t i = 0; i < memory->findings.count; i++)
+        memory->findings.items[i]->rank = i + 1;
+    source_files_close(&builder.files);
     LIST_SORT(memory->untouched, compare_untouched);
     memory->untouched_bytes = most_untouched(memory, model);
     choose_leader(memory, model);
@@ -274,6 +357,10 @@ struct memory_advice memory_advise_site(struct pool *pool, const struct memory_s
 {
     struct memory_advice advice = memory_advice_for(pool, &history->claim);
     spread_qualify(pool, site, &advice, history);
+    if (!isnan(history->last_read_ms))
+        advice.change =
+            pool_format(pool, "%s; it was last read at %.2f s, and may have changed since",
+                        advice.change, history->last_read_ms / 1000);
     return advice;
 }
 

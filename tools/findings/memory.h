@@ -4,9 +4,11 @@
 
 #include "findings/history.h"
 #include "findings/memory_advice.h"
+#include "findings/peak.h"
 #include "findings/report.h"
 
-/* An allocation context or a static variable that the scan saw. */
+/* An allocation context, a static variable or a mapping that the scan saw. The one whose object is
+ * of unknown kind is the allocator itself. */
 struct memory_site {
     char id[17]; /* the same across runs and, given symbols, across rebuilds that move lines */
     const struct object *object;
@@ -19,16 +21,11 @@ struct memory_site {
     uint64_t savable_bytes;                 /* that of `shown` */
     struct memory_advice advice;
     const struct object *original; /* what a duplicate equals, if that is another site */
+    const char *source;            /* the text of the line that it is titled by, or NULL */
+    size_t rank;                   /* its place among the findings that are shown, from 1; else 0 */
     bool minor; /* under 1% of peak RSS, or mostly faded, in each process: listed only with --all */
 
     uint64_t untouched_bytes; /* the most of any process */
-};
-
-/* One process's totals. They leave out what fades or loses precision, and with --all they include
- * what is small. */
-struct memory_totals {
-    uint64_t *savable_bytes;     /* for each of process->scan->snapshots */
-    uint64_t most_savable_bytes; /* at one time */
 };
 
 struct memory_findings {
@@ -48,13 +45,20 @@ struct memory_findings {
 };
 
 /* Never NULL. */
-const struct memory_findings *memory_findings_build(const struct report *report);
+struct memory_findings *memory_findings_build(const struct report *report);
+
+/* Drops the findings that are live in none of these snapshots, but leaves the totals as they are.
+ */
+void memory_keep_live_in(struct memory_findings *memory, const struct snapshot *const *by_process);
 
 /* MODEL_UNKNOWN if no process took a snapshot. */
 static inline uint64_t memory_headline_bytes(const struct memory_findings *memory)
 {
     return memory->leader ? memory->savable_bytes : MODEL_UNKNOWN;
 }
+
+/* A static variable's or a mapping's; else NULL. */
+const char *memory_site_name(const struct object *object);
 
 /* Empty totals, by process index. */
 struct memory_totals *memory_totals_new(struct pool *pool, const struct model *model);

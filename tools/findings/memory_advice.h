@@ -7,7 +7,7 @@
 struct memory_advice memory_advice_for(struct pool *pool, const struct claim *claim);
 
 struct common_value {
-    uint64_t bits;
+    uint64_t bits, count;
     double share;
 };
 
@@ -15,8 +15,5 @@ typedef LIST(struct common_value) common_value_list;
 
 /* The values that stand out in a claim's contents, most frequent first; there may be none. */
 common_value_list memory_advice_common_values(struct pool *pool, const struct claim *claim);
-
-/* Other contents that a duplicate's blocks equal; NULL if they equal each other. */
-const struct contents *memory_advice_original(const struct claim *claim);
 
 #endif

@@ -32,8 +32,8 @@ static struct element declared_element(const struct declared_type *type,
     return element;
 }
 
-struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared,
-                             enum dialect dialect)
+struct element patterns_element(const struct contents *contents,
+                                const struct declared_type *declared)
 {
     struct element element = declared ? declared_element(declared, &contents->figures)
                                       : claim_guessed_element(&contents->figures);
@@ -41,12 +41,21 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
     if (!declared && contents->constant.resident_bytes == contents->total.resident_bytes &&
         element.kind != CONTENT_TEXT && !claim_is_one_value(contents->constant_bits, element.size))
         element = claim_guessed_element(&(struct content_figures){.kind = element.kind, .size = 8});
+    return element;
+}
+
+struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared,
+                             enum dialect dialect)
+{
+    struct element element = patterns_element(contents, declared);
     struct claim blank = {.contents = contents,
                           .declared = declared,
                           .element = element,
                           .dialect = dialect,
                           .figures = claim_figures_at(contents, element.size),
                           .total = contents->total};
+    if (contents->written_bytes && contents->written_bytes < contents->total.bytes)
+        blank.unwritten_bytes = contents->total.bytes - contents->written_bytes;
     struct claims claims;
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
         claims.of[pattern] = blank;
@@ -55,7 +64,8 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
     if (declared && runtime_is_opaque(declared->name, NULL))
         return claims;
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
-        pattern_table[pattern]->judge(&claims.of[pattern], &claims);
+        if (pattern_table[pattern]->judge)
+            pattern_table[pattern]->judge(&claims.of[pattern], &claims);
     bool uniform =
         claims.of[PATTERN_ZERO].savable_bytes + claims.of[PATTERN_CONSTANT].savable_bytes ==
         contents->total.resident_bytes;

@@ -16,7 +16,11 @@
     ROW(PATTERN_NARROW, narrow_pattern)                                                            \
     ROW(PATTERN_DICTIONARY, dictionary_pattern)                                                    \
     ROW(PATTERN_RUNS, runs_pattern)                                                                \
-    ROW(PATTERN_FIELDS, fields_pattern)
+    ROW(PATTERN_FIELDS, fields_pattern)                                                            \
+    ROW(PATTERN_CAPACITY, capacity_pattern)                                                        \
+    ROW(PATTERN_IDLE, idle_pattern)                                                                \
+    ROW(PATTERN_OVERHEAD, overhead_pattern)                                                        \
+    ROW(PATTERN_RETAINED, retained_pattern)
 
 #define PATTERN_NUMBER(number, rules) number,
 enum pattern { PATTERN_ROWS(PATTERN_NUMBER) PATTERN_COUNT };
@@ -28,6 +32,19 @@ enum pattern_trait {
     TRAIT_ENCODES = 1 << 3,         /* it says nothing new where all values are equal */
     TRAIT_ALLOWS_ZEROS = 1 << 4,    /* a block that is still all zero does not speak against it */
     TRAIT_ALLOWS_CONSTANT = 1 << 5, /* nor one that still has any one value */
+    TRAIT_NEEDS_REST = 1 << 6, /* it is wrong for a work array, which holds it only between steps */
+};
+
+/* Whether a block is written again once it is filled. */
+enum writes { WRITES_UNKNOWN, WRITES_NONE, WRITES_SEEN };
+
+/* What one process recorded of one site. Each list is in order of time. */
+struct site_records {
+    const struct process *process;
+    const struct object *object;
+    LIST(const struct contents *) contents;
+    LIST(const struct live_site *) listings;
+    LIST(const struct idle_block *) idle;
 };
 
 /* The one type that contents are taken to have. */
@@ -47,13 +64,17 @@ struct claim {
     enum dialect dialect;
     const struct width_figures *figures; /* at the element's size; may be NULL */
     struct block_total total;            /* the blocks for which it holds */
-    uint64_t savable_bytes;              /* 0 if it does not hold */
-    bool trivial;                        /* it holds only because all values are equal */
-    bool lossy;                          /* runs within the tolerance, not of equal values */
-    struct number_type narrow_type;      /* narrow */
-    uint64_t code_bits;                  /* dictionary */
-    bool of_zero_pages;                  /* runs: only those count */
-    uint64_t runs;                       /* runs */
+    uint64_t unwritten_bytes; /* the tails of those blocks, which the figures leave out */
+    enum writes writes;
+    uint64_t savable_bytes;          /* 0 if it does not hold */
+    bool trivial;                    /* it holds only because all values are equal */
+    bool lossy;                      /* runs within the tolerance, not of equal values */
+    struct number_type narrow_type;  /* narrow */
+    uint64_t code_bits;              /* dictionary */
+    bool of_zero_pages;              /* runs: only those count */
+    uint64_t runs;                   /* runs */
+    const struct snapshot *snapshot; /* retained: that of the peak */
+    const struct idle_block *idle;   /* idle: the largest */
 };
 
 struct claims {
@@ -71,11 +92,18 @@ struct pattern_rules {
     const char *name;
     double ease;     /* what its saving is worth beside that of narrowing, for the work it takes */
     unsigned traits; /* enum pattern_trait */
-    /* Fills in a claim that saves nothing yet, if it holds. `earlier` has those of the rows above.
-     */
-    void (*judge)(struct claim *claim, const struct claims *earlier);
     /* Gives the evidence and the change, and may replace the shape. */
     void (*advise)(struct pool *pool, const struct claim *claim, struct memory_advice *advice);
+
+    /* A pattern of values fills in a claim that saves nothing yet, if it holds at that moment.
+     * `earlier` has the claims of the rows above. */
+    void (*judge)(struct claim *claim, const struct claims *earlier);
+    /* Optional: whether looks at other moments saw something else. */
+    bool (*is_contradicted)(const struct claim *claim, const struct activity *activity);
+
+    /* Any other pattern has these instead: it is judged once, and says what it saves when. */
+    void (*judge_site)(struct pool *pool, struct claim *claim, const struct site_records *records);
+    uint64_t (*saving_in)(const struct site_records *records, const struct snapshot *snapshot);
 };
 
 #define PATTERN_DECLARATION(number, rules) extern const struct pattern_rules rules;
@@ -94,7 +122,9 @@ static inline bool patterns_have(enum pattern pattern, unsigned traits)
     return pattern_table[pattern]->traits & traits;
 }
 
-/* `declared` may be NULL. */
+/* In both, `declared` may be NULL. */
+struct element patterns_element(const struct contents *contents,
+                                const struct declared_type *declared);
 struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared,
                              enum dialect dialect);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/progress.h"
+#include "findings/account.h"
 #include "findings/datacentric.h"
 #include "findings/memory.h"
 #include "findings/probes.h"
@@ -25,6 +26,18 @@ static notice_list distinct_notices(struct model *model)
     return notices;
 }
 
+/* The verdict stays that of the whole run. */
+static void show_one_moment(struct report *report, struct memory_findings *memory)
+{
+    struct model *model = report->model;
+    const struct snapshot **chosen =
+        pool_allocate(&model->pool, model->processes.count + 1, sizeof(void *));
+    LIST_EACH (process, model->processes)
+        chosen[(*process)->index] = account_find_snapshot(*process, report->options.snapshot);
+    memory_keep_live_in(memory, chosen);
+    report->accounts = account_build(report, report->options.snapshot);
+}
+
 struct report *report_build(struct model *model, struct report_options options)
 {
     struct report *report = POOL_NEW(&model->pool, struct report);
@@ -36,12 +49,16 @@ struct report *report_build(struct model *model, struct report_options options)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
     report->notices = distinct_notices(model);
     report->arrays = trends_build(model);
-    report->memory = memory_findings_build(report);
+    struct memory_findings *memory = memory_findings_build(report);
+    report->memory = memory;
+    report->accounts = report->at_peak = account_build(report, NULL);
     report->registers = register_lines_build(report);
     report->replicas = replicas_build(report);
     report->probes = probe_findings_build(model);
-    report->data = datacentric_build(report);
     report->verdict = verdict_build(report);
+    if (options.snapshot)
+        show_one_moment(report, memory);
+    report->data = datacentric_build(report);
     progress_hide();
     return report;
 }

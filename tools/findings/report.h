@@ -5,9 +5,10 @@
 #include "profile/model.h"
 
 struct report_options {
-    bool all;       /* hide nothing for being small or unremarkable */
-    bool raw_names; /* names are not normalized */
-    bool overhead;  /* text shows the ledger */
+    bool all;             /* hide nothing for being small or unremarkable */
+    bool raw_names;       /* names are not normalized */
+    bool overhead;        /* text shows the ledger */
+    const char *snapshot; /* the one to show, as --snapshot names it; NULL for the peak */
 };
 
 /* All of it lives in the model's pool. */
@@ -19,7 +20,8 @@ struct report {
     const struct array_trends *arrays;      /* findings/trends.h */
     const struct register_lines *registers; /* findings/register_lines.h */
     const struct memory_findings *memory;
-    const struct replicas *replicas; /* findings/replicas.h */
+    const struct accounts *at_peak, *accounts; /* findings/account.h; the second are shown */
+    const struct replicas *replicas;           /* findings/replicas.h */
     const struct probe_findings *probes;
     const struct data_view *data;  /* findings/datacentric.h */
     const struct verdict *verdict; /* findings/verdict.h */

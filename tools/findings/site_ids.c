@@ -74,8 +74,11 @@ static uint64_t hash_of_path(const struct context *context, bool with_ordinals)
 static uint64_t hash_of_object(const struct object *object, bool with_ordinals)
 {
     const struct variable *variable = object->variable;
-    if (!variable)
-        return object->context ? hash_of_path(object->context, with_ordinals) : 0;
+    if (!variable) {
+        uint64_t hash = object->context ? hash_of_path(object->context, with_ordinals) : 0;
+        hash = object->name ? mix_text(hash, object->name, strlen(object->name)) : hash;
+        return object->merged ? mix_name(hash, "merged") : hash;
+    }
     uint64_t hash =
         mix_name(mix_binary(0, variable->binary), variable->symbol ? variable->symbol : "");
     return mix_ordinal(hash, with_ordinals ? variable->ordinal : 0);

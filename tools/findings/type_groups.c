@@ -19,24 +19,27 @@ struct type_group {
     struct table columns; /* by their number */
 };
 
-static bool is_in_interpreter(const struct context *context)
+bool type_groups_go_by_size(const struct object *object)
 {
     static const char *const loops[] = {"_PyEval_",   "PyEval_",   "Perl_runops", "Rf_eval",
                                         "rb_vm_exec", "lua_pcall", "ijl_apply"};
-    LIST_EACH (frame, context->stack)
+    if (!object->context || model_element_type(object))
+        return false;
+    LIST_EACH (frame, object->context->stack)
         for (size_t i = 0; frame->function && i < COUNT_OF(loops); i++)
             if (!strncmp(frame->function, loops[i], strlen(loops[i])))
                 return true;
     return false;
 }
 
-/* An interpreter allocates unrelated arrays at one site. There, only equal sizes are related. */
+/* The call paths of a merged site have in common only what their blocks look like. */
 static struct type_group *group_of(struct type_groups *index, const void *site,
-                                   const struct object *object)
+                                   const struct contents *contents)
 {
-    bool by_size =
-        object->context && !model_element_type(object) && is_in_interpreter(object->context);
-    const uint64_t key[] = {(uintptr_t)site, by_size ? object->bytes : 0};
+    const struct object *object = &contents->object;
+    const uint64_t key[] = {(uintptr_t)site, type_groups_go_by_size(object) ? object->bytes : 0,
+                            object->merged ? contents->figures.kind : 0,
+                            object->merged ? contents->figures.size : 0};
     void **slot = table_slot(index->pool, &index->groups, key, sizeof key);
     if (!*slot)
         *slot = POOL_NEW(index->pool, struct type_group);
@@ -48,7 +51,7 @@ void type_groups_add(struct type_groups *index, const void *site, const struct c
 {
     if (contents->zero.resident_bytes == contents->total.resident_bytes)
         return;
-    struct type_group *group = group_of(index, site, &contents->object);
+    struct type_group *group = group_of(index, site, contents);
     *LIST_ADD(index->pool, group->members) = contents;
 }
 
@@ -150,6 +153,20 @@ static void widen_columns(struct pool *pool, struct type_group *group,
     figures->columns = ((const struct content_figures *)*slot)->columns;
 }
 
+/* A block that has one value throughout has yet to be filled. */
+static void widen_slots(const struct type_group *group, struct slot_figures *slots)
+{
+    LIST_EACH (member, group->members) {
+        const struct slot_figures *other = &(*member)->figures.slots;
+        if (!slots->count || (*member)->constant.resident_bytes == (*member)->total.resident_bytes)
+            continue;
+        if (!other->count || other->size != slots->size)
+            slots->count = 0;
+        else if (other->most_used > slots->most_used)
+            slots->most_used = other->most_used;
+    }
+}
+
 struct claims type_groups_judge(struct type_groups *index, const void *site,
                                 const struct contents *contents)
 {
@@ -162,12 +179,14 @@ struct claims type_groups_judge(struct type_groups *index, const void *site,
         changes_type |= patterns_have(pattern, TRAIT_CHANGES_TYPE) && of[pattern].savable_bytes;
     if (!changes_type || contents->zero.resident_bytes == contents->total.resident_bytes)
         return claims;
-    struct type_group *group = group_of(index, site, &contents->object);
+    struct type_group *group = group_of(index, site, contents);
     struct contents *widened = POOL_NEW(index->pool, struct contents);
     *widened = *contents;
     if (of[PATTERN_NARROW].figures)
         widen_values(index->pool, group, &widened->figures, of[PATTERN_NARROW].figures);
     widen_columns(index->pool, group, &widened->figures);
+    if (of[PATTERN_CAPACITY].savable_bytes)
+        widen_slots(group, &widened->figures.slots);
     struct claims of_all = patterns_judge(widened, declared, dialect);
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
         if (patterns_have(pattern, TRAIT_CHANGES_TYPE) && of[pattern].savable_bytes)

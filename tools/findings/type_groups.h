@@ -11,6 +11,9 @@ struct type_groups {
     struct table groups;
 };
 
+/* An interpreter allocates unrelated arrays at one site. There, only equal sizes are related. */
+bool type_groups_go_by_size(const struct object *object);
+
 /* `site` is any pointer that stands for the contents' site. Add all before judging any. */
 void type_groups_add(struct type_groups *index, const void *site, const struct contents *contents);
 

@@ -1,6 +1,6 @@
 #include "findings/verdict.h"
 
-#include "findings/memory.h"
+#include "findings/account.h"
 #include "profile/identity.h"
 
 static struct phrase in_process(const struct report *report, const struct process *process,
@@ -21,10 +21,41 @@ static struct phrase with_share(uint64_t bytes, uint64_t peak, const char *of)
                          100 * (double)bytes / (double)peak, of);
 }
 
-static struct phrase headline_of(const struct report *report, const struct verdict *verdict)
+/* The highest peak of any process, less the highest that any would be left with. */
+static uint64_t fall_of_peak(const struct report *report, uint64_t *peak)
+{
+    uint64_t remaining = 0;
+    LIST_EACH (process, report->model->processes) {
+        struct peak_outlook outlook =
+            peak_outlook(*process, &report->memory->totals[(*process)->index]);
+        *peak = outlook.peak_bytes > *peak ? outlook.peak_bytes : *peak;
+        remaining = outlook.remaining_bytes > remaining ? outlook.remaining_bytes : remaining;
+    }
+    const struct account *largest = report->at_peak->largest;
+    return largest && largest->process->peak_rss_bytes == report->peak_rss_bytes ? *peak - remaining
+                                                                                 : MODEL_UNKNOWN;
+}
+
+static struct phrase headline_of_peak(const struct report *report, uint64_t fall, uint64_t peak)
+{
+    const struct memory_findings *memory = report->memory;
+    struct phrase savable = phrase_size(memory->savable_bytes);
+    if (fall < peak / 100 && fall < memory->savable_bytes / 2)
+        return phrase_format("Could save %s%s, but the peak would not fall", savable.text,
+                             in_process(report, memory->leader, "the most of any").text);
+    struct phrase more = phrase_format("; the findings save up to %s at one time", savable.text);
+    return phrase_format("Peak could fall by %s%s%s", with_share(fall, peak, "").text,
+                         in_process(report, report->at_peak->largest->process, "the largest").text,
+                         fall < memory->savable_bytes / 4 * 3 ? more.text : "");
+}
+
+static struct phrase headline_of(const struct report *report, const struct verdict *verdict,
+                                 uint64_t peak)
 {
     const struct memory_findings *memory = report->memory;
     const struct process *leader = memory->leader;
+    if (leader && memory->savable_bytes && verdict->peak_savable_bytes != MODEL_UNKNOWN)
+        return headline_of_peak(report, verdict->peak_savable_bytes, peak);
     if (leader && memory->savable_bytes)
         return phrase_format(
             "Could save %s%s%s",
@@ -43,10 +74,11 @@ const struct verdict *verdict_build(const struct report *report)
 {
     struct pool *pool = &report->model->pool;
     struct verdict *verdict = POOL_NEW(pool, struct verdict);
-    verdict->peak_savable_bytes = MODEL_UNKNOWN;
+    uint64_t peak = 0;
+    verdict->peak_savable_bytes = fall_of_peak(report, &peak);
     verdict->caveats = caveats_of(report);
     verdict->conclusive =
         !verdict->caveats.count || verdict->caveats.items[0].weight == CAVEAT_REMARK;
-    verdict->headline = pool_copy(pool, headline_of(report, verdict).text);
+    verdict->headline = pool_copy(pool, headline_of(report, verdict, peak).text);
     return verdict;
 }

@@ -77,8 +77,9 @@ struct variable {
 struct context {
     const struct context *parent; /* the caller */
     struct location *location;
-    bool partial; /* the stack could not be unwound past this path's outermost frame */
-    bool named;   /* by a record, and not only as another's parent */
+    bool partial;   /* the stack could not be unwound past this path's outermost frame */
+    bool named;     /* by a record, and not only as another's parent */
+    bool allocates; /* a record names it as where an object was allocated */
     unsigned depth;
     size_t index; /* in the model's list */
 

@@ -179,6 +179,8 @@ struct object record_object(struct record record, const char *name)
     struct object object = {.kind = record_choice(value, "kind", model_object_kinds)};
     object.bytes = record_optional(value, "bytes");
     object.context = record_context(value);
+    if (object.context)
+        record.model->contexts.items[object.context->index]->allocates = true;
     object.name = record_optional_string(value, "name");
     object.merged = record_flag(value, "merged");
     if (object.kind != OBJECT_STATIC)

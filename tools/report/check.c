@@ -4,7 +4,7 @@
 
 #include "findings/verdict.h"
 #include "profile/identity.h"
-#include "report/terminal.h"
+#include "report/text_account.h"
 
 enum { SHOWN_ENTRIES = 20 };
 
@@ -16,27 +16,47 @@ static struct phrase size_beside(uint64_t bytes, uint64_t other)
                : phrase_size(bytes);
 }
 
-static void write_headline(const struct terminal *terminal, const struct budget *budget,
-                           const struct budget_result *result)
+static void write_subject(const struct terminal *terminal, const struct process *process,
+                          size_t over)
 {
-    const struct process *process = result->process;
-    uint64_t savable = result->savable_bytes, allowed = result->allowed_bytes;
-    size_t processes = terminal->report->model->process_count;
     fprintf(
-        terminal->out, "%s%s:%s %s", result->processes_over ? terminal->warning : terminal->bold,
-        result->processes_over ? "Over budget" : "Within budget", terminal->plain,
+        terminal->out, "%s%s:%s %s", over ? terminal->warning : terminal->bold,
+        over ? "Over budget" : "Within budget", terminal->plain,
         phrase_cut(process->command.count ? basename(process->command.items[0]) : NULL, 60).text);
-    if (processes > 1)
+    if (terminal->report->model->process_count > 1)
         fprintf(terminal->out, " (%s)", identity_in_short(process).text);
+}
+
+static void write_count(const struct terminal *terminal, size_t over)
+{
+    size_t processes = terminal->report->model->process_count;
+    if (processes > 1 && over)
+        fprintf(terminal->out, "Over it: %zu of %s\n", over,
+                phrase_plural(processes, "process").text);
+}
+
+static void write_peak(const struct terminal *terminal, const struct budget *budget,
+                       const struct budget_result *result)
+{
+    uint64_t peak = result->highest->peak_rss_bytes;
+    write_subject(terminal, result->highest, result->peaks_over);
+    fprintf(terminal->out, " has a peak RSS of %s; the budget is %s\n",
+            size_beside(peak, budget->peak_bytes).text, size_beside(budget->peak_bytes, peak).text);
+    write_count(terminal, result->peaks_over);
+}
+
+static void write_savable(const struct terminal *terminal, const struct budget *budget,
+                          const struct budget_result *result)
+{
+    uint64_t savable = result->savable_bytes, allowed = result->allowed_bytes;
+    write_subject(terminal, result->process, result->processes_over);
     fprintf(terminal->out, " could save %s; the budget is %s", size_beside(savable, allowed).text,
             size_beside(allowed, savable).text);
     if (budget->relative)
         fprintf(terminal->out, ", %g%% of its peak RSS of %s", budget->percent,
-                phrase_size(process->peak_rss_bytes).text);
+                phrase_size(result->process->peak_rss_bytes).text);
     fputc('\n', terminal->out);
-    if (processes > 1 && result->processes_over)
-        fprintf(terminal->out, "Over it: %zu of %s\n", result->processes_over,
-                phrase_plural(processes, "process").text);
+    write_count(terminal, result->processes_over);
 }
 
 static size_t shown_of(const struct terminal *terminal, size_t count)
@@ -88,9 +108,15 @@ void check_write(FILE *out, const struct report *report, const struct budget *bu
                  const struct budget_result *result)
 {
     struct terminal terminal = terminal_open(out, report, false);
-    write_headline(&terminal, budget, result);
+    if (budget->peak_bytes != MODEL_UNKNOWN)
+        write_peak(&terminal, budget, result);
+    if (budget->limits_savable)
+        write_savable(&terminal, budget, result);
     fprintf(out, "%s\n", phrase_safe(report->verdict->headline).text);
-    write_notes(&terminal, budget, result);
+    if (budget->limits_savable)
+        write_notes(&terminal, budget, result);
+    if (result->peaks_over)
+        text_account(&terminal);
     if (result->processes_over)
         write_entries(&terminal, result);
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "report/json_values.h"
-#include "report/source_files.h"
 #include "report/terminal.h"
+#include "symbols/source_files.h"
 
 enum { LINES_AROUND = 2 };
 

@@ -1,12 +1,12 @@
 #include "report/html_details.h"
 
-#include "findings/memory.h"
+#include "findings/account.h"
 #include "findings/patterns/claim.h"
 #include "findings/probes.h"
 #include "findings/trends.h"
 #include "report/json_values.h"
 
-enum { TREND_POINTS = 120 };
+enum { TREND_POINTS = 120, ACCOUNT_SITES = 20, ACCOUNT_LEAST_PART = 200 };
 
 /* Longer trends are thinned evenly, and keep both ends. */
 static size_t trend_length(size_t count)
@@ -119,12 +119,35 @@ static json_t *json_of_totals(const struct report *report)
         {"fences", probes->coverage[PROBE_FENCE].executions},
         {"flagged_fences", probes->flagged_executions},
     };
-    json_t *json = json_pack(
-        "{so sb sb}", "inspected_share", json_of_number(memory->inspected_share), "divisions_exact",
-        probes->coverage[PROBE_DIV].exact, "fences_exact", probes->coverage[PROBE_FENCE].exact);
+    json_t *json =
+        json_pack("{so sb sb}", "inspected_share", json_of_number(account_inspected_share(report)),
+                  "divisions_exact", probes->coverage[PROBE_DIV].exact, "fences_exact",
+                  probes->coverage[PROBE_FENCE].exact);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(json, counts[i].name, json_of_count(counts[i].count));
     return json;
+}
+
+static json_t *json_of_account(const struct report *report)
+{
+    const struct account *account = report->accounts->largest;
+    if (!account)
+        return json_null();
+    struct json_document document = {.report = report, .indexes_contexts = true};
+    account_row_list rows =
+        account_rows(&document.pool, report, account, ACCOUNT_SITES,
+                     report->options.all ? 0 : account->snapshot->rss_bytes / ACCOUNT_LEAST_PART);
+    json_t *list = json_array();
+    LIST_EACH (row, rows)
+        json_array_append_new(
+            list,
+            json_pack("{so so ss? ss?}", "bytes", json_of_count(row->bytes), "object",
+                      row->entry ? json_of_object(&document, row->entry->object) : json_null(),
+                      "label", row->label, "status", row->status));
+    json_document_release(&document);
+    return json_pack("{so so sb so}", "process", json_of_count(account->process->index), "snapshot",
+                     json_of_count(account->snapshot->index), "at_peak", !report->options.snapshot,
+                     "rows", list);
 }
 
 void html_details_add(json_t *json, const struct report *report)
@@ -133,6 +156,8 @@ void html_details_add(json_t *json, const struct report *report)
     for (size_t i = 0; i < report->memory->findings.count; i++)
         add_to_finding(json_array_get(findings, i), report->memory->findings.items[i]);
     json_object_set_new(json, "arrays", json_of_trends(json_object_get(json, "arrays"), report));
+    json_object_del(json, "sites");
+    json_object_set_new(json, "account", json_of_account(report));
     json_object_set_new(json, "totals", json_of_totals(report));
     json_object_set_new(json, "version", json_string(REDSPY_VERSION));
 }

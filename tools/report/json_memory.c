@@ -1,7 +1,7 @@
 #include "report/json_memory.h"
 
-#include "findings/memory.h"
-#include "report/json_values.h"
+#include "findings/patterns/claim.h"
+#include "report/json_account.h"
 
 static json_t *json_of_patterns(const struct history *history)
 {
@@ -23,6 +23,17 @@ static void add_processes(json_t *finding, const struct memory_site *site)
     json_object_set_new(finding, "savable_bytes_by_process", savings);
 }
 
+static json_t *json_of_values(struct json_document *document, const struct claim *claim)
+{
+    json_t *list = json_array();
+    common_value_list values = memory_advice_common_values(&document->pool, claim);
+    LIST_EACH (value, values)
+        json_array_append_new(list,
+                              json_pack("{ss so}", "value", claim_value(claim, value->bits).text,
+                                        "count", json_of_count(value->count)));
+    return list;
+}
+
 json_t *json_memory_finding(struct json_document *document, const struct memory_site *site)
 {
     const struct history *history = site->shown;
@@ -36,10 +47,13 @@ json_t *json_memory_finding(struct json_document *document, const struct memory_
     json_object_set_new(json, "bytes", json_of_count(claim->total.bytes));
     json_object_set_new(json, "resident_bytes", json_of_count(claim->total.resident_bytes));
     json_object_set_new(json, "savable_bytes", json_of_count(claim->savable_bytes));
-    json_object_set_new(json, "element",
-                        json_pack("{so so sb}", "type", json_of_text(claim->element.name), "size",
-                                  json_of_count(claim->element.size), "declared",
-                                  claim->element.declared));
+    json_object_set_new(json, "name", json_of_text(memory_site_name(site->object)));
+    json_object_set_new(json, "source", json_of_text(site->source));
+    json_object_set_new(json, "element", json_account_element(&claim->element));
+    json_object_set_new(json, "values", json_of_values(document, claim));
+    json_object_set_new(
+        json, "changes",
+        claim->writes == WRITES_UNKNOWN ? json_null() : json_boolean(claim->writes == WRITES_SEEN));
     json_object_set_new(json, "evidence", json_of_text(site->advice.evidence));
     json_object_set_new(json, "advice", json_of_text(site->advice.change));
     json_object_set_new(json, "duplicate_of",

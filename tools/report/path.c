@@ -24,6 +24,8 @@ frame_list path_of_object(struct pool *pool, const struct report *report,
         return path;
     }
     add_frame(pool, &path, (struct frame){.function = names_of_kind(object->kind, raw)});
+    if (object->name)
+        add_frame(pool, &path, (struct frame){.function = object->name});
     if (variable)
         add_frame(pool, &path,
                   (struct frame){.function = variable->name,

@@ -1,11 +1,13 @@
 #include "report/sections.h"
 
 #include "profile/probes.h"
+#include "report/json_account.h"
 #include "report/json_calls.h"
 #include "report/json_memory.h"
 #include "report/json_probes.h"
 #include "report/json_replicas.h"
 #include "report/json_run.h"
+#include "report/text_account.h"
 #include "report/text_calls.h"
 #include "report/text_data.h"
 #include "report/text_memory.h"
@@ -20,6 +22,7 @@
 const struct section section_table[] = {
     {text_overview, "processes", json_run_add_processes},
     {text_verdict, NULL, NULL},
+    {text_account, "sites", json_account_add_sites},
     {text_memory, "findings", json_memory_add_findings},
     {text_memory_untouched, "untouched", json_memory_add_untouched},
     {text_processes_replicas, "shareable", json_replicas_add},

@@ -131,7 +131,11 @@ struct phrase terminal_object(const struct object *object)
         return with_place(phrase_format("static %s", name.text), variable->file, variable->line);
     }
     if (object->kind == OBJECT_UNKNOWN)
-        return phrase_safe("untracked memory");
+        return phrase_safe(object->name ? object->name : "untracked memory");
+    if (object->name)
+        return phrase_format("mapping %s", phrase_cut(object->name, FILE_WIDTH).text);
+    if (object->merged && !object->context)
+        return phrase_safe("many unrelated call paths");
     return phrase_safe(object->kind == OBJECT_HEAP ? "heap block" : "mapping");
 }
 
@@ -171,6 +175,9 @@ void terminal_stack(const struct terminal *terminal, const char *label,
 
 struct phrase terminal_place(const struct object *object)
 {
+    if (object->context && object->merged)
+        return phrase_format("many call paths through %s",
+                             terminal_frame(object->context->own).text);
     return object->context ? terminal_context(object->context) : terminal_object(object);
 }
 

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "report/sections.h"
+#include "report/text_account.h"
+#include "report/text_run.h"
 
 static void write_sections(const struct terminal *terminal)
 {
@@ -15,6 +17,13 @@ void text_write(FILE *out, const struct report *report)
 {
     struct terminal terminal = terminal_open(out, report, false);
     write_sections(&terminal);
+}
+
+void text_write_snapshots(FILE *out, const struct report *report)
+{
+    struct terminal terminal = terminal_open(out, report, false);
+    text_overview(&terminal);
+    text_account_snapshots(&terminal);
 }
 
 /* So that the line can be pasted into a shell. */

@@ -13,9 +13,9 @@ static void write_node(const struct terminal *terminal, int depth, uint64_t byte
 
 static struct phrase label_of(const struct data_site *site)
 {
-    if (site->object->context)
-        return terminal_context(site->object->context);
-    return site->object->variable ? terminal_object(site->object) : phrase_cut(site->name, 60);
+    const struct object *object = site->object;
+    return object->context || object->variable || object->merged ? terminal_place(object)
+                                                                 : phrase_cut(site->name, 60);
 }
 
 static void write_branch(const struct terminal *terminal, const struct data_branch *branch)

@@ -3,16 +3,19 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "findings/memory.h"
+#include "findings/account.h"
+#include "findings/patterns/claim.h"
 #include "report/text_processes.h"
 
 enum { SUMMARY_FINDINGS = 4, REPORT_FINDINGS = 40, REPORT_UNTOUCHED = 5 };
+enum { SOURCE_WIDTH = 88, SHOWN_VALUES = 4 };
 
 void text_memory_coverage(const struct terminal *terminal)
 {
     const struct memory_findings *memory = terminal->report->memory;
     if (memory->leader)
-        fprintf(terminal->out, ", %.0f%% inspected in %s", 100 * memory->inspected_share,
+        fprintf(terminal->out, ", %.0f%% inspected in %s",
+                100 * account_inspected_share(terminal->report),
                 phrase_plural(memory->leader->scan->snapshots.count, "snapshot").text);
 }
 
@@ -29,12 +32,42 @@ static void write_evidence(const struct terminal *terminal, const struct memory_
         fputs("when it was freed", terminal->out);
     if (history->fading)
         fprintf(terminal->out, ", %sbut not in the end%s", terminal->warning, terminal->plain);
+    if (claim->writes != WRITES_UNKNOWN && pattern_table[claim->pattern]->judge)
+        fputs(claim->writes == WRITES_SEEN ? "; still being written" : "; unchanged once filled",
+              terminal->out);
     if (claim->total.blocks < history->site_blocks && !claim->contents->estimated)
         fprintf(terminal->out, "; the site has %s",
                 phrase_plural(history->site_blocks, "block").text);
     fputc('\n', terminal->out);
     if (site->original)
         fprintf(terminal->out, "    a copy of %s\n", terminal_place(site->original).text);
+}
+
+static void write_source(const struct terminal *terminal, const struct memory_site *site)
+{
+    const struct object *object = site->object;
+    if (!site->source)
+        return;
+    char *text = pool_copy(&terminal->report->model->pool, site->source);
+    for (char *tab = text; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    fprintf(terminal->out, "    %s%u |%s %s\n", terminal->dim,
+            object->variable ? object->variable->line : object->context->own->line, terminal->plain,
+            phrase_cut(text, SOURCE_WIDTH).text);
+}
+
+/* The evidence names a lone value. */
+static void write_values(const struct terminal *terminal, const struct claim *claim)
+{
+    common_value_list values = memory_advice_common_values(&terminal->report->model->pool, claim);
+    if (values.count < 2 || (terminal->summary && values.items[0].share < 0.05))
+        return;
+    fputs("    most repeated:", terminal->out);
+    for (size_t i = 0; i < values.count && i < SHOWN_VALUES; i++)
+        fprintf(terminal->out, "%s %s (%s)", i ? "," : "",
+                claim_value(claim, values.items[i].bits).text,
+                phrase_percent(values.items[i].share).text);
+    fputc('\n', terminal->out);
 }
 
 static void write_details(const struct terminal *terminal, const struct memory_site *site)
@@ -63,7 +96,10 @@ static void write_finding(const struct terminal *terminal, const struct memory_s
             patterns_name(claim->pattern), terminal->plain, terminal_place(site->object).text,
             claim->contents->estimated ? " (estimated)" : "");
     write_evidence(terminal, site);
+    if (!terminal->summary || rank == 1)
+        write_values(terminal, claim);
     text_processes_spread(terminal, site);
+    write_source(terminal, site);
     terminal_advice(terminal, site->advice.change);
     if (!terminal->summary)
         write_details(terminal, site);
@@ -90,7 +126,8 @@ void text_memory(const struct terminal *terminal)
 {
     const struct memory_findings *memory = terminal->report->memory;
     size_t count = memory->findings.count;
-    size_t shown = terminal_shown(terminal, count, SUMMARY_FINDINGS, REPORT_FINDINGS);
+    size_t room = terminal->report->accounts->largest ? SUMMARY_FINDINGS - 1 : SUMMARY_FINDINGS;
+    size_t shown = terminal_shown(terminal, count, room, REPORT_FINDINGS);
     for (size_t i = 0; i < shown; i++)
         write_finding(terminal, memory->findings.items[i], i + 1);
     if (terminal->summary && shown < count)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "symbols/runtime.h"
+#include "symbols/wrappers.h"
 
 enum alias {
     PROGRAM_ROOT,
@@ -128,12 +129,18 @@ static void normalize(struct pool *pool, frame_list *stack, bool partial)
     stack->count = kept;
 }
 
-static const struct frame *own_frame(const frame_list *stack)
+/* Where only wrappers are known, the outermost is the nearest to the decision. */
+static const struct frame *own_frame(struct source_files *files, const struct context *context)
 {
-    LIST_EACH (frame, *stack)
-        if (!runtime_is_plumbing(frame))
-            return frame;
-    return stack->items;
+    const struct frame *own = context->stack.items;
+    LIST_EACH (frame, context->stack) {
+        if (runtime_is_plumbing(frame))
+            continue;
+        own = frame;
+        if (!context->allocates || !wrappers_include(files, frame))
+            break;
+    }
+    return own;
 }
 
 /* Only operator new may lie between the allocator and the block: further out, an allocator's
@@ -169,15 +176,18 @@ static void build_stack(struct pool *pool, struct context *context, bool raw)
         normalize(pool, &context->stack, context->partial);
         context->normal_stack = context->stack;
     }
-    context->own = own_frame(&context->stack);
     context->element = element_of(context);
 }
 
 void names_apply(struct model *model, bool raw)
 {
+    struct source_files files = source_files_open(model);
     LIST_EACH (context, model->contexts)
-        if ((*context)->named)
+        if ((*context)->named) {
             build_stack(&model->pool, *context, raw);
+            (*context)->own = own_frame(&files, *context);
+        }
+    source_files_close(&files);
 }
 
 static const char *shown(enum alias alias, bool raw)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { FEWEST_ELEMENTS = 16 };
+enum { FEWEST_ELEMENTS = 16, SMALL_BLOCK_BYTES = 4000 };
 
 /* What a block of that size takes from glibc. Other allocators round small sizes much alike. */
 static uint64_t chunk_bytes(double block_bytes)
@@ -54,7 +54,10 @@ void claim_save_share(struct claim *claim, double share)
 {
     double block =
         (double)claim->total.bytes / (double)(claim->total.blocks + !claim->total.blocks);
-    if (claim->contents->estimated && block >= 1 && share < 1) {
+    const struct object *largest = &claim->contents->object;
+    bool is_small =
+        largest->kind == OBJECT_HEAP && largest->bytes && largest->bytes < SMALL_BLOCK_BYTES;
+    if (is_small && block >= 1 && share < 1) {
         double freed = (double)(chunk_bytes(block) - chunk_bytes(block * (1 - share)));
         share = freed < block * share / 2 ? freed / block : share;
     }
@@ -78,6 +81,11 @@ void claim_whole_blocks(struct claim *claim, struct block_total blocks)
 {
     if (4 * blocks.resident_bytes < claim->total.resident_bytes)
         return;
+    /* Which of the blocks have a tail is not known, unless these are all of them. */
+    if (blocks.blocks < claim->total.blocks)
+        claim->unwritten_bytes = 0;
+    else if (claim->unwritten_bytes)
+        blocks.bytes = claim->total.bytes;
     claim->total = blocks;
     claim->savable_bytes = blocks.resident_bytes;
 }
@@ -103,4 +111,38 @@ bool claim_has_numbers(const struct claim *claim)
 {
     return claim_has_values(claim) &&
            (claim->element.kind == CONTENT_INTEGER || claim->element.kind == CONTENT_FLOAT);
+}
+
+const struct contents *claim_original(const struct claim *claim)
+{
+    const struct contents *contents = claim->contents;
+    if (!patterns_have(claim->pattern, TRAIT_COMPARES_BLOCKS) || !contents->snapshot)
+        return NULL;
+    LIST_EACH (other, contents->snapshot->contents)
+        if ((*other)->item == contents->original_item && *other != contents)
+            return *other;
+    return NULL;
+}
+
+void claim_of_site(struct pool *pool, struct claim *claim, const struct object *object,
+                   struct block_total total, bool estimated)
+{
+    struct contents *contents = POOL_NEW(pool, struct contents);
+    *contents = (struct contents){.object = *object,
+                                  .block = MODEL_UNKNOWN,
+                                  .estimated = estimated,
+                                  .total = total,
+                                  .figures.size = 1};
+    claim->contents = contents;
+    claim->declared = model_element_type(object);
+    claim->element = patterns_element(contents, claim->declared);
+    claim->total = total;
+}
+
+const char *claim_proviso(struct pool *pool, const struct claim *claim, const char *condition)
+{
+    if (claim->writes == WRITES_NONE)
+        return "it was not seen to change once filled, so";
+    return claim->writes == WRITES_SEEN ? pool_format(pool, "it was written again; %s", condition)
+                                        : condition;
 }

@@ -4,6 +4,8 @@
 
 #include "findings/patterns.h"
 
+enum { CLAIM_SEVERAL_LOOKS = 3 };
+
 /* Whether there are figures of enough elements that are not text; and whether those are numbers. */
 bool claim_has_values(const struct claim *claim);
 bool claim_has_numbers(const struct claim *claim);
@@ -32,5 +34,15 @@ void claim_whole_blocks(struct claim *claim, struct block_total blocks);
 
 /* A value of the claim's element type, for people. */
 struct phrase claim_value(const struct claim *claim, uint64_t bits);
+
+/* Other contents that a duplicate's blocks equal; NULL if they equal each other. */
+const struct contents *claim_original(const struct claim *claim);
+
+/* Starts a claim that rests on no values, with blank contents that stand for these blocks. */
+void claim_of_site(struct pool *pool, struct claim *claim, const struct object *object,
+                   struct block_total total, bool estimated);
+
+/* How advice opens that suits only a block at rest: with `condition`, unless that was seen. */
+const char *claim_proviso(struct pool *pool, const struct claim *claim, const char *condition);
 
 #endif

@@ -14,14 +14,15 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
                            ? "equal to another live block"
                            : pool_format(pool, "%s of them equal to another live block",
                                          phrase_count(copies).text);
-    advice->change = "unless it is rewritten between snapshots, share one copy, and copy it only "
-                     "when it is about to be changed";
+    advice->change =
+        pool_format(pool, "%s share one copy, and copy it only when it is about to be changed",
+                    claim_proviso(pool, claim, "unless it is rewritten between snapshots,"));
 }
 
 const struct pattern_rules duplicate_pattern = {
     .name = "duplicate",
     .ease = 1.01,
-    .traits = TRAIT_COMPARES_BLOCKS,
+    .traits = TRAIT_COMPARES_BLOCKS | TRAIT_NEEDS_REST,
     .judge = judge,
     .advise = advise,
 };

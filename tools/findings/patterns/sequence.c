@@ -22,15 +22,16 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
     advice->evidence =
         pool_format(pool, "a constant step%s %s",
                     claim->total.blocks > 1 ? " in each block, such as" : " of", step.text);
-    advice->change = pool_format(
-        pool, "if it never changes, compute element i as first + i * %s instead of storing it",
-        claim->total.blocks > 1 ? "step" : step.text);
+    advice->change =
+        pool_format(pool, "%s compute element i as first + i * %s instead of storing it",
+                    claim_proviso(pool, claim, "if it never changes,"),
+                    claim->total.blocks > 1 ? "step" : step.text);
 }
 
 const struct pattern_rules sequence_pattern = {
     .name = "sequence",
     .ease = 1.02,
-    .traits = TRAIT_DROPS_CONTENTS,
+    .traits = TRAIT_DROPS_CONTENTS | TRAIT_NEEDS_REST,
     .judge = judge,
     .advise = advise,
 };

@@ -20,10 +20,14 @@ function framesOf(context) {
  * @returns {Frame[]}
  */
 function originOf(object) {
-  if (object.kind !== 'static') return framesOf(object.context);
   const {symbol, file, line} = object;
   const module = object.module && baseName(object.module);
   const frame = {function: null, file: null, line: null, module: null, inlined: false};
+  if (object.kind !== 'static') {
+    const name = object.name || object.merged && '<many call paths>';
+    const frames = framesOf(object.context);
+    return name && !frames.length ? [{...frame, name, fake: false}] : frames;
+  }
   return [{...frame, name: symbol || 'unnamed variable', file, line, module, fake: false},
     {...frame, name: '<static variable>', fake: true}];
 }

@@ -53,6 +53,8 @@ function findingDetail(finding) {
       ['Size', `${sizeText(finding.resident_bytes)} resident of ${sizeText(finding.bytes)}, in ` +
         plural(finding.blocks, 'block') + (finding.estimated ? ' (estimated from a sample)' : '')],
       ['Held', held + (finding.fading ? ', but not in the end' : '')],
+      ['Once filled', finding.changes !== null && (finding.changes ? 'written' : 'unchanged')],
+      ['Site', !!finding.object.merged && 'many call paths, of which these frames are shared'],
       ['A copy of', finding.duplicate_of && siteCell(originOf(finding.duplicate_of), null)],
       ['Also', finding.patterns.length > 1 &&
         element('span', 'chips', ...finding.patterns.slice(1).map(patternChip))],

@@ -12,9 +12,9 @@ function showReport() {
   part('#command').append(command);
 
   const table = report.findings.length > 0 && findingsTable();
-  fill(part('main'), {}, [overview(), table && findingsSection(table), table && flameSection(table),
-    shareableSection(), untouchedSection(), arraysSection(), registersSection(), divisionsSection(),
-    fencesSection(), processesSection()]);
+  fill(part('main'), {}, [overview(), accountSection(), table && findingsSection(table),
+    table && flameSection(table), shareableSection(), untouchedSection(), arraysSection(),
+    registersSection(), divisionsSection(), fencesSection(), processesSection()]);
   for (const {id} of document.querySelectorAll('section')) {
     part('nav').append(element('a', {href: `#${id}`}, part(`#${id} h2`).textContent));
   }

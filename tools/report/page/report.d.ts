@@ -18,6 +18,8 @@ interface Frame {
 interface DataObject {
   kind: 'heap' | 'mapped' | 'static' | 'unknown';
   symbol: string | null;
+  name?: string;
+  merged?: true;
   bytes: number | null;
   context: Context;
   module: string | null;
@@ -76,6 +78,7 @@ interface Finding {
   duplicate_of: DataObject | null;
   estimated: boolean;
   fading: boolean;
+  changes: boolean | null;
   snapshots_held: number;
   snapshots_live: number;
   map: RedundancyMap;
@@ -177,6 +180,21 @@ interface Totals {
   fences_exact: boolean;
 }
 
+interface AccountRow {
+  bytes: number;
+  /** A row has one of these two. */
+  object: DataObject | null;
+  label: string | null;
+  status: string | null;
+}
+
+interface Account {
+  process: number;
+  snapshot: number;
+  at_peak: boolean;
+  rows: AccountRow[];
+}
+
 interface Verdict {
   headline: string;
   peak_savable_bytes: number | null;
@@ -186,6 +204,7 @@ interface Verdict {
 
 interface RedspyReport {
   verdict: Verdict;
+  account: Account | null;
   version: string;
   totals: Totals;
   processes: Process[];

@@ -1,6 +1,6 @@
 /* The text of source lines, from the files that debug information names. */
-#ifndef REDSPY_REPORT_SOURCE_FILES_H
-#define REDSPY_REPORT_SOURCE_FILES_H
+#ifndef REDSPY_SYMBOLS_SOURCE_FILES_H
+#define REDSPY_SYMBOLS_SOURCE_FILES_H
 
 #include "profile/model.h"
 

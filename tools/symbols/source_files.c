@@ -1,4 +1,4 @@
-#include "report/source_files.h"
+#include "symbols/source_files.h"
 
 #include <math.h>
 #include <stdio.h>

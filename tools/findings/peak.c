@@ -1,0 +1,104 @@
+#include "findings/peak.h"
+
+/* The kernel counts pages late, and a program allocates a little between any two looks. */
+enum { NEAR_BYTES = 2 << 20, NEAR_PARTS = 16 };
+/* One mark, read twice, can differ: redspy's own memory is taken off it. */
+enum { DRIFT_BYTES = 1 << 20 };
+
+/* A high point of RSS. */
+struct moment {
+    uint64_t rss_bytes, savable_bytes;
+    uint64_t unseen_bytes; /* above the snapshots beside it, if far */
+};
+
+static uint64_t most(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static uint64_t highest_snapshot(const struct process *process)
+{
+    uint64_t highest = 0;
+    LIST_EACH (snapshot, process->scan->snapshots)
+        if ((*snapshot)->has_account)
+            highest = most(highest, (*snapshot)->rss_bytes);
+    return highest;
+}
+
+const struct snapshot *peak_snapshot(const struct process *process)
+{
+    uint64_t highest = process->scan ? highest_snapshot(process) : 0;
+    if (highest)
+        LIST_EACH (snapshot, process->scan->snapshots)
+            if ((*snapshot)->has_account && (*snapshot)->rss_bytes >= highest - highest / 100)
+                return *snapshot;
+    return NULL;
+}
+
+static bool is_near(const struct snapshot *snapshot, uint64_t rss)
+{
+    return snapshot && snapshot->rss_bytes + rss / NEAR_PARTS + NEAR_BYTES >= rss;
+}
+
+/* The high-water mark, if it rose between two snapshots, either of which may be NULL; else 0. */
+static struct moment moment_between(const struct snapshot *before, const struct snapshot *after,
+                                    uint64_t old_mark, uint64_t mark,
+                                    const struct memory_totals *totals)
+{
+    uint64_t beside = most(before ? before->rss_bytes : 0, after ? after->rss_bytes : 0);
+    if (mark <= most(beside, old_mark))
+        return (struct moment){0};
+    struct moment moment = {mark, UINT64_MAX, 0};
+    const struct snapshot *sides[] = {before, after};
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        if (is_near(sides[i], mark) &&
+            totals->savable_bytes[sides[i]->index] < moment.savable_bytes)
+            moment.savable_bytes = totals->savable_bytes[sides[i]->index];
+    if (moment.savable_bytes != UINT64_MAX)
+        return moment;
+    if (mark <= old_mark + DRIFT_BYTES)
+        return (struct moment){0};
+    return (struct moment){mark, after ? totals->lasting_bytes[after->index] : 0, mark - beside};
+}
+
+static void add_moment(struct peak_outlook *outlook, struct moment moment, uint64_t *unseen_at_rest)
+{
+    uint64_t remaining =
+        moment.rss_bytes -
+        (moment.savable_bytes < moment.rss_bytes ? moment.savable_bytes : moment.rss_bytes);
+    if (moment.rss_bytes > outlook->peak_bytes) {
+        outlook->peak_bytes = moment.rss_bytes;
+        outlook->unseen_bytes = moment.unseen_bytes;
+    }
+    if (remaining > outlook->remaining_bytes) {
+        outlook->remaining_bytes = remaining;
+        *unseen_at_rest = moment.unseen_bytes;
+    }
+}
+
+struct peak_outlook peak_outlook(const struct process *process, const struct memory_totals *totals)
+{
+    if (!peak_snapshot(process))
+        return (struct peak_outlook){.peak_bytes = process->peak_rss_bytes,
+                                     .remaining_bytes = process->peak_rss_bytes};
+    struct peak_outlook outlook = {0};
+    uint64_t unseen = 0;
+    const struct snapshot *before = NULL;
+    LIST_EACH (each, process->scan->snapshots) {
+        const struct snapshot *snapshot = *each;
+        add_moment(
+            &outlook,
+            moment_between(before, snapshot, outlook.peak_bytes, snapshot->peak_rss_bytes, totals),
+            &unseen);
+        add_moment(&outlook,
+                   (struct moment){snapshot->rss_bytes, totals->savable_bytes[snapshot->index], 0},
+                   &unseen);
+        before = snapshot;
+    }
+    add_moment(&outlook,
+               moment_between(before, NULL, outlook.peak_bytes, process->peak_rss_bytes, totals),
+               &unseen);
+    outlook.unseen_bytes = most(outlook.unseen_bytes, unseen);
+    outlook.missed_bytes = outlook.peak_bytes - highest_snapshot(process);
+    return outlook;
+}
