@@ -18,7 +18,12 @@ MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),-j$(JOBS)) --no-print-directory
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DREDSPY_VERSION='"$(VERSION)"' -Iinclude
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# valgrind 3.19 gives up on a program that loads a library with clang's DWARF 5. Unlike gcc, clang
+# warns of members that a nested initializer leaves zero.
+FOR_CLANG := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)), \
+	-fdebug-default-version=4 -Wno-missing-field-initializers)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(FOR_CLANG) $(WERROR) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) \
+	-MMD -MP
 AVX2_FLAGS := -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt
 SAY = $(if $(V),,@printf '  %-4s %s\n' $1 $@;)
 

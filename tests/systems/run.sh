@@ -49,7 +49,8 @@ package() {
 
 test_system() {
     case $system in
-    debian-12 | debian-13) debian "${system#debian-}" make deps demo test "$@" ;;
+    debian-12 | debian-13)
+        debian "${system#debian-}" sh -c 'make deps demo && make deps test "$@"' sh "$@" ;;
     glibc-2.34) old_glibc "$@" ;;
     clang) locally CC=clang "$@" ;;
     lto) locally CFLAGS='-O2 -g -flto=auto' "$@" ;;
