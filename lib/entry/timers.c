@@ -7,7 +7,7 @@
 #include "probes/trap_guard.h"
 
 #define DEFINE_VERSION(function, version, next)                                                    \
-    EXPORT __typeof__(timer_create) function;                                                      \
+    EXPORT __typeof__(timer_create)(function);                                                     \
     __asm__(".symver " #function ", timer_create" version);                                        \
     int function(clockid_t clock, struct sigevent *event, timer_t *timer)                          \
     {                                                                                              \
