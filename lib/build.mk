@@ -37,9 +37,10 @@ $(PRIVATE_OBJECTS): lib/build.mk
 		$(foreach name,$(JEMALLOC_KEPT) malloc_conf,-G private_$(name)) $@.all $@
 
 # initfirst: see lifecycle/start.h. now: no lazy binding on a host's small stack or in its signal
-# handlers. hash-style: context/dynamic.c counts our symbols by the old table.
+# handlers. hash-style: context/dynamic.c counts our symbols by the old table. entry: see scan/publish.h.
 LIB_LINK_FLAGS := -shared -Wl,-soname,$(SONAME),--version-script=lib/versions.map \
-	-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs,-z,separate-code,--hash-style=both
+	-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs,-z,separate-code,--hash-style=both \
+	-Wl,--entry=published_tables
 
 $(BUILD)/lib/$(SONAME): $(LIB_OBJECTS) $(PRIVATE_OBJECTS) lib/versions.map
 	@mkdir -p $(@D)

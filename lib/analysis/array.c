@@ -7,6 +7,7 @@
 #include "analysis/machine.h"
 #include "analysis/refusal.h"
 #include "base/memory.h"
+#include "base/usage.h"
 #include "profile/profile.h"
 #include "state/session.h"
 #include "state/settings.h"
@@ -147,6 +148,10 @@ static void give_result(struct redspy_result *result, const struct grouping *gro
     memcpy(result, &whole, result_bytes(result));
 }
 
+enum {
+    SCRATCHY_ELEMENTS = 32768
+}; /* from here on, our scratch could pass for the program's peak */
+
 static int analyze(struct array_call *call)
 {
     int status;
@@ -169,6 +174,9 @@ static int analyze(struct array_call *call)
         .tolerance = settings.tolerance,
         .max_ranges = settings.max_ranges,
     };
+    bool takes_scratch = call->count >= SCRATCHY_ELEMENTS;
+    if (takes_scratch)
+        usage_measure();
     if (!grouping_compute(&array.request, &machine_kernel_tools, &array.grouping))
         return REFUSE(call, ENOMEM, "out of memory for analysing %zu elements", call->count);
     if (profile_is_writable()) {
@@ -179,6 +187,8 @@ static int analyze(struct array_call *call)
     if (call->result)
         give_result(call->result, &array.grouping);
     grouping_release(&array.grouping, &machine_kernel_tools);
+    if (takes_scratch)
+        usage_discount();
     return 0;
 }
 

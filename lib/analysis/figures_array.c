@@ -60,7 +60,7 @@ static void describe_contents(struct record *record, const struct analysed_array
         uint64_t bits = passes_truncate(reading->integers.common, width);
         describe_uniform(&members.output, total, bits * (UINT64_MAX / passes_truncate(-1, width)));
     }
-    describe_figures(&members.output, figures, settings.tolerance);
+    describe_figures(&members.output, figures, NULL, settings.tolerance);
     record_close_object(record);
 }
 

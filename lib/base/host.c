@@ -5,6 +5,7 @@
 #include <gnu/libc-version.h>
 
 #include "base/loaded.h"
+#include "base/own.h"
 
 struct host_functions host;
 
@@ -80,6 +81,11 @@ void host_resolve(void)
 bool host_is_allocator_code(uintptr_t address)
 {
     return loaded_holds(&next_allocator, address) || loaded_holds(&earlier_allocator, address);
+}
+
+void host_add_our_pages(void)
+{
+    own_add((uintptr_t)__ehdr_start, (uintptr_t)_end);
 }
 
 bool host_is_our_address(uintptr_t address)

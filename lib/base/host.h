@@ -69,4 +69,7 @@ bool host_is_allocator_code(uintptr_t address);
 /* Whether an address lies in libredspy itself. */
 bool host_is_our_address(uintptr_t address);
 
+/* Tells base/own.h of them. */
+void host_add_our_pages(void);
+
 #endif

@@ -70,7 +70,8 @@ void *private_mmap(void *address, size_t bytes, int protection, int flags, int f
 
 int private_munmap(void *address, size_t bytes)
 {
-    return system_call(SYS_munmap, address, bytes) < 0 ? -1 : 0;
+    system_unmap(address, bytes);
+    return 0;
 }
 
 static void (*thread_destructor)(void *);

@@ -45,6 +45,12 @@ static void read_states(struct source *source, uintptr_t first_page,
         ask_mincore(first_page, states);
 }
 
+static long read_map(struct source *source, char *text, size_t capacity, uint64_t offset)
+{
+    (void)source;
+    return proc_read(PROC_SMAPS, text, capacity, offset);
+}
+
 static void *resize(void *memory, size_t bytes)
 {
     if (bytes)
@@ -57,6 +63,7 @@ void self_open(struct source *source)
 {
     *source = (struct source){.read = self_read,
                               .read_states = read_states,
+                              .read_map = read_map,
                               .resize = resize,
                               .has_pagemap = proc_hold(PROC_PAGEMAP)};
 }

@@ -7,17 +7,23 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "base/own.h"
+
 enum { NS_PER_SECOND = 1000000000 };
 
 void *system_map(size_t bytes)
 {
     long address = system_call(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return address < 0 ? NULL : (void *)address;
+    if (address < 0)
+        return NULL;
+    own_add((uintptr_t)address, (uintptr_t)address + bytes);
+    return (void *)address;
 }
 
 void system_unmap(void *pages, size_t bytes)
 {
+    own_remove((uintptr_t)pages, (uintptr_t)pages + bytes);
     system_call(SYS_munmap, pages, bytes);
 }
 

@@ -2,20 +2,77 @@
 
 #include <sys/resource.h>
 
+#include "base/lock.h"
+#include "base/own.h"
 #include "base/proc.h"
+#include "base/self.h"
 #include "base/system.h"
+#include "measure/pages.h"
 
-struct usage usage_measure(void)
+static struct lock lock;
+static uint64_t peak_bytes;      /* the program's */
+static uint64_t explained_bytes; /* the kernel's mark, as far as it has been looked into */
+
+static uint64_t less(uint64_t whole, uint64_t part)
+{
+    return whole > part ? whole - part : 0;
+}
+
+static uint64_t count_own_bytes(void)
+{
+    struct source self;
+    uint8_t states[SOURCE_WINDOW_PAGES];
+    uintptr_t window = UINTPTR_MAX;
+    uint64_t pages = 0;
+    self_open(&self);
+    for (uint32_t slot = 0; slot < own_range_count; slot++) {
+        own_range range = own_ranges[slot];
+        for (uintptr_t page = own_range_start(range) / PAGE_BYTES;
+             page < own_range_end(range) / PAGE_BYTES; page++) {
+            if (page < window || page - window >= SOURCE_WINDOW_PAGES)
+                self.read_states(&self, window = page, states);
+            pages += page_is_present(states[page - window]);
+        }
+    }
+    self_close(&self);
+    return pages * PAGE_BYTES;
+}
+
+static struct usage measure(bool trusts_mark)
 {
     struct proc_status status = proc_read_status(PROC_STATUS);
     if (status.known && !status.rss_bytes)
         status = proc_read_status(PROC_THREAD_STATUS);
-    struct usage usage = {status.rss_bytes, status.peak_rss_bytes};
-    if (!usage.peak_rss_bytes) {
+    if (!status.peak_rss_bytes) {
         /* Second best, since this peak is carried over from the image before an exec. */
         struct rusage resources = {0};
         system_call(SYS_getrusage, RUSAGE_SELF, &resources);
-        usage.peak_rss_bytes = (uint64_t)resources.ru_maxrss * 1024;
+        status.peak_rss_bytes = (uint64_t)resources.ru_maxrss * 1024;
     }
+
+    lock_acquire(&lock);
+    uint64_t own_bytes = count_own_bytes(), rss_bytes = less(status.rss_bytes, own_bytes);
+    uint64_t highest = trusts_mark && status.peak_rss_bytes > explained_bytes
+                           ? less(status.peak_rss_bytes, own_bytes)
+                           : rss_bytes;
+    peak_bytes = highest > peak_bytes ? highest : peak_bytes;
+    explained_bytes = status.peak_rss_bytes;
+    struct usage usage = {rss_bytes, peak_bytes};
+    lock_release(&lock);
     return usage;
+}
+
+struct usage usage_measure(void)
+{
+    return measure(true);
+}
+
+void usage_discount(void)
+{
+    measure(false);
+}
+
+void usage_restart_in_child(void)
+{
+    peak_bytes = explained_bytes = 0;
 }

@@ -1,4 +1,4 @@
-/* How much memory the kernel says that this process image holds. */
+/* How much memory the program holds: what the kernel says, less the library's own. In a session. */
 #ifndef REDSPY_BASE_USAGE_H
 #define REDSPY_BASE_USAGE_H
 
@@ -9,7 +9,14 @@ struct usage {
     uint64_t peak_rss_bytes;
 };
 
-/* In a session. */
 struct usage usage_measure(void);
+
+/*
+ * The kernel's high-water mark may have been raised by memory of ours that is gone again. Call
+ * usage_measure before such work, and this after it.
+ */
+void usage_discount(void);
+
+void usage_restart_in_child(void);
 
 #endif

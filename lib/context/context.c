@@ -1,6 +1,8 @@
 /* Walks a stack by the rules that unwind_rules.c has found, and names it by a node of the tree. */
 #include "context/context.h"
 
+#include <string.h>
+
 #include "base/host.h"
 #include "base/memory.h"
 #include "context/points.h"
@@ -9,13 +11,43 @@
 #include "state/session.h"
 #include "state/thread.h"
 
-enum { FRAMES_IN_FULL_TREE = 4, LARGEST_TESTED_GAP = 1 << 20 };
+enum { FRAMES_IN_FULL_TREE = 4, MOST_FOLDED_STEPS = 4096, LARGEST_TESTED_GAP = 1 << 20 };
 
 struct path {
     uint32_t points[CONTEXT_MAX_DEPTH]; /* leaf first */
     size_t depth;
     uint32_t root;
 };
+
+/* What a walk is to make of a stack. */
+struct shape {
+    size_t limit;
+    bool folded;
+};
+
+/* The functions of a path's points, and a filter that most others do not pass. */
+struct functions {
+    uint32_t of_point[CONTEXT_MAX_DEPTH];
+    uint64_t filter[4];
+};
+
+/* Adds a point, unless its function is on the path: that is then cut back to it. */
+ALWAYS_INLINE void add_folded(struct path *path, struct functions *functions,
+                              const struct code_point *point)
+{
+    uint32_t function =
+        point->rule.function + (point->module ? point->module->id * 0x9e3779b1U : 0);
+    uint32_t bit = function * 0x9e3779b1U >> 24;
+    if (unlikely(functions->filter[bit / 64] >> bit % 64 & 1) && point->rule.kind == RULE_CALL)
+        for (size_t frame = 0; frame < path->depth; frame++)
+            if (functions->of_point[frame] == function) {
+                path->depth = frame + 1;
+                return;
+            }
+    functions->filter[bit / 64] |= (uint64_t)1 << bit % 64;
+    functions->of_point[path->depth] = function;
+    path->points[path->depth++] = point->id;
+}
 
 void context_start(void)
 {
@@ -93,13 +125,17 @@ ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *fr
 }
 
 /* False at an instruction that has no point yet, unless `adding`, or if memory ran out. */
-ALWAYS_INLINE bool walk(struct machine_frame frame, size_t limit, bool adding, struct path *path)
+ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool adding,
+                        struct path *path)
 {
+    struct functions functions;
+    memset(functions.filter, 0, sizeof functions.filter);
     const struct module *checked = NULL;
     uintptr_t tested_page = UINTPTR_MAX;
     path->depth = 0;
     path->root = TREE_PARTIAL_ROOT;
-    for (size_t steps = 0; steps < CONTEXT_MAX_DEPTH; steps++) {
+    for (size_t steps = 0; steps < (shape.folded ? MOST_FOLDED_STEPS : CONTEXT_MAX_DEPTH);
+         steps++) {
         const struct code_point *point = points_find(frame.ip);
         const struct module *module = point ? point->module : NULL;
         bool trusted = module && (module->permanent || module == checked);
@@ -111,11 +147,13 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, size_t limit, bool adding, s
         }
         if (!trusted)
             checked = module;
-        if (!module || !module->ours)
+        if ((!module || !module->ours) && shape.folded)
+            add_folded(path, &functions, point);
+        else if (!module || !module->ours)
             path->points[path->depth++] = point->id;
         if (point->rule.kind == RULE_OUTERMOST)
             path->root = TREE_WHOLE_ROOT;
-        if (point->rule.kind < RULE_CALL || path->depth == limit ||
+        if (point->rule.kind < RULE_CALL || path->depth == shape.limit ||
             !step(&point->rule, &frame, &tested_page))
             break;
     }
@@ -135,10 +173,11 @@ ALWAYS_INLINE context_id descend(const struct path *path, bool adding)
 }
 
 /* Once the tree is full, a stack that it does not hold is known by its innermost frames alone. */
-ALWAYS_INLINE context_id name_stack(const struct machine_frame *frame, size_t limit, bool adding)
+ALWAYS_INLINE context_id name_stack(const struct machine_frame *frame, struct shape shape,
+                                    bool adding)
 {
     struct path path;
-    if (!walk(*frame, limit, adding, &path))
+    if (!walk(*frame, shape, adding, &path))
         return 0;
     bool full = tree_is_full();
     context_id context = descend(&path, adding && !full);
@@ -152,21 +191,21 @@ ALWAYS_INLINE context_id name_stack(const struct machine_frame *frame, size_t li
 
 struct capture {
     const struct machine_frame *frame;
-    size_t limit;
+    struct shape shape;
     context_id context;
 };
 
 static NOINLINE void capture_new(void *argument)
 {
     struct capture *capture = argument;
-    capture->context = name_stack(capture->frame, capture->limit, true);
+    capture->context = name_stack(capture->frame, capture->shape, true);
     if (!capture->context && !host_is_our_address(capture->frame->ip))
         health_report_loss("out of memory for calling contexts");
 }
 
-static context_id capture(const struct machine_frame *frame, size_t limit)
+static context_id capture(const struct machine_frame *frame, struct shape shape)
 {
-    struct capture capture = {frame, limit, name_stack(frame, limit, false)};
+    struct capture capture = {frame, shape, name_stack(frame, shape, false)};
     if (likely(capture.context))
         return capture.context;
     if (this_thread.inside)
@@ -178,10 +217,26 @@ static context_id capture(const struct machine_frame *frame, size_t limit)
 
 context_id context_capture(const struct machine_frame *frame)
 {
-    return capture(frame, CONTEXT_MAX_DEPTH);
+    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, false});
+}
+
+context_id context_capture_folded(const struct machine_frame *frame)
+{
+    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, true});
+}
+
+context_id context_innermost(context_id context, size_t frames)
+{
+    struct path path = {.root = TREE_PARTIAL_ROOT};
+    while (path.depth < frames && context > TREE_PARTIAL_ROOT) {
+        struct tree_node node = tree_get(context);
+        path.points[path.depth++] = node.point;
+        context = node.parent;
+    }
+    return descend(&path, true);
 }
 
 context_id context_of_instruction(uintptr_t address)
 {
-    return capture(&(struct machine_frame){.ip = address}, 1);
+    return capture(&(struct machine_frame){.ip = address}, (struct shape){1, false});
 }

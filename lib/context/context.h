@@ -3,10 +3,8 @@
 #define REDSPY_CONTEXT_CONTEXT_H
 
 #include "base/compiler.h"
-#include "measure/block.h"
+#include "measure/tables.h"
 #include "profile/record.h"
-
-enum { CONTEXT_MAX_DEPTH = 256 };
 
 /* On the main thread, at start-up. */
 void context_start(void);
@@ -26,9 +24,18 @@ struct machine_frame {
 /*
  * The context of a frame on the calling thread's stack, without redspy's own frames. A context seen
  * before costs no lock and no system call; a new one takes a session, unless the caller is in one.
- * It uses 1.3 KiB of stack, leaves errno alone and is safe in a signal handler.
+ * It uses 2.3 KiB of stack, leaves errno alone and is safe in a signal handler.
  */
 context_id context_capture(const struct machine_frame *frame);
+
+/*
+ * The same with recursion folded: of a function that occurs more than once, the innermost call
+ * stands for all from the outermost on. The nodes of a tree then share their allocation's context.
+ */
+context_id context_capture_folded(const struct machine_frame *frame);
+
+/* A partial context of so many of another's innermost frames. In a session. */
+context_id context_innermost(context_id context, size_t frames);
 
 /* A partial context that is only this instruction, which must stay mapped meanwhile. */
 context_id context_of_instruction(uintptr_t address);

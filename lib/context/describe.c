@@ -11,13 +11,13 @@ static struct lock lock;
 static void describe_frame(struct record *frames, uint32_t id)
 {
     struct tree_node node = tree_get(id);
-    const struct code_point *point = points_get(node.point);
+    struct module_place place = points_place(node.point);
     record_count(frames, "id", id);
     record_count(frames, "parent", node.parent == TREE_PARTIAL_ROOT ? 0 : node.parent);
     if (node.parent == TREE_PARTIAL_ROOT)
         record_bool(frames, "partial", true);
-    module_describe(frames, point->module);
-    record_count(frames, "offset", point->address - (point->module ? point->module->bias : 0));
+    module_describe(frames, place.module);
+    record_count(frames, "offset", place.offset);
     tree_mark_written(id, profile_edition());
 }
 

@@ -97,6 +97,28 @@ static void read_segments(struct module *module, Elf64_Phdr *segments)
     }
 }
 
+/* Ahead of need, since the command may have to write it for a process that ends unseen. */
+static void prepare_record(struct module *module)
+{
+    struct record *record = &module->record;
+    record_begin(record, "module");
+    record_count(record, "id", module->id);
+    record_text(record, "path", module->path);
+    if (!record_is_valid_text(module->path))
+        record_hex(record, "path_hex", module->path, strlen(module->path));
+    if (module->build_id_bytes)
+        record_hex(record, "build_id", module->build_id, module->build_id_bytes);
+    else
+        record_null(record, "build_id");
+    record_id(record, "file_bytes", module->file_bytes < 0 ? 0 : (uint64_t)module->file_bytes);
+    if (module->file_bytes < 0)
+        record_null(record, "modified_ns");
+    else
+        record_integer(record, "modified_ns", module->modified_ns);
+    record_count(record, "bias", module->bias);
+    record_bool(record, "executable", module->executable);
+}
+
 /* Gives a module that stands on the stack a place in the list. */
 static const struct module *keep(const struct module *seen)
 {
@@ -119,6 +141,7 @@ static const struct module *keep(const struct module *seen)
     module->path = memcpy(tail + segment_bytes + name_bytes, path, path_bytes);
     module->id = modules ? modules->id + 1 : 1;
     module->next = modules;
+    prepare_record(module);
     return modules = module;
 }
 
@@ -195,25 +218,17 @@ void modules_each(void (*visit)(const struct module *module, void *argument), vo
     }
 }
 
+struct module_place module_place_of(const struct module *module, uintptr_t address)
+{
+    if (!module)
+        return (struct module_place){.offset = address};
+    return (struct module_place){module, module->id, (uint32_t)module->record.length,
+                                 module->record.text, address - module->bias};
+}
+
 static void write_module(const struct module *module)
 {
-    struct record record;
-    record_begin(&record, "module");
-    record_count(&record, "id", module->id);
-    record_text(&record, "path", module->path);
-    if (!record_is_valid_text(module->path))
-        record_hex(&record, "path_hex", module->path, strlen(module->path));
-    if (module->build_id_bytes)
-        record_hex(&record, "build_id", module->build_id, module->build_id_bytes);
-    else
-        record_null(&record, "build_id");
-    record_id(&record, "file_bytes", module->file_bytes < 0 ? 0 : (uint64_t)module->file_bytes);
-    if (module->file_bytes < 0)
-        record_null(&record, "modified_ns");
-    else
-        record_integer(&record, "modified_ns", module->modified_ns);
-    record_count(&record, "bias", module->bias);
-    record_bool(&record, "executable", module->executable);
+    struct record record = record_copy(&module->record);
     record_commit(&record);
 }
 

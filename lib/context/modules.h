@@ -8,6 +8,7 @@
 #include <elf.h>
 
 #include "base/compiler.h"
+#include "measure/tables.h"
 #include "profile/record.h"
 
 enum { MODULE_MAX_BUILD_ID = 64 };
@@ -32,6 +33,7 @@ struct module {
     uint8_t build_id[MODULE_MAX_BUILD_ID];
 
     int64_t file_bytes, modified_ns; /* -1 if unknown */
+    struct record record;            /* for the profile, without its end */
     uint32_t written_edition;
     struct module *next;
 };
@@ -53,6 +55,9 @@ const struct module *module_at(uintptr_t address);
  * module during the visit: read its memory through base/memory.h.
  */
 void modules_each(void (*visit)(const struct module *module, void *argument), void *argument);
+
+/* The module may be NULL. */
+struct module_place module_place_of(const struct module *module, uintptr_t address);
 
 /* Adds the member "module" to a record, writing the module's own record first. NULL is null. */
 void module_describe(struct record *record, const struct module *module);

@@ -5,7 +5,8 @@
 struct index points_by_address;
 
 static struct lock lock;
-static struct index points_by_id;
+static struct module_place *places; /* by id */
+static size_t place_count = 1, place_capacity;
 
 bool point_is_current(const struct code_point *point)
 {
@@ -20,19 +21,19 @@ static const struct code_point *add(uintptr_t address)
     if (!module || !module_holds(module, address))
         module = module_at(address);
 
-    struct code_point *point = heap_allocate(HEAP_CONTEXTS, sizeof *point);
+    struct module_place *room =
+        heap_reserve(HEAP_CONTEXTS, places, place_count, &place_capacity, sizeof *places);
+    places = room ? room : places;
+    struct code_point *point = room ? heap_allocate(HEAP_CONTEXTS, sizeof *point) : NULL;
     if (!point)
         return NULL;
     *point = (struct code_point){
-        .id = (uint32_t)points_by_id.count + 1,
+        .id = (uint32_t)place_count,
         .rule = unwind_rule_at(address, module ? module->eh_frame_header : 0),
         .module = module,
         .address = address,
     };
-    if (!index_store(&points_by_id, HEAP_CONTEXTS, point->id, (uintptr_t)point)) {
-        heap_free(HEAP_CONTEXTS, point);
-        return NULL;
-    }
+    places[place_count++] = module_place_of(module, address);
     return index_store(&points_by_address, HEAP_CONTEXTS, address, (uintptr_t)point) ? point : NULL;
 }
 
@@ -46,10 +47,15 @@ const struct code_point *points_intern(uintptr_t address)
     return point;
 }
 
-const struct code_point *points_get(uint32_t id)
+struct module_place points_place(uint32_t id)
 {
     lock_acquire(&lock);
-    uint64_t point = index_find(&points_by_id, id);
+    struct module_place place = places[id];
     lock_release(&lock);
-    return (const struct code_point *)point;
+    return place;
+}
+
+void points_publish(struct tables *tables)
+{
+    tables->instructions = (uintptr_t)&places;
 }

@@ -25,8 +25,9 @@ ALWAYS_INLINE const struct code_point *points_find(uintptr_t address)
 /* Whether the point describes the code that is at its address now. Lock-free. */
 bool point_is_current(const struct code_point *point);
 
-/* These two need a session. NULL if memory ran out. */
+/* The rest need a session. NULL if memory ran out. */
 const struct code_point *points_intern(uintptr_t address);
-const struct code_point *points_get(uint32_t id);
+struct module_place points_place(uint32_t id);
+void points_publish(struct tables *tables);
 
 #endif

@@ -41,6 +41,11 @@ uint32_t tree_intern(uint32_t parent, uint32_t point)
     return node;
 }
 
+void tree_publish(struct tables *tables)
+{
+    tables->tree_nodes = (uintptr_t)&nodes;
+}
+
 struct tree_node tree_get(uint32_t node)
 {
     lock_acquire(&lock);

@@ -3,17 +3,10 @@
 #define REDSPY_CONTEXT_TREE_H
 
 #include "base/index.h"
-
-/* Nodes are context ids. These two stand above the outermost frames. */
-enum { TREE_WHOLE_ROOT = 0, TREE_PARTIAL_ROOT = 1 };
+#include "measure/tables.h"
 
 /* With this many nodes the tree is full. It then holds about 45 MiB. */
 enum { TREE_MAX_NODES = 1 << 20 };
-
-struct tree_node {
-    uint32_t parent, point;
-    uint32_t written_edition;
-};
 
 extern HIDDEN struct index tree_children;
 
@@ -35,6 +28,7 @@ bool tree_is_full(void); /* lock-free */
 /* The child, added if need be, even to a full tree. 0 if memory ran out. */
 uint32_t tree_intern(uint32_t parent, uint32_t point);
 
+void tree_publish(struct tables *tables);
 struct tree_node tree_get(uint32_t node);
 void tree_mark_written(uint32_t node, uint32_t edition);
 

@@ -20,6 +20,7 @@
 #include <sys/stat.h>
 
 #include "base/loaded.h"
+#include "base/own.h"
 #include "base/system.h"
 
 #define QUOTE(text) #text
@@ -47,6 +48,7 @@ struct trial {
     uintptr_t ip, eh_frame_header;
     struct loaded last_read;
     bool has_table_entry;
+    uintptr_t function;
     unsigned terms;
     unw_word_t loaded_from[MAX_TERMS];
 };
@@ -125,6 +127,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
     };
     int result = libunwind.search_table(space, ip, &table, procedure, wants_rules, argument);
     trial->has_table_entry = result >= 0;
+    trial->function = result >= 0 ? procedure->start_ip : 0;
     /* Told that there is no entry, it would guess from the frame pointer. */
     return result >= 0 ? result : -UNW_ESTOPUNWIND;
 }
@@ -188,6 +191,7 @@ struct unwind_rule unwind_rule_at(uintptr_t ip, uintptr_t eh_frame_header)
     libunwind.get_register(&cursor, UNW_X86_64_RSP, &sp);
     libunwind.get_register(&cursor, UNW_X86_64_RIP, &return_address);
     libunwind.get_register(&cursor, UNW_X86_64_RBP, &bp);
+    rule.function = (uint32_t)trial.function;
     rule.sp = place_of(&trial, sp, 0);
     rule.ip = place_of(&trial, return_address, sp);
     rule.bp = place_of(&trial, bp, sp);
@@ -228,6 +232,7 @@ const char *unwind_rules_start(void)
         !(libunwind.search_table = dlsym(library, NAME_OF(search_unwind_table))))
         return dlerror();
 
+    own_add_namespace(library);
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
         .put_unwind_info = release_procedure,

@@ -25,6 +25,7 @@ enum rule_kind {
 struct unwind_rule {
     enum rule_kind kind;
     struct place sp, ip, bp; /* the caller's */
+    uint32_t function; /* the low half of its first address, unless there is no way to go on */
 };
 
 /* Loads libunwind. Only at start-up, since it takes the loader's lock. Returns an error or NULL. */

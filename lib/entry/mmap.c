@@ -1,10 +1,11 @@
-/* mmap, munmap and mremap. Anonymous mappings are objects, unless they are stacks or an
- * allocator's. */
+/* mmap, munmap and mremap. Mappings that may hold the program's data are objects, unless they are
+ * an allocator's. */
 #include <stdarg.h>
 
 #include "entry/hooks.h"
 #include "objects/cells.h"
 #include "objects/mappings.h"
+#include "objects/shadow.h"
 #include "scan/scan.h"
 #include "state/session.h"
 #include "state/settings.h"
@@ -18,7 +19,7 @@ static bool is_for_program(const struct machine_frame *caller)
 static void note(struct block *mapping, const struct machine_frame *caller)
 {
     enum ledger_account previous = ledger_switch(LEDGER_INSTRUMENTATION);
-    mapping->context = context_capture(caller);
+    mapping->context = context_capture_folded(caller);
     block_id id = mappings_note(mapping);
     if (id && settings.scan)
         scan_after_allocation(id, mapping);
@@ -59,15 +60,19 @@ EXPORT void *mmap(void *address, size_t bytes, int protection, int flags, int fi
     struct machine_frame caller = CALLER_FRAME();
     bool for_program = is_for_program(&caller);
     void *pages = host.mmap(address, bytes, protection, flags, file, offset);
+    if (pages != MAP_FAILED && !for_program && !host.earlier_malloc && protection != PROT_NONE &&
+        host_is_allocator_code(caller.ip) && !session_is_stopped())
+        shadow_mark_pools((uintptr_t)pages, bytes, POOL_MAPPED);
     if (pages == MAP_FAILED || !for_program)
         return pages;
     if (flags & MAP_FIXED)
         mappings_forget_if_any((uintptr_t)pages, (uintptr_t)pages + bytes);
-    if (flags & MAP_ANONYMOUS && !(flags & (MAP_STACK | MAP_GROWSDOWN)))
+    if (flags & (MAP_ANONYMOUS | MAP_SHARED) || protection & PROT_WRITE)
         note(&(struct block){.start = (uintptr_t)pages,
                              .bytes = bytes,
                              .origin = BLOCK_ZEROED,
-                             .shared = flags & MAP_SHARED},
+                             .shared = flags & MAP_SHARED || !(flags & MAP_ANONYMOUS),
+                             .stack = flags & (MAP_STACK | MAP_GROWSDOWN)},
              &caller);
     return pages;
 }
@@ -115,7 +120,8 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...)
         note(&(struct block){.start = (uintptr_t)pages,
                              .bytes = bytes,
                              .origin = BLOCK_RESIZED,
-                             .shared = release.first.shared},
+                             .shared = release.first.shared,
+                             .stack = release.first.stack},
              &caller);
     return pages;
 }

@@ -65,6 +65,8 @@ static void carry_out(void *argument)
     scanned = true;
     if (plan->extent == SCAN_ONLY)
         return;
+    if (!plan->goes_on)
+        scan_conclude();
     probes_finish(plan->ending == ENDING_EXIT && !plan->goes_on);
     registers_flush();
     profile_end(plan->ending, plan->signal_number,

@@ -9,7 +9,7 @@
 #include "context/modules.h"
 #include "profile/folder.h"
 #include "profile/profile.h"
-#include "scan/inventory.h"
+#include "scan/scan.h"
 #include "state/session.h"
 #include "state/settings.h"
 
@@ -24,7 +24,7 @@ static void prepare(void *unused)
     profile_keep_open();
     proc_keep_all();
     if (prepared_edition != profile_edition() && settings.scan)
-        inventory_prepare();
+        scan_prepare();
     prepared_edition = profile_edition();
 }
 

@@ -23,6 +23,7 @@
 #include "objects/blocks.h"
 #include "objects/samples.h"
 #include "probes/probes.h"
+#include "scan/publish.h"
 #include "scan/scan.h"
 #include "state/session.h"
 #include "state/settings.h"
@@ -79,6 +80,7 @@ static void restart_records(void *unused)
     profile_restart_in_child();
     proc_restart_in_child();
     blocks_restart_in_child();
+    publish_start(true);
     log_drop_stream();
     registers_restart_in_child();
 }
@@ -131,6 +133,7 @@ static void set_up(void *argument)
 {
     struct launch *launch = argument;
     log_start();
+    host_add_our_pages();
     if (!heap_start()) {
         log_warn("out of memory at start-up; nothing will be recorded");
         return;
@@ -139,6 +142,7 @@ static void set_up(void *argument)
     profile_start(launch->argument_count, launch->arguments);
     modules_start();
     const char *unwinder_error = unwind_rules_start();
+    publish_start(false);
     if (settings.main_pid == system_process_id()) {
         profile_create();
         warn_of_blind_spots(unwinder_error);

@@ -43,7 +43,8 @@ struct block {
 union last_look {
     uint64_t note;
     struct {
-        uint64_t resident_words : 44; /* when it was last read */
+        uint64_t resident_words : 38; /* when it was last read */
+        uint64_t snapshot : 8;        /* the low bits of that snapshot's number */
         uint64_t spots : 16;          /* their fingerprint then: spots.h */
         uint64_t promising : 1;       /* a pattern may have held */
         uint64_t watched : 1;         /* for being idle, which a read would spoil */

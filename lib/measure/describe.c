@@ -95,7 +95,8 @@ static void describe_columns(struct output *output, const struct figures *figure
     output->write(output, "]");
 }
 
-void describe_figures(struct output *output, const struct figures *figures, double tolerance)
+void describe_figures(struct output *output, const struct figures *figures,
+                      const struct slots *slots, double tolerance)
 {
     static const char *const kinds[] = {"blank", "text", "pointer", "integer", "float"};
     output_print(output, ",\"figures\":{\"guess\":\"%s\",\"size\":%zu", kinds[figures->guess.kind],
@@ -113,6 +114,11 @@ void describe_figures(struct output *output, const struct figures *figures, doub
         describe_values(output, figures);
     if (figures->stride)
         describe_columns(output, figures);
+    if (slots && slots_have_room(slots))
+        output_print(
+            output,
+            ",\"slots\":{\"size\":%zu,\"most_used\":%zu,\"least_used\":%zu,\"count\":" COUNT "}",
+            slots->size, slots->most_used, slots->least_used, slots->count);
     output->write(output, "}");
 }
 
@@ -160,8 +166,12 @@ void describe_group(struct output *output, const struct group *group, const stru
     bool small = block_is_small(&group->largest->block);
     if (holds_serial(group, plan->last_serial))
         output->write(output, ",\"at_free\":true");
-    if (small)
-        output->write(output, ",\"estimated\":true");
+    if (small && !plan->exact)
+        output_print(output, ",\"estimated\":true,\"sampled_blocks\":%zu", group->count);
+    output_print(output, ",\"block\":" COUNT ",\"members\":" BITS ",\"digest\":" BITS,
+                 target_identity(group->largest), group->members, group->digest);
+    if (group->tail_bytes)
+        output_print(output, ",\"written_bytes\":" COUNT, group->total.bytes - group->tail_bytes);
     describe_total(output, group->total);
     output_print(output, ",\"untouched_bytes\":" COUNT, group->untouched_bytes);
     if (group->zero_page_bytes)
@@ -177,23 +187,20 @@ void describe_group(struct output *output, const struct group *group, const stru
     describe_hashes(output, group);
     if (!group->total.resident_bytes)
         return;
-    describe_figures(output, &group->figures, plan->tolerance);
+    struct slots slots = group->slots;
+    if (small && group->read_bytes)
+        slots.count = (uint64_t)((double)slots.count * (double)group->total.resident_bytes /
+                                 (double)group->read_bytes);
+    describe_figures(output, &group->figures, &slots, plan->tolerance);
     if (group->has_open_reading && !small)
         describe_map(output, group);
 }
 
-uint64_t describe_weight(const struct group *group, uint64_t shareable_bytes)
+uint64_t describe_shareable_bytes(const struct group *group, uint64_t least_bytes)
 {
-    const struct figures *figures = &group->figures;
-    uint64_t resident = group->total.resident_bytes;
-    if (figures->readings[__builtin_ctzl(figures->guess.width)].open)
-        return resident;
-    /* Nearly all records have some column that could be narrow, such as half of a pointer. */
-    uint64_t weight = group->zero.resident_bytes + group->constant.resident_bytes +
-                      group->copies.resident_bytes + group->zero_page_bytes +
-                      (figures->stride ? resident / 2 : 0);
+    uint64_t bytes = 0;
     for (size_t i = 0; i < group->count; i++)
-        if (is_hashed(&group->targets[i]) && group->targets[i].resident_bytes >= shareable_bytes)
-            weight += group->targets[i].resident_bytes;
-    return weight;
+        if (is_hashed(&group->targets[i]) && group->targets[i].resident_bytes >= least_bytes)
+            bytes += group->targets[i].resident_bytes;
+    return bytes;
 }

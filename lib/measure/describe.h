@@ -19,16 +19,14 @@ void describe_total(struct output *output, struct block_total total);
 /* "zero", or else "constant", for blocks made of the eight bytes `bits`. */
 void describe_uniform(struct output *output, struct block_total total, uint64_t bits);
 
-/* "figures". */
-void describe_figures(struct output *output, const struct figures *figures, double tolerance);
+/* "figures". There may be no `slots`. */
+void describe_figures(struct output *output, const struct figures *figures,
+                      const struct slots *slots, double tolerance);
 
 /* All of a "contents" record but its object and its time. */
 void describe_group(struct output *output, const struct group *group, const struct plan *plan);
 
-/*
- * Roughly the bytes for which a group might give a finding. Those of blocks from `shareable_bytes`
- * on count too, since other processes may have the same.
- */
-uint64_t describe_weight(const struct group *group, uint64_t shareable_bytes);
+/* The resident bytes of its blocks from `least_bytes` on that other processes may have too. */
+uint64_t describe_shareable_bytes(const struct group *group, uint64_t least_bytes);
 
 #endif

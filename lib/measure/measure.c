@@ -2,14 +2,18 @@
 
 #include "base/compiler.h"
 #include "measure/stale.h"
+#include "values/mixer.h"
 
 enum {
-    OWN_GUESS_BYTES = 256 << 10,
+
     FEWEST_SPOTS = 16,
     MOST_SPOTS = 128,
     STRIDE_SAMPLE_BYTES = 4096,
     LONGEST_POOLED_STRIDE = 128,
     SMALLEST_CONSTANT_BYTES = 32,
+    LEAST_TAIL_BYTES = 64 << 10,
+    HUGE_PAGE_BYTES = 2 << 20,
+    FEWEST_SLOT_BLOCKS = 8,
 };
 
 void measure_begin(struct measure *measure, struct source *source, const struct plan *plan)
@@ -70,9 +74,13 @@ static size_t max_width_of(const struct target *targets, size_t count)
 
 uint8_t measure_likeness(struct measure *measure, const struct target *target)
 {
-    if (target->block.bytes < OWN_GUESS_BYTES)
-        return 0;
-    size_t bytes = take_sample(measure, target, 1, GUESS_MAX_SAMPLE / 4);
+    struct piece piece = {0};
+    struct reader reader = reader_of(measure, target);
+    if (target->block.bytes < MEASURE_OWN_GUESS_BYTES)
+        reader_next(&reader, measure->sample, GUESS_MAX_SAMPLE / 4, &piece);
+    else
+        piece.bytes = take_sample(measure, target, 1, GUESS_MAX_SAMPLE / 4);
+    size_t bytes = piece.bytes;
     struct guess guess =
         guess_element(measure->sample, bytes, max_width_of(target, 1), &measure->plan.tools);
     const char *sample = measure->sample;
@@ -82,41 +90,72 @@ uint8_t measure_likeness(struct measure *measure, const struct target *target)
     return (uint8_t)(guess.kind << 5 | guess.width << 1 | repeats);
 }
 
+static bool are_of_one_size(const struct group *group)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (group->targets[i].block.bytes != group->largest->block.bytes)
+            return false;
+    return true;
+}
+
+/* Reads a stretch of the largest block. Its middle is more typical than its front. */
+static struct piece read_stretch(struct measure *measure, const struct group *group, size_t bytes)
+{
+    struct piece piece = {0};
+    for (uint64_t offset = group->largest->block.bytes / 2 & ~(uint64_t)(READER_PIECE_BYTES - 1);;
+         offset = 0) {
+        struct reader reader = reader_of(measure, group->largest);
+        reader.offset = offset;
+        reader_next(&reader, measure->piece, bytes, &piece);
+        if (piece.bytes == bytes || !offset)
+            return piece;
+    }
+}
+
+/* Many buffers of one size are slots by themselves. */
+static struct slots find_slots(struct measure *measure, const struct group *group,
+                               size_t sample_bytes)
+{
+    uint64_t bytes = group->largest->block.bytes;
+    const char *sample = measure->sample;
+    if (sample_bytes <= 8 ||
+        4 * measure->plan.tools.kernels->equal_bytes(sample, sample + 8, sample_bytes - 8) <
+            sample_bytes)
+        return (struct slots){0};
+    struct piece piece = bytes >= BLOCK_LARGE_BYTES
+                             ? read_stretch(measure, group, sizeof measure->piece)
+                             : (struct piece){0};
+    struct slots slots = slots_guess(measure->piece, piece.bytes, piece.offset);
+    if (!slots.size && group->count >= FEWEST_SLOT_BLOCKS && bytes >= SLOTS_LEAST_BYTES &&
+        bytes <= READER_PIECE_BYTES && are_of_one_size(group))
+        return (struct slots){.size = bytes};
+    return slots;
+}
+
 /* Small blocks of one size are records by themselves. */
 static size_t find_stride(struct measure *measure, const struct group *group)
 {
     uint64_t bytes = group->largest->block.bytes;
-    if (bytes <= GUESS_MAX_STRIDE) {
-        for (size_t i = 0; i < group->count; i++)
-            if (group->targets[i].block.bytes != bytes)
-                return 0;
-        return bytes % 4 ? 0 : bytes;
-    }
-    /* The middle is more typical than the front, which is the second choice. */
-    struct piece piece = {0};
-    for (uint64_t offset = bytes / 2 & ~(uint64_t)(READER_PIECE_BYTES - 1);; offset = 0) {
-        struct reader reader = reader_of(measure, group->largest);
-        reader.offset = offset;
-        reader_next(&reader, measure->piece, STRIDE_SAMPLE_BYTES, &piece);
-        if (piece.bytes == STRIDE_SAMPLE_BYTES || !offset)
-            break;
-    }
+    if (bytes <= GUESS_MAX_STRIDE)
+        return bytes % 4 || !are_of_one_size(group) ? 0 : bytes;
+    struct piece piece = read_stretch(measure, group, STRIDE_SAMPLE_BYTES);
     /* A pool that hands out several sorts of objects in turn has a long period, not records. */
     size_t stride = guess_stride(measure->piece, piece.bytes, measure->plan.tools.kernels);
     return stride > LONGEST_POOLED_STRIDE && bytes % stride ? 0 : stride;
 }
 
-static void begin_statistics(struct measure *measure, const struct group *group)
+static void begin_statistics(struct measure *measure, struct group *group)
 {
     struct statistics_plan plan = {.max_width = max_width_of(group->targets, group->count),
                                    .tolerance = measure->plan.tolerance};
     for (size_t i = 0; i < group->count; i++)
         plan.bytes += group->targets[i].block.bytes;
-    size_t wanted = plan.bytes < OWN_GUESS_BYTES ? GUESS_MAX_SAMPLE / 4 : GUESS_MAX_SAMPLE;
+    size_t wanted = plan.bytes < MEASURE_OWN_GUESS_BYTES ? GUESS_MAX_SAMPLE / 4 : GUESS_MAX_SAMPLE;
     size_t bytes = take_sample(measure, group->targets, group->count, wanted);
     plan.guess = guess_element(measure->sample, bytes, plan.max_width, &measure->plan.tools);
     if (plan.guess.kind != GUESS_TEXT && plan.guess.kind != GUESS_BLANK)
         plan.stride = find_stride(measure, group);
+    group->slots = find_slots(measure, group, bytes);
     statistics_begin(&measure->statistics, &plan, measure->sample, bytes, &measure->plan.tools);
 }
 
@@ -155,7 +194,64 @@ static uint64_t zero_page_bytes(const char *bytes, struct piece piece)
 /* Another thread may have freed it during the read, and what was read is then nobody's data. */
 static bool is_still_live(struct source *source, const struct target *target)
 {
-    return !target->id || source->is_live(source, target->id, &target->block);
+    uintptr_t segment = 0;
+    struct block block;
+    return !target->id ||
+           (source->read_table(source, &segment,
+                               source->tables.block_segments +
+                                   target->id / BLOCK_SEGMENT_RECORDS * sizeof segment,
+                               sizeof segment) &&
+            source->read_table(source, &block,
+                               segment + target->id % BLOCK_SEGMENT_RECORDS * sizeof block,
+                               sizeof block) &&
+            block.serial == target->block.serial && block.start == target->block.start &&
+            block.bytes == target->block.bytes);
+}
+
+/* The length of a part of a block without the zeros at its end, in whole words. */
+static uint64_t strip_zeros(struct measure *measure, const struct block *block, uint64_t start,
+                            uint64_t end)
+{
+    while (end > start) {
+        size_t bytes = end - start < sizeof measure->piece ? end - start : sizeof measure->piece;
+        if (source_copy(measure->pages.source, measure->piece, block->start + end - bytes, bytes) !=
+            (long)bytes)
+            break;
+        for (; bytes && !measure->piece[bytes - 1]; bytes--)
+            end--;
+        if (bytes)
+            break;
+    }
+    return (end + 7) & ~(uint64_t)7;
+}
+
+/*
+ * Where the program stopped writing a block from malloc, if it left a long tail untouched. What
+ * malloc did not clear it may not count on, so those zeros are no values. The rest of the last page
+ * that it wrote belongs to the tail, and the next block's header may bring in the tail's last page.
+ */
+static uint64_t written_bytes_of(struct measure *measure, const struct block *block)
+{
+    if (block->kind != BLOCK_HEAP || block->origin == BLOCK_ZEROED ||
+        block->bytes < 2 * LEAST_TAIL_BYTES)
+        return block->bytes;
+    uintptr_t last_page = page_floor(block->start + block->bytes - 1), written_end = block->start;
+    for (uintptr_t at = block->start, end = last_page; at < last_page; at = end, end = last_page)
+        if (pages_run(&measure->pages, at, &end) != PAGE_ABSENT)
+            written_end = end;
+    uint64_t written = written_end - block->start, last = last_page - block->start;
+    struct page_counts at_end = pages_count(&measure->pages, last_page, block->bytes - last);
+    if (last - written < LEAST_TAIL_BYTES || written <= PAGE_BYTES || at_end.bytes[PAGE_UNKNOWN] ||
+        (!at_end.bytes[PAGE_ABSENT] && strip_zeros(measure, block, last, block->bytes) > last + 7))
+        return block->bytes;
+
+    uint64_t page_bytes = written_end % HUGE_PAGE_BYTES ? PAGE_BYTES : HUGE_PAGE_BYTES;
+    uint64_t page = written > page_bytes ? written - page_bytes : 0;
+    struct page_counts counts = pages_count(&measure->pages, block->start + page, written - page);
+    uint64_t stripped = counts.bytes[PAGE_ABSENT] || counts.bytes[PAGE_UNKNOWN]
+                            ? written
+                            : strip_zeros(measure, block, page, written);
+    return stripped > page + 7 ? stripped : written;
 }
 
 static void note_uniform(struct group *group, struct target *target, uint64_t word)
@@ -178,6 +274,8 @@ static void read_target(struct measure *measure, struct group *group, struct tar
     struct reader reader = reader_of(measure, target);
     reader.ahead = is_in_pool(group, target) ? &measure->ahead : NULL;
     reader.stale_cells = stale_cells_of(&reader);
+    reader.end = written_bytes_of(measure, &target->block);
+
     struct piece piece;
     uint64_t word = 0, hash = 0, zero_pages = 0;
     bool uniform = true, first = true;
@@ -187,12 +285,16 @@ static void read_target(struct measure *measure, struct group *group, struct tar
         uniform = uniform && repeats_word(measure->piece, piece.bytes, word);
         zero_pages += zero_page_bytes(measure->piece, piece);
         hash = measure->plan.tools.kernels->hash(measure->piece, piece.bytes, hash + piece.offset);
+        slots_add(&group->slots, measure->piece, piece.bytes, piece.offset);
         if (!statistics_is_open(&measure->statistics))
             continue;
         statistics_add(&measure->statistics, measure->piece, piece.bytes, piece.offset);
         if (target == group->largest && !block_is_small(&target->block))
             add_to_map(measure, group, piece);
     }
+    slots_end_block(&group->slots);
+    if (reader.unseen_bytes || (group->slots.filler && reader.untouched_bytes))
+        group->slots.size = 0;
     measure->error = reader.error ? reader.error : measure->error;
     if (!is_still_live(measure->pages.source, target) ||
         (block_is_small(&target->block) && !reader.resident_bytes))
@@ -202,7 +304,11 @@ static void read_target(struct measure *measure, struct group *group, struct tar
     bool whole = !reader.stale_bytes && !reader.unseen_bytes && !reader.unreadable_bytes;
     target->hash = whole && !first ? hash | 1 : 0;
     target_add_to_total(&group->total, target);
-    group->untouched_bytes += reader.untouched_bytes;
+    group->read_bytes += reader.resident_bytes;
+    group->members += mixer_scramble(target_identity(target));
+    group->digest += mixer_scramble(hash + target_identity(target));
+    group->tail_bytes += target->block.bytes - reader.end;
+    group->untouched_bytes += reader.untouched_bytes + target->block.bytes - reader.end;
     group->unreadable_bytes += reader.unreadable_bytes;
     uint64_t zero_bytes = reader.untouched_bytes + reader.doubtful_bytes;
     /* A block with nothing written yet does not speak against what its siblings hold. */
@@ -215,7 +321,6 @@ static void read_target(struct measure *measure, struct group *group, struct tar
     else
         group->zero_page_bytes +=
             zero_pages < reader.resident_bytes ? zero_pages : reader.resident_bytes;
-    target->block.notes[BLOCK_LOOK_NOTE] = uniform;
 }
 
 static bool looks_wiped(struct measure *measure, const struct target *target)
@@ -236,7 +341,9 @@ static size_t drop_wiped(struct measure *measure, struct target *targets, size_t
     for (size_t i = 0; i < count && count > 1 && measure->plan.last_serial; i++)
         if (targets[i].block.serial == measure->plan.last_serial &&
             looks_wiped(measure, &targets[i])) {
+            struct target wiped = targets[i];
             memmove(targets + i, targets + i + 1, (count - i - 1) * sizeof *targets);
+            targets[count - 1] = wiped;
             return count - 1;
         }
     return count;
@@ -256,4 +363,17 @@ void measure_group(struct measure *measure, struct group *group, struct target *
         read_target(measure, group, &targets[i]);
     group->has_open_reading = statistics_is_open(&measure->statistics);
     group->figures = *statistics_finish(&measure->statistics);
+}
+
+uint64_t measure_redundant_bytes(const struct group *group)
+{
+    const struct figures *figures = &group->figures;
+    uint64_t resident = group->total.resident_bytes;
+    if (figures->readings[__builtin_ctzl(figures->guess.width)].open ||
+        slots_have_room(&group->slots))
+        return resident;
+    /* Nearly all records have some column that could be narrow, such as half of a pointer. */
+    return group->zero.resident_bytes + group->constant.resident_bytes +
+           group->copies.resident_bytes + group->zero_page_bytes +
+           (figures->stride ? resident / 2 : 0);
 }

@@ -4,9 +4,13 @@
 
 #include "measure/reader.h"
 #include "measure/target.h"
+#include "values/slots.h"
 #include "values/statistics.h"
 
-enum { MEASURE_MAP_CELLS = 64 };
+enum {
+    MEASURE_MAP_CELLS = 64,
+    MEASURE_OWN_GUESS_BYTES = 256 << 10 /* from here on, a block's own sample tells its sort */
+};
 
 /* The blocks of one site that look alike. Totals of sampled blocks are scaled up. */
 struct group {
@@ -18,6 +22,10 @@ struct group {
     size_t original; /* a group that holds what one of the copies equals */
     uint64_t untouched_bytes, unreadable_bytes;
     uint64_t zero_page_bytes; /* in blocks that also hold something else */
+    uint64_t read_bytes;      /* not scaled up */
+    uint64_t tail_bytes; /* at the ends of blocks from malloc, never written and in no figure */
+    uint64_t members, digest; /* hashes of which blocks these are, and of what they hold */
+    struct slots slots;
     struct figures figures;
     bool has_open_reading;
     /* For parts of the largest block: the bytes compared, and those that repeat earlier ones. */
@@ -28,6 +36,8 @@ struct group {
 struct plan {
     struct guess_tools tools; /* without its scratch */
     double tolerance;
+    bool exact;           /* every small block has a record, and is read */
+    uint8_t number;       /* the low bits of the snapshot's, for the notes */
     uint64_t last_serial; /* of a block that is about to be freed, or 0 */
 };
 
@@ -45,7 +55,7 @@ struct measure {
 
 void measure_begin(struct measure *measure, struct source *source, const struct plan *plan);
 
-/* Equal for blocks that seem to hold the same sort of values; 0 for those too small to tell. */
+/* Equal for blocks that seem to hold the same sort of values. */
 uint8_t measure_likeness(struct measure *measure, const struct target *target);
 
 /*
@@ -54,5 +64,8 @@ uint8_t measure_likeness(struct measure *measure, const struct target *target);
  */
 void measure_group(struct measure *measure, struct group *group, struct target *targets,
                    size_t count);
+
+/* Roughly the bytes for which a group might give a finding. */
+uint64_t measure_redundant_bytes(const struct group *group);
 
 #endif

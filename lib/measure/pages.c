@@ -7,6 +7,9 @@
 /* Documentation/admin-guide/mm/pagemap.rst in Linux. */
 enum { EXCLUSIVE_BIT = 56, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 
+enum { WINDOW_BYTES = SOURCE_WINDOW_PAGES * PAGE_BYTES, RESERVATION_BYTES = 1 << 30 };
+#define SEARCHED_BYTES ((uint64_t)32 << 30)
+
 enum page_state page_state_of_entry(uint64_t entry)
 {
     if (entry >> PRESENT_BIT)
@@ -17,6 +20,7 @@ enum page_state page_state_of_entry(uint64_t entry)
 void pages_open(struct pages *pages, struct source *source)
 {
     pages->source = source;
+    pages->regions = (region_list){0};
     memset(pages->window_numbers, 0, sizeof pages->window_numbers);
 }
 
@@ -31,8 +35,67 @@ static const uint8_t *window_of(struct pages *pages, uintptr_t page)
     return pages->states[slot];
 }
 
+/* Finds where the resident pages of a reservation end, as far as the allowance lasts. */
+static void trim(struct pages *pages, struct region *region, uint64_t *allowance_bytes)
+{
+    bool shared_is_real = pages->source->shares_pages || region->kind != REGION_ANONYMOUS;
+    uintptr_t at = region->start;
+    uint64_t found = 0;
+    for (; at < region->end && found < region->rss_bytes && *allowance_bytes;
+         *allowance_bytes -= WINDOW_BYTES) {
+        uint64_t bytes = WINDOW_BYTES - at % WINDOW_BYTES;
+        bytes = bytes < region->end - at ? bytes : region->end - at;
+        struct page_counts counts = pages_count(pages, at, bytes);
+        found += counts.bytes[PAGE_OWN] + (shared_is_real ? counts.bytes[PAGE_SHARED] : 0);
+        at += bytes;
+    }
+    region->used_end = at;
+    region->rest =
+        found < region->rss_bytes || region->uncounted_bytes || pages->source->shares_pages
+            ? PAGE_UNKNOWN
+            : PAGE_ABSENT;
+}
+
+uint64_t pages_read_regions(struct pages *pages)
+{
+    regions_read(pages->source, &pages->regions);
+    uint64_t rss_bytes = 0, allowance_bytes = SEARCHED_BYTES;
+    for (size_t i = 0; i < pages->regions.count; i++) {
+        struct region *region = &pages->regions.items[i];
+        rss_bytes += region->rss_bytes;
+        if (region->used_end - region->start >
+            RESERVATION_BYTES + 16 * (region->rss_bytes + region->uncounted_bytes))
+            trim(pages, region, &allowance_bytes);
+    }
+    return rss_bytes;
+}
+
+void pages_close(struct pages *pages)
+{
+    LIST_RELEASE(pages->source, pages->regions);
+}
+
+/* Lowers *end to where the kernel's list changes its answer. False if it has none. */
+static bool is_listed_as(const region_list *regions, uintptr_t address, uintptr_t *end,
+                         enum page_state *state)
+{
+    const struct region *region = regions_from(regions, address);
+    *state = PAGE_ABSENT;
+    if (region == regions->items + regions->count)
+        return true;
+    uintptr_t limit = address < region->start      ? region->start
+                      : address < region->used_end ? region->used_end
+                                                   : region->end;
+    *end = limit < *end ? limit : *end;
+    *state = address < region->start ? PAGE_ABSENT : region->rest;
+    return address < region->start || address >= region->used_end;
+}
+
 enum page_state pages_run(struct pages *pages, uintptr_t address, uintptr_t *end)
 {
+    enum page_state listed;
+    if (pages->regions.count && is_listed_as(&pages->regions, address, end, &listed))
+        return listed;
     uintptr_t page = address / PAGE_BYTES;
     const uint8_t *states = window_of(pages, page);
     uint8_t state = states[page % SOURCE_WINDOW_PAGES];

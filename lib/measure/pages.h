@@ -2,17 +2,25 @@
 #ifndef REDSPY_MEASURE_PAGES_H
 #define REDSPY_MEASURE_PAGES_H
 
-#include "measure/source.h"
+#include "measure/regions.h"
 
 enum { PAGES_WINDOWS = 256 };
 
 struct pages {
     struct source *source;
+    region_list regions;                     /* empty until they are read */
     uintptr_t window_numbers[PAGES_WINDOWS]; /* plus 1 */
     uint8_t states[PAGES_WINDOWS][SOURCE_WINDOW_PAGES];
 };
 
 void pages_open(struct pages *pages, struct source *source);
+
+/*
+ * Reads the kernel's list of mappings, which spares asking about reservations and keeps readers off
+ * devices. Returns the RSS. It must then be closed.
+ */
+uint64_t pages_read_regions(struct pages *pages);
+void pages_close(struct pages *pages);
 
 /* The state at `address`. Lowers *end to where it changes. */
 enum page_state pages_run(struct pages *pages, uintptr_t address, uintptr_t *end);

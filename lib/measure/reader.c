@@ -87,7 +87,9 @@ static size_t read_run(struct reader *reader, void *buffer, uint64_t end, enum p
     if (!bytes) {
         uint64_t page_end = page_floor(start + reader->offset) + PAGE_BYTES - start;
         pass_over(reader, page_end, copied ? &reader->unseen_bytes : &reader->unreadable_bytes);
-    } else if (state == PAGE_SHARED && is_all_zero(buffer, bytes)) {
+    } else if (state == PAGE_SHARED &&
+               !(reader->block->shared && reader->pages->source->has_pagemap) &&
+               is_all_zero(buffer, bytes)) {
         bool doubtful = reader->pages->source->shares_pages || reader->block->shared;
         pass_over(reader, reader->offset + bytes,
                   doubtful ? &reader->doubtful_bytes : &reader->untouched_bytes);
@@ -119,6 +121,7 @@ bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct pi
             *piece = (struct piece){offset, read_run(reader, buffer, end, state)};
             reader->offset += piece->bytes;
             reader->resident_bytes += state == PAGE_OWN || !reader->pages->source->forked ||
+                                              reader->block->shared ||
                                               !reader->pages->source->has_pagemap
                                           ? piece->bytes
                                           : 0;

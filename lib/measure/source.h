@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <sys/uio.h>
 
-#include "measure/block.h"
+#include "measure/tables.h"
 
 enum page_state {
     PAGE_ABSENT,
@@ -29,14 +29,20 @@ struct source {
     /* Gives each page of a window its enum page_state, without touching it. */
     void (*read_states)(struct source *source, uintptr_t first_page,
                         uint8_t states[SOURCE_WINDOW_PAGES]);
-    /* Whether a block that was listed under this id has not been freed since. */
-    bool (*is_live)(struct source *source, block_id id, const struct block *block);
+    /* Reads on in /proc/PID/smaps. Returns the bytes read, or a negative errno value. */
+    long (*read_map)(struct source *source, char *text, size_t capacity, uint64_t offset);
+    /* Copies all of a part of the library's tables, which list the blocks, or fails. */
+    bool (*read_table)(struct source *source, void *into, uintptr_t address, size_t bytes);
+    struct tree_node (*read_frame)(struct source *source, context_id context);
     /* As realloc, for working memory. No bytes frees it. */
     void *(*resize)(void *memory, size_t bytes);
 
-    bool has_pagemap;  /* without it, every page in RAM is PAGE_SHARED */
-    bool forked;       /* pages that it shares are its parent's to report */
-    bool shares_pages; /* a shared page of zeros may be real RAM, and not the kernel's */
+    struct tables tables;
+    bool out_of_memory;      /* `resize` has failed, so what was gathered is not whole */
+    uint64_t last_inherited; /* the serial of the last block from before the fork */
+    bool has_pagemap;        /* without it, every page in RAM is PAGE_SHARED */
+    bool forked;             /* pages that it shares are its parent's to report */
+    bool shares_pages;       /* a shared page of zeros may be real RAM, and not the kernel's */
 };
 
 static inline long source_copy(struct source *source, void *into, uintptr_t address, size_t bytes)

@@ -2,7 +2,7 @@
 #ifndef REDSPY_MEASURE_TARGET_H
 #define REDSPY_MEASURE_TARGET_H
 
-#include "measure/block.h"
+#include "measure/regions.h"
 
 struct target {
     struct block block;
@@ -19,6 +19,9 @@ struct target {
     uint64_t own_bytes; /* resident in pages that no other process maps */
     uint64_t hash;      /* 0 unless all of it was read and is not constant */
 };
+
+typedef LIST_OF(struct target) target_list;
+typedef LIST_OF(struct extent) extent_list;
 
 struct block_total {
     uint64_t blocks, bytes, resident_bytes;

@@ -6,7 +6,7 @@
 #include "base/heap.h"
 #include "objects/shadow.h"
 
-enum { SEGMENT_RECORDS = 4096, MAX_SEGMENTS = 16384 };
+enum { SEGMENT_RECORDS = BLOCK_SEGMENT_RECORDS, MAX_SEGMENTS = BLOCK_MAX_SEGMENTS };
 
 /* A record as words. The serial, which is 0 in a free one, tells readers of any change. */
 enum {
@@ -112,7 +112,18 @@ void blocks_restart_in_child(void)
     last_inherited = last_serial;
 }
 
-bool blocks_predates_fork(uint64_t serial)
+uint64_t blocks_last_serial(void)
 {
-    return serial <= last_inherited;
+    return last_serial;
+}
+
+uint64_t blocks_last_inherited(void)
+{
+    return last_inherited;
+}
+
+void blocks_publish(struct tables *tables)
+{
+    tables->block_segments = (uintptr_t)segments;
+    tables->block_limit = (uintptr_t)&limit;
 }

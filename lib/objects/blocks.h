@@ -9,7 +9,7 @@
 #define REDSPY_OBJECTS_BLOCKS_H
 
 #include "context/context.h"
-#include "measure/block.h"
+#include "measure/tables.h"
 
 /* Stores a copy, giving it a serial if it has none. Returns 0 if memory ran out. */
 block_id blocks_add(const struct block *block);
@@ -24,8 +24,11 @@ bool blocks_read(block_id id, struct block *copy);
 /* Sets a note, unless the record has gone to a block with another serial (checked just before). */
 void blocks_set_note(block_id id, uint64_t serial, unsigned note, uint64_t value);
 
-/* Whether a record is older than the fork that made this process. */
-bool blocks_predates_fork(uint64_t serial);
+/* The latest serial, and the latest from before the fork that made this process. */
+uint64_t blocks_last_serial(void);
+uint64_t blocks_last_inherited(void);
+
+void blocks_publish(struct tables *tables);
 void blocks_restart_in_child(void);
 
 #endif

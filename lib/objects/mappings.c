@@ -32,7 +32,8 @@ static void keep_part(const struct block *whole, uintptr_t start, uintptr_t end)
                                       .bytes = end - start,
                                       .context = whole->context,
                                       .origin = BLOCK_RESIZED,
-                                      .shared = whole->shared});
+                                      .shared = whole->shared,
+                                      .stack = whole->stack});
 }
 
 struct hole {

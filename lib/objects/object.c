@@ -10,7 +10,8 @@ struct object object_of_block(const struct block *block)
                            .context = block->context};
 }
 
-struct object object_of_static(const struct module *module, const struct static_variable *variable)
+static struct object object_of_static(const struct module *module,
+                                      const struct static_variable *variable)
 {
     return (struct object){.kind = OBJECT_STATIC,
                            .start = variable->start,
@@ -45,5 +46,9 @@ void object_describe(struct record *record, const struct object *object)
     record_text(record, "symbol", object->symbol);
     module_describe(record, object->module);
     record_id(record, "offset", object->module ? object->start - object->module->bias : 0);
+    if (object->name)
+        record_text(record, "name", object->name);
+    if (object->merged)
+        record_bool(record, "merged", true);
     record_close_object(record);
 }

@@ -14,11 +14,12 @@ struct object {
     context_id context;          /* where it was allocated, if known */
     const struct module *module; /* static variables only */
     const char *symbol;          /* likewise */
+    const char *name;            /* the kernel's, of a mapping that no hook saw */
+    bool merged;                 /* the context is only what many have in common */
 };
 
 struct object object_at(uintptr_t address);
 struct object object_of_block(const struct block *block);
-struct object object_of_static(const struct module *module, const struct static_variable *variable);
 
 /* Adds the member "object" to a record. */
 void object_describe(struct record *record, const struct object *object);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/index.h"
+#include "objects/shadow.h"
 #include "state/settings.h"
 #include "state/thread.h"
 
@@ -49,7 +50,7 @@ static uint64_t choose_interval(void)
 
 uint64_t samples_draw(size_t bytes)
 {
-    if (first_blocks_left > 0 && atomic_fetch_sub(&first_blocks_left, 1) > 0) {
+    if (settings.deep || (first_blocks_left > 0 && atomic_fetch_sub(&first_blocks_left, 1) > 0)) {
         this_thread.until_sample = 0;
         return bytes;
     }
@@ -69,6 +70,21 @@ uint64_t samples_draw(size_t bytes)
     return settings.scan ? weight : 0;
 }
 
+/* Where a block's id may be kept: with a record for every block, each granule has a slot. */
+struct bucket {
+    _Atomic block_id *slots;
+    int count;
+};
+
+static struct bucket bucket_of(uintptr_t start)
+{
+    struct shadow_chunk *chunk = settings.deep ? shadow_chunk_at(start) : NULL;
+    _Atomic block_id *ids =
+        chunk ? shadow_fill_slot(&chunk->small_ids, GRANULES_PER_CHUNK * sizeof *ids) : NULL;
+    return ids ? (struct bucket){ids + address_bits(start, CHUNK_BITS, GRANULE_BITS), 1}
+               : (struct bucket){buckets[index_home(start, BUCKET_BITS)], BUCKET_SLOTS};
+}
+
 block_id samples_add(const struct block *block)
 {
     struct block stale;
@@ -77,10 +93,11 @@ block_id samples_add(const struct block *block)
         samples_remove(id, block->start);
 
     id = blocks_add(block);
-    _Atomic block_id *bucket = buckets[index_home(block->start, BUCKET_BITS)];
-    for (int slot = 0; id && slot < BUCKET_SLOTS; slot++) {
+    struct bucket bucket = bucket_of(block->start);
+    for (int slot = 0; id && slot < bucket.count; slot++) {
         block_id empty = 0;
-        if (!bucket[slot] && atomic_compare_exchange_strong(&bucket[slot], &empty, id)) {
+        if (!bucket.slots[slot] &&
+            atomic_compare_exchange_strong(&bucket.slots[slot], &empty, id)) {
             live_samples++;
             return id;
         }
@@ -92,9 +109,9 @@ block_id samples_add(const struct block *block)
 
 block_id samples_find(uintptr_t start, struct block *block)
 {
-    const _Atomic block_id *bucket = buckets[index_home(start, BUCKET_BITS)];
-    for (int slot = 0; slot < BUCKET_SLOTS; slot++) {
-        block_id id = bucket[slot];
+    struct bucket bucket = bucket_of(start);
+    for (int slot = 0; slot < bucket.count; slot++) {
+        block_id id = bucket.slots[slot];
         if (id && blocks_read(id, block) && block->start == start)
             return id;
     }
@@ -103,10 +120,11 @@ block_id samples_find(uintptr_t start, struct block *block)
 
 void samples_remove(block_id id, uintptr_t start)
 {
-    _Atomic block_id *bucket = buckets[index_home(start, BUCKET_BITS)];
-    for (int slot = 0; slot < BUCKET_SLOTS; slot++) {
+    struct bucket bucket = bucket_of(start);
+    for (int slot = 0; slot < bucket.count; slot++) {
         block_id expected = id;
-        if (bucket[slot] == id && atomic_compare_exchange_strong(&bucket[slot], &expected, 0)) {
+        if (bucket.slots[slot] == id &&
+            atomic_compare_exchange_strong(&bucket.slots[slot], &expected, 0)) {
             live_samples--;
             blocks_remove(id);
             return;

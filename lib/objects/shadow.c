@@ -52,6 +52,18 @@ _Atomic uint8_t *shadow_make_granule(uintptr_t address)
     return &chunk->granules[granule];
 }
 
+void shadow_mark_pools(uintptr_t start, uint64_t bytes, enum pool_use use)
+{
+    for (uintptr_t at = start >> POOL_BITS << POOL_BITS; at < start + bytes; at += 1 << POOL_BITS) {
+        struct shadow_region *region = shadow_region_at(at);
+        if (!region && !(region = shadow_make_region(at)))
+            return;
+        _Atomic uint8_t *pool = &region->pools[address_bits(at, REGION_BITS, POOL_BITS)];
+        if (granule_get(pool) < use)
+            granule_set(pool, use);
+    }
+}
+
 void shadow_clear_small(uintptr_t start, uint64_t bytes)
 {
     enum { PAGE_COVERS_BITS = 12 + GRANULE_BITS };

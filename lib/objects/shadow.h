@@ -5,6 +5,7 @@
  *   cells       a block id for each 2 KiB: the large block or mapping that starts there
  *   wide cells  the same for each 1 MiB, for those of 1 MiB and more
  *   vast cells  and for each 1 GiB, so that a search for a holder never has far to go
+ *   pools       a byte for each 128 KiB: whether its pages are the allocator's
  *
  * A small block's first granule is its head, the only kind of byte with the top bit set. Sizes
  * that do not fit the head follow it in two 7-bit digits: such a block has granules to spare.
@@ -16,41 +17,7 @@
 
 #include "objects/blocks.h"
 
-enum {
-    GRANULE_BITS = 3,
-    CELL_BITS = 11,
-    WIDE_CELL_BITS = 20,
-    VAST_CELL_BITS = 30,
-    CHUNK_BITS = 24,
-    REGION_BITS = 36,
-    ADDRESS_BITS = 47,
-    GRANULES_PER_CHUNK = 1 << (CHUNK_BITS - GRANULE_BITS),
-
-    HEAD_PRESENT = 0x80,
-    HEAD_SAMPLED = 0x40, /* the block also has a record, in samples.h */
-    HEAD_SIZE = 0x3f,    /* all ones: the size follows */
-};
-
-struct shadow_chunk {
-    /* Which pages of `granules` are in use. The others are never read, so they cost nothing. */
-    _Atomic bool written[PAGE_BYTES];
-    _Atomic uint8_t granules[GRANULES_PER_CHUNK + PAGE_BYTES]; /* a size may overhang the end */
-    _Atomic block_id cells[1 << (CHUNK_BITS - CELL_BITS)];
-};
-
-struct shadow_region {
-    _Atomic(void *) chunks[1 << (REGION_BITS - CHUNK_BITS)];
-    _Atomic block_id wide_cells[1 << (REGION_BITS - WIDE_CELL_BITS)];
-    _Atomic block_id vast_cells[1 << (REGION_BITS - VAST_CELL_BITS)];
-};
-
 extern HIDDEN _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
-
-/* The bits of an address from `low` up to, and without, `high`. */
-ALWAYS_INLINE size_t address_bits(uintptr_t address, unsigned high, unsigned low)
-{
-    return (address & (((uintptr_t)1 << high) - 1)) >> low;
-}
 
 ALWAYS_INLINE struct shadow_region *shadow_region_at(uintptr_t address)
 {
@@ -108,6 +75,9 @@ ALWAYS_INLINE size_t shadow_small_bytes(const _Atomic uint8_t *head)
 struct shadow_region *shadow_make_region(uintptr_t address);
 struct shadow_chunk *shadow_make_chunk(uintptr_t address);
 _Atomic uint8_t *shadow_make_granule(uintptr_t address);
+
+/* Raises the use of the pools that a range touches. If memory runs out, they stay as they were. */
+void shadow_mark_pools(uintptr_t start, uint64_t bytes, enum pool_use use);
 
 /* Forgets whatever small blocks were in a range: any there were freed behind our back. */
 void shadow_clear_small(uintptr_t start, uint64_t bytes);

@@ -1,10 +1,19 @@
 #include "objects/tracking.h"
 
+#include "base/host.h"
 #include "objects/cells.h"
 #include "objects/samples.h"
 #include "state/health.h"
 
 static const char out_of_memory[] = "out of memory for tracking heap blocks";
+
+/* glibc says so in the word before the block. Such pages leave with it, and are no pool's. */
+static bool has_own_mapping(const struct block *block)
+{
+    enum { IS_MMAPPED = 2 };
+    return !host_is_allocator_code((uintptr_t)host.malloc) &&
+           ((const size_t *)block->start)[-1] & IS_MMAPPED;
+}
 
 static block_id file_block(const struct block *block)
 {
@@ -32,7 +41,9 @@ block_id tracking_note(struct block *block, const struct machine_frame *caller)
     else if (this_thread.until_sample < 0)
         block->weight = samples_draw(block->bytes);
     if (block->weight)
-        block->context = context_capture(caller);
+        block->context = context_capture_folded(caller);
+    if (!block_is_small(block) && !has_own_mapping(block))
+        shadow_mark_pools(block->start, block->bytes, POOL_HANDED_OUT);
     block_id id = file_block(block);
     return blocks_read(id, block) ? id : 0;
 }

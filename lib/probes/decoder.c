@@ -2,6 +2,8 @@
 #include "probes/decoder.h"
 
 #include <Zydis/Zydis.h>
+
+#include "base/own.h"
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -28,6 +30,7 @@ const char *decoder_load(void)
     void *library = dlmopen(LM_ID_NEWLM, soname, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return dlerror();
+    own_add_namespace(library);
 #define RESOLVE(name)                                                                              \
     zydis.name = dlsym(library, #name);                                                            \
     if (!zydis.name)                                                                               \

@@ -8,7 +8,7 @@
 #include "base/system.h"
 #include "state/settings.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 /* The arguments one after another, each with its NUL. */
 static char *command;
@@ -44,6 +44,7 @@ static void describe_settings(struct record *record)
 {
     record_open_object(record, "settings");
     record_bool(record, "scan", settings.scan);
+    record_bool(record, "deep", settings.deep);
     if (settings.every_seconds > 0)
         record_real(record, "every", settings.every_seconds);
     else
@@ -63,6 +64,11 @@ void header_note_start(void)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     start_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t header_start_ns(void)
+{
+    return start_ns;
 }
 
 void header_begin(struct record *record)

@@ -8,6 +8,7 @@ void header_remember_command(int argument_count, char *const *arguments);
 
 /* Processes are listed in this order, so it is read as each starts, not worked out later. */
 void header_note_start(void);
+uint64_t header_start_ns(void); /* since the epoch */
 
 const char *header_program_name(void);
 

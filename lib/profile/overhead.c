@@ -4,13 +4,6 @@
 #include "base/usage.h"
 #include "state/ledger.h"
 
-static uint64_t application_peak_bytes;
-
-static uint64_t less(uint64_t whole, uint64_t part)
-{
-    return whole > part ? whole - part : 0;
-}
-
 static void describe_time(struct record *record)
 {
     static const char *const names[LEDGER_ACCOUNTS] = {
@@ -32,21 +25,10 @@ static void describe_time(struct record *record)
 static void describe_memory(struct record *record, struct usage process)
 {
     static const char *const names[HEAP_ACCOUNTS] = {"objects", "contexts", "probes", "sampling"};
-    struct heap_usage ours = {0};
     record_open_object(record, "memory_bytes");
-    for (enum heap_account account = 0; account < HEAP_ACCOUNTS; account++) {
-        struct heap_usage usage = heap_usage(account);
-        record_count(record, names[account], usage.peak_bytes);
-        ours.bytes += usage.bytes;
-        ours.peak_bytes += usage.peak_bytes;
-    }
-    /* Our peaks need not coincide with the process's, so each of these can only be too low. */
-    uint64_t bounds[] = {less(process.peak_rss_bytes, ours.peak_bytes),
-                         less(process.rss_bytes, ours.bytes)};
-    for (size_t i = 0; i < 2; i++)
-        if (bounds[i] > application_peak_bytes)
-            application_peak_bytes = bounds[i];
-    record_count(record, "application", application_peak_bytes);
+    for (enum heap_account account = 0; account < HEAP_ACCOUNTS; account++)
+        record_count(record, names[account], heap_usage(account).peak_bytes);
+    record_count(record, "application", process.peak_rss_bytes);
     record_close_object(record);
 }
 
@@ -58,9 +40,4 @@ void overhead_describe(struct record *record)
     describe_memory(record, process);
     ledger_collect_hooks();
     record_count(record, "untimed_hooks", ledger_untimed_hooks());
-}
-
-void overhead_restart_in_child(void)
-{
-    application_peak_bytes = 0;
 }

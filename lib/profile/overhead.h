@@ -7,6 +7,4 @@
 /* Measures, and adds the members of a "ledger" record. In a session, one caller at a time. */
 void overhead_describe(struct record *record);
 
-void overhead_restart_in_child(void);
-
 #endif

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/proc.h"
 #include "base/system.h"
+#include "base/usage.h"
 #include "profile/file.h"
 #include "profile/header.h"
 #include "profile/overhead.h"
@@ -34,7 +35,7 @@ void profile_restart_in_child(void)
 {
     file_restart_in_child();
     header_note_start();
-    overhead_restart_in_child();
+    usage_restart_in_child();
     exists = false;
     edition++;
 }
@@ -173,7 +174,10 @@ void profile_notice(enum notice_topic topic, const char *format, ...)
 
     struct record record;
     record_begin(&record, "notice");
-    record_text(&record, "topic", topic == NOTICE_PROBES ? "probes" : "general");
+    record_text(&record, "topic",
+                topic == NOTICE_PROBES   ? "probes"
+                : topic == NOTICE_PACING ? "pacing"
+                                         : "general");
     record_text(&record, "message", message);
     record_commit(&record);
 }

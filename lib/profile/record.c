@@ -101,6 +101,13 @@ void record_discard(struct record *record)
     *record = (struct record){0};
 }
 
+struct record record_copy(const struct record *record)
+{
+    struct record copy = {.after_value = record->after_value, .failed = record->failed};
+    append(&copy, record->text, record->length);
+    return copy;
+}
+
 void record_members(struct record *record, const char *text)
 {
     append_text(record, text + (*text == ',' && !record->after_value));

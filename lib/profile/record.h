@@ -29,6 +29,8 @@ bool record_commit(struct record *record);
 void record_end_line(struct record *record);
 void record_discard(struct record *record);
 
+struct record record_copy(const struct record *record);
+
 /* Adds members that are JSON text already, each after its comma. */
 void record_members(struct record *record, const char *text);
 

@@ -1,80 +1,66 @@
 /*
- * When to look. A snapshot is taken
- *
- *   - as time passes, at intervals that grow with the run, within the budget;
- *   - before a peak is released: always if it is half as high again as any seen before, or an
- *     eighth higher and has lasted long beside the cost of a look, and otherwise while the
- *     allowance lasts, which is what short runs live on;
- *   - at the end, and when the program asks.
- *
- * Hooks decide from the figures in `pace` without a lock. A stale one only moves a snapshot.
+ * Tells pacing.h of what the hooks see, and has look.h carry out what it decides. Hooks read `pace`
+ * without the lock: a stale figure only moves a look.
  */
 #include "scan/scan.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "analysis/refusal.h"
-#include "base/index.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/proc.h"
-#include "objects/blocks.h"
-
-#include "scan/inventory.h"
+#include "base/usage.h"
+#include "scan/choice.h"
+#include "scan/idle.h"
+#include "scan/look.h"
 #include "scan/marking.h"
-#include "scan/snapshot.h"
+#include "scan/publish.h"
 #include "scan/ticker.h"
+#include "scan/turns.h"
 #include "state/session.h"
 #include "state/settings.h"
 
-enum {
-    BUDGET_PERCENT = 3,
-    ALLOWANCE_BYTES = 48 << 20,
-    LEAST_CHARGE_BYTES = 1 << 20, /* against the allowance, for any look */
-    BYTES_PER_NS = 3,             /* to foresee a look's cost */
-    SHORTEST_INTERVAL_NS = 25000000,
-    INTERVALS_PER_RUN = 6,  /* an interval is at least this part of the time so far */
-    HELPER_INTERVALS = 256, /* likewise, with a helper thread */
-    LEAST_PEAK_BYTES = 256 << 10,
-    LEAST_LOOK_BYTES = 64 << 10,
-    PLATEAU_LOOKS = 4, /* a peak has lasted long if this many looks would have taken no longer */
-    FREE_TURNS = 2,
-    TURN_BITS = 10,
-    LABEL_BYTES = 256,
-};
+enum { LABEL_BYTES = 256 };
 
 static struct lock lock; /* one look at a time */
-static _Atomic enum lineage lineage;
+static struct pace pace;
 static _Atomic uint32_t peak_lookers;
 static _Atomic bool started, finished;
 static __thread uint64_t resized_bytes; /* of the block that this thread is resizing */
 
-/* Bytes in recorded blocks, with samples scaled up. */
-static _Alignas(64) _Atomic int64_t live_bytes, high_bytes;
+/* Bytes in recorded blocks, with samples scaled up; and how many could be watched for being idle.
+ */
+static _Alignas(64) _Atomic int64_t live_bytes, high_bytes, new_bytes, vast_blocks;
 
-static _Alignas(64) struct pace {
-    _Atomic uint64_t due_ns, spent_ns, snapshots;
-    _Atomic int64_t allowance_bytes;
-    _Atomic int64_t largest_live_bytes; /* at any snapshot */
-    _Atomic int64_t summit_bytes;       /* the most ever live, to within a 32nd */
-    _Atomic uint64_t summit_ns;
-    _Atomic int64_t new_bytes;               /* allocated since the last */
-    _Atomic uint64_t peak_rss_bytes, faults; /* as of the last */
-    _Atomic uint64_t rss_bytes;
+static _Alignas(64) struct {
+    _Atomic uint64_t due_ns, snapshots;
+    _Atomic uint64_t read_serial;   /* the last before the last snapshot that read */
     _Atomic uint64_t calm_until_ns; /* the frees that follow a peak's snapshot need no other look */
-    _Atomic uint32_t peak_turns[1 << TURN_BITS], free_turns[1 << TURN_BITS]; /* by context */
-} pace;
+    uint64_t first_faults;
+    struct turns fall_turns, free_turns;
+} progress;
 
-struct pressure {
-    uint64_t peak_rss_bytes, faults;
-};
-
-static struct pressure measure_pressure(void)
+static struct rusage ask_kernel(void)
 {
     struct rusage usage = {0};
     system_call(SYS_getrusage, RUSAGE_SELF, &usage);
-    return (struct pressure){(uint64_t)usage.ru_maxrss * 1024, (uint64_t)usage.ru_minflt};
+    return usage;
+}
+
+static uint64_t at_least_zero(int64_t bytes)
+{
+    return bytes > 0 ? (uint64_t)bytes : 0;
+}
+
+static struct moment moment_at(uint64_t now_ns)
+{
+    return (struct moment){now_ns,
+                           {at_least_zero(live_bytes), (uint64_t)ask_kernel().ru_maxrss * 1024},
+                           at_least_zero(new_bytes),
+                           0};
 }
 
 static bool is_looking(void)
@@ -82,49 +68,53 @@ static bool is_looking(void)
     return started && !finished && profile_is_writable();
 }
 
-enum funding { UNCOUNTED, FROM_ALLOWANCE, FROM_BUDGET };
+/* ---- Looks, under the lock */
 
 struct look {
     enum funding funding;
-    struct snapshot_request request;
-    block_id id; /* not 0: look only at this block */
-    const struct block *block;
+    struct look_request request;
+    block_id id; /* not 0: look only at the block that is freed */
+    bool resizing;
     uint64_t snapshots_before; /* when it was decided on */
     int error;
 };
 
 static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
 {
-    look->request.lineage = lineage;
+    enum scope scope = look->request.scope;
     int64_t counted = live_bytes;
-    struct snapshot_outcome outcome = snapshot_take(&look->request);
+    if (scope != SCOPE_LIST) {
+        progress.read_serial = blocks_last_serial();
+        new_bytes = 0;
+    }
+    look->request.number = (uint8_t)(progress.snapshots + 1);
+    struct look_outcome outcome = look_at_all(&look->request, &pace);
+    look->error = outcome.error;
     /* The hooks' count drifts: they are not told of what a partial munmap leaves, say. */
     if (!outcome.error)
         live_bytes += (int64_t)outcome.live_bytes - counted;
-    struct pressure pressure = measure_pressure();
-    uint64_t now = ledger_elapsed_ns(), interval = now / INTERVALS_PER_RUN;
-    look->error = outcome.error;
-    pace.due_ns = now + (interval > SHORTEST_INTERVAL_NS ? interval : SHORTEST_INTERVAL_NS);
-    pace.calm_until_ns = look->request.last_serial ? now + (now - began_ns) : 0;
-    pace.peak_rss_bytes = pressure.peak_rss_bytes;
-    pace.faults = pressure.faults;
-    pace.rss_bytes = outcome.rss_bytes;
-    pace.new_bytes = 0;
-    if (live_bytes > pace.largest_live_bytes)
-        pace.largest_live_bytes = live_bytes;
-    pace.snapshots++;
+
+    struct moment moment = moment_at(ledger_elapsed_ns());
+    pacing_note_snapshot(&pace, scope, moment.height, moment.now_ns);
+    if (scope != SCOPE_LIST) {
+        progress.due_ns = pacing_next_due_ns(moment.now_ns, true);
+        progress.calm_until_ns =
+            look->request.freed ? moment.now_ns + (moment.now_ns - began_ns) : 0;
+        progress.snapshots++;
+    }
     return outcome.effort_bytes;
 }
 
 static void look_locked(struct look *look)
 {
     uint64_t began_ns = ledger_elapsed_ns();
-    uint64_t bytes = look->id ? snapshot_last_look(look->id, look->block, lineage)
-                              : take_snapshot(look, began_ns);
-    if (look->funding == FROM_BUDGET)
-        pace.spent_ns += ledger_elapsed_ns() - began_ns;
-    if (look->funding == FROM_ALLOWANCE)
-        pace.allowance_bytes -= bytes > LEAST_CHARGE_BYTES ? (int64_t)bytes : LEAST_CHARGE_BYTES;
+    const struct block *freed = look->request.freed;
+    bool just_now = freed && began_ns < progress.calm_until_ns &&
+                    block_last_look(freed).snapshot == (uint8_t)progress.snapshots;
+    uint64_t bytes =
+        look->id ? look_at_block(look->id, freed, just_now) : take_snapshot(look, began_ns);
+    if (bytes)
+        pacing_charge(&pace, look->funding, ledger_elapsed_ns() - began_ns, bytes);
     lock_release(&lock);
 }
 
@@ -139,10 +129,16 @@ static void look_unless_taken(void *argument)
 {
     struct look *look = argument;
     lock_acquire(&lock);
-    if (look->snapshots_before == pace.snapshots)
+    if (look->snapshots_before == progress.snapshots)
         look_locked(look);
     else
         lock_release(&lock);
+}
+
+static void look_unless_busy(void *look)
+{
+    if (lock_try(&lock))
+        look_locked(look);
 }
 
 static void wait_for_look(void *unused)
@@ -152,197 +148,233 @@ static void wait_for_look(void *unused)
     lock_release(&lock);
 }
 
-static void look_unless_busy(void *look)
+static void conclude_watch(void *argument)
 {
-    if (lock_try(&lock))
-        look_locked(look);
+    const struct look *look = argument;
+    lock_acquire(&lock);
+    look_for_idle(look->request.freed, look->resizing);
+    lock_release(&lock);
 }
 
-static void look_from_hook(struct look look)
+/* ---- From the hooks */
+
+static bool look_from_hook(struct decision decision, struct look look)
 {
-    if (lock.state == LOCK_FREE)
+    look.funding = decision.funding;
+    look.request.scope = decision.scope;
+    if (look.funding && lock.state == LOCK_FREE)
         session_try(LEDGER_DETECTION, look_unless_busy, &look);
+    return look.funding;
 }
 
-static bool budget_covers(uint64_t bytes, uint64_t now_ns)
+static bool look_if_due(uint64_t now_ns, const struct block *freed)
 {
-    return pace.spent_ns + bytes / BYTES_PER_NS <= now_ns / 100 * BUDGET_PERCENT;
-}
-
-static uint64_t likely_snapshot_bytes(struct pressure pressure)
-{
-    uint64_t live = live_bytes > 0 ? (uint64_t)live_bytes : 0;
-    return live < pressure.peak_rss_bytes ? live : pressure.peak_rss_bytes;
-}
-
-static bool look_if_due(uint64_t now_ns, uint64_t last_serial)
-{
-    if (now_ns < pace.due_ns)
+    if (now_ns < progress.due_ns)
         return false;
-    pace.due_ns = now_ns + SHORTEST_INTERVAL_NS;
-    if (!budget_covers(likely_snapshot_bytes(measure_pressure()), now_ns))
-        return false;
-    look_from_hook((struct look){FROM_BUDGET, .request = {"periodic", .last_serial = last_serial}});
-    return true;
+    progress.due_ns = pacing_next_due_ns(now_ns, false);
+    struct moment moment = moment_at(now_ns);
+    return look_from_hook(pacing_when_due(&pace, &moment),
+                          (struct look){.request = {"periodic", .watches = true, .freed = freed}});
 }
 
-/* A site that frees over and over gets a turn the first few times, and then ever more rarely. */
-static bool has_turn(_Atomic uint32_t turns[1 << TURN_BITS], context_id context)
+static bool look_at_fall(uint64_t now_ns, const struct block *freed)
 {
-    uint32_t count = ++turns[index_home(context, TURN_BITS)];
-    return count <= FREE_TURNS || (!(count & (count - 1)) && __builtin_ctz(count) % 2 == 0);
-}
-
-static bool look_at_peak(int64_t high, const struct block *block, uint64_t now_ns)
-{
-    struct look look = {FROM_ALLOWANCE, .request = {"peak", .last_serial = block->serial},
-                        .snapshots_before = pace.snapshots};
-    struct pressure pressure = measure_pressure();
-    uint64_t bytes = likely_snapshot_bytes(pressure);
-    bool lasted = pace.summit_ns + PLATEAU_LOOKS * bytes / BYTES_PER_NS <= now_ns;
-    unsigned eighths = lasted ? 9 : 12;
-    bool record = (live_bytes > pace.largest_live_bytes / 8 * eighths && pace.new_bytes) ||
-                  pressure.peak_rss_bytes > pace.peak_rss_bytes / 8 * eighths;
-    bool changed =
-        pace.new_bytes >= high / 4 || (pressure.faults - pace.faults) * PAGE_BYTES >= bytes / 4;
-    changed &= high >= (int64_t)pace.rss_bytes / 8;
-    if (!record && !(changed && (int64_t)bytes <= pace.allowance_bytes &&
-                     has_turn(pace.peak_turns, block->context)))
-        return false;
-    peak_lookers++;
-    session_try(LEDGER_DETECTION, look_unless_taken, &look);
-    peak_lookers--;
-    return true;
-}
-
-/* A block last seen zero or constant may have been filled since, so it is always looked at. */
-static void look_at_free(block_id id, const struct block *block, uint64_t now_ns)
-{
-    struct look look = {UNCOUNTED, .id = id, .block = block};
-    if (block->bytes < LEAST_LOOK_BYTES || block->bytes < pace.rss_bytes / 256)
-        return;
-    if (!block->notes[BLOCK_LOOK_NOTE]) {
-        look.funding = (int64_t)block->bytes <= pace.allowance_bytes ? FROM_ALLOWANCE : FROM_BUDGET;
-        if ((now_ns < pace.calm_until_ns && pace.new_bytes < LEAST_LOOK_BYTES) ||
-            (look.funding == FROM_BUDGET && !budget_covers(block->bytes, now_ns)) ||
-            !has_turn(pace.free_turns, block->context))
-            return;
+    struct look look = {.request = {"peak", .freed = freed},
+                        .snapshots_before = progress.snapshots};
+    struct moment moment = moment_at(now_ns);
+    moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);
+    struct decision decision = pacing_at_fall(&pace, &moment, freed);
+    look.funding = decision.funding;
+    look.request.scope = decision.scope;
+    if (look.funding) {
+        peak_lookers++;
+        session_try(LEDGER_DETECTION, look_unless_taken, &look);
+        peak_lookers--;
     }
-    look_from_hook(look);
+    return look.funding;
+}
+
+static void look_at_free(uint64_t now_ns, block_id id, const struct block *freed)
+{
+    /* Blocks that were read before take their turns apart from those that never were. */
+    uint64_t site = (uint64_t)freed->context << 1 | block_last_look(freed).promising;
+    struct moment moment = {.now_ns = now_ns,
+                            .turn = turns_take(&progress.free_turns, site, freed->bytes)};
+    struct look look = {pacing_at_free(&pace, &moment, freed), {.freed = freed}, .id = id};
+    if (look.funding)
+        session_try(LEDGER_DETECTION,
+                    look.funding == FUNDING_FREE ? look_in_turn : look_unless_busy, &look);
+}
+
+static void count_block(const struct block *block, int64_t sign)
+{
+    int64_t weight = sign * (int64_t)block_weight(block);
+    int64_t live = atomic_fetch_add_explicit(&live_bytes, weight, memory_order_relaxed) + weight;
+    if (live > high_bytes)
+        atomic_store_explicit(&high_bytes, live, memory_order_relaxed);
+    if (block->serial > progress.read_serial)
+        atomic_fetch_add_explicit(&new_bytes, weight, memory_order_relaxed);
+    if (block->bytes >= IDLE_LEAST_BYTES)
+        vast_blocks += sign;
 }
 
 void scan_after_allocation(block_id id, const struct block *block)
 {
-    int64_t weight = (int64_t)block_weight(block);
-    int64_t live = atomic_fetch_add_explicit(&live_bytes, weight, memory_order_relaxed) + weight;
-    if (live > high_bytes)
-        atomic_store_explicit(&high_bytes, live, memory_order_relaxed);
-    if (pace.new_bytes < live)
-        pace.new_bytes += weight;
+    bool has_others = vast_blocks > 0;
+    count_block(block, 1);
     uint64_t now_ns = ledger_elapsed_ns(), kept_bytes = 0;
-    if (live > pace.summit_bytes + pace.summit_bytes / 32) {
-        pace.summit_bytes = live;
-        pace.summit_ns = now_ns;
-    }
     if (block->origin == BLOCK_RESIZED)
         kept_bytes = resized_bytes > BLOCK_LARGE_BYTES ? resized_bytes : BLOCK_LARGE_BYTES;
     resized_bytes = 0;
     marking_mark(id, block, kept_bytes, now_ns);
-    if (is_looking())
-        look_if_due(now_ns, 0);
+
+    uint64_t live = at_least_zero(live_bytes);
+    if (!is_looking() || look_if_due(now_ns, NULL) || !pacing_has_grown(&pace, live))
+        return;
+    if (!has_others) { /* there is nothing to watch yet */
+        pace.grown.live_bytes = live;
+        return;
+    }
+    struct moment moment = moment_at(now_ns);
+    look_from_hook(pacing_at_growth(&pace, &moment),
+                   (struct look){.request = {"growth", .watches = true}});
+}
+
+static void look_before_free(block_id id, const struct block *block)
+{
+    uint64_t now_ns = ledger_elapsed_ns(), high = at_least_zero(high_bytes);
+    int64_t rest = live_bytes - (int64_t)block_weight(block);
+    bool falls = pacing_is_fall(high, at_least_zero(rest), block);
+    if (falls)
+        high_bytes = rest;
+    if (!falls || !look_at_fall(now_ns, block))
+        look_if_due(now_ns, block);
+    /* A snapshot may have read it meanwhile, this thread's or another's. */
+    struct block latest;
+    if (blocks_read(id, &latest) && latest.serial == block->serial)
+        look_at_free(ledger_elapsed_ns(), id, &latest);
 }
 
 void scan_before_release(block_id id, const struct block *block, bool resizing)
 {
-    int64_t weight = (int64_t)block_weight(block), high = high_bytes, rest = live_bytes - weight;
     resized_bytes = resizing ? block->bytes : 0;
-    if (!resizing && is_looking()) {
-        /* Or another thread's snapshot of the peak would miss this block. */
-        if (peak_lookers && block->bytes >= BLOCK_LARGE_BYTES)
-            session_try(LEDGER_DETECTION, wait_for_look, NULL);
-        uint64_t now_ns = ledger_elapsed_ns();
-        bool falling =
-            high >= LEAST_PEAK_BYTES &&
-            (rest < high - high / 16 || (block->bytes >= LEAST_LOOK_BYTES && weight >= high / 100));
-        if (falling)
-            high_bytes = rest;
-        if (!(falling && look_at_peak(high, block, now_ns)) && !look_if_due(now_ns, block->serial))
-            look_at_free(id, block, now_ns);
+    /* Or another thread's snapshot of the peak would miss it, or give advice on its addresses. */
+    if (lock.state != LOCK_FREE &&
+        (block->bytes >= IDLE_LEAST_BYTES || (peak_lookers && !block_is_small(block))))
+        session_try(LEDGER_DETECTION, wait_for_look, NULL);
+    if (block_last_look(block).watched)
+        session_try(LEDGER_DETECTION, conclude_watch,
+                    &(struct look){.request.freed = block, .resizing = resizing});
+    if (!resizing && is_looking())
+        look_before_free(id, block);
+    count_block(block, -1);
+}
+
+/* ---- From elsewhere */
+
+static void tell_of_throttling(void *unused)
+{
+    (void)unused;
+    static uint32_t told_in;
+    if (told_in != profile_edition() && profile_exists()) {
+        profile_notice(NOTICE_PACING,
+                       "snapshots came less often than every %g s, to keep the scan cheap; --deep "
+                       "lifts that limit",
+                       settings.every_seconds);
+        told_in = profile_edition();
     }
-    atomic_fetch_sub_explicit(&live_bytes, weight, memory_order_relaxed);
 }
 
 static void tick(void)
 {
     static uint64_t last_ns;
-    uint64_t now_ns = ledger_elapsed_ns(), bytes = likely_snapshot_bytes(measure_pressure());
-    struct look look = {(int64_t)bytes <= pace.allowance_bytes ? FROM_ALLOWANCE : FROM_BUDGET,
-                        .request = {"periodic"}};
-    if (!is_looking() || now_ns - last_ns < now_ns / HELPER_INTERVALS ||
-        (look.funding == FROM_BUDGET && !budget_covers(bytes, now_ns)))
+    if (!is_looking())
         return;
-    last_ns = now_ns;
-    session_run(LEDGER_DETECTION, look_unless_busy, &look);
+    struct moment moment = moment_at(ledger_elapsed_ns());
+    struct decision decision = pacing_at_tick(&pace, &moment, last_ns);
+    struct look look = {decision.funding, .request = {"periodic", decision.scope, .watches = true}};
+    last_ns = look.funding ? moment.now_ns : last_ns;
+    session_run(LEDGER_DETECTION, look.funding ? look_unless_busy : tell_of_throttling, &look);
 }
 
-/* While the host has no second thread to notice; see base/descriptor.h. */
+void scan_prepare(void)
+{
+    lock_acquire(&lock);
+    usage_measure();
+    publish_statics();
+    usage_discount();
+    lock_release(&lock);
+}
+
+/* Files are opened while the host has no second thread to notice; see base/descriptor.h. */
 static void open_files_early(void *unused)
 {
     (void)unused;
-    proc_keep_open(PROC_STATUS);
-    proc_keep_open(PROC_PAGEMAP);
-    inventory_prepare();
+    static const enum proc_file files[] = {PROC_STATUS, PROC_PAGEMAP, PROC_SMAPS, PROC_CLEAR_REFS};
+    for (size_t i = 0; i < LENGTH_OF(files); i++)
+        proc_keep_open(files[i]);
+    scan_prepare();
 }
 
-static void begin_looking(void)
+static void begin_looking(bool forked)
 {
+    if (!settings.scan)
+        return;
     if (profile_exists() || settings.every_seconds > 0)
         session_run(LEDGER_SETUP, open_files_early, NULL);
-    struct pressure pressure = measure_pressure();
-    bool forked = lineage == LINEAGE_CHILD;
-    pace = (struct pace){.due_ns = SHORTEST_INTERVAL_NS,
-                         .allowance_bytes = ALLOWANCE_BYTES,
-                         .largest_live_bytes = forked ? live_bytes : 0,
-                         .new_bytes = forked ? 0 : live_bytes,
-                         .peak_rss_bytes = pressure.peak_rss_bytes,
-                         .faults = pressure.faults};
+    struct rusage usage = ask_kernel();
+    struct height height = {forked ? at_least_zero(live_bytes) : 0,
+                            (uint64_t)usage.ru_maxrss * 1024};
+    pace = (struct pace){settings.deep, settings.budget_percent, .listed = height, .read = height,
+                         .grown = height};
+    if (forked) {
+        memset(&progress, 0, sizeof progress);
+        progress.read_serial = blocks_last_serial();
+        new_bytes = 0;
+    }
+    progress.due_ns = pacing_next_due_ns(0, false);
+    progress.first_faults = (uint64_t)usage.ru_minflt;
     started = true;
     finished = false;
 }
 
 void scan_start(void)
 {
-    if (!settings.scan)
-        return;
-    begin_looking();
-    if (settings.every_seconds > 0)
+    begin_looking(false);
+    if (settings.scan && settings.every_seconds > 0)
         ticker_start((uint64_t)(settings.every_seconds * 1e9), tick);
 }
 
 void scan_note_fork(void)
 {
-    if (lineage == LINEAGE_ALONE)
-        lineage = LINEAGE_PARENT;
+    publish_note_fork();
+    idle_note_fork();
 }
 
 void scan_restart_in_child(void)
 {
     peak_lookers = 0;
-    lineage = LINEAGE_CHILD;
-    if (settings.scan)
-        begin_looking();
+    idle_note_fork();
+    choice_restart_in_child();
+    begin_looking(true);
 }
 
 void scan_finish(enum ending ending)
 {
     static const char *const labels[] = {"exit", "exec", "signal"};
     /* Most children touch next to nothing before they exec or exit. */
-    bool idle = !pace.rss_bytes && pace.new_bytes < SNAPSHOT_WEIGHTY_BYTES &&
-                (measure_pressure().faults - pace.faults) * PAGE_BYTES < SNAPSHOT_WEIGHTY_BYTES;
+    bool idle = !progress.snapshots && new_bytes < LOOK_WEIGHTY_BYTES &&
+                ((uint64_t)ask_kernel().ru_minflt - progress.first_faults) * PAGE_BYTES <
+                    LOOK_WEIGHTY_BYTES;
     if (profile_is_writable() && (profile_exists() || !idle))
-        look_in_turn(&(struct look){UNCOUNTED, .request = {labels[ending]}});
+        look_in_turn(&(struct look){FUNDING_FREE, .request = {labels[ending], SCOPE_ALL}});
     /* What destructors free has just been seen. */
     finished = ending != ENDING_EXEC;
+}
+
+void scan_conclude(void)
+{
+    conclude_watch(&(struct look){0});
 }
 
 void scan_resume(void)
@@ -365,7 +397,8 @@ static void serve(void *argument)
                                          "the label at %p is not readable", demand->label);
         return;
     }
-    struct look look = {UNCOUNTED, .request = {label, .demanded = true}};
+
+    struct look look = {FUNDING_FREE, .request = {label, SCOPE_ALL, .demanded = true}};
     look_in_turn(&look);
     demand->status = look.error;
 }

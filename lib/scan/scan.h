@@ -18,6 +18,12 @@ void scan_restart_in_child(void);
 void scan_finish(enum ending ending);
 void scan_resume(void);
 
+/* In a session, after the last of the program's code has run. */
+void scan_conclude(void);
+
+/* In a session: reads now the symbol tables that a snapshot could need. */
+void scan_prepare(void);
+
 /* redspy_snapshot. Outside a session. */
 int scan_snapshot(const struct machine_frame *caller, const char *label);
 

@@ -55,6 +55,11 @@ void ledger_collect_hooks(void)
     this_thread.untimed_hooks = 0;
 }
 
+uint64_t ledger_started_ns(void)
+{
+    return started_ns;
+}
+
 uint64_t ledger_elapsed_ns(void)
 {
     return system_now_ns() - started_ns;

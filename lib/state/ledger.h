@@ -22,6 +22,7 @@ enum ledger_account ledger_switch(enum ledger_account account);
 /* Adds this thread's count of hooks that were too short to time to the total. */
 void ledger_collect_hooks(void);
 
+uint64_t ledger_started_ns(void); /* by system_now_ns */
 uint64_t ledger_elapsed_ns(void);
 uint64_t ledger_spent_ns(enum ledger_account account); /* ours are summed over threads */
 uint64_t ledger_untimed_hooks(void);

@@ -13,7 +13,8 @@
 #include "base/log.h"
 #include "base/system.h"
 
-struct settings settings = {.scan = true, .tolerance = 0.01, .max_ranges = 64, .rank = -1};
+struct settings settings = {
+    .scan = true, .budget_percent = 3, .tolerance = 0.01, .max_ranges = 64, .rank = -1};
 
 const char *settings_look_up(char *const *environment, const char *name)
 {
@@ -63,6 +64,20 @@ static bool parse_scan(const char *text)
 static bool parse_quiet(const char *text)
 {
     return parse_switch(text, &settings.quiet);
+}
+
+static bool parse_deep(const char *text)
+{
+    return parse_switch(text, &settings.deep);
+}
+
+static bool parse_budget(const char *text)
+{
+    long percent;
+    if (!parse_count(text, &percent) || percent > 50)
+        return false;
+    settings.budget_percent = (unsigned)percent;
+    return true;
 }
 
 static bool parse_every(const char *text)
@@ -128,6 +143,8 @@ static const struct variable {
 } variables[] = {
     {"REDSPY_SCAN", parse_scan, "0 or 1"},
     {"REDSPY_QUIET", parse_quiet, "0 or 1"},
+    {"REDSPY_DEEP", parse_deep, "0 or 1"},
+    {"REDSPY_BUDGET", parse_budget, "a whole percentage from 0 to 50"},
     {"REDSPY_EVERY", parse_every, "a number of seconds above 0 and at most 1000000"},
     {"REDSPY_TOLERANCE", parse_tolerance, "a number above 0 and at most 0.5"},
     {"REDSPY_MAX_RANGES", parse_max_ranges, "a whole number, 0 to keep all ranges"},

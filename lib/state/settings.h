@@ -21,7 +21,8 @@ extern HIDDEN const char *const settings_probe_names[PROBE_KINDS];
 enum { RUN_ID_DIGITS = 16 };
 
 struct settings {
-    bool scan, quiet;
+    bool scan, quiet, deep;
+    unsigned budget_percent;   /* of the elapsed time, for looks that sizes do not call for */
     double every_seconds;      /* 0: no helper thread */
     unsigned probes;           /* 1 << kind for each */
     const char *probe_modules; /* globs separated by ':', or NULL for all */

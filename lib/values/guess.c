@@ -91,6 +91,7 @@ static bool is_likely_double(uint64_t bits)
 
 struct word_shares {
     struct share addresses, doubles, low_floats, high_floats;
+    struct share like_halves; /* as floats, they are of about the same magnitude */
 };
 
 static struct word_shares classify_words(const void *sample, size_t count,
@@ -104,14 +105,22 @@ static struct word_shares classify_words(const void *sample, size_t count,
         note(&shares.doubles, word, is_likely_double(word));
         note(&shares.low_floats, low, is_likely_float(low));
         note(&shares.high_floats, high, is_likely_float(high));
+        int exponents_apart = (int)(low >> 23 & 0xff) - (int)(high >> 23 & 0xff);
+        note(&shares.like_halves, low && high, exponents_apart * exponents_apart <= 12 * 12);
     }
     return shares;
 }
 
-/* Two floats look like a double, but the low half of a real double is zero or noise. */
-static bool are_floats(const struct word_shares *shares)
+/*
+ * Two floats look like a double, but the low half of a real double is zero or noise. That of a
+ * decimal such as 9.81 or 0.3 can pass for a float, though seldom for one like its neighbour.
+ */
+static bool are_floats(const struct word_shares *shares, size_t max_width)
 {
     if (shares->doubles.seen < 4 && reaches(shares->doubles, 100))
+        return false;
+    if (reaches(shares->doubles, 85) && shares->like_halves.seen &&
+        !reaches(shares->like_halves, 70) && max_width == 8)
         return false;
     return reaches(shares->low_floats, 90) && 4 * shares->low_floats.seen >= shares->doubles.seen &&
            (reaches(shares->high_floats, 90) || !shares->high_floats.seen);
@@ -181,7 +190,7 @@ struct guess guess_element(const void *sample, size_t bytes, size_t max_width,
     /* Round floats such as 10.0f, "\0\0 A", have no words of three letters. */
     if (is_text(sample, bytes))
         return (struct guess){GUESS_TEXT, 1};
-    if (max_width >= 4 && are_floats(&shares))
+    if (max_width >= 4 && are_floats(&shares, max_width))
         return (struct guess){GUESS_FLOAT, 4};
     if (max_width == 8 && reaches(shares.doubles, 85))
         return (struct guess){GUESS_FLOAT, 8};

@@ -33,9 +33,8 @@ INIT {
     @SIG{qw(INT QUIT HUP PIPE)} = ('DEFAULT') x 4;
     delete @ENV{ 'LD_PRELOAD', 'NO_COLOR', 'DEBUGINFOD_URLS',
         grep { /^(REDSPY|CCTLIB|SLURM|OMPI|MPI|PMIX?)_/ } keys %ENV };
-    # Tests count resident pages, so they and their children do without huge ones; benchmarks do not.
-    my ($prctl, $set_thp_disable) = (157, 41);
-    syscall $prctl, $set_thp_disable, 1, 0, 0, 0 if $0 =~ /\.t$/;
+    # No result may hang on timing, so tests have the scan go by sizes alone; benchmarks do not.
+    $ENV{REDSPY_BUDGET} = 0 if $0 =~ /\.t$/;
     $SCRATCH = abs_path(tempdir('redspy-test-XXXXXX', TMPDIR => 1, CLEANUP => !$ENV{KEEP}));
     chdir $SCRATCH or die "$SCRATCH: $!";
 }

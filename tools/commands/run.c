@@ -86,8 +86,12 @@ static void pass_settings(const struct arguments *arguments)
         setenv("REDSPY_MAX_RANGES", ranges, 1);
     if (command_flag(arguments, "no-scan") && command_flag(arguments, "every"))
         command_refuse(arguments, "--every times the scan, which --no-scan turns off");
+    if (command_flag(arguments, "no-scan") && command_flag(arguments, "deep"))
+        command_refuse(arguments, "--deep deepens the scan, which --no-scan turns off");
     if (command_flag(arguments, "no-scan"))
         setenv("REDSPY_SCAN", "0", 1);
+    if (command_flag(arguments, "deep"))
+        setenv("REDSPY_DEEP", "1", 1);
     if (command_flag(arguments, "quiet"))
         setenv("REDSPY_QUIET", "1", 1);
 }
@@ -173,6 +177,7 @@ static int run(const struct arguments *arguments)
 static const struct flag flags[] = {
     {"output", 'o', "DIR", "write profiles there, not to a new folder"},
     {"no-scan", 0, NULL, "do not scan memory"},
+    {"deep", 0, NULL, "read every peak and every block, whatever it costs"},
     {"every", 0, "SECONDS", "also scan this often, from a helper thread"},
     {"probe", 0, "div,fence", "watch divisions, fences or both"},
     {"probe-module", 0, "GLOB", "probe only these binaries; may be repeated"},

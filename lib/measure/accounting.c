@@ -1,0 +1,299 @@
+#include "measure/accounting.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "measure/heap_pages.h"
+
+enum {
+    COUNTED_PAGES = 8192,
+    LEAST_UNSEEN_BYTES = 256 << 10, /* the loader and libc map a little behind our back */
+    HUGE_PAGE_BYTES = 2 << 20,
+    THREAD_BLOCK_PAGES = 3,
+};
+
+/* Whole pages whose owner is known. Where two overlap, the one that starts first has them. */
+enum owner { OWNER_LIBRARY, OWNER_MODULE, OWNER_STACK, OWNER_MAPPING, OWNER_HEAP };
+
+struct holding {
+    uintptr_t start, end;
+    enum owner owner;
+};
+
+struct walk {
+    struct pages *pages;
+    struct source *source;
+    target_list *targets;
+    struct accounting sum;
+    LIST_OF(struct holding) holdings;
+
+    const struct region *region;
+    uint64_t left_bytes; /* of its RSS */
+    bool has_heap;
+    struct target unseen; /* the stretch so far, if it has resident bytes */
+
+    struct heap_pages heap;
+    uint64_t pool_bytes; /* the allocator's pages, whatever is in them */
+    uintptr_t small_end;
+    uint64_t count_every, small_pages, counted_pages;
+    struct heap_cost counted;
+};
+
+static uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* ---- Who holds what */
+
+static void hold(struct walk *walk, uintptr_t start, uintptr_t end, enum owner owner)
+{
+    if (start < end)
+        LIST_PUSH(walk->source, walk->holdings,
+                  (struct holding){page_floor(start), page_ceiling(end), owner});
+}
+
+static int compare_holdings(const void *left, const void *right)
+{
+    const struct holding *a = left, *b = right;
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+                                : (int)a->owner - (int)b->owner;
+}
+
+static void list_holdings(struct walk *walk, const extent_list *extents)
+{
+    struct source *source = walk->source;
+    uint32_t count = 0;
+    own_range range;
+    source->read_table(source, &count, source->tables.own_range_count, sizeof count);
+    for (uint32_t i = 0; i < count && i < OWN_MAX_RANGES; i++)
+        if (source->read_table(source, &range, source->tables.own_ranges + i * sizeof range,
+                               sizeof range))
+            hold(walk, own_range_start(range), own_range_end(range), OWNER_LIBRARY);
+    for (const struct extent *extent = extents->items; extent < extents->items + extents->count;
+         extent++)
+        if (extent->is_segment)
+            hold(walk, extent->start, extent->start + extent->bytes, OWNER_MODULE);
+    for (size_t i = 0; i < walk->targets->count; i++) {
+        const struct block *block = &walk->targets->items[i].block;
+        if (block->kind == BLOCK_MAPPING)
+            hold(walk, block->start, block->start + block->bytes,
+                 block->stack ? OWNER_STACK : OWNER_MAPPING);
+        else if (block->kind == BLOCK_HEAP && !block_is_small(block))
+            hold(walk, block->start, block->start + block->bytes, OWNER_HEAP);
+    }
+    if (walk->holdings.count)
+        qsort(walk->holdings.items, walk->holdings.count, sizeof(struct holding), compare_holdings);
+}
+
+/* ---- Pages */
+
+/* Moves *at to the next run of resident pages before `limit`, and returns its end; or 0. */
+static uintptr_t next_resident(const struct walk *walk, uintptr_t *at, uintptr_t limit)
+{
+    bool shared_is_real = walk->source->shares_pages || walk->region->kind != REGION_ANONYMOUS;
+    for (uintptr_t end = limit; *at < limit && walk->left_bytes; *at = end, end = limit) {
+        enum page_state state = pages_run(walk->pages, *at, &end);
+        if (state == PAGE_OWN || (state == PAGE_SHARED && shared_is_real))
+            return end;
+    }
+    return 0;
+}
+
+/* Pages may have come in since the kernel counted, and the parts must still add up. */
+static void book(struct walk *walk, uint64_t *part, uint64_t bytes)
+{
+    bytes = lesser(bytes, walk->left_bytes);
+    walk->left_bytes -= bytes;
+    *part += bytes;
+}
+
+static void book_range(struct walk *walk, uint64_t *part, uintptr_t at, uintptr_t limit)
+{
+    for (uintptr_t end; (end = next_resident(walk, &at, limit)); at = end)
+        book(walk, part, end - at);
+}
+
+/* glibc puts a thread's control block, whose first and third words point to it, atop its stack. */
+static bool ends_in_thread_block(const struct walk *walk, uintptr_t start, uintptr_t end)
+{
+    uintptr_t words[THREAD_BLOCK_PAGES * PAGE_BYTES / sizeof(uintptr_t)];
+    size_t bytes = lesser(sizeof words, end - start);
+    for (start = end - bytes; bytes; start += PAGE_BYTES, bytes -= PAGE_BYTES)
+        if (!pages_count(walk->pages, start, bytes).bytes[PAGE_ABSENT])
+            break;
+    if (!bytes || source_copy(walk->source, words, start, bytes) != (long)bytes)
+        return false;
+    for (size_t i = 0; i < bytes / sizeof *words; i += 8)
+        if (words[i] == start + i * sizeof *words && words[i + 2] == words[i])
+            return words[i] != walk->source->tables.main_thread;
+    return false;
+}
+
+static void close_unseen(struct walk *walk)
+{
+    const struct region *region = walk->region;
+    struct target unseen = walk->unseen;
+    walk->unseen.resident_bytes = 0;
+    if (!unseen.resident_bytes)
+        return;
+    bool anonymous = region->kind == REGION_ANONYMOUS;
+    uint64_t *part = &walk->sum.mapped_bytes;
+    if (anonymous &&
+        ends_in_thread_block(walk, unseen.block.start, unseen.block.start + unseen.block.bytes))
+        part = &walk->sum.stack_bytes;
+    else if (walk->has_heap && unseen.block.bytes <= HUGE_PAGE_BYTES)
+        part = &walk->pool_bytes; /* the rest of its last huge page, or its header */
+    else if (unseen.resident_bytes < LEAST_UNSEEN_BYTES || !region->readable)
+        part = &walk->sum.other_bytes;
+    else
+        LIST_PUSH(walk->source, *walk->targets, unseen);
+    book(walk, part, unseen.resident_bytes);
+}
+
+static void add_unseen(struct walk *walk, uintptr_t start, uintptr_t end)
+{
+    struct target *unseen = &walk->unseen;
+    if (!unseen->resident_bytes)
+        *unseen = (struct target){.block = {.kind = BLOCK_UNSEEN,
+                                            .origin = BLOCK_ZEROED,
+                                            .start = start,
+                                            .shared = walk->region->kind == REGION_SHARED},
+                                  .region = walk->region};
+    unseen->block.bytes = end - unseen->block.start;
+    unseen->resident_bytes += end - start;
+}
+
+static void add_anonymous_page(struct walk *walk, uintptr_t address, bool in_block)
+{
+    struct heap_page page = heap_pages_at(&walk->heap, address);
+    /* Other allocators than glibc's keep their own books there. */
+    if (!page.use && walk->source->tables.allocator != ALLOCATOR_GLIBC &&
+        !strcmp(walk->region->name, "[heap]"))
+        page.use = POOL_MAPPED;
+    if (!in_block && !page.use) {
+        add_unseen(walk, address, address + PAGE_BYTES);
+        return;
+    }
+    walk->has_heap |= page.use != POOL_UNUSED;
+    close_unseen(walk);
+    if (!in_block && page.use == POOL_MAPPED) {
+        book(walk, &walk->sum.allocator_overhead_bytes, PAGE_BYTES);
+        return;
+    }
+    book(walk, &walk->pool_bytes, PAGE_BYTES);
+    if (!page.small_end) {
+        walk->sum.free_page_bytes += !in_block && address >= walk->small_end ? PAGE_BYTES : 0;
+        return;
+    }
+    walk->small_end = page.small_end;
+    if (!walk->small_pages++ || (address * GOLDEN_FACTOR >> 40) % walk->count_every == 0) {
+        struct heap_cost cost = heap_pages_count(&walk->heap, address);
+        walk->counted.bytes += cost.bytes;
+        walk->counted.overhead_bytes += cost.overhead_bytes;
+        walk->counted_pages++;
+    }
+}
+
+/* For pages that nothing holds, or that large heap blocks do: small ones may share those. */
+static void add_range(struct walk *walk, uintptr_t at, uintptr_t limit, bool in_block)
+{
+    enum region_kind kind = walk->region->kind;
+    if (!in_block && kind != REGION_ANONYMOUS && kind != REGION_SHARED)
+        return;
+    for (uintptr_t end; (end = next_resident(walk, &at, limit)); at = end)
+        if (kind == REGION_SHARED && !in_block)
+            add_unseen(walk, at, end);
+        else
+            for (uintptr_t page = at; page < end; page += PAGE_BYTES)
+                add_anonymous_page(walk, page, in_block);
+    close_unseen(walk);
+}
+
+/* ---- Regions */
+
+static void add_region(struct walk *walk, const struct region *region, size_t *next)
+{
+    struct accounting *sum = &walk->sum;
+    uint64_t *const parts[] = {[OWNER_LIBRARY] = &sum->own_bytes,
+                               [OWNER_MODULE] = &sum->static_bytes,
+                               [OWNER_STACK] = &sum->stack_bytes,
+                               [OWNER_MAPPING] = &sum->mapped_bytes};
+    walk->region = region;
+    walk->left_bytes = region->rss_bytes;
+    walk->has_heap = false;
+    uintptr_t at = region->start;
+    for (; *next < walk->holdings.count && walk->holdings.items[*next].start < region->end;
+         ++*next) {
+        const struct holding *holding = &walk->holdings.items[*next];
+        uintptr_t start = holding->start > at ? holding->start : at,
+                  end = lesser(holding->end, region->end);
+        if (start >= end)
+            continue;
+        add_range(walk, at, start, false);
+        if (holding->owner == OWNER_HEAP)
+            add_range(walk, start, end, true);
+        else
+            book_range(walk, parts[holding->owner], start, end);
+        at = end;
+        if (holding->end > region->end)
+            break;
+    }
+    add_range(walk, at, region->end, false);
+
+    if (region->kind == REGION_DEVICE)
+        sum->device_bytes += walk->left_bytes;
+    else if (region->rest == PAGE_UNKNOWN)
+        sum->reservation_bytes += walk->left_bytes;
+    book(walk,
+         region->kind == REGION_FILE    ? &sum->file_bytes
+         : region->kind == REGION_STACK ? &sum->stack_bytes
+                                        : &sum->other_bytes,
+         walk->left_bytes);
+}
+
+/* Shares out the allocator's pages: to live blocks, to what they cost beyond, and the rest free. */
+static void divide_pool(struct walk *walk)
+{
+    struct accounting *sum = &walk->sum;
+    double scale =
+        walk->counted_pages ? (double)walk->small_pages / (double)walk->counted_pages : 0;
+    sum->small_bytes = (uint64_t)(scale * (double)walk->counted.bytes);
+    struct heap_cost cost = {sum->small_bytes,
+                             (uint64_t)(scale * (double)walk->counted.overhead_bytes)};
+    for (size_t i = 0; i < walk->targets->count; i++) {
+        const struct target *target = &walk->targets->items[i];
+        if (target->block.kind != BLOCK_HEAP || block_is_small(&target->block))
+            continue;
+        cost.bytes += target->resident_bytes;
+        cost.overhead_bytes +=
+            heap_overhead_bytes(walk->source->tables.allocator, target->block.bytes);
+    }
+    uint64_t left = walk->pool_bytes;
+    left -= sum->free_page_bytes = lesser(sum->free_page_bytes, left);
+    left -= sum->heap_bytes = lesser(cost.bytes, left);
+    sum->allocator_overhead_bytes += lesser(cost.overhead_bytes, left);
+    sum->allocator_free_bytes = sum->free_page_bytes + left - lesser(cost.overhead_bytes, left);
+}
+
+struct accounting accounting_take(struct pages *pages, target_list *targets,
+                                  const extent_list *extents, bool exact)
+{
+    const region_list *regions = &pages->regions;
+    struct walk walk = {
+        .pages = pages, .source = pages->source, .targets = targets, .heap.source = pages->source};
+    uint64_t rss_bytes = 0, anonymous_bytes = 0;
+    for (size_t i = 0; i < regions->count; i++) {
+        rss_bytes += regions->items[i].rss_bytes;
+        anonymous_bytes +=
+            regions->items[i].kind == REGION_ANONYMOUS ? regions->items[i].rss_bytes : 0;
+    }
+    walk.count_every = exact ? 1 : 1 + anonymous_bytes / PAGE_BYTES / COUNTED_PAGES;
+    list_holdings(&walk, extents);
+    for (size_t i = 0, next = 0; i < regions->count; i++)
+        add_region(&walk, &regions->items[i], &next);
+    divide_pool(&walk);
+    LIST_RELEASE(walk.source, walk.holdings);
+    walk.sum.rss_bytes = rss_bytes - walk.sum.own_bytes;
+    return walk.sum;
+}

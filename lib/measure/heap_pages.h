@@ -1,0 +1,33 @@
+/* What the allocator has made of each page, by the library's shadow. Quickest in address order. */
+#ifndef REDSPY_MEASURE_HEAP_PAGES_H
+#define REDSPY_MEASURE_HEAP_PAGES_H
+
+#include "measure/source.h"
+
+struct heap_pages {
+    struct source *source;
+    uintptr_t chunk_number, granules_number; /* plus 1, of what is loaded below */
+    uintptr_t chunk;                         /* its address among the tables, or 0 */
+    uint8_t pools[1 << (CHUNK_BITS - POOL_BITS)];
+    bool written[GRANULES_PER_CHUNK / PAGE_BYTES];
+    uint8_t granules[PAGE_BYTES + 8];
+};
+
+struct heap_page {
+    enum pool_use use;
+    uintptr_t small_end; /* of the last small block that starts in it, with its rounding; or 0 */
+};
+
+struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page);
+
+struct heap_cost {
+    uint64_t bytes, overhead_bytes;
+};
+
+/* Adds up the small blocks that start in the page last asked for, which must have some. */
+struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page);
+
+/* The header and the rounding that an allocator adds to a block. */
+uint64_t heap_overhead_bytes(enum allocator allocator, uint64_t bytes);
+
+#endif

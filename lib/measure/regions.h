@@ -1,0 +1,35 @@
+/* The kernel's list of a process's mappings, and how much of each is in RAM. */
+#ifndef REDSPY_MEASURE_REGIONS_H
+#define REDSPY_MEASURE_REGIONS_H
+
+#include "measure/list.h"
+
+enum region_kind {
+    REGION_ANONYMOUS,
+    REGION_SHARED, /* shared memory, or a file that the program writes through its mapping */
+    REGION_FILE,
+    REGION_STACK,  /* the main thread's */
+    REGION_DEVICE, /* a read may have effects */
+};
+
+struct region {
+    uintptr_t start, end;
+    enum region_kind kind;
+    bool readable;
+    bool advised; /* it has MADV_RANDOM or MADV_SEQUENTIAL */
+    uint64_t rss_bytes, referenced_bytes, huge_bytes;
+    uint64_t uncounted_bytes; /* swapped out or of hugetlbfs, and so in no RSS */
+    /* No page need be asked about from here on: they are all in the state `rest`. */
+    uintptr_t used_end;
+    enum page_state rest;
+    char name[64]; /* the end of the kernel's name for it; "[anon]" if it has none */
+};
+
+typedef LIST_OF(struct region) region_list; /* by address; empty without /proc */
+
+void regions_read(struct source *source, region_list *regions);
+
+/* The first region that ends above an address, or else the end of the list. */
+const struct region *regions_from(const region_list *regions, uintptr_t address);
+
+#endif

@@ -1,0 +1,87 @@
+/*
+ * When to look, and how closely: pure functions of sizes, times and the budget.
+ *
+ * What a report cannot do without goes by sizes alone, so that runs of one program agree: the high
+ * points, and each large block once it is full and again before it goes. Time pays for the rest.
+ */
+#ifndef REDSPY_SCAN_PACING_H
+#define REDSPY_SCAN_PACING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "measure/block.h"
+
+enum scope {
+    SCOPE_NONE,
+    SCOPE_LIST, /* the account and the sites, with nothing read */
+    SCOPE_NEW,  /* and the sites that are mostly new since they were last read */
+    SCOPE_ALL,
+};
+
+enum funding {
+    FUNDING_NONE,      /* there is no look */
+    FUNDING_FREE,      /* it is needed, whatever it costs */
+    FUNDING_ALLOWANCE, /* bytes, which grow with the peak */
+    FUNDING_BUDGET,    /* a share of the elapsed time */
+};
+
+/* How large a process is, by two measures of which either may be the first to show a rise. */
+struct height {
+    uint64_t live_bytes;     /* in blocks, touched or not */
+    uint64_t peak_rss_bytes; /* the kernel's mark */
+};
+
+/* What the looks so far have left. */
+struct pace {
+    bool deep;
+    unsigned budget_percent;
+    uint64_t spent_ns, spent_bytes; /* of the budget and of the allowance */
+    struct height listed, read,
+        grown; /* the most at any snapshot; one that read; one before growth */
+    uint64_t grown_ns;
+};
+
+/* What is the case now. */
+struct moment {
+    uint64_t now_ns;
+    struct height height;
+    uint64_t new_bytes; /* live, and allocated since the last snapshot that read */
+    uint32_t turn;      /* how often the same site has got here with such a block, this time too */
+};
+
+struct decision {
+    enum scope scope;
+    enum funding funding;
+};
+
+/* Whether a free that leaves `rest_bytes` takes live memory down from a high point. */
+bool pacing_is_fall(uint64_t high_bytes, uint64_t rest_bytes, const struct block *freed);
+
+/* Before such a free. */
+struct decision pacing_at_fall(const struct pace *pace, const struct moment *moment,
+                               const struct block *freed);
+
+/* Before any free: whether to read that block. */
+enum funding pacing_at_free(const struct pace *pace, const struct moment *moment,
+                            const struct block *freed);
+
+/* Whether live memory has grown so far that large blocks are to be watched for being idle. */
+bool pacing_has_grown(const struct pace *pace, uint64_t live_bytes);
+struct decision pacing_at_growth(const struct pace *pace, const struct moment *moment);
+
+/* When a periodic snapshot is due, and when the helper thread wants one. */
+struct decision pacing_when_due(const struct pace *pace, const struct moment *moment);
+struct decision pacing_at_tick(const struct pace *pace, const struct moment *moment,
+                               uint64_t last_ns);
+uint64_t pacing_next_due_ns(uint64_t now_ns, bool has_looked);
+
+/* Whether a snapshot of SCOPE_NEW reads a site that is mostly new for the `turn`th time. */
+bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);
+
+/* A look has cost so much time, and as much effort as reading so many bytes. */
+void pacing_charge(struct pace *pace, enum funding funding, uint64_t ns, uint64_t effort_bytes);
+void pacing_note_snapshot(struct pace *pace, enum scope scope, struct height height,
+                          uint64_t now_ns);
+
+#endif
