@@ -57,12 +57,11 @@ for my $name (qw(untouched only_read)) {
         "$name: pages that cost no RAM are listed apart";
 }
 
-ok +(grep { $_->{inspected_bytes} >= 19 * $BYTES } @{ story('higher_plateau')->{processes}[0]{snapshots} }),
-    'a peak that is only a little higher is seen if it lasts';
+is brief(story('higher_plateau')->{subject}), 'narrow 1 ' . 3 * $BYTES, 'a peak that is only a little higher is seen';
 
 my $report = story('reservations');
 is brief($report->{subject}), $narrow, 'reservations do not crowd out a small block';
-is $report->{untouched}[0]{bytes}, 4 << 30, 'and only an allowance of them is looked at';
+is $report->{untouched}[0]{bytes}, 200 << 30, 'and are listed as untouched';
 
 for my $name (qw(mask half_counted)) {
     my @patterns = map { @{ $_->{patterns} } } @{ story($name)->{findings} };

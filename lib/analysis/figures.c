@@ -6,14 +6,12 @@
 
 struct plan figures_plan(void)
 {
-    /* Mappings are placed downwards from near the libraries. */
-    const uint64_t reach = (uint64_t)256 << 30, here = (uintptr_t)figures_plan;
+
     const struct module *executable = module_executable();
     struct guess_tools tools = {.kernels = passes_choose(machine_kernel_tools.avx2)};
-    if (here > 2 * reach)
-        tools.addresses[0] = (struct address_range){here - reach, here + reach};
+    tools.addresses[0] = guess_addresses_near((uintptr_t)figures_plan);
     uint64_t heap_end = (uint64_t)system_call(SYS_brk, 0);
-    if (executable && heap_end - executable->start < reach)
+    if (executable && heap_end - executable->start < GUESS_REACH_BYTES)
         tools.addresses[1] = (struct address_range){executable->start, heap_end};
     return (struct plan){.tools = tools, .tolerance = settings.tolerance};
 }

@@ -49,6 +49,8 @@ ALWAYS_INLINE void add_folded(struct path *path, struct functions *functions,
     path->points[path->depth++] = point->id;
 }
 
+static bool keeps_recursion;
+
 void context_start(void)
 {
     extern void *__libc_stack_end;
@@ -203,7 +205,7 @@ static NOINLINE void capture_new(void *argument)
         health_report_loss("out of memory for calling contexts");
 }
 
-static context_id capture(const struct machine_frame *frame, struct shape shape)
+ALWAYS_INLINE context_id capture(const struct machine_frame *frame, struct shape shape)
 {
     struct capture capture = {frame, shape, name_stack(frame, shape, false)};
     if (likely(capture.context))
@@ -222,7 +224,13 @@ context_id context_capture(const struct machine_frame *frame)
 
 context_id context_capture_folded(const struct machine_frame *frame)
 {
-    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, true});
+    return keeps_recursion ? context_capture(frame)
+                           : capture(frame, (struct shape){CONTEXT_MAX_DEPTH, true});
+}
+
+void context_keep_recursion(void)
+{
+    keeps_recursion = true;
 }
 
 context_id context_innermost(context_id context, size_t frames)

@@ -24,15 +24,19 @@ struct machine_frame {
 /*
  * The context of a frame on the calling thread's stack, without redspy's own frames. A context seen
  * before costs no lock and no system call; a new one takes a session, unless the caller is in one.
- * It uses 2.3 KiB of stack, leaves errno alone and is safe in a signal handler.
+ * It uses 1.3 KiB of stack, leaves errno alone and is safe in a signal handler.
  */
 context_id context_capture(const struct machine_frame *frame);
 
 /*
  * The same with recursion folded: of a function that occurs more than once, the innermost call
  * stands for all from the outermost on. The nodes of a tree then share their allocation's context.
+ * It takes 1 KiB more.
  */
 context_id context_capture_folded(const struct machine_frame *frame);
+
+/* At start-up: folds nothing after all, for a program that asks where its arrays come from. */
+void context_keep_recursion(void);
 
 /* A partial context of so many of another's innermost frames. In a session. */
 context_id context_innermost(context_id context, size_t frames);

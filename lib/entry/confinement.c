@@ -5,6 +5,7 @@
 
 #include "entry/close.h"
 #include "entry/hooks.h"
+#include "lifecycle/finish.h"
 #include "lifecycle/rights.h"
 #include "lifecycle/sandbox.h"
 #include "probes/trap_guard.h"
@@ -101,6 +102,8 @@ EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e, lo
         return 0;
     if (unlikely(number == SYS_close_range))
         return close_range_but_ours((unsigned)a, (unsigned)b, (int)c);
+    if (unlikely(number == SYS_exit_group))
+        finish_image();
     before_system_call(number, a, b, c);
     trap_guard_before_system_call(number, a, b);
     if (unlikely(number == SYS_capset || (number == SYS_prctl && changes_capabilities(a))))

@@ -124,8 +124,14 @@ static void warn_of_blind_spots(const char *unwinder_error)
 static void look_for_api_calls(const struct module *module, void *unused)
 {
     (void)unused;
-    if (!module->ours &&
-        (dynamic_mentions(module, "redspy_") || dynamic_mentions(module, "Analyze_this_array")))
+    if (module->ours)
+        return;
+    bool analyses_arrays = dynamic_mentions(module, "redspy_analyze_") ||
+                           dynamic_mentions(module, "redspy_macro_") ||
+                           dynamic_mentions(module, "Analyze_this_array");
+    if (analyses_arrays)
+        context_keep_recursion();
+    if (analyses_arrays || dynamic_mentions(module, "redspy_"))
         samples_take_first(SMALL_BLOCKS_WITH_CONTEXT);
 }
 

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Whole pages whose owner is known. Where two overlap, the one that starts first has them. */
-enum owner { OWNER_LIBRARY, OWNER_MODULE, OWNER_STACK, OWNER_MAPPING, OWNER_HEAP };
+enum owner { OWNER_LIBRARY, OWNER_MODULE, OWNER_ALLOCATOR, OWNER_STACK, OWNER_MAPPING, OWNER_HEAP };
 
 struct holding {
     uintptr_t start, end;
@@ -73,7 +73,8 @@ static void list_holdings(struct walk *walk, const extent_list *extents)
     for (const struct extent *extent = extents->items; extent < extents->items + extents->count;
          extent++)
         if (extent->is_segment)
-            hold(walk, extent->start, extent->start + extent->bytes, OWNER_MODULE);
+            hold(walk, extent->start, extent->start + extent->bytes,
+                 extent->of_allocator ? OWNER_ALLOCATOR : OWNER_MODULE);
     for (size_t i = 0; i < walk->targets->count; i++) {
         const struct block *block = &walk->targets->items[i].block;
         if (block->kind == BLOCK_MAPPING)
@@ -217,6 +218,7 @@ static void add_region(struct walk *walk, const struct region *region, size_t *n
     struct accounting *sum = &walk->sum;
     uint64_t *const parts[] = {[OWNER_LIBRARY] = &sum->own_bytes,
                                [OWNER_MODULE] = &sum->static_bytes,
+                               [OWNER_ALLOCATOR] = &sum->allocator_overhead_bytes,
                                [OWNER_STACK] = &sum->stack_bytes,
                                [OWNER_MAPPING] = &sum->mapped_bytes};
     walk->region = region;

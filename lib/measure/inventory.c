@@ -44,16 +44,21 @@ void inventory_list_blocks(struct source *source, target_list *targets)
     }
 }
 
-static void list_statics(struct inventory *inventory, uint64_t least_bytes)
+void inventory_list_extents(struct source *source, extent_list *extents)
 {
-    struct pages *pages = &inventory->measure.pages;
-    struct source *source = pages->source;
     struct extent extent;
     for (uint64_t i = 0; i < source->tables.extent_count && i < MOST_EXTENTS; i++)
         if (source->read_table(source, &extent, source->tables.extents + i * sizeof extent,
                                sizeof extent) &&
             !((extent.start | extent.bytes) >> ADDRESS_BITS))
-            LIST_PUSH(source, inventory->extents, extent);
+            LIST_PUSH(source, *extents, extent);
+}
+
+static void list_statics(struct inventory *inventory, uint64_t least_bytes)
+{
+    struct pages *pages = &inventory->measure.pages;
+    struct source *source = pages->source;
+    inventory_list_extents(source, &inventory->extents);
     for (size_t i = 0; i < inventory->extents.count; i++) {
         const struct extent *variable = &inventory->extents.items[i];
         /* An untouched page of initialised data is not zero, and cannot be read unless it is

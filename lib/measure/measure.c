@@ -191,23 +191,6 @@ static uint64_t zero_page_bytes(const char *bytes, struct piece piece)
     return found;
 }
 
-/* Another thread may have freed it during the read, and what was read is then nobody's data. */
-static bool is_still_live(struct source *source, const struct target *target)
-{
-    uintptr_t segment = 0;
-    struct block block;
-    return !target->id ||
-           (source->read_table(source, &segment,
-                               source->tables.block_segments +
-                                   target->id / BLOCK_SEGMENT_RECORDS * sizeof segment,
-                               sizeof segment) &&
-            source->read_table(source, &block,
-                               segment + target->id % BLOCK_SEGMENT_RECORDS * sizeof block,
-                               sizeof block) &&
-            block.serial == target->block.serial && block.start == target->block.start &&
-            block.bytes == target->block.bytes);
-}
-
 /* The length of a part of a block without the zeros at its end, in whole words. */
 static uint64_t strip_zeros(struct measure *measure, const struct block *block, uint64_t start,
                             uint64_t end)
@@ -296,7 +279,7 @@ static void read_target(struct measure *measure, struct group *group, struct tar
     if (reader.unseen_bytes || (group->slots.filler && reader.untouched_bytes))
         group->slots.size = 0;
     measure->error = reader.error ? reader.error : measure->error;
-    if (!is_still_live(measure->pages.source, target) ||
+    if (!target_is_live(measure->pages.source, target) ||
         (block_is_small(&target->block) && !reader.resident_bytes))
         return;
     target->resident_bytes = reader.resident_bytes;

@@ -55,6 +55,7 @@ struct extent {
     uintptr_t start;
     uint64_t bytes;
     bool is_segment;    /* a module's writable one; otherwise a variable, or a stretch of .bss */
+    bool of_allocator;  /* a library that replaces malloc keeps its books there */
     bool initialized;   /* from the file, so that an untouched page is not zero */
     const char *symbol; /* or NULL */
     struct module_place place;

@@ -41,6 +41,23 @@ static inline void target_add_to_total(struct block_total *total, const struct t
     total->resident_bytes += blocks * target->resident_bytes;
 }
 
+/* Another thread may have freed it during a read, and what was read is then nobody's data. */
+static inline bool target_is_live(struct source *source, const struct target *target)
+{
+    uintptr_t segment = 0;
+    struct block block;
+    return !target->id ||
+           (source->read_table(source, &segment,
+                               source->tables.block_segments +
+                                   target->id / BLOCK_SEGMENT_RECORDS * sizeof segment,
+                               sizeof segment) &&
+            source->read_table(source, &block,
+                               segment + target->id % BLOCK_SEGMENT_RECORDS * sizeof block,
+                               sizeof block) &&
+            block.serial == target->block.serial && block.start == target->block.start &&
+            block.bytes == target->block.bytes);
+}
+
 /* A number that no other block of the process has, and that stays the same. */
 static inline uint64_t target_identity(const struct target *target)
 {

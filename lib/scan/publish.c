@@ -84,7 +84,13 @@ static void add_segment(const struct module *module, const Elf64_Phdr *segment)
 {
     uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
     uintptr_t bss = start + segment->p_filesz, unnamed = bss;
-    add(module, (struct extent){.start = start, .bytes = segment->p_memsz, .is_segment = true});
+    bool of_allocator = !module->executable && host_is_allocator_code(start);
+    add(module, (struct extent){.start = start,
+                                .bytes = segment->p_memsz,
+                                .is_segment = true,
+                                .of_allocator = of_allocator});
+    if (of_allocator)
+        return;
     /* Spares reading the symbols of most libraries. */
     struct static_table table =
         segment->p_memsz >= BLOCK_LARGE_BYTES ? statics_of(module) : (struct static_table){0};

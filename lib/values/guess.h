@@ -29,6 +29,16 @@ struct guess_tools {
     } addresses[2];
 };
 
+#define GUESS_REACH_BYTES ((uint64_t)256 << 30)
+
+/* Mappings are placed downwards from near the libraries. */
+static inline struct address_range guess_addresses_near(uint64_t library)
+{
+    return library > 2 * GUESS_REACH_BYTES
+               ? (struct address_range){library - GUESS_REACH_BYTES, library + GUESS_REACH_BYTES}
+               : (struct address_range){0};
+}
+
 /*
  * The sample is made of parts that start at multiples of 8 bytes in their blocks. `max_width` is
  * the largest of 1, 2, 4 and 8 that divides the blocks' sizes.

@@ -43,8 +43,10 @@ static sigset_t awaited_signals(void)
     return set;
 }
 
-static struct child_end wait_for(pid_t child, struct witness witness, const sigset_t *awaited)
+static void wait_for(pid_t child, struct witness witness, const sigset_t *awaited,
+                     struct child_end *end)
 {
+    watcher_start(&end->watcher, child);
     int status = 0;
     struct rusage usage = {0};
     while (wait4(child, &status, WNOHANG, &usage) == 0) {
@@ -58,8 +60,11 @@ static struct child_end wait_for(pid_t child, struct witness witness, const sigs
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     witness_stop(witness);
-    return (struct child_end){child, status, (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6,
-                              (uint64_t)usage.ru_maxrss * 1024};
+    watcher_stop(&end->watcher);
+    end->pid = child;
+    end->status = status;
+    end->time_ms = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    end->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
 }
 
 int child_run(char *const *command, struct child_end *end)
@@ -91,7 +96,7 @@ int child_run(char *const *command, struct child_end *end)
         /* The witness must be there before the command can send a signal. */
         struct witness witness = witness_start(command);
         send(channel[0], &error, sizeof error, MSG_NOSIGNAL);
-        *end = wait_for(child, witness, &awaited);
+        wait_for(child, witness, &awaited, end);
         if (read(channel[0], &error, sizeof error) != sizeof error)
             error = 0;
     }

@@ -5,14 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/pool.h"
-
-struct child_end {
-    pid_t pid;
-    int status;              /* as wait gives it */
-    double time_ms;          /* since the epoch */
-    uint64_t peak_rss_bytes; /* its own, or that of a larger descendant */
-};
+#include "watch/addenda.h"
 
 /* The file that execvp would run, or NULL. */
 const char *child_find_program(struct pool *pool, const char *name);

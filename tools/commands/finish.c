@@ -49,26 +49,28 @@ static bool read_profiles(const struct ended_run *run, const path_list *files, s
     return succeeded && files->count;
 }
 
-/* A process that crashes cannot say so, and its last figures may be from when it started. */
-static void store_death(const struct child_end *child, struct model *model)
+/* A process that crashes, or exits by the system call itself, cannot say so. */
+static bool read_own_profiles(const struct ended_run *run, bool is_rank, struct model *model)
 {
-    struct process *last = NULL;
-    LIST_EACH (process, model->processes)
-        if ((*process)->pid == (uint64_t)child->pid &&
-            (!last || (*process)->start_ms > last->start_ms))
-            last = *process;
-    if (last && !last->complete && WIFSIGNALED(child->status))
-        stored_append_death(
-            last,
-            (struct death){(uint64_t)WTERMSIG(child->status), child->time_ms - last->start_ms,
-                           model->processes.count == 1 ? child->peak_rss_bytes : MODEL_UNKNOWN});
+    for (bool has_endings = false;; has_endings = true) {
+        path_list files = {0};
+        if (run->id)
+            (is_rank ? paths_of_rank : paths_of_run)(&model->pool, run->folder, run->id, &files);
+        else
+            paths_of_folder(&model->pool, run->folder, &files);
+        paths_drop_empty(&files, &model->empty_profiles);
+        bool succeeded = read_profiles(run, &files, model);
+        if (has_endings || !addenda_add_endings(&run->child, model, run->folder, run->id))
+            return succeeded;
+        model_release(model);
+    }
 }
 
 static bool store_results(const struct ended_run *run, struct model *model)
 {
     bool succeeded = true;
     struct table made = {0};
-    store_death(&run->child, model);
+    addenda_add_activity(&run->child, model);
     LIST_EACH (process, model->processes) {
         succeeded &= stored_append(*process);
         if (run->cctlib_prefix)
@@ -151,17 +153,11 @@ enum status finish_run(const struct ended_run *run)
 {
     signal(SIGXFSZ, SIG_IGN); /* the program's file-size limit is ours too */
     struct model model = {0};
-    path_list files = {0};
     struct job job;
     bool is_rank = run->id && job_find(&job);
-    if (run->id)
-        (is_rank ? paths_of_rank : paths_of_run)(&model.pool, run->folder, run->id, &files);
-    else
-        paths_of_folder(&model.pool, run->folder, &files);
-    paths_drop_empty(&files, &model.empty_profiles);
     if (!run->quiet)
         progress_start();
-    bool succeeded = read_profiles(run, &files, &model);
+    bool succeeded = read_own_profiles(run, is_rank, &model);
     succeeded &= store_results(run, &model);
     if (is_rank)
         finish_rank(run, &job, &model);

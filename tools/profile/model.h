@@ -115,7 +115,7 @@ struct missing_symbol {
     const struct variable *variable;
 };
 
-/* A crash or a kill, as redspy run saw it. */
+/* A crash, a kill or a raw exit, as redspy run saw it. */
 struct death {
     uint64_t signal; /* 0 if it saw none */
     double time_ms;
@@ -151,6 +151,7 @@ struct process {
     bool scanned;  /* the scan was on */
     bool deep;     /* and had no time budget */
     bool complete; /* it ended, and nothing was lost */
+    bool has_end;  /* the library saw it end */
     bool ended_by_exec;
     uint64_t signal; /* that ended it, or 0 */
     uint64_t peak_rss_bytes;

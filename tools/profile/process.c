@@ -106,6 +106,7 @@ void process_parse_notice(struct record record)
 
 void process_parse_end(struct record record)
 {
+    record.process->has_end = true;
     const char *reason = record_optional_string(record, "reason");
     record.process->ended_by_exec = reason && !strcmp(reason, "exec");
     record.reading->obstacle = record_optional_string(record, "obstacle");
@@ -116,7 +117,7 @@ void process_parse_end(struct record record)
 
 void process_parse_resume(struct record record)
 {
-    record.process->complete = record.process->ended_by_exec = false;
+    record.process->complete = record.process->has_end = record.process->ended_by_exec = false;
     record.process->signal = 0;
     record.reading->obstacle = NULL;
 }

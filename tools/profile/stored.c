@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 
 #include "base/message.h"
 #include "profile/input.h"
+#include "profile/ledger.h"
 #include "profile/lines.h"
 
 static const char *const kind_names[] = {"signed", "unsigned", "float", "pointer",
@@ -144,18 +146,24 @@ void stored_parse_gap(struct record record)
         binary->gap = record_string(record, "message");
 }
 
-static void note_death(struct process *process, struct death death)
+void stored_parse_death(struct record record)
 {
+    struct process *process = record.process;
+    struct death death = {record_at_most(record, "signal", NSIG), record_number(record, "time_ms"),
+                          record_optional(record, "peak_rss_bytes")};
     process->death = death;
     if (death.peak_rss_bytes != MODEL_UNKNOWN && death.peak_rss_bytes > process->peak_rss_bytes)
         process->peak_rss_bytes = death.peak_rss_bytes;
-}
-
-void stored_parse_death(struct record record)
-{
-    note_death(record.process, (struct death){record_at_most(record, "signal", NSIG),
-                                              record_number(record, "time_ms"),
-                                              record_optional(record, "peak_rss_bytes")});
+    if (!record_flag(record, "complete"))
+        return;
+    /* It ended well, by the system call itself, and its last ledger is an early one. */
+    struct ledger *ledger = POOL_NEW(record.pool, struct ledger);
+    *ledger = process->ledger ? *process->ledger : (struct ledger){.memory_ratio = NAN};
+    ledger->time_ms[LEDGER_APPLICATION] += death.time_ms - ledger->time_ms[LEDGER_END_TO_END];
+    ledger->time_ms[LEDGER_END_TO_END] = death.time_ms;
+    ledger->memory_bytes[LEDGER_APPLICATION_MEMORY] = process->peak_rss_bytes;
+    process->ledger = ledger;
+    process->complete = true;
 }
 
 /* ---- Writing */
@@ -278,18 +286,11 @@ bool stored_append(const struct process *process)
     return stored;
 }
 
-void stored_append_death(struct process *process, struct death death)
+bool stored_append_lines(const char *file_name, const char *lines)
 {
-    note_death(process, death);
-    struct phrase peak = death.peak_rss_bytes == MODEL_UNKNOWN
-                             ? phrase_safe("null")
-                             : phrase_format("%" PRIu64, death.peak_rss_bytes);
     struct pool pool = {0};
-    const char *text = pool_format(&pool,
-                                   LINES_MEND "{\"type\":\"death\",\"signal\":%" PRIu64
-                                              ",\"time_ms\":%.3f,\"peak_rss_bytes\":%s}\n",
-                                   death.signal, death.time_ms, peak.text);
-    if (!append(process->file_name, text, strlen(text)))
-        message_print("cannot note the signal in %s: %s", process->file_name, strerror(errno));
+    const char *text = pool_format(&pool, LINES_MEND "%s", lines);
+    bool appended = append(file_name, text, strlen(text));
     pool_release(&pool);
+    return appended;
 }

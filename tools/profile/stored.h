@@ -21,7 +21,7 @@ void stored_write(FILE *out, const struct process *process);
  * says why, and the profile is still readable. */
 bool stored_append(const struct process *process);
 
-/* Notes a death in the process, and likewise in its profile. */
-void stored_append_death(struct process *process, struct death death);
+/* Appends whole lines to a profile, in one write. On failure errno says why. */
+bool stored_append_lines(const char *file_name, const char *lines);
 
 #endif

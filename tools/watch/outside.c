@@ -1,0 +1,198 @@
+#include "watch/outside.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/table.h"
+#include "measure/records.h"
+#include "watch/remote.h"
+
+enum { MOST_RECORD_BYTES = 65536, MOST_SYMBOL_BYTES = 4096 };
+
+/* Our contexts are numbered above all that the library can have. */
+static uint64_t last_context = UINT32_MAX;
+
+struct writer {
+    struct output output;
+    struct records records;
+    struct remote *remote;
+    FILE *names, *body; /* modules and contexts must come before what names them */
+    struct pool pool;
+    struct table modules, contexts;
+};
+
+static struct writer *writer_of(struct records *records)
+{
+    return (struct writer *)records->output;
+}
+
+static void write_text(struct output *output, const char *text)
+{
+    fputs(text, ((struct writer *)output)->body);
+}
+
+static void begin_next(struct records *records, const char *type)
+{
+    fprintf(writer_of(records)->body, "}\n{\"type\":\"%s\"", type);
+}
+
+static void write_line(FILE *out, json_t *record)
+{
+    json_dumpf(record, out, JSON_COMPACT);
+    fputc('\n', out);
+    json_decref(record);
+}
+
+/* The member "module". What is read may be anything, so it is taken only as a module's record. */
+static json_t *name_module(struct writer *writer, const struct module_place *place)
+{
+    void **slot =
+        table_slot(&writer->pool, &writer->modules, &place->module_id, sizeof place->module_id);
+    if (!*slot && place->module_id && place->record_bytes < MOST_RECORD_BYTES) {
+        char *text = pool_allocate(&writer->pool, place->record_bytes + 2, 1);
+        text[place->record_bytes] = '}';
+        source_copy(&writer->remote->source, text, (uintptr_t)place->record, place->record_bytes);
+        json_t *record = json_loads(text, 0, NULL);
+        if (json_integer_value(json_object_get(record, "id")) == place->module_id) {
+            write_line(writer->names, json_incref(record));
+            *slot = writer;
+        }
+        json_decref(record);
+    }
+    return *slot ? json_integer(place->module_id) : json_null();
+}
+
+/* The member "context". */
+static json_t *name_context(struct writer *writer, struct common_frames frames)
+{
+    struct source *source = &writer->remote->source;
+    void **slot = table_slot(&writer->pool, &writer->contexts, &frames, sizeof frames);
+    uint32_t points[CONTEXT_MAX_DEPTH];
+    size_t depth = 0, limit = frames.innermost ? frames.innermost : CONTEXT_MAX_DEPTH;
+    context_id id = frames.context;
+    for (; !*slot && id > TREE_PARTIAL_ROOT && depth < limit; depth++) {
+        struct tree_node node = source->read_frame(source, id);
+        points[depth] = node.point;
+        id = node.parent;
+    }
+    for (uint64_t parent = 0; depth--; *slot = (void *)(parent = last_context)) {
+        struct module_place place = {0};
+        if (!remote_read_item(writer->remote, source->tables.instructions, points[depth], &place,
+                              sizeof place))
+            place = (struct module_place){0};
+        write_line(writer->names,
+                   json_pack("{ss sI sI sb so sI}", "type", "context", "id",
+                             (json_int_t)++last_context, "parent", (json_int_t)parent, "partial",
+                             !parent && (id != TREE_WHOLE_ROOT || frames.innermost), "module",
+                             name_module(writer, &place), "offset",
+                             (json_int_t)(place.offset & INT64_MAX)));
+    }
+    return *slot ? json_integer((json_int_t)(uintptr_t)*slot) : json_null();
+}
+
+static void add_variable(struct writer *writer, json_t *object, const struct extent *extent)
+{
+    char symbol[MOST_SYMBOL_BYTES] = "";
+    if (extent->symbol)
+        source_copy(&writer->remote->source, symbol, (uintptr_t)extent->symbol, sizeof symbol - 1);
+    json_object_set_new(object, "symbol", *symbol ? json_string(symbol) : NULL);
+    json_object_set_new(object, "module", name_module(writer, &extent->place));
+    json_object_set_new(object, "offset",
+                        json_integer((json_int_t)(extent->place.offset & INT64_MAX)));
+}
+
+static void describe_object(struct records *records, const struct site *site,
+                            const struct target *target)
+{
+    static const char *const kinds[] = {[BLOCK_HEAP] = "heap",
+                                        [BLOCK_MAPPING] = "mapped",
+                                        [BLOCK_STATIC] = "static",
+                                        [BLOCK_UNSEEN] = "mapped"};
+    struct writer *writer = writer_of(records);
+    json_t *object = json_pack("{ss sI so sb}", "kind", kinds[target->block.kind], "bytes",
+                               (json_int_t)target->block.bytes, "context",
+                               name_context(writer, site->frames), "merged", site->merged);
+    if (target->block.kind == BLOCK_UNSEEN)
+        json_object_set_new(object, "name", json_string(target->region->name));
+    if (target->block.kind == BLOCK_STATIC)
+        add_variable(writer, object, target->extent);
+    fputs(",\"object\":", writer->body);
+    json_dumpf(object, writer->body, JSON_COMPACT);
+    json_decref(object);
+}
+
+static char *describe(struct remote *remote, const struct inventory *inventory,
+                      struct outside_request request)
+{
+    char *names = NULL, *body = NULL;
+    size_t names_bytes, body_bytes;
+    struct writer writer = {{write_text},
+                            {&writer.output, begin_next, describe_object},
+                            remote,
+                            .names = open_memstream(&names, &names_bytes),
+                            .body = open_memstream(&body, &body_bytes)};
+    if (!writer.names || !writer.body)
+        return NULL;
+    uint64_t own_bytes = inventory->accounting.own_bytes;
+    fprintf(writer.body,
+            "{\"type\":\"snapshot\",\"label\":\"periodic\",\"outside\":true,\"time_ms\":%.3f",
+            request.time_ms);
+    records_of_inventory(
+        &writer.records, inventory, 0,
+        request.kernel_peak_bytes > own_bytes ? request.kernel_peak_bytes - own_bytes : 0);
+    fputs("}\n", writer.body);
+    bool whole = !fclose(writer.body) && fputs(body, writer.names) >= 0;
+    whole &= !fclose(writer.names);
+    free(body);
+    pool_release(&writer.pool);
+    return whole ? names : remote->source.resize(names, 0);
+}
+
+/* What pointers look like there: the executable with its heap, and the mappings. */
+static void find_addresses(const region_list *regions, uintptr_t among_mappings,
+                           struct guess_tools *tools)
+{
+    tools->addresses[0] = guess_addresses_near(among_mappings);
+    for (size_t i = 0; i < regions->count; i++)
+        if (!strcmp(regions->items[i].name, "[heap]") &&
+            regions->items[i].end - regions->items[0].start < GUESS_REACH_BYTES)
+            tools->addresses[1] =
+                (struct address_range){regions->items[0].start, regions->items[i].end};
+}
+
+static bool is_watched(const struct site *site)
+{
+    for (size_t i = 0; i < site->count; i++)
+        if (block_last_look(&site->targets[i].block).watched)
+            return true;
+    return false;
+}
+
+struct outside_snapshot outside_take(struct remote *remote, struct outside_request request)
+{
+    static struct inventory inventory;
+    struct source *source = &remote->source;
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                __builtin_cpu_supports("bmi2");
+    inventory_take(
+        &inventory, source,
+        &(struct plan){{.kernels = passes_choose(avx2)}, request.tolerance, .exact = false});
+    find_addresses(&inventory.measure.pages.regions, source->tables.main_thread,
+                   &inventory.measure.plan.tools);
+    struct outside_snapshot snapshot = {NULL, request.time_ms, inventory.accounting.rss_bytes,
+                                        inventory.accounting.own_bytes, 0};
+    for (struct site *site = inventory.sites.items;
+         site && site < inventory.sites.items + inventory.sites.count; site++) {
+        site->wanted = !request.spares_watched || !is_watched(site);
+        snapshot.listed_bytes += site->total.resident_bytes;
+    }
+    inventory_read(&inventory);
+    if (snapshot.rss_bytes && !source->out_of_memory)
+        snapshot.lines = describe(remote, &inventory, request);
+    inventory_release(&inventory);
+    if (!remote_refresh(remote))
+        snapshot.lines = source->resize(snapshot.lines, 0);
+    return snapshot;
+}

@@ -1,0 +1,143 @@
+/* /proc/PID/mem, since process_vm_readv would unshare the pages that a fork has left shared. */
+#include "watch/remote.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/phrase.h"
+#include "measure/pages.h"
+
+static int open_file(pid_t pid, const char *name)
+{
+    return open(phrase_format("/proc/%d/%s", pid, name).text, O_RDONLY | O_CLOEXEC);
+}
+
+FILE *remote_file(pid_t pid, const char *name)
+{
+    return fopen(phrase_format("/proc/%d/%s", pid, name).text, "re");
+}
+
+static long read_parts(struct source *source, void *into, size_t bytes, const struct iovec *parts,
+                       size_t count)
+{
+    size_t done = 0;
+    for (size_t i = 0; i < count && done + parts[i].iov_len <= bytes; i++) {
+        ssize_t copied = pread(((struct remote *)source)->memory, (char *)into + done,
+                               parts[i].iov_len, (off_t)(uintptr_t)parts[i].iov_base);
+        if (!copied) /* the address space is gone */
+            return -ESRCH;
+        done += copied > 0 ? (size_t)copied : 0;
+        if (copied != (ssize_t)parts[i].iov_len)
+            break;
+    }
+    return (long)done;
+}
+
+static void read_states(struct source *source, uintptr_t first_page,
+                        uint8_t states[SOURCE_WINDOW_PAGES])
+{
+    uint64_t entries[SOURCE_WINDOW_PAGES];
+    ssize_t bytes = pread(((struct remote *)source)->pagemap, entries, sizeof entries,
+                          (off_t)(first_page * sizeof *entries));
+    for (size_t i = 0; i < SOURCE_WINDOW_PAGES; i++)
+        states[i] =
+            (uint8_t)((ssize_t)(i * sizeof *entries) < bytes ? page_state_of_entry(entries[i])
+                                                             : PAGE_UNKNOWN);
+}
+
+static long read_map(struct source *source, char *text, size_t capacity, uint64_t offset)
+{
+    ssize_t bytes = pread(((struct remote *)source)->smaps, text, capacity, (off_t)offset);
+    return bytes < 0 ? -errno : bytes;
+}
+
+static bool read_table(struct source *source, void *into, uintptr_t address, size_t bytes)
+{
+    return source_copy(source, into, address, bytes) == (long)bytes;
+}
+
+bool remote_read_item(struct remote *remote, uintptr_t pointer, size_t index, void *item,
+                      size_t bytes)
+{
+    /* The array may move meanwhile. */
+    uintptr_t array = 0, still = 0;
+    return read_table(&remote->source, &array, pointer, sizeof array) &&
+           read_table(&remote->source, item, array + index * bytes, bytes) &&
+           read_table(&remote->source, &still, pointer, sizeof still) && still == array;
+}
+
+/* A parent is older than its child, so whatever is read, a path ends. */
+static struct tree_node read_frame(struct source *source, context_id context)
+{
+    struct tree_node node;
+    bool known = remote_read_item((struct remote *)source, source->tables.tree_nodes, context,
+                                  &node, sizeof node);
+    return known && node.parent < context ? node : (struct tree_node){.parent = TREE_PARTIAL_ROOT};
+}
+
+static void *resize(void *memory, size_t bytes)
+{
+    if (bytes)
+        return realloc(memory, bytes);
+    free(memory);
+    return NULL;
+}
+
+/* The library's first mapping holds its ELF header, whose entry address is that of the tables. */
+static uintptr_t find_tables(struct remote *remote, pid_t pid)
+{
+    FILE *maps = remote_file(pid, "maps");
+    char *line = NULL;
+    uintptr_t base = 0;
+    for (size_t capacity = 0; maps && !base && getline(&line, &capacity, maps) > 0;)
+        if (strstr(line, "/libredspy.so"))
+            base = strtoull(line, NULL, 16);
+    free(line);
+    if (maps)
+        fclose(maps);
+    Elf64_Ehdr header;
+    return base && read_table(&remote->source, &header, base, sizeof header) ? base + header.e_entry
+                                                                             : 0;
+}
+
+bool remote_refresh(struct remote *remote)
+{
+    struct source *source = &remote->source;
+    struct tables tables;
+    if (!read_table(source, &tables, remote->tables, sizeof tables) ||
+        tables.layout != TABLES_LAYOUT)
+        return false;
+    source->tables = tables;
+    source->forked = tables.forked;
+    source->shares_pages = tables.shares_pages;
+    source->out_of_memory = false;
+    return true;
+}
+
+bool remote_open(struct remote *remote, pid_t pid)
+{
+    *remote = (struct remote){
+        {read_parts, read_states, read_map, read_table, read_frame, resize, .has_pagemap = true},
+        .memory = open_file(pid, "mem"),
+        .pagemap = open_file(pid, "pagemap"),
+        .smaps = open_file(pid, "smaps")};
+    if (remote->memory >= 0 && remote->pagemap >= 0 && remote->smaps >= 0 &&
+        (remote->tables = find_tables(remote, pid)) && remote_refresh(remote))
+        return true;
+    remote_close(remote);
+    return false;
+}
+
+void remote_close(struct remote *remote)
+{
+    int *files[] = {&remote->memory, &remote->pagemap, &remote->smaps};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (*files[i] >= 0)
+            close(*files[i]);
+        *files[i] = -1;
+    }
+}
