@@ -49,8 +49,7 @@ void scan_parse_snapshot(struct record record)
     snapshot->inspected_bytes = record_unsigned(record, "inspected_bytes");
     snapshot->unreadable_bytes = record_unsigned(record, "unreadable_bytes");
     snapshot->peak_rss_bytes = optional_bytes(record, "peak_rss_bytes");
-    if (snapshot->peak_rss_bytes != MODEL_UNKNOWN &&
-        snapshot->peak_rss_bytes > record.process->peak_rss_bytes)
+    if (snapshot->peak_rss_bytes > record.process->peak_rss_bytes)
         record.process->peak_rss_bytes = snapshot->peak_rss_bytes;
     snapshot->outside = record_flag(record, "outside");
     parse_account(record, snapshot);
