@@ -22,7 +22,7 @@ struct path {
 /* What a walk is to make of a stack. */
 struct shape {
     size_t limit;
-    bool folded;
+    struct functions *folded; /* room for folding it, or NULL */
 };
 
 /* The functions of a path's points, and a filter that most others do not pass. */
@@ -130,8 +130,8 @@ ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *fr
 ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool adding,
                         struct path *path)
 {
-    struct functions functions;
-    memset(functions.filter, 0, sizeof functions.filter);
+    if (shape.folded)
+        memset(shape.folded->filter, 0, sizeof shape.folded->filter);
     const struct module *checked = NULL;
     uintptr_t tested_page = UINTPTR_MAX;
     path->depth = 0;
@@ -150,7 +150,7 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
         if (!trusted)
             checked = module;
         if ((!module || !module->ours) && shape.folded)
-            add_folded(path, &functions, point);
+            add_folded(path, shape.folded, point);
         else if (!module || !module->ours)
             path->points[path->depth++] = point->id;
         if (point->rule.kind == RULE_OUTERMOST)
@@ -205,7 +205,7 @@ static NOINLINE void capture_new(void *argument)
         health_report_loss("out of memory for calling contexts");
 }
 
-ALWAYS_INLINE context_id capture(const struct machine_frame *frame, struct shape shape)
+static context_id capture(const struct machine_frame *frame, struct shape shape)
 {
     struct capture capture = {frame, shape, name_stack(frame, shape, false)};
     if (likely(capture.context))
@@ -219,13 +219,13 @@ ALWAYS_INLINE context_id capture(const struct machine_frame *frame, struct shape
 
 context_id context_capture(const struct machine_frame *frame)
 {
-    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, false});
+    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, NULL});
 }
 
 context_id context_capture_folded(const struct machine_frame *frame)
 {
-    return keeps_recursion ? context_capture(frame)
-                           : capture(frame, (struct shape){CONTEXT_MAX_DEPTH, true});
+    struct functions functions;
+    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, keeps_recursion ? NULL : &functions});
 }
 
 void context_keep_recursion(void)
@@ -246,5 +246,5 @@ context_id context_innermost(context_id context, size_t frames)
 
 context_id context_of_instruction(uintptr_t address)
 {
-    return capture(&(struct machine_frame){.ip = address}, (struct shape){1, false});
+    return capture(&(struct machine_frame){.ip = address}, (struct shape){1, NULL});
 }
