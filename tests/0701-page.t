@@ -195,6 +195,20 @@ is_deeply [ map { scalar $browser->texts("#findings .detail $_") } '.map', '.plo
     [ (scalar $browser->texts('#findings .row')) x 2 ], 'and each finding has a map and a trend';
 is_quiet('real');
 
+open_page(peak => spew('peak.jsonl', header(version => 2, settings => { scan => TRUE }),
+    record('snapshot', label => 'exit', time_ms => 5, rss_bytes => 100 * $MiB, inspected_bytes => 0, unreadable_bytes => 0,
+        allocator => 'glibc', free_page_bytes => 30 * $MiB,
+        account => { mapped_bytes => 60 * $MiB, allocator_free_bytes => 30 * $MiB, stack_bytes => 10 * $MiB }),
+    record('site', object => { kind => 'mapped', name => $markup }, blocks => 1, bytes => 60 * $MiB,
+        resident_bytes => 60 * $MiB, read_bytes => 0), ledger(peak_rss_bytes => 100 * $MiB), ending()));
+shows 'h1, .lead', [ 'Peak could fall by 30.0 MiB', '30% of 100.0 MiB' ], 'the headline is the fall of the peak';
+is_deeply [ map {s/^\s+|\s+$//gr} $browser->texts('#account td') ],
+    [ '60.0 MiB', $markup, 'not read', '30.0 MiB', 'Freed, kept by the allocator', 'finding 1', '10.0 MiB', 'Stacks', '' ],
+    'a table says where it is';
+shows '.caveat[open] li', ['60.0 MiB of the peak was not read: it is in sites that no snapshot read; try --deep'],
+    'and what makes the verdict inconclusive stands open';
+is_quiet('peak');
+
 open_page(bare => spew('bare.jsonl', header()));
 shows 'h1', ['Memory was not scanned'], 'a profile with nothing in it says so';
 like join('', $browser->texts('.caveat')), qr/incomplete profile of app -n \(pid 100\)/, 'and that it is incomplete';

@@ -42,7 +42,7 @@ static void test_history(void)
     is(report->memory->findings.items[0]->advice.shape, "int32[8,388,608] (guessed)",
        "is what is counted");
     is(report->memory->findings.items[0]->advice.evidence,
-       "all zero; the other 96.0 MiB was never touched", "beside the rest");
+       "all zero (the other 96.0 MiB was never touched)", "beside the rest");
 }
 
 static void slots(uint64_t least, uint64_t most)
@@ -65,9 +65,9 @@ static void test_capacity(void)
     finds("", "under a quarter is not worth it");
 }
 
-static void idle_story(uint64_t later_rss, double until_ms)
+static void idle_story(uint64_t later_rss, double until_ms, int64_t maximum)
 {
-    start(130), noise(1, 96), take_snapshot(later_rss), listed(1, 96);
+    start(130), integers(1, 96, maximum), take_snapshot(later_rss), listed(1, 96);
     snapshot->time_ms = 100;
     struct idle_block *idle = POOL_NEW(&model.pool, struct idle_block);
     *idle = (struct idle_block){object_of(1, MIB(96)), MIB(96), 0, until_ms};
@@ -76,15 +76,19 @@ static void idle_story(uint64_t later_rss, double until_ms)
 
 static void test_idle(void)
 {
-    idle_story(260, 2000);
+    idle_story(260, 2000, INT32_MAX);
     finds("idle 96", "a block that is idle while memory grows");
     falls_by(96, "comes off the peak");
-    idle_story(190, 2000);
+    idle_story(190, 2000, INT32_MAX);
     falls_by(60, "down to the last moment at which it may have been in use");
-    idle_story(140, 2000);
+    idle_story(140, 2000, INT32_MAX);
     finds("", "not if memory hardly grows");
-    idle_story(260, 150);
+    idle_story(260, 150, INT32_MAX);
     finds("", "nor if it ends soon");
+    idle_story(260, 2000, 60000);
+    finds("idle 96", "it leads a lesser change");
+    idle_story(160, 2000, 60000);
+    finds("narrow 48", "unless it comes too late to do as much for the peak");
 }
 
 static void test_allocator(void)

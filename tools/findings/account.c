@@ -37,7 +37,9 @@ static uint64_t read_at_any_time(const struct site_records *records, const struc
         if (!(*contents)->snapshot && (*contents)->total.resident_bytes > *read)
             *read = (*contents)->total.resident_bytes;
     }
-    uint64_t read = most[true] ? most[true] : most[false];
+    /* Of many blocks, the largest may have been read while it was the only one. */
+    bool by_block = most[true] && (live->total.blocks == 1 || most[true] > most[false]);
+    uint64_t read = most[by_block];
     return read < live->total.resident_bytes ? read : live->total.resident_bytes;
 }
 

@@ -72,7 +72,7 @@ struct memory_advice memory_advice_for(struct pool *pool, const struct claim *cl
     struct memory_advice advice = {.shape = shape_of(pool, claim)};
     pattern_table[claim->pattern]->advise(pool, claim, &advice);
     if (claim->unwritten_bytes)
-        advice.evidence = pool_format(pool, "%s; the other %s was never touched", advice.evidence,
+        advice.evidence = pool_format(pool, "%s (the other %s was never touched)", advice.evidence,
                                       phrase_size(claim->unwritten_bytes).text);
     if (claim->contents->estimated && pattern_table[claim->pattern]->judge)
         advice.change = pool_format(pool, "%s; %s", advice.change, sample_warning(pool, claim));

@@ -9,7 +9,7 @@ const struct pattern_rules *const pattern_table[PATTERN_COUNT] = {PATTERN_ROWS(P
 double patterns_merit(const struct claim *claim)
 {
     return (double)claim->savable_bytes * pattern_table[claim->pattern]->ease *
-           (claim->lossy ? 0.4 : 1);
+           (1 - claim->discount);
 }
 
 static bool is_scalar(const struct declared_type *type)

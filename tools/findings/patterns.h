@@ -66,9 +66,10 @@ struct claim {
     struct block_total total;            /* the blocks for which it holds */
     uint64_t unwritten_bytes; /* the tails of those blocks, which the figures leave out */
     enum writes writes;
-    uint64_t savable_bytes;          /* 0 if it does not hold */
-    bool trivial;                    /* it holds only because all values are equal */
-    bool lossy;                      /* runs within the tolerance, not of equal values */
+    uint64_t savable_bytes; /* 0 if it does not hold */
+    double discount;        /* the share by which its merit is less than its saving suggests */
+    bool trivial;           /* it holds only because all values are equal */
+    bool lossy;             /* runs within the tolerance, not of equal values */
     struct number_type narrow_type;  /* narrow */
     uint64_t code_bits;              /* dictionary */
     bool of_zero_pages;              /* runs: only those count */

@@ -23,16 +23,17 @@ static void write_evidence(const struct terminal *terminal, const struct memory_
 {
     const struct history *history = site->shown;
     const struct claim *claim = &history->claim;
-    fprintf(terminal->out, "    %s, %s, ", phrase_cut(site->advice.shape, 100).text,
+    fprintf(terminal->out, "    %s, %s", phrase_cut(site->advice.shape, 100).text,
             phrase_safe(site->advice.evidence).text);
-    if (history->snapshots_held)
-        fprintf(terminal->out, "in %" PRIu64 " of %s", history->snapshots_held,
+    bool of_values = pattern_table[claim->pattern]->judge;
+    if (of_values && history->snapshots_held)
+        fprintf(terminal->out, ", in %" PRIu64 " of %s", history->snapshots_held,
                 phrase_plural(history->snapshots_live, "snapshot").text);
-    else
-        fputs("when it was freed", terminal->out);
+    else if (of_values)
+        fputs(", when it was freed", terminal->out);
     if (history->fading)
         fprintf(terminal->out, ", %sbut not in the end%s", terminal->warning, terminal->plain);
-    if (claim->writes != WRITES_UNKNOWN && pattern_table[claim->pattern]->judge)
+    if (claim->writes != WRITES_UNKNOWN && of_values)
         fputs(claim->writes == WRITES_SEEN ? "; still being written" : "; unchanged once filled",
               terminal->out);
     if (claim->total.blocks < history->site_blocks && !claim->contents->estimated)

@@ -1,4 +1,6 @@
 /* A block is no longer read or written, while the program grows. */
+#include <math.h>
+
 #include "findings/patterns/claim.h"
 
 enum { SHORTEST_IDLE_MS = 200 };
@@ -46,6 +48,18 @@ static uint64_t saving_in(const struct site_records *records, const struct snaps
     return idle_in(records, snapshot, &largest).resident_bytes;
 }
 
+/* The share of its saving that would come off the peak, were it the only finding. */
+static double reach_of(const struct site_records *records, uint64_t savable)
+{
+    double peak = 0, remaining = 0;
+    LIST_EACH (snapshot, records->process->scan->snapshots) {
+        peak = fmax(peak, (double)(*snapshot)->rss_bytes);
+        remaining =
+            fmax(remaining, (double)(*snapshot)->rss_bytes - (double)saving_in(records, *snapshot));
+    }
+    return (peak - remaining) / (double)savable;
+}
+
 static void judge_site(struct pool *pool, struct claim *claim, const struct site_records *records)
 {
     if (!records->idle.count)
@@ -60,10 +74,16 @@ static void judge_site(struct pool *pool, struct claim *claim, const struct site
         claim->writes = WRITES_NONE;
         claim->savable_bytes = total.resident_bytes;
     }
+    /* A change of its values would save all along, and on a machine of any speed. */
+    if (claim->savable_bytes)
+        claim->discount = fmin(0.75, 1 - reach_of(records, claim->savable_bytes));
 }
 
 static void advise(struct pool *pool, const struct claim *claim, struct memory_advice *advice)
 {
+    if (!claim->declared)
+        advice->shape = pool_format(pool, "%s in %s", phrase_size(claim->total.bytes).text,
+                                    phrase_plural(claim->total.blocks, "block").text);
     advice->evidence =
         pool_format(pool, "neither read nor written from %.2f s to its end at %.2f s",
                     claim->idle->since_ms / 1000, claim->idle->until_ms / 1000);
@@ -75,7 +95,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules idle_pattern = {
     .name = "idle",
-    .ease = 1,
+    .ease = 0.7,
     .judge_site = judge_site,
     .saving_in = saving_in,
     .advise = advise,

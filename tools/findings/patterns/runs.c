@@ -33,6 +33,7 @@ static void judge(struct claim *claim, const struct claims *earlier)
     if (claim_has_numbers(claim))
         judge_runs(claim);
     judge_zero_pages(claim);
+    claim->discount = claim->lossy ? 0.6 : 0;
 }
 
 static void advise(struct pool *pool, const struct claim *claim, struct memory_advice *advice)
