@@ -74,6 +74,12 @@ static void test_hidden_peaks(void)
     ok(!conclude()->conclusive && has_caveat("peak-unseen", "100.0 MiB"),
        "and a far higher one is inconclusive");
 
+    begin(), process->pid = 7, take_snapshot(100), zeros(1, 90);
+    add_process(), process->parent_pid = 7, take_snapshot(120), noise(2, 20);
+    falls_by(0, "a higher process without findings keeps the peak");
+    snapshot->unread[UNREAD_INHERITED] = MIB(100);
+    falls_by(90, "unless it inherited them");
+
     begin(), take_snapshot(100), zeros(1, 90), add_process(), take_snapshot(70), noise(2, 68);
     falls_by(30, "the next process bounds the fall");
     LIST_EACH (each, model.processes)

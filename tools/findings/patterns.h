@@ -70,12 +70,12 @@ struct claim {
     double discount;        /* the share by which its merit is less than its saving suggests */
     bool trivial;           /* it holds only because all values are equal */
     bool lossy;             /* runs within the tolerance, not of equal values */
-    struct number_type narrow_type;  /* narrow */
-    uint64_t code_bits;              /* dictionary */
-    bool of_zero_pages;              /* runs: only those count */
-    uint64_t runs;                   /* runs */
-    const struct snapshot *snapshot; /* retained: that of the peak */
-    const struct idle_block *idle;   /* idle: the largest */
+    struct number_type narrow_type;       /* narrow */
+    uint64_t code_bits;                   /* dictionary */
+    bool of_zero_pages;                   /* runs: only those count */
+    uint64_t runs;                        /* runs */
+    const struct snapshot *snapshot;      /* retained: that of the peak */
+    LIST(const struct idle_block *) idle; /* idle: those that matter */
 };
 
 struct claims {
@@ -104,7 +104,8 @@ struct pattern_rules {
 
     /* Any other pattern has these instead: it is judged once, and says what it saves when. */
     void (*judge_site)(struct pool *pool, struct claim *claim, const struct site_records *records);
-    uint64_t (*saving_in)(const struct site_records *records, const struct snapshot *snapshot);
+    uint64_t (*saving_in)(const struct claim *claim, const struct site_records *records,
+                          const struct snapshot *snapshot);
 };
 
 #define PATTERN_DECLARATION(number, rules) extern const struct pattern_rules rules;

@@ -1,5 +1,7 @@
 #include "findings/peak.h"
 
+#include <math.h>
+
 /* The kernel counts pages late, and a program allocates a little between any two looks. */
 enum { NEAR_BYTES = 2 << 20, NEAR_PARTS = 16 };
 /* One mark, read twice, can differ: redspy's own memory is taken off it. */
@@ -101,4 +103,25 @@ struct peak_outlook peak_outlook(const struct process *process, const struct mem
     outlook.unseen_bytes = most(outlook.unseen_bytes, unseen);
     outlook.missed_bytes = outlook.peak_bytes - highest_snapshot(process);
     return outlook;
+}
+
+/* The parent's snapshot that is most like the fork is the one whose data are as large. */
+uint64_t peak_inherited_saving(const struct process *child, const struct process *parent,
+                               const struct memory_totals *of_parent)
+{
+    const struct snapshot *peak = peak_snapshot(child), *nearest = NULL;
+    uint64_t inherited = peak ? peak->unread[UNREAD_INHERITED] : 0;
+    if (!inherited || !parent->scan)
+        return 0;
+    double fork_ms = child->start_ms - parent->start_ms;
+    LIST_EACH (each, parent->scan->snapshots) {
+        const uint64_t *account = (*each)->account;
+        uint64_t data = account[ACCOUNT_HEAP] + account[ACCOUNT_MAPPED] + account[ACCOUNT_STATIC];
+        uint64_t slack = inherited / NEAR_PARTS + NEAR_BYTES;
+        if (data + slack >= inherited && data <= inherited + slack &&
+            (!nearest || fabs((*each)->time_ms - fork_ms) < fabs(nearest->time_ms - fork_ms)))
+            nearest = *each;
+    }
+    uint64_t savable = nearest ? of_parent->savable_bytes[nearest->index] : 0;
+    return savable < inherited ? savable : inherited;
 }

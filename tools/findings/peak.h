@@ -26,4 +26,9 @@ const struct snapshot *peak_snapshot(const struct process *process);
 /* Without an account, all of the peak remains. */
 struct peak_outlook peak_outlook(const struct process *process, const struct memory_totals *totals);
 
+/* What a forked child's peak would lose with the memory that it inherited, given its parent's
+ * savings. */
+uint64_t peak_inherited_saving(const struct process *child, const struct process *parent,
+                               const struct memory_totals *of_parent);
+
 #endif

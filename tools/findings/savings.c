@@ -158,13 +158,13 @@ static trend_list trend_of_values(struct pool *pool, const struct subject *subje
 }
 
 static trend_list trend_of_site(struct pool *pool, const struct site_records *records,
-                                const struct pattern_rules *rules)
+                                const struct claim *claim)
 {
     trend_list trend = {0};
     LIST_EACH (live, records->listings)
         add_point(pool, &trend, (*live)->snapshot, (*live)->total.resident_bytes, 0);
     LIST_EACH (snapshot, records->process->scan->snapshots) {
-        uint64_t savable = rules->saving_in(records, *snapshot);
+        uint64_t savable = pattern_table[claim->pattern]->saving_in(claim, records, *snapshot);
         if (savable)
             add_point(pool, &trend, *snapshot, records->listings.count ? 0 : savable, savable);
     }
@@ -178,7 +178,7 @@ trend_list savings_over_time(struct pool *pool, const struct site_records *recor
     struct subject subject = {records, sightings, claim->pattern,
                               type_groups_go_by_size(records->object)};
     trend_list trend =
-        rules->saving_in ? trend_of_site(pool, records, rules) : trend_of_values(pool, &subject);
+        rules->saving_in ? trend_of_site(pool, records, claim) : trend_of_values(pool, &subject);
     join_points(&trend, claim->savable_bytes);
     return trend;
 }

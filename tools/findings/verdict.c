@@ -21,6 +21,20 @@ static struct phrase with_share(uint64_t bytes, uint64_t peak, const char *of)
                          100 * (double)bytes / (double)peak, of);
 }
 
+static uint64_t inherited_saving(const struct report *report, const struct process *child)
+{
+    const struct snapshot *peak = report->at_peak->of[child->index].snapshot;
+    if (!peak || !peak->unread[UNREAD_INHERITED])
+        return 0;
+    const struct process *parent = NULL;
+    LIST_EACH (process, report->model->processes)
+        if ((*process)->pid == child->parent_pid && (*process)->host == child->host &&
+            (*process)->start_ms <= child->start_ms)
+            parent = *process;
+    return parent ? peak_inherited_saving(child, parent, &report->memory->totals[parent->index])
+                  : 0;
+}
+
 /* The highest peak of any process, less the highest that any would be left with. */
 static uint64_t fall_of_peak(const struct report *report, uint64_t *peak)
 {
@@ -28,6 +42,8 @@ static uint64_t fall_of_peak(const struct report *report, uint64_t *peak)
     LIST_EACH (process, report->model->processes) {
         struct peak_outlook outlook =
             peak_outlook(*process, &report->memory->totals[(*process)->index]);
+        uint64_t inherited = inherited_saving(report, *process);
+        outlook.remaining_bytes -= inherited < outlook.remaining_bytes ? inherited : 0;
         *peak = outlook.peak_bytes > *peak ? outlook.peak_bytes : *peak;
         remaining = outlook.remaining_bytes > remaining ? outlook.remaining_bytes : remaining;
     }

@@ -25,69 +25,67 @@ static bool matters(const struct process *process, const struct idle_block *idle
            after >= before + idle->resident_bytes / 4;
 }
 
-static struct block_total idle_in(const struct site_records *records,
-                                  const struct snapshot *snapshot,
-                                  const struct idle_block **largest)
+static struct block_total idle_in(const struct claim *claim, const struct snapshot *snapshot)
 {
     struct block_total total = {0};
-    LIST_EACH (idle, records->idle) {
-        if (!is_idle_in(*idle, snapshot) || !matters(records->process, *idle))
+    LIST_EACH (idle, claim->idle) {
+        if (!is_idle_in(*idle, snapshot))
             continue;
-        if (!total.blocks++ || (*idle)->resident_bytes > (*largest)->resident_bytes)
-            *largest = *idle;
         uint64_t bytes = (*idle)->object.bytes;
+        total.blocks++;
         total.bytes += bytes == MODEL_UNKNOWN ? (*idle)->resident_bytes : bytes;
         total.resident_bytes += (*idle)->resident_bytes;
     }
     return total;
 }
 
-static uint64_t saving_in(const struct site_records *records, const struct snapshot *snapshot)
+static uint64_t saving_in(const struct claim *claim, const struct site_records *records,
+                          const struct snapshot *snapshot)
 {
-    const struct idle_block *largest;
-    return idle_in(records, snapshot, &largest).resident_bytes;
+    (void)records;
+    return idle_in(claim, snapshot).resident_bytes;
 }
 
-/* The share of its saving that would come off the peak, were it the only finding. */
-static double reach_of(const struct site_records *records, uint64_t savable)
+static const struct idle_block *largest_of(const struct claim *claim)
 {
-    double peak = 0, remaining = 0;
-    LIST_EACH (snapshot, records->process->scan->snapshots) {
-        peak = fmax(peak, (double)(*snapshot)->rss_bytes);
-        remaining =
-            fmax(remaining, (double)(*snapshot)->rss_bytes - (double)saving_in(records, *snapshot));
-    }
-    return (peak - remaining) / (double)savable;
+    const struct idle_block *largest = claim->idle.items[0];
+    LIST_EACH (idle, claim->idle)
+        largest = (*idle)->resident_bytes > largest->resident_bytes ? *idle : largest;
+    return largest;
 }
 
 static void judge_site(struct pool *pool, struct claim *claim, const struct site_records *records)
 {
-    if (!records->idle.count)
+    LIST_EACH (idle, records->idle)
+        if ((*idle)->resident_bytes && matters(records->process, *idle))
+            *LIST_ADD(pool, claim->idle) = *idle;
+    if (!claim->idle.count)
         return;
+    struct block_total most = {0};
+    double peak = 0, remaining = 0;
     LIST_EACH (snapshot, records->process->scan->snapshots) {
-        const struct idle_block *largest = NULL;
-        struct block_total total = idle_in(records, *snapshot, &largest);
-        if (!largest || total.resident_bytes <= claim->savable_bytes)
-            continue;
-        claim_of_site(pool, claim, &largest->object, total, false);
-        claim->idle = largest;
-        claim->writes = WRITES_NONE;
-        claim->savable_bytes = total.resident_bytes;
+        struct block_total total = idle_in(claim, *snapshot);
+        most = total.resident_bytes > most.resident_bytes ? total : most;
+        peak = fmax(peak, (double)(*snapshot)->rss_bytes);
+        remaining = fmax(remaining, (double)(*snapshot)->rss_bytes - (double)total.resident_bytes);
     }
-    /* A change of its values would save all along, and on a machine of any speed. */
-    if (claim->savable_bytes)
-        claim->discount = fmin(0.75, 1 - reach_of(records, claim->savable_bytes));
+    claim_of_site(pool, claim, &largest_of(claim)->object, most, false);
+    claim->writes = WRITES_NONE;
+    claim->savable_bytes = most.resident_bytes;
+    /* What comes too late for the peak gives way to a change of values, which saves all along. */
+    claim->discount = fmin(0.75, 1 - (peak - remaining) / (double)most.resident_bytes);
 }
 
 static void advise(struct pool *pool, const struct claim *claim, struct memory_advice *advice)
 {
+    const struct idle_block *idle = largest_of(claim);
     if (!claim->declared)
         advice->shape = pool_format(pool, "%s in %s", phrase_size(claim->total.bytes).text,
                                     phrase_plural(claim->total.blocks, "block").text);
     advice->evidence =
         pool_format(pool, "neither read nor written from %.2f s to its end at %.2f s",
-                    claim->idle->since_ms / 1000, claim->idle->until_ms / 1000);
-    advice->change = claim->idle->object.kind == OBJECT_STATIC
+                    idle->since_ms / 1000, idle->until_ms / 1000);
+    advice->change = idle->object.kind == OBJECT_STATIC
                          ? "unless other input needs it later, move it to the heap and free it "
                            "after its last use"
                          : "unless other input needs it later, free it after its last use";

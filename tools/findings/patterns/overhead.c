@@ -8,8 +8,10 @@ static uint64_t saving_of(const struct live_site *listing)
                : 0;
 }
 
-static uint64_t saving_in(const struct site_records *records, const struct snapshot *snapshot)
+static uint64_t saving_in(const struct claim *claim, const struct site_records *records,
+                          const struct snapshot *snapshot)
 {
+    (void)claim;
     uint64_t sum = 0;
     LIST_EACH (listing, records->listings)
         sum += (*listing)->snapshot == snapshot ? saving_of(*listing) : 0;

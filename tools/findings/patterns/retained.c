@@ -6,19 +6,24 @@
 
 enum { LEAST_RETAINED_BYTES = 4 << 20 };
 
-static uint64_t saving_in(const struct site_records *records, const struct snapshot *snapshot)
+static uint64_t free_pages(const struct snapshot *snapshot)
 {
-    (void)records;
     return snapshot->free_page_bytes < snapshot->rss_bytes ? snapshot->free_page_bytes
                                                            : snapshot->rss_bytes;
+}
+
+static uint64_t saving_in(const struct claim *claim, const struct site_records *records,
+                          const struct snapshot *snapshot)
+{
+    (void)claim, (void)records;
+    return free_pages(snapshot);
 }
 
 /* Memory that was in use at a moment just as high is no reason for the peak. */
 static bool lowers_peak(const struct site_records *records, const struct snapshot *peak)
 {
     LIST_EACH (snapshot, records->process->scan->snapshots)
-        if ((*snapshot)->rss_bytes - saving_in(records, *snapshot) >
-            peak->rss_bytes - saving_in(records, peak) / 4)
+        if ((*snapshot)->rss_bytes - free_pages(*snapshot) > peak->rss_bytes - free_pages(peak) / 4)
             return false;
     return true;
 }
@@ -27,7 +32,7 @@ static void judge_site(struct pool *pool, struct claim *claim, const struct site
 {
     const struct snapshot *peak =
         records->object->kind == OBJECT_UNKNOWN ? peak_snapshot(records->process) : NULL;
-    uint64_t bytes = peak ? saving_in(records, peak) : 0;
+    uint64_t bytes = peak ? free_pages(peak) : 0;
     if (bytes < LEAST_RETAINED_BYTES || bytes < peak->rss_bytes / 8 || !lowers_peak(records, peak))
         return;
     claim_of_site(pool, claim, records->object, (struct block_total){0, bytes, bytes}, false);
