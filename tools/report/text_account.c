@@ -5,7 +5,7 @@
 #include "findings/account.h"
 #include "profile/identity.h"
 
-enum { SUMMARY_SITES = 4, REPORT_SITES = 20, SUMMARY_PARTS = 40, REPORT_PARTS = 200 };
+enum { SUMMARY_SITES = 5, REPORT_SITES = 20, SUMMARY_PARTS = 40, REPORT_PARTS = 200 };
 
 static struct phrase label_of(const struct account_row *row)
 {
