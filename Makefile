@@ -43,13 +43,13 @@ BUILD_PACKAGES := gcc libc6-dev binutils libunwind-dev libjemalloc-dev libdw-dev
 PACKAGES := $(BUILD_PACKAGES) $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 
-# A package may be there under another name, which provides it.
+# Debian 13 adds t64 to some names. What only provides a name will not do: LLVM has a libunwind-dev.
 deps:
 	@command -v apt-get >/dev/null || \
 		{ echo "make deps needs apt; Systems in README.md names the packages" >&2; exit 1; }
-	@installed=$$(dpkg-query -W -f '$${db:Status-Status} $${Package} $${Provides}\n' | \
-		grep ^installed | tr ' ,' '\n\n'); \
-	missing=$$(printf '%s\n' $(sort $(PACKAGES)) | grep -vxF "$${installed:-none}"); \
+	@missing=$$(for package in $(sort $(PACKAGES)); do \
+		dpkg-query -W -f '$${Status}' $$package $${package}t64 2>/dev/null | \
+		grep -q 'ok installed' || echo $$package; done); \
 	if [ -n "$$missing" ]; then \
 		echo Installing $$missing; \
 		$(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive \

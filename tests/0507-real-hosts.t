@@ -52,7 +52,9 @@ same('Fortran', { exit => 3 },
     compile('programs/hosts/heat.f90', qw(-fopenmp -ffpe-summary=all), '-ffpe-trap=invalid,zero,overflow'));
 
 # gdb and its program both have the library. Addresses and process numbers differ, so none is shown.
-$run = same('gdb', { out => qr/\A(?=.*^\$1 = \{0, 0, 0, 5)(?=.*^hello$)/ms }, qw(gdb -nx -batch),
+# glibc 2.34 gives the loader no address in a second namespace, such as libunwind's.
+$run = same('gdb', { ignoring => qr/^warning: \.dynamic section for \S*ld-linux.*\n/m,
+        out => qr/\A(?=.*^\$1 = \{0, 0, 0, 5)(?=.*^hello$)/ms }, qw(gdb -nx -batch),
     (map { ('-ex', $_) } 'set print address off', 'set print inferior-events off', 'break main',
         'run', 'backtrace', 'print values', 'pipe continue | grep -o "exited with code.*"'),
     compile('programs/command/hello.c'));

@@ -3,9 +3,10 @@
 .PHONY: test test-hosts sanitized units bench lint lint-format lint-perl lint-man \
 	lint-types format
 
-PACKAGES_test := g++ gfortran clang lld binutils-gold libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
+PACKAGES_test := g++ gfortran clang lld libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
 	libtcmalloc-minimal4 pkg-config perl mandoc man-db dwz python3 python3-numpy xz-utils bzip2 sqlite3 \
 	git gdb strace procps time valgrind openmpi-bin libopenmpi-dev mpich libdevel-nytprof-perl
+PACKAGES_test += $(if $(wildcard /usr/bin/ld.gold),,binutils-gold)
 PACKAGES_test-hosts := $(PACKAGES_test) redis-server redis-tools nodejs default-jdk-headless \
 	rustc libpython3-all-dev libpython3.11-testsuite
 PACKAGES_bench := strace openmpi-bin libopenmpi-dev \

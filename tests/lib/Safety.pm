@@ -36,6 +36,7 @@ sub stack_of {
 #   exit, signal  how both must end; by default with status 0
 #   out           a pattern for the output; there must be some in any case
 #   says          a pattern for all that redspy adds to stderr; by default it adds nothing
+#   ignoring      a pattern for what the program itself may add to stderr
 #   with          more variables for the run with the library
 #   before        called before each of the two runs
 #   proof         given the run, says whether the library was at work; by default, by a snapshot
@@ -49,6 +50,7 @@ sub same {
     $options{before}->() if $options{before};
     my $run = preloaded({ %options, env => \%loaded }, @command);
 
+    $run->{err} =~ s/$options{ignoring}//g if $options{ignoring};
     my $said = '';
     $said .= $1 while $run->{err} =~ s/^(redspy: .*\n)//m;
     my @status = $options{signal} ? (undef, $options{signal}) : ($options{exit} // 0, 0);
