@@ -66,6 +66,11 @@ uint64_t pages_read_regions(struct pages *pages)
         if (region->used_end - region->start >
             RESERVATION_BYTES + 16 * (region->rss_bytes + region->uncounted_bytes))
             trim(pages, region, &allowance_bytes);
+        if (region->kind == REGION_ANONYMOUS && region->rss_bytes == region->end - region->start &&
+            !pages->source->shares_pages) {
+            region->used_end = region->start;
+            region->rest = PAGE_OWN;
+        }
     }
     return rss_bytes;
 }

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/usage.h"
 #include "state/ledger.h"
+#include "state/thread.h"
 
 static void describe_time(struct record *record)
 {
@@ -14,7 +15,7 @@ static void describe_time(struct record *record)
         [LEDGER_DETECTION] = "detection",
     };
     ledger_switch(LEDGER_CHANNEL); /* to book what this thread has spent so far */
-    uint64_t elapsed = ledger_elapsed_ns();
+    uint64_t elapsed = this_thread.account_since_ns - ledger_started_ns();
     record_open_object(record, "time_ms");
     for (enum ledger_account account = 0; account < LEDGER_ACCOUNTS; account++)
         record_milliseconds(record, names[account], ledger_spent_ns(account));

@@ -22,7 +22,7 @@
 enum {
     GROUP_EFFORT_BYTES = 128 << 10,
     TARGET_EFFORT_BYTES = 4096,
-    REGION_EFFORT_BYTES = 16384,
+    REGION_EFFORT_BYTES = 32768,
     SHAREABLE_BYTES = 4 << 20, /* outside a parallel job, less is seldom the same elsewhere */
     LARGE_PROCESS_BYTES = 16 << 20,
 };
@@ -154,7 +154,7 @@ static void write_snapshot(const char *label, uint64_t time_ns, struct usage usa
 
 static uint64_t effort_of(const struct inventory *inventory)
 {
-    uint64_t bytes = inventory->measure.pages.regions.count * REGION_EFFORT_BYTES;
+    uint64_t bytes = 0;
     for (size_t i = 0; i < inventory->group_count; i++)
         bytes += GROUP_EFFORT_BYTES + inventory->groups[i].count * TARGET_EFFORT_BYTES +
                  inventory->groups[i].read_bytes;
@@ -180,8 +180,9 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
     if (spoils_watch)
         idle_watch(inventory, request->watches, time_ns);
 
-    struct look_outcome outcome = {workspace->source.out_of_memory ? -ENOMEM : 0,
-                                   inventory->live_bytes, effort_of(inventory)};
+    struct look_outcome outcome = {
+        workspace->source.out_of_memory ? -ENOMEM : 0, inventory->live_bytes,
+        inventory->measure.pages.regions.count * REGION_EFFORT_BYTES, effort_of(inventory)};
     if (!outcome.error && (request->demanded || is_worth_a_profile(inventory)))
         write_snapshot(request->label, time_ns, usage);
     inventory_release(inventory);

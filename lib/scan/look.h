@@ -19,7 +19,8 @@ struct look_request {
 struct look_outcome {
     int error; /* 0 or a negative errno value */
     uint64_t live_bytes;
-    uint64_t effort_bytes; /* what could have been read in one piece in about the same time */
+    /* What could have been read in one piece in about the time that listing took, and reading. */
+    uint64_t listing_bytes, reading_bytes;
 };
 
 struct look_outcome look_at_all(const struct look_request *request, const struct pace *pace);

@@ -8,7 +8,7 @@ enum {
     INTERVALS_PER_RUN = 6,  /* an interval is at least this part of the time so far */
     HELPER_INTERVALS = 256, /* likewise, with a helper thread */
     LEAST_PEAK_BYTES = 256 << 10,
-    USUAL_STEP_BYTES = 2 << 20,
+
     LEAST_LOOK_BYTES = 64 << 10,
     LEAST_GROWTH_BYTES = 4 << 20,
     GROWTH_PAUSE_NS = 100000000,
@@ -33,12 +33,10 @@ static struct height highest_of(struct height a, struct height b)
                            greater(a.peak_rss_bytes, b.peak_rss_bytes)};
 }
 
-/* By a 16th, or by a step that is worth a snapshot to a small process. */
-static bool is_a_step_above(uint64_t bytes, uint64_t base)
+/* By a 16th, and by enough to be worth a snapshot. */
+static bool is_a_step_above(uint64_t bytes, uint64_t base, uint64_t least_bytes)
 {
-    uint64_t least =
-        base / 2 < USUAL_STEP_BYTES ? greater(base / 2, LEAST_PEAK_BYTES) : USUAL_STEP_BYTES;
-    return bytes > base + greater(base / 16, least);
+    return bytes > base + greater(base / 16, least_bytes);
 }
 
 /* A site that frees over and over gets a turn the first few times, and then ever more rarely. */
@@ -93,20 +91,26 @@ struct decision pacing_at_fall(const struct pace *pace, const struct moment *mom
                                const struct block *freed)
 {
     struct height height = moment->height;
-    if ((is_a_step_above(height.live_bytes, pace->read.live_bytes) && moment->new_bytes) ||
-        is_a_step_above(height.peak_rss_bytes, pace->read.peak_rss_bytes))
+    /* While an interpreter loads its libraries, each little rise would cost more than it shows. */
+    uint64_t least_bytes =
+        greater(LEAST_PEAK_BYTES,
+                pace->deep || 4 * freed->bytes >= size_of(height) ? 0 : pace->listing_bytes);
+    if ((is_a_step_above(height.live_bytes, pace->read.live_bytes, least_bytes) &&
+         moment->new_bytes) ||
+        is_a_step_above(height.peak_rss_bytes, pace->read.peak_rss_bytes,
+                        greater(least_bytes, pace->listing_bytes)))
         return decide(pace, SCOPE_NEW, FUNDING_FREE);
     if (!has_turn(pace, moment->turn))
         return decide(pace, SCOPE_NONE, FUNDING_NONE);
 
     /* Another high point, made of other blocks: it is what remains if the highest is lowered. */
     uint64_t peak = size_of(highest_of(height, pace->listed));
-    if (moment->new_bytes >= peak / 4 && moment->turn == 1)
+    if (moment->new_bytes >= greater(peak / 4, least_bytes) && moment->turn == 1)
         return decide(pace, SCOPE_NEW, FUNDING_FREE);
-    bool is_distinct = moment->new_bytes >= greater(peak / 8, LEAST_PEAK_BYTES);
+    bool is_distinct = moment->new_bytes >= greater(peak / 8, least_bytes);
     /* Or the end of a site of many blocks, on which there may be advice. */
-    bool ends_promise =
-        block_last_look(freed).promising && !is_weighty(pace, freed) && size_of(height) >= peak / 4;
+    bool ends_promise = block_last_look(freed).promising && !is_weighty(pace, freed) &&
+                        size_of(height) >= greater(peak / 4, least_bytes);
     return decide(pace, SCOPE_NEW,
                   is_distinct || ends_promise
                       ? funding_for(pace,
@@ -137,13 +141,17 @@ bool pacing_has_grown(const struct pace *pace, uint64_t live_bytes)
 }
 
 /* Arrays that are allocated in a row, and only then filled, need one snapshot between them. */
-struct decision pacing_at_growth(const struct pace *pace, const struct moment *moment)
+struct decision pacing_at_growth(const struct pace *pace, const struct moment *moment,
+                                 uint64_t block_bytes)
 {
     uint64_t before = pace->grown.peak_rss_bytes;
     bool has_worked =
         moment->height.peak_rss_bytes >= before + greater(before / 8, LEAST_GROWTH_BYTES) ||
         (pace->budget_percent && moment->now_ns >= pace->grown_ns + GROWTH_PAUSE_NS);
-    return decide(pace, SCOPE_LIST, has_worked ? FUNDING_FREE : FUNDING_NONE);
+    /* Growth by small steps gets one for each doubling. */
+    bool is_steep = pace->deep || 4 * block_bytes >= moment->height.live_bytes ||
+                    moment->height.live_bytes >= 2 * pace->grown.live_bytes;
+    return decide(pace, SCOPE_LIST, has_worked && is_steep ? FUNDING_FREE : FUNDING_NONE);
 }
 
 struct decision pacing_when_due(const struct pace *pace, const struct moment *moment)
@@ -174,15 +182,15 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
 
 void pacing_charge(struct pace *pace, enum funding funding, uint64_t ns, uint64_t effort_bytes)
 {
-    if (funding == FUNDING_BUDGET)
-        pace->spent_ns += ns;
-    else
+    pace->spent_ns += ns;
+    if (funding != FUNDING_BUDGET)
         pace->spent_bytes += greater(effort_bytes, LEAST_CHARGE_BYTES);
 }
 
 void pacing_note_snapshot(struct pace *pace, enum scope scope, struct height height,
-                          uint64_t now_ns)
+                          uint64_t now_ns, uint64_t listing_bytes)
 {
+    pace->listing_bytes = listing_bytes;
     pace->listed = highest_of(pace->listed, height);
     if (scope == SCOPE_LIST) {
         pace->grown = highest_of(pace->grown, height);

@@ -23,7 +23,7 @@ enum funding {
     FUNDING_NONE,      /* there is no look */
     FUNDING_FREE,      /* it is needed, whatever it costs */
     FUNDING_ALLOWANCE, /* bytes, which grow with the peak */
-    FUNDING_BUDGET,    /* a share of the elapsed time */
+    FUNDING_BUDGET,    /* a share of the elapsed time, against which every look counts */
 };
 
 /* How large a process is, by two measures of which either may be the first to show a rise. */
@@ -40,6 +40,7 @@ struct pace {
     struct height listed, read,
         grown; /* the most at any snapshot; one that read; one before growth */
     uint64_t grown_ns;
+    uint64_t listing_bytes; /* the effort of the last snapshot, its reading aside */
 };
 
 /* What is the case now. */
@@ -68,7 +69,8 @@ enum funding pacing_at_free(const struct pace *pace, const struct moment *moment
 
 /* Whether live memory has grown so far that large blocks are to be watched for being idle. */
 bool pacing_has_grown(const struct pace *pace, uint64_t live_bytes);
-struct decision pacing_at_growth(const struct pace *pace, const struct moment *moment);
+struct decision pacing_at_growth(const struct pace *pace, const struct moment *moment,
+                                 uint64_t block_bytes);
 
 /* When a periodic snapshot is due, and when the helper thread wants one. */
 struct decision pacing_when_due(const struct pace *pace, const struct moment *moment);
@@ -82,6 +84,6 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);
 /* A look has cost so much time, and as much effort as reading so many bytes. */
 void pacing_charge(struct pace *pace, enum funding funding, uint64_t ns, uint64_t effort_bytes);
 void pacing_note_snapshot(struct pace *pace, enum scope scope, struct height height,
-                          uint64_t now_ns);
+                          uint64_t now_ns, uint64_t listing_bytes);
 
 #endif

@@ -95,14 +95,14 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
         live_bytes += (int64_t)outcome.live_bytes - counted;
 
     struct moment moment = moment_at(ledger_elapsed_ns());
-    pacing_note_snapshot(&pace, scope, moment.height, moment.now_ns);
+    pacing_note_snapshot(&pace, scope, moment.height, moment.now_ns, outcome.listing_bytes);
     if (scope != SCOPE_LIST) {
         progress.due_ns = pacing_next_due_ns(moment.now_ns, true);
         progress.calm_until_ns =
             look->request.freed ? moment.now_ns + (moment.now_ns - began_ns) : 0;
         progress.snapshots++;
     }
-    return outcome.effort_bytes;
+    return outcome.listing_bytes + outcome.reading_bytes;
 }
 
 static void look_locked(struct look *look)
@@ -236,7 +236,7 @@ void scan_after_allocation(block_id id, const struct block *block)
         return;
     }
     struct moment moment = moment_at(now_ns);
-    look_from_hook(pacing_at_growth(&pace, &moment),
+    look_from_hook(pacing_at_growth(&pace, &moment, block->bytes),
                    (struct look){.request = {"growth", .watches = true}});
 }
 

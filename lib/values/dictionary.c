@@ -73,6 +73,43 @@ void dictionary_add(struct dictionary *dictionary, const void *piece, size_t cou
         add(dictionary, piece, count, 8);
 }
 
+/* Several sets of counters, so that equal neighbours do not wait for each other. */
+enum { SHORT_RANGE = 2048, LANES = 4 };
+
+SPECIALISED void count_directly(size_t width, const void *piece, size_t count, int64_t minimum,
+                                uint16_t (*counts)[LANES])
+{
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++)
+            counts[passes_integer_at(piece, i + lane, width) - minimum][lane]++;
+    for (; i < count; i++)
+        counts[passes_integer_at(piece, i, width) - minimum][i % LANES]++;
+}
+
+void dictionary_add_within(struct dictionary *dictionary, const void *piece, size_t count,
+                           int64_t minimum, int64_t maximum)
+{
+    uint64_t range = (uint64_t)maximum - (uint64_t)minimum;
+    if (!range || range >= SHORT_RANGE || count < 2 * range || count / LANES >= UINT16_MAX ||
+        !dictionary_is_complete(dictionary)) {
+        dictionary_add(dictionary, piece, count);
+        return;
+    }
+    uint16_t counts[SHORT_RANGE][LANES];
+    memset(counts, 0, (range + 1) * sizeof *counts);
+    FOR_WIDTH(dictionary->width, count_directly, piece, count, minimum, counts);
+    for (size_t i = 0; i <= range; i++) {
+        uint64_t sum = 0;
+        for (size_t lane = 0; lane < LANES; lane++)
+            sum += counts[i][lane];
+        if (sum && !count_value(dictionary, dictionary->slot_bits,
+                                passes_truncate(minimum + (int64_t)i, dictionary->width), sum))
+            return;
+    }
+}
+
 static bool ranks_before(struct value_count a, struct value_count b)
 {
     return a.count != b.count ? a.count > b.count : a.bits < b.bits;

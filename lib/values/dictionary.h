@@ -25,6 +25,10 @@ void dictionary_begin(struct dictionary *dictionary, size_t width, size_t limit)
 
 void dictionary_add(struct dictionary *dictionary, const void *piece, size_t count);
 
+/* The same, and quicker if the elements, read as signed, are known to lie in a short range. */
+void dictionary_add_within(struct dictionary *dictionary, const void *piece, size_t count,
+                           int64_t minimum, int64_t maximum);
+
 static inline bool dictionary_is_complete(const struct dictionary *dictionary)
 {
     return dictionary->distinct <= dictionary->limit;

@@ -8,11 +8,17 @@ enum { MOST_STARTS = 64, FEWEST_STARTS = 4, LEAST_FILLER_BYTES = 16 };
 static size_t find_starts(const uint8_t *sample, size_t bytes, uint8_t filler, size_t unit,
                           size_t starts[MOST_STARTS])
 {
-    size_t count = 0, run = 0;
-    for (size_t at = 0; at < bytes && count < MOST_STARTS; at++) {
-        if (sample[at] != filler && run >= LEAST_FILLER_BYTES)
-            starts[count++] = at - at % unit;
-        run = sample[at] == filler ? run + 1 : 0;
+    uint8_t run[LEAST_FILLER_BYTES];
+    memset(run, filler, sizeof run);
+    size_t count = 0;
+    for (const uint8_t *at = sample, *end = sample + bytes;
+         count < MOST_STARTS && (at = memmem(at, (size_t)(end - at), run, sizeof run));) {
+        while (end - at >= 8 && !memcmp(at, run, 8))
+            at += 8;
+        while (at < end && *at == filler)
+            at++;
+        if (at < end)
+            starts[count++] = (size_t)(at - sample) / unit * unit;
     }
     return count;
 }

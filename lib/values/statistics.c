@@ -161,7 +161,8 @@ static void add_to_reading(struct statistics *statistics, struct reading *readin
     if (reading->float_step)
         reading->float_step = keeps_float_step(reading, piece, count, width);
     if (statistics->counts_values && width == statistics->plan.guess.width)
-        dictionary_add(statistics->tools->scratch, piece, count);
+        dictionary_add_within(statistics->tools->scratch, piece, count, reading->integers.minimum,
+                              reading->integers.maximum);
     reading->open = may_hold(statistics, reading, width);
 }
 
