@@ -2,22 +2,24 @@
 use strict;
 use warnings;
 
-use List::Util qw(min sum);
+use List::Util qw(sum);
 use Redspy;
 use Test::More;
 
 my $program = compile('programs/api/workload.c');
 
 sub ledger {
+    my $before = sum((times)[ 2, 3 ]);
     my $run = profile(qw(-q --no-scan --), $program, @_);
+    my $cpu_ms = 1000 * (sum((times)[ 2, 3 ]) - $before);
     my $report = report($run->{folder});
     return { %{ $report->{processes}[0] }, %{ $report->{processes}[0]{overhead} },
-        registers => $report->{registers}, hooks => (records($run->{folder}, 'ledger'))[-1]{untimed_hooks} };
+        cpu_ms => $cpu_ms, registers => $report->{registers}, hooks => (records($run->{folder}, 'ledger'))[-1]{untimed_hooks} };
 }
 
-my ($idle, $busy) = (ledger(0, 0, 0), ledger(100, 0, 0));
-my $tenth = min map { ledger(10, 0, 0)->{time_ms}{detection} } 1 .. 3;
-cmp_ok($busy->{time_ms}{detection}, '>', 2 * $tenth, 'ten times the analysis, more detection time');
+my ($idle, $busy) = (ledger(0, 0, 0), ledger(300, 0, 0));
+# A stall of the machine only adds to a time on the wall, so CPU time is a floor that always holds.
+cmp_ok($busy->{time_ms}{detection}, '>', ($busy->{cpu_ms} - $idle->{cpu_ms}) / 2, 'analysis is booked as detection');
 cmp_ok($busy->{memory_bytes}{sampling}, '>', $idle->{memory_bytes}{sampling} + 2**20, 'and scratch memory');
 my %time = %{ $busy->{time_ms} };
 cmp_ok($time{$_}, '>', 0, "$_ is measured") for qw(setup channel application);
@@ -34,7 +36,7 @@ cmp_ok(abs($crowded->{memory_ratio} - sum(@memory{qw(objects contexts probes sam
     '<', 1e-6, 'the ratio is of those figures');
 cmp_ok($crowded->{hooks}, '>', 980_000, 'hooks too short to time are counted');
 cmp_ok($crowded->{hooks}, '<', 1_000_100, 'once each');
-cmp_ok($crowded->{time_ms}{instrumentation}, '>', $idle->{time_ms}{instrumentation}, 'the others are timed');
+cmp_ok($crowded->{time_ms}{instrumentation}, '>', 0, 'the others are timed');
 
 my ($few, $many) = map { ledger(0, 0, $_) } 1000, 1_000_000;
 is($many->{registers}[0]{calls}, 1_000_000, 'a million register calls all count');

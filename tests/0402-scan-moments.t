@@ -48,7 +48,18 @@ my @expectations = (
     [ in_region => 'narrow 4 ' . 3 * $BYTES, 'threads that free together are one site, all seen' ],
     [ pool => 'narrow 1000 3060000', 'pool blocks are judged together' ],
 );
-is brief(story($_->[0])->{subject}), $_->[1], $_->[2] for @expectations;
+for (@expectations) {
+    my ($name, $expected, $meaning) = @$_;
+    my $report = story($name);
+    is brief($report->{subject}), $expected, $meaning;
+    next if $expected ne 'none';
+    # Finding nothing means something only if the subject was looked into.
+    my %subject = map { $_->{offset} => 1 } grep { $_->{frames}[0]{function} eq 'subject' }
+        grep { @{ $_->{frames} } } records($report->{run}{folder}, 'location');
+    my %context = map { $_->{id} => 1 } grep { $subject{ $_->{offset} } } records($report->{run}{folder}, 'context');
+    my @looks = grep { $context{ $_->{object}{context} // 0 } } records($report->{run}{folder}, 'contents');
+    ok +(grep { $name =~ /^stale/ || $_->{resident_bytes} > 0.9 * $_->{bytes} } @looks), "$name: it was read";
+}
 is brief(story('tiny', all => 1)->{subject}), 'narrow 1 75000', '--all shows what is small';
 
 for my $name (qw(untouched only_read)) {

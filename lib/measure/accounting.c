@@ -15,7 +15,7 @@ enum {
 /* Whole pages whose owner is known. Where two overlap, the one that starts first has them. */
 enum owner { OWNER_LIBRARY, OWNER_MODULE, OWNER_ALLOCATOR, OWNER_STACK, OWNER_MAPPING, OWNER_HEAP };
 
-struct holding {
+struct owned {
     uintptr_t start, end;
     enum owner owner;
 };
@@ -25,7 +25,7 @@ struct walk {
     struct source *source;
     target_list *targets;
     struct accounting sum;
-    LIST_OF(struct holding) holdings;
+    LIST_OF(struct owned) owned;
 
     const struct region *region;
     uint64_t left_bytes; /* of its RSS */
@@ -44,23 +44,23 @@ static uint64_t lesser(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-/* ---- Who holds what */
+/* ---- Whose pages are whose */
 
-static void hold(struct walk *walk, uintptr_t start, uintptr_t end, enum owner owner)
+static void add_owned(struct walk *walk, uintptr_t start, uintptr_t end, enum owner owner)
 {
     if (start < end)
-        LIST_PUSH(walk->source, walk->holdings,
-                  (struct holding){page_floor(start), page_ceiling(end), owner});
+        LIST_PUSH(walk->source, walk->owned,
+                  (struct owned){page_floor(start), page_ceiling(end), owner});
 }
 
-static int compare_holdings(const void *left, const void *right)
+static int compare_owned(const void *left, const void *right)
 {
-    const struct holding *a = left, *b = right;
+    const struct owned *a = left, *b = right;
     return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
                                 : (int)a->owner - (int)b->owner;
 }
 
-static void list_holdings(struct walk *walk, const extent_list *extents)
+static void list_owned(struct walk *walk, const extent_list *extents)
 {
     struct source *source = walk->source;
     uint32_t count = 0;
@@ -69,22 +69,22 @@ static void list_holdings(struct walk *walk, const extent_list *extents)
     for (uint32_t i = 0; i < count && i < OWN_MAX_RANGES; i++)
         if (source->read_table(source, &range, source->tables.own_ranges + i * sizeof range,
                                sizeof range))
-            hold(walk, own_range_start(range), own_range_end(range), OWNER_LIBRARY);
+            add_owned(walk, own_range_start(range), own_range_end(range), OWNER_LIBRARY);
     for (const struct extent *extent = extents->items; extent < extents->items + extents->count;
          extent++)
         if (extent->is_segment)
-            hold(walk, extent->start, extent->start + extent->bytes,
-                 extent->of_allocator ? OWNER_ALLOCATOR : OWNER_MODULE);
+            add_owned(walk, extent->start, extent->start + extent->bytes,
+                      extent->of_allocator ? OWNER_ALLOCATOR : OWNER_MODULE);
     for (size_t i = 0; i < walk->targets->count; i++) {
         const struct block *block = &walk->targets->items[i].block;
         if (block->kind == BLOCK_MAPPING)
-            hold(walk, block->start, block->start + block->bytes,
-                 block->stack ? OWNER_STACK : OWNER_MAPPING);
+            add_owned(walk, block->start, block->start + block->bytes,
+                      block->stack ? OWNER_STACK : OWNER_MAPPING);
         else if (block->kind == BLOCK_HEAP && !block_is_small(block))
-            hold(walk, block->start, block->start + block->bytes, OWNER_HEAP);
+            add_owned(walk, block->start, block->start + block->bytes, OWNER_HEAP);
     }
-    if (walk->holdings.count)
-        qsort(walk->holdings.items, walk->holdings.count, sizeof(struct holding), compare_holdings);
+    if (walk->owned.count)
+        qsort(walk->owned.items, walk->owned.count, sizeof(struct owned), compare_owned);
 }
 
 /* ---- Pages */
@@ -225,20 +225,19 @@ static void add_region(struct walk *walk, const struct region *region, size_t *n
     walk->left_bytes = region->rss_bytes;
     walk->has_heap = false;
     uintptr_t at = region->start;
-    for (; *next < walk->holdings.count && walk->holdings.items[*next].start < region->end;
-         ++*next) {
-        const struct holding *holding = &walk->holdings.items[*next];
-        uintptr_t start = holding->start > at ? holding->start : at,
-                  end = lesser(holding->end, region->end);
+    for (; *next < walk->owned.count && walk->owned.items[*next].start < region->end; ++*next) {
+        const struct owned *range = &walk->owned.items[*next];
+        uintptr_t start = range->start > at ? range->start : at,
+                  end = lesser(range->end, region->end);
         if (start >= end)
             continue;
         add_range(walk, at, start, false);
-        if (holding->owner == OWNER_HEAP)
+        if (range->owner == OWNER_HEAP)
             add_range(walk, start, end, true);
         else
-            book_range(walk, parts[holding->owner], start, end);
+            book_range(walk, parts[range->owner], start, end);
         at = end;
-        if (holding->end > region->end)
+        if (range->end > region->end)
             break;
     }
     add_range(walk, at, region->end, false);
@@ -291,11 +290,11 @@ struct accounting accounting_take(struct pages *pages, target_list *targets,
             regions->items[i].kind == REGION_ANONYMOUS ? regions->items[i].rss_bytes : 0;
     }
     walk.count_every = exact ? 1 : 1 + anonymous_bytes / PAGE_BYTES / COUNTED_PAGES;
-    list_holdings(&walk, extents);
+    list_owned(&walk, extents);
     for (size_t i = 0, next = 0; i < regions->count; i++)
         add_region(&walk, &regions->items[i], &next);
     divide_pool(&walk);
-    LIST_RELEASE(walk.source, walk.holdings);
+    LIST_RELEASE(walk.source, walk.owned);
     walk.sum.rss_bytes = rss_bytes - walk.sum.own_bytes;
     return walk.sum;
 }

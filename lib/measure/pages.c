@@ -96,7 +96,7 @@ static bool is_listed_as(const region_list *regions, uintptr_t address, uintptr_
     return address < region->start || address >= region->used_end;
 }
 
-enum page_state pages_run(struct pages *pages, uintptr_t address, uintptr_t *end)
+static enum page_state run_in_region(struct pages *pages, uintptr_t address, uintptr_t *end)
 {
     enum page_state listed;
     if (pages->regions.count && is_listed_as(&pages->regions, address, end, &listed))
@@ -110,6 +110,17 @@ enum page_state pages_run(struct pages *pages, uintptr_t address, uintptr_t *end
         if (states[page % SOURCE_WINDOW_PAGES] != state)
             *end = page * PAGE_BYTES;
     }
+    return state;
+}
+
+/* Runs go on across regions, so that a block is cut into the same pieces however it is mapped. */
+enum page_state pages_run(struct pages *pages, uintptr_t address, uintptr_t *end)
+{
+    uintptr_t limit = *end;
+    enum page_state state = run_in_region(pages, address, end);
+    for (uintptr_t further = limit; *end < limit && run_in_region(pages, *end, &further) == state;
+         further = limit)
+        *end = further;
     return state;
 }
 

@@ -279,13 +279,13 @@ static void early_peak(void)
     fill(other(BYTES / 8), BYTES / 8, 0);
 }
 
-/* A fifth above a peak that has used up the allowance. */
+/* A fifth above an earlier peak. */
 static void higher_plateau(void)
 {
     uint32_t *large = fill(other(15 * BYTES), 15 * BYTES, 0);
     free(fill(other(BYTES), BYTES, 0));
     fill(subject(4 * BYTES), 4 * BYTES, 200);
-    usleep(200000);
+
     free(large);
 }
 
@@ -389,7 +389,8 @@ static void zeros_shared(void)
 static void sleeps(void)
 {
     fill(subject(BYTES), BYTES, 200);
-    for (int nap = 0; nap < 12; nap++) /* a stall of the machine swallows only one */
+    while (
+        system("LD_PRELOAD= test $(cat \"$REDSPY_OUTPUT\"/*.jsonl | grep -c '\"periodic\"') -ge 3"))
         usleep(50000);
     pthread_exit(NULL);
 }

@@ -1,0 +1,96 @@
+/* outside STORY: what only the command can see, which each story waits for. */
+#include <redspy.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "programs/scan/story.h"
+
+enum { COUNT = 4 << 20, BYTES = 4 * COUNT, STEPS = 8 };
+
+/* All that the command has read so far. It is our parent, unless the test names it. */
+static unsigned long long bytes_read(void)
+{
+    char name[64];
+    unsigned long long bytes = 0;
+    snprintf(name, sizeof name, "/proc/%d/io",
+             getenv("WATCHER") ? atoi(getenv("WATCHER")) : getppid());
+    FILE *file = fopen(name, "r");
+    if (!file || fscanf(file, "rchar: %llu", &bytes) != 1)
+        exit(3);
+    fclose(file);
+    return bytes;
+}
+
+static void await_reading(unsigned long long bytes)
+{
+    for (unsigned long long start = bytes_read(); bytes_read() < start + bytes;)
+        usleep(2000);
+}
+
+/* More than one round of glimpses reads, in a process with one large block. */
+static void await_glimpse(void)
+{
+    await_reading(100000);
+}
+
+static void *levels(void)
+{
+    uint32_t *array = malloc(BYTES);
+    FILL_BELOW(array, COUNT, 200);
+    return array;
+}
+
+static void hooked_exit(void)
+{
+    levels();
+    syscall(SYS_exit_group, 7);
+}
+
+#ifdef RAW_EXIT
+static void raw_exit(void)
+{
+    levels();
+    await_reading(4 * BYTES);
+    __asm__ volatile("syscall" : : "a"(SYS_exit_group), "D"(7));
+}
+#else
+static void raw_exit(void)
+{
+    abort();
+}
+#endif
+
+static void killed(void)
+{
+    levels();
+    await_reading(3 * BYTES);
+    raise(SIGKILL);
+}
+
+static void steps(bool works)
+{
+    void *array = malloc(BYTES);
+    for (int step = 0; step < STEPS; step++) {
+        if (works)
+            fill_noise(array, BYTES);
+        else
+            kept(memset(kept(array), 0, BYTES));
+        await_glimpse();
+        kept(memset(kept(array), 0, BYTES));
+        redspy_snapshot("between steps");
+    }
+}
+
+static void work_array(void)
+{
+    steps(true);
+}
+
+static void zero_array(void)
+{
+    steps(false);
+}
+
+#define STORIES(X) X(hooked_exit) X(raw_exit) X(killed) X(work_array) X(zero_array)
+TELL(STORIES)

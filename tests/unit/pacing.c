@@ -1,0 +1,125 @@
+/* When the scan looks: every rule, with the case in which it does not. */
+#include "scan/pacing.h"
+
+#include "unit/tap.h"
+
+#define MIB ((uint64_t)1 << 20)
+#define SECOND UINT64_C(1000000000)
+
+/* A process that has been read at 1,000 MiB, and has used up its allowance. */
+static struct pace spent_pace(void)
+{
+    struct pace pace = {.budget_percent = 3};
+    pacing_note_snapshot(&pace, SCOPE_NEW, (struct height){1000 * MIB, 1000 * MIB}, 0, MIB);
+    pacing_charge(&pace, FUNDING_FREE, SECOND, 2000 * MIB);
+    return pace;
+}
+
+static struct block block_of(uint64_t bytes, union last_look look)
+{
+    return (struct block){.bytes = bytes, .notes[BLOCK_LOOK_NOTE] = look.note};
+}
+
+static enum funding at_fall(struct pace pace, uint64_t live, uint64_t rss, uint64_t fresh,
+                            uint32_t turn)
+{
+    struct block freed = block_of(10 * MIB, (union last_look){0});
+    return pacing_at_fall(
+               &pace, &(struct moment){SECOND, {live * MIB, rss * MIB}, fresh * MIB, turn}, &freed)
+        .funding;
+}
+
+static void test_falls(void)
+{
+    struct block small = block_of(100, (union last_look){0}),
+                 large = block_of(MIB, (union last_look){0});
+    ok(pacing_is_fall(100 * MIB, 99 * MIB, &large), "a large block ends a high point");
+    ok(!pacing_is_fall(100 * MIB, 99 * MIB, &small) && pacing_is_fall(100 * MIB, 98 * MIB, &small),
+       "small ones do once they add up");
+
+    struct pace pace = spent_pace();
+    ok(at_fall(pace, 1070, 1000, 70, 99) == FUNDING_FREE,
+       "a new high of live bytes is always seen");
+    ok(at_fall(pace, 1000, 1070, 0, 99) == FUNDING_FREE, "as is one of RSS");
+    ok(at_fall(pace, 1050, 1050, 50, 1) == FUNDING_NONE, "but not a slight rise");
+    ok(at_fall(pace, 300, 1000, 300, 1) == FUNDING_FREE,
+       "a lower peak of other blocks is seen once");
+    ok(at_fall(pace, 300, 1000, 300, 2) == FUNDING_NONE, "and again only if that can be paid for");
+    pace.spent_bytes = 0;
+    ok(at_fall(pace, 300, 1000, 300, 2) == FUNDING_ALLOWANCE, "as by the allowance");
+    ok(at_fall(pace, 300, 1000, 300, 3) == FUNDING_NONE && at_fall(pace, 300, 1000, 300, 16),
+       "ever more rarely");
+    pace = spent_pace();
+    pace.deep = true;
+    ok(at_fall(pace, 300, 1000, 300, 3) != FUNDING_NONE, "deep needs no budget");
+
+    pace = (struct pace){0};
+    pacing_note_snapshot(&pace, SCOPE_NEW, (struct height){50 * MIB, 50 * MIB}, 0, 20 * MIB);
+    ok(!at_fall(pace, 60, 60, 5, 1) && at_fall(pace, 75, 75, 5, 1),
+       "a rise must be worth the listing");
+}
+
+static enum funding at_free(uint64_t bytes, union last_look look, uint32_t turn, uint64_t now_ns)
+{
+    struct pace pace = spent_pace();
+    struct block freed = block_of(bytes, look);
+    return pacing_at_free(&pace, &(struct moment){.now_ns = now_ns, .turn = turn}, &freed);
+}
+
+static void test_frees(void)
+{
+    const uint64_t bytes = 100 * MIB;
+    union last_look unread = {0}, full = {.resident_words = bytes / 8},
+                    half = {.resident_words = bytes / 16};
+    union last_look promising = {.resident_words = bytes / 8, .promising = true};
+    ok(at_free(bytes, promising, 99, 0) == FUNDING_FREE,
+       "a block is read again before advice is given");
+    ok(at_free(bytes, full, 1, 0) == FUNDING_NONE, "one that showed nothing is not");
+    ok(at_free(bytes, half, 1, 0) == FUNDING_FREE, "unless it was not full then");
+    ok(at_free(bytes, unread, 1, 0) == FUNDING_FREE, "a large block is read at least once");
+    ok(!at_free(bytes, unread, 2, 0) && at_free(bytes, unread, 2, 100 * SECOND) == FUNDING_BUDGET,
+       "its successors when there is time");
+    ok(!at_free(8192, unread, 1, 0) && at_free(8192, promising, 1, 0),
+       "a small one only to confirm advice");
+}
+
+static void test_time(void)
+{
+    struct pace pace = spent_pace();
+    struct moment early = {10 * SECOND, {1000 * MIB, 1000 * MIB}, 0, 0}, late = early;
+    late.now_ns = 60 * SECOND;
+    ok(!pacing_when_due(&pace, &early).funding, "a periodic snapshot waits for the budget");
+    ok(pacing_when_due(&pace, &late).scope == SCOPE_ALL, "and then reads all");
+    ok(pacing_at_tick(&pace, &late, 0).funding &&
+           !pacing_at_tick(&pace, &late, late.now_ns - 1000).funding,
+       "ticks thin out as a run goes on");
+    pace.budget_percent = 0;
+    ok(!pacing_when_due(&pace, &late).funding, "without a budget, time decides nothing");
+    pace.deep = true;
+    ok(pacing_at_tick(&pace, &late, late.now_ns - 1000).funding, "deep takes every tick");
+    ok(pacing_next_due_ns(60 * SECOND, true) == 70 * SECOND, "intervals grow with the run");
+}
+
+static void test_growth(void)
+{
+    struct pace pace = {0};
+    pacing_note_snapshot(&pace, SCOPE_LIST, (struct height){100 * MIB, 100 * MIB}, 0, MIB);
+    ok(!pacing_has_grown(&pace, 110 * MIB) && pacing_has_grown(&pace, 115 * MIB),
+       "growth is an eighth");
+    struct moment filled = {0, {190 * MIB, 130 * MIB}, 0, 0},
+                  unfilled = {0, {190 * MIB, 100 * MIB}, 0, 0};
+    ok(pacing_at_growth(&pace, &filled, 60 * MIB).scope == SCOPE_LIST,
+       "before a large block, all is listed");
+    ok(!pacing_at_growth(&pace, &unfilled, 60 * MIB).funding, "once for blocks that come in a row");
+    ok(!pacing_at_growth(&pace, &filled, MIB).funding, "and for small steps only at a doubling");
+    ok(!pace.read.live_bytes, "a listing does not count as reading");
+}
+
+int main(void)
+{
+    test_falls();
+    test_frees();
+    test_time();
+    test_growth();
+    return done_testing();
+}
