@@ -16,6 +16,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <libunwind.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -240,6 +241,10 @@ const char *unwind_rules_start(void)
         .access_mem = access_memory,
         .access_reg = access_register,
     };
+    /* That namespace has a malloc of its own, whose heap would pass for the program's memory. */
+    __typeof__(mallopt) *set_option = dlsym(library, "mallopt");
+    if (set_option)
+        set_option(M_MMAP_THRESHOLD, 0);
     /* A new address space caches nothing. */
     libunwind.space = libunwind.create_space(&accessors, 0);
     if (!libunwind.space)

@@ -229,14 +229,14 @@ static void add_region(struct walk *walk, const struct region *region, size_t *n
         const struct owned *range = &walk->owned.items[*next];
         uintptr_t start = range->start > at ? range->start : at,
                   end = lesser(range->end, region->end);
-        if (start >= end)
-            continue;
-        add_range(walk, at, start, false);
-        if (range->owner == OWNER_HEAP)
-            add_range(walk, start, end, true);
-        else
-            book_range(walk, parts[range->owner], start, end);
-        at = end;
+        if (start < end) {
+            add_range(walk, at, start, false);
+            if (range->owner == OWNER_HEAP)
+                add_range(walk, start, end, true);
+            else
+                book_range(walk, parts[range->owner], start, end);
+            at = end;
+        }
         if (range->end > region->end)
             break;
     }

@@ -5,15 +5,16 @@
 #include "base/compiler.h"
 
 /* Documentation/admin-guide/mm/pagemap.rst in Linux. */
-enum { EXCLUSIVE_BIT = 56, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
+enum { EXCLUSIVE_BIT = 56, FILE_BIT = 61, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 
 enum { WINDOW_BYTES = SOURCE_WINDOW_PAGES * PAGE_BYTES, RESERVATION_BYTES = 1 << 30 };
 #define SEARCHED_BYTES ((uint64_t)32 << 30)
 
 enum page_state page_state_of_entry(uint64_t entry)
 {
+    /* Some kernels call the huge page of zeros exclusive, and a file's. */
     if (entry >> PRESENT_BIT)
-        return entry >> EXCLUSIVE_BIT & 1 ? PAGE_OWN : PAGE_SHARED;
+        return entry >> EXCLUSIVE_BIT & ~(entry >> FILE_BIT) & 1 ? PAGE_OWN : PAGE_SHARED;
     return entry >> SWAPPED_BIT ? PAGE_UNKNOWN : PAGE_ABSENT;
 }
 

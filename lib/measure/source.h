@@ -13,7 +13,7 @@
 enum page_state {
     PAGE_ABSENT,
     PAGE_OWN,
-    PAGE_SHARED,  /* with another process, or the kernel's page of zeros */
+    PAGE_SHARED,  /* with another process or a file, or the kernel's page of zeros */
     PAGE_UNKNOWN, /* swapped out, or not to be touched */
 };
 

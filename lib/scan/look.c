@@ -180,6 +180,8 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
     if (spoils_watch)
         idle_watch(inventory, request->watches, time_ns);
 
+    usage_discount(); /* before a write, which may bring a ledger with it */
+
     struct look_outcome outcome = {
         workspace->source.out_of_memory ? -ENOMEM : 0, inventory->live_bytes,
         inventory->measure.pages.regions.count * REGION_EFFORT_BYTES, effort_of(inventory)};
@@ -187,7 +189,6 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
         write_snapshot(request->label, time_ns, usage);
     inventory_release(inventory);
     close_workspace();
-    usage_discount();
     return outcome;
 }
 

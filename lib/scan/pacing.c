@@ -109,7 +109,8 @@ struct decision pacing_at_fall(const struct pace *pace, const struct moment *mom
         return decide(pace, SCOPE_NEW, FUNDING_FREE);
     bool is_distinct = moment->new_bytes >= greater(peak / 8, least_bytes);
     /* Or the end of a site of many blocks, on which there may be advice. */
-    bool ends_promise = block_last_look(freed).promising && !is_weighty(pace, freed) &&
+    bool ends_promise = moment->turn == 1 && block_last_look(freed).promising &&
+                        !is_weighty(pace, freed) &&
                         size_of(height) >= greater(peak / 4, least_bytes);
     return decide(pace, SCOPE_NEW,
                   is_distinct || ends_promise

@@ -135,6 +135,22 @@ static void test_account(void)
     ok(block_last_look(&groups[1].largest->block).promising, "and it is noted as promising");
 }
 
+/* Two blocks share a page, and a mapping ends with it. */
+static void test_split_heap(void)
+{
+    begin_story(4 * MIB);
+    uintptr_t start = (uintptr_t)memory, split = start + MIB + PAGE_BYTES;
+    snprintf(
+        smaps, sizeof smaps,
+        "%lx-%lx rw-p 0 0:0 0 [heap]\nRss: 1028 kB\n%lx-%lx rw-p 0 0:0 0 [heap]\nRss: 3068 kB\n",
+        start, split, split, start + sizeof memory);
+    add_block(0, MIB + 64, 2);
+    add_block(MIB + 64, 3 * MIB - 64, 3);
+    measure_all();
+    ok(inventory.accounting.heap_bytes == 4 * MIB && inventory.sites.count == 2,
+       "a block may lie in several mappings");
+}
+
 static void test_tail(void)
 {
     for (int cleared = 0; cleared < 2; cleared++) {
@@ -235,6 +251,7 @@ static void test_short_ranges(void)
 int main(void)
 {
     test_account();
+    test_split_heap();
     test_tail();
     test_decimals();
     test_slots();

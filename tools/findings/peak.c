@@ -78,13 +78,22 @@ static void add_moment(struct peak_outlook *outlook, struct moment moment, uint6
     }
 }
 
+/* Memory that the allocator keeps would have been less if the blocks that left it had been. */
+static uint64_t savable_with_freed(const struct snapshot *snapshot, uint64_t savable,
+                                   uint64_t before)
+{
+    uint64_t freed = before > savable ? before - savable : 0,
+             kept = snapshot->account[ACCOUNT_FREE];
+    return savable + (freed < kept ? freed : kept);
+}
+
 struct peak_outlook peak_outlook(const struct process *process, const struct memory_totals *totals)
 {
     if (!peak_snapshot(process))
         return (struct peak_outlook){.peak_bytes = process->peak_rss_bytes,
                                      .remaining_bytes = process->peak_rss_bytes};
     struct peak_outlook outlook = {0};
-    uint64_t unseen = 0;
+    uint64_t unseen = 0, savable = 0;
     const struct snapshot *before = NULL;
     LIST_EACH (each, process->scan->snapshots) {
         const struct snapshot *snapshot = *each;
@@ -92,9 +101,8 @@ struct peak_outlook peak_outlook(const struct process *process, const struct mem
             &outlook,
             moment_between(before, snapshot, outlook.peak_bytes, snapshot->peak_rss_bytes, totals),
             &unseen);
-        add_moment(&outlook,
-                   (struct moment){snapshot->rss_bytes, totals->savable_bytes[snapshot->index], 0},
-                   &unseen);
+        savable = savable_with_freed(snapshot, totals->savable_bytes[snapshot->index], savable);
+        add_moment(&outlook, (struct moment){snapshot->rss_bytes, savable, 0}, &unseen);
         before = snapshot;
     }
     add_moment(&outlook,
