@@ -17,7 +17,7 @@
 #include "state/ledger.h"
 
 enum {
-    MOST_WATCHED = 16,
+    MOST_WATCHED = 32,
     SHARES_OF_RSS = 32,
     HUGE_PAGE_BYTES = 2 << 20,
     FLUSHED_PAGES = 128, /* the kernel flushes the whole TLB for more than 33 */
