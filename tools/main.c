@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "commands/commands.h"
+#include "examine/host.h"
 
 static const struct command *const commands[] = {
     &run_command,       &report_command, &diff_command,   &check_command,
@@ -45,6 +46,8 @@ int main(int argc, char **argv)
         command_print_version();
         return STATUS_OK;
     }
+    if (!strcmp(argv[1], "--examine") && argc == 3)
+        return host_examine(argv[2]);
     if (!strcmp(argv[1], "help") && argc > 2)
         return command_execute(find_command(argv[2]), 2, (char *[]){argv[2], "--help", NULL});
     if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {

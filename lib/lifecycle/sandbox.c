@@ -23,7 +23,7 @@ static const uint32_t our_calls[] = {
     SYS_fcntl, SYS_fstat, SYS_ftruncate, SYS_futex, SYS_getcwd, SYS_getpgid, SYS_getpid, SYS_getppid,
     SYS_getrusage, SYS_gettid, SYS_ioctl, SYS_kill, SYS_madvise, SYS_membarrier,
     SYS_mincore, SYS_mkdirat, SYS_mmap, SYS_mprotect, SYS_munmap, SYS_newfstatat, SYS_openat,
-    SYS_pipe2, SYS_pread64, SYS_prlimit64, SYS_process_vm_writev, SYS_read, SYS_readlinkat,
+    SYS_pipe2, SYS_poll, SYS_pread64, SYS_prlimit64, SYS_process_vm_writev, SYS_read, SYS_readlinkat,
     SYS_rt_sigaction, SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigqueueinfo, SYS_rt_sigreturn,
     SYS_rt_sigtimedwait, SYS_rt_tgsigqueueinfo, SYS_sched_getaffinity, SYS_sigaltstack,
     SYS_sysinfo, SYS_tgkill, SYS_uname, SYS_unlinkat, SYS_wait4, SYS_write,

@@ -23,6 +23,7 @@
 #include "objects/blocks.h"
 #include "objects/samples.h"
 #include "probes/probes.h"
+#include "scan/examine.h"
 #include "scan/publish.h"
 #include "scan/scan.h"
 #include "state/session.h"
@@ -155,6 +156,7 @@ static void set_up(void *argument)
     }
     modules_each(look_for_api_calls, NULL);
     summary_prepare(launch->environment);
+    examine_prepare(launch->environment);
     launch->in_session();
     while (dlerror()) /* a failed look-up of ours is not for the host to find */
         continue;

@@ -1,16 +1,14 @@
 #include "lifecycle/summary.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
 #include "base/heap.h"
+#include "base/helper.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "context/modules.h"
@@ -18,7 +16,7 @@
 #include "profile/profile.h"
 #include "state/settings.h"
 
-enum { HELPER_STACK_BYTES = 16384, MAX_ARGUMENTS = 9 };
+enum { MAX_ARGUMENTS = 9 };
 
 static char command_path[PATH_MAX];
 static char **command_environment;
@@ -37,11 +35,8 @@ bool summary_is_ours(void)
 void summary_prepare(char *const *environment)
 {
     const struct module *library = module_at((uintptr_t)summary_prepare);
-    const char *last_slash = library ? strrchr(library->path, '/') : NULL;
-    if (!summary_is_ours() || !last_slash)
+    if (!summary_is_ours() || !library || !helper_find_command(command_path, library->path))
         return;
-    snprintf(command_path, sizeof command_path, "%.*s/../bin/redspy",
-             (int)(last_slash - library->path), library->path);
 
     size_t count = 0, kept = 0;
     while (environment[count])
@@ -53,23 +48,13 @@ void summary_prepare(char *const *environment)
             kept++;
 }
 
-static void restore_default_action(int number)
-{
-    struct kernel_action by_default = {0};
-    system_call(SYS_rt_sigaction, number, &by_default, NULL, sizeof(signal_mask));
-}
-
 /* Starts `body` in a process that shares our memory, and waits until that has ended. */
 static int run_helper(int (*body)(void *), struct spawn *spawn, int exit_signal, char *stack_top)
 {
-    int status = 0;
-    pid_t helper = clone(body, stack_top, CLONE_VM | CLONE_VFORK | exit_signal, spawn);
+    int helper = helper_start(body, spawn, exit_signal, stack_top);
     if (helper < 0)
-        spawn->error = errno;
-    else
-        while (system_call(SYS_wait4, helper, &status, __WALL, NULL) == -EINTR)
-            continue;
-    return status;
+        spawn->error = -helper;
+    return helper < 0 ? 0 : helper_wait(helper);
 }
 
 static int become_command(void *argument)
@@ -83,29 +68,15 @@ static int become_command(void *argument)
         system_call(SYS_fcntl, number, F_SETFD, 0);
     }
     system_call(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-
-    /* The user can interrupt it. Other signals stay blocked: their handlers are the host's. */
-    static const int let_through[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    signal_mask blocked = ~(signal_mask)0;
-    for (size_t i = 0; i < LENGTH_OF(let_through); i++) {
-        restore_default_action(let_through[i]);
-        blocked &= ~SIGNAL_BIT(let_through[i]);
-    }
-    system_restore_signals(blocked);
-    spawn->error =
-        (int)-system_call(SYS_execve, command_path, spawn->arguments, command_environment);
+    spawn->error = helper_exec(command_path, spawn->arguments, command_environment);
     return 0;
 }
 
-/*
- * A child without an exit signal is invisible to the host's wait and SIGCHLD, but exec would give
- * it one. So that child only starts the command, as a child of its own, and waits for it.
- */
 static int wait_for_command(void *argument)
 {
     static _Alignas(16) char stack[HELPER_STACK_BYTES];
     struct spawn *spawn = argument;
-    restore_default_action(SIGCHLD);
+    helper_restore_default_action(SIGCHLD);
     spawn->status = run_helper(become_command, spawn, SIGCHLD, stack + sizeof stack);
     return 0;
 }

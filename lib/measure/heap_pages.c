@@ -108,3 +108,38 @@ struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page)
         }
     return cost;
 }
+
+static void visit_chunk(struct heap_pages *heap, uintptr_t chunk,
+                        void (*visit)(void *argument, uintptr_t start, uint64_t bytes),
+                        void *argument)
+{
+    load_chunk(heap, chunk);
+    for (size_t part = 0; part < LENGTH_OF(heap->written); part++) {
+        uintptr_t start = chunk + (part << SHADOW_PAGE_BITS);
+        if (!heap->written[part])
+            continue;
+        load_granules(heap, start);
+        for (size_t at = 0; at < PAGE_BYTES; at += 8)
+            for (uint64_t heads = heads_at(heap->granules + at); heads; heads &= heads - 1) {
+                size_t head = at + (size_t)__builtin_ctzll(heads) / 8;
+                visit(argument, start + (head << GRANULE_BITS), bytes_at(heap->granules + head));
+            }
+    }
+}
+
+void heap_pages_each_block(struct source *source,
+                           void (*visit)(void *argument, uintptr_t start, uint64_t bytes),
+                           void *argument)
+{
+    struct heap_pages heap = {.source = source};
+    uintptr_t regions[1 << (ADDRESS_BITS - REGION_BITS)], chunks[1 << (REGION_BITS - CHUNK_BITS)];
+    if (!source->read_table(source, regions, source->tables.shadow_regions, sizeof regions))
+        return;
+    for (uintptr_t region = 0; region < LENGTH_OF(regions); region++) {
+        if (!regions[region] || !source->read_table(source, chunks, regions[region], sizeof chunks))
+            continue;
+        for (uintptr_t chunk = 0; chunk < LENGTH_OF(chunks); chunk++)
+            if (chunks[chunk])
+                visit_chunk(&heap, region << REGION_BITS | chunk << CHUNK_BITS, visit, argument);
+    }
+}

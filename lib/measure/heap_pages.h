@@ -27,7 +27,9 @@ struct heap_cost {
 /* Adds up the small blocks that start in the page last asked for, which must have some. */
 struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page);
 
-/* The header and the rounding that an allocator adds to a block. */
-uint64_t heap_overhead_bytes(enum allocator allocator, uint64_t bytes);
+/* Visits every small block, by address. */
+void heap_pages_each_block(struct source *source,
+                           void (*visit)(void *argument, uintptr_t start, uint64_t bytes),
+                           void *argument);
 
 #endif

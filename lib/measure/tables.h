@@ -9,11 +9,10 @@
 
 #include "base/compiler.h"
 #include "measure/block.h"
+#include "measure/heap_cost.h"
 
 /* Changes with any layout in this file, or that of struct block. */
 #define TABLES_LAYOUT UINT64_C(0x7265647370790001)
-
-enum allocator { ALLOCATOR_GLIBC, ALLOCATOR_JEMALLOC, ALLOCATOR_TCMALLOC, ALLOCATOR_OTHER };
 
 struct tables {
     uint64_t layout;               /* 0 until the scan has started */

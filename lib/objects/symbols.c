@@ -65,6 +65,20 @@ bool symbols_mention_in_image(const void *image, size_t bytes, const char *text)
            memmem(names.start, names.length, text, strlen(text));
 }
 
+bool symbols_has_section(const void *image, size_t bytes, const char *name)
+{
+    struct bytes file = {image, bytes};
+    Elf64_Ehdr header;
+    Elf64_Shdr section;
+    if (bytes < sizeof header)
+        return false;
+    memcpy(&header, image, sizeof header);
+    if (!read_section(file, &header, header.e_shstrndx, &section))
+        return false;
+    struct bytes names = part_of(file, section.sh_offset, section.sh_size);
+    return names.start && memmem(names.start, names.length, name, strlen(name));
+}
+
 bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kind,
                            symbol_visitor *visit, void *argument)
 {

@@ -24,4 +24,7 @@ bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kin
 /* Whether any name there contains `text`: much quicker than a visit. As pure and safe. */
 bool symbols_mention_in_image(const void *image, size_t bytes, const char *text);
 
+/* Whether the file has a section whose name starts so. As pure and safe. */
+bool symbols_has_section(const void *image, size_t bytes, const char *name);
+
 #endif

@@ -177,6 +177,7 @@ void profile_notice(enum notice_topic topic, const char *format, ...)
     record_text(&record, "topic",
                 topic == NOTICE_PROBES   ? "probes"
                 : topic == NOTICE_PACING ? "pacing"
+                : topic == NOTICE_TYPES  ? "types"
                                          : "general");
     record_text(&record, "message", message);
     record_commit(&record);

@@ -37,7 +37,7 @@ void profile_note_news(void);
 uint64_t profile_count_news(void);
 
 /* Only a general one casts doubt on the scan. */
-enum notice_topic { NOTICE_GENERAL, NOTICE_PROBES, NOTICE_PACING };
+enum notice_topic { NOTICE_GENERAL, NOTICE_PROBES, NOTICE_PACING, NOTICE_TYPES };
 
 /* Tells the report's reader of something that redspy could not do or see. Creates the file. */
 PRINTF_LIKE(2) void profile_notice(enum notice_topic topic, const char *format, ...);

@@ -13,6 +13,7 @@
 #include "objects/object.h"
 #include "profile/profile.h"
 #include "scan/choice.h"
+#include "scan/examine.h"
 #include "scan/idle.h"
 #include "scan/publish.h"
 #include "state/health.h"
@@ -174,19 +175,26 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
     plan.number = request->number;
     inventory_take(inventory, &workspace->source, &plan);
     choice_make(inventory, request->scope, pace, request->freed);
-    bool spoils_watch = idle_check(inventory, request->watches);
+    uint64_t rss_bytes = inventory->accounting.rss_bytes;
+    uint64_t effort = pacing_examination_effort(pace, request->occasion, rss_bytes, time_ns);
+    bool examines = effort && examine_can_help();
+    bool spoils_watch = idle_check(inventory, request->watches || (examines && idle_is_watching()));
     inventory_read(inventory);
     choice_remember(inventory);
-    if (spoils_watch)
-        idle_watch(inventory, request->watches, time_ns);
 
     usage_discount(); /* before a write, which may bring a ledger with it */
 
     struct look_outcome outcome = {
         workspace->source.out_of_memory ? -ENOMEM : 0, inventory->live_bytes,
-        inventory->measure.pages.regions.count * REGION_EFFORT_BYTES, effort_of(inventory)};
-    if (!outcome.error && (request->demanded || is_worth_a_profile(inventory)))
+        inventory->measure.pages.regions.count * REGION_EFFORT_BYTES, effort_of(inventory), 0};
+    if (!outcome.error && (request->demanded || is_worth_a_profile(inventory))) {
         write_snapshot(request->label, time_ns, usage);
+        outcome.examined_bytes = examines && profile_is_writable() ? rss_bytes : 0;
+    }
+    if (outcome.examined_bytes)
+        examine_now(inventory, effort);
+    if (spoils_watch)
+        idle_watch(inventory, request->watches, time_ns);
     inventory_release(inventory);
     close_workspace();
     return outcome;

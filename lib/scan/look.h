@@ -14,6 +14,7 @@ struct look_request {
     bool demanded;             /* by the program: recorded even if it shows nothing of weight */
     bool watches;              /* large blocks are to be watched for being idle from now on */
     const struct block *freed; /* that is about to go, or NULL */
+    enum occasion occasion;
 };
 
 struct look_outcome {
@@ -21,6 +22,7 @@ struct look_outcome {
     uint64_t live_bytes;
     /* What could have been read in one piece in about the time that listing took, and reading. */
     uint64_t listing_bytes, reading_bytes;
+    uint64_t examined_bytes; /* RSS, if the command has examined the process; else 0 */
 };
 
 struct look_outcome look_at_all(const struct look_request *request, const struct pace *pace);

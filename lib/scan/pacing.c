@@ -14,6 +14,11 @@ enum {
     GROWTH_PAUSE_NS = 100000000,
     FREE_TURNS = 2,
     DEEP_FREE_TURNS = 64,
+    LEAST_EXAMINED_BYTES = 12 << 20,
+    LEAST_DEEPLY_EXAMINED_BYTES = 2 << 20,
+    EXAMINATION_NS = 40000000, /* to foresee its cost, with so many blocks */
+    EXAMINATION_BLOCKS = 50000,
+    NS_PER_BLOCK = 400,
 };
 
 static uint64_t greater(uint64_t a, uint64_t b)
@@ -179,6 +184,32 @@ uint64_t pacing_next_due_ns(uint64_t now_ns, bool has_looked)
 bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
 {
     return has_turn(pace, turn) || allowance_covers(pace, 0);
+}
+
+uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasion,
+                                   uint64_t rss_bytes, uint64_t now_ns)
+{
+    uint64_t last = pace->examined_bytes, peak = pace->listed.peak_rss_bytes;
+    uint64_t time_ns = now_ns / 100 * pace->budget_percent / (pace->examinations + 1);
+    bool has_time = time_ns >= EXAMINATION_NS, is_near_peak = rss_bytes >= peak / 2;
+    bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
+    if (occasion == OCCASION_PASSING)
+        wanted = has_time && rss_bytes > last + last / 2;
+    else if (pace->deep)
+        wanted |= is_near_peak && rss_bytes > last + last / 16;
+    else if (has_time || pace->examinations < 2 || occasion == OCCASION_END)
+        wanted |= is_near_peak && rss_bytes > last + last / 8;
+    else
+        wanted |= is_near_peak && rss_bytes > 2 * last;
+    if (!wanted || rss_bytes < (pace->deep ? LEAST_DEEPLY_EXAMINED_BYTES : LEAST_EXAMINED_BYTES))
+        return 0;
+    return pace->deep ? UINT64_MAX : greater(EXAMINATION_BLOCKS, time_ns / NS_PER_BLOCK);
+}
+
+void pacing_note_examination(struct pace *pace, uint64_t rss_bytes)
+{
+    pace->examined_bytes = greater(pace->examined_bytes, rss_bytes);
+    pace->examinations++;
 }
 
 void pacing_charge(struct pace *pace, enum funding funding, uint64_t ns, uint64_t effort_bytes)

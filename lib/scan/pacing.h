@@ -40,7 +40,9 @@ struct pace {
     struct height listed, read,
         grown; /* the most at any snapshot; one that read; one before growth */
     uint64_t grown_ns;
-    uint64_t listing_bytes; /* the effort of the last snapshot, its reading aside */
+    uint64_t listing_bytes;  /* the effort of the last snapshot, its reading aside */
+    uint64_t examined_bytes; /* RSS at the highest examination */
+    uint32_t examinations;
 };
 
 /* What is the case now. */
@@ -80,6 +82,19 @@ uint64_t pacing_next_due_ns(uint64_t now_ns, bool has_looked);
 
 /* Whether a snapshot of SCOPE_NEW reads a site that is mostly new for the `turn`th time. */
 bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);
+
+/* Why a snapshot is taken, as far as that bears on having the command examine it. */
+enum occasion {
+    OCCASION_PASSING, /* periodic, or a container is moving to a larger block */
+    OCCASION_FALL,
+    OCCASION_END,
+    OCCASION_DEMAND,
+};
+
+/* For how many blocks the command has time at a snapshot of that RSS; 0 if it is not to start. */
+uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasion,
+                                   uint64_t rss_bytes, uint64_t now_ns);
+void pacing_note_examination(struct pace *pace, uint64_t rss_bytes);
 
 /* A look has cost so much time, and as much effort as reading so many bytes. */
 void pacing_charge(struct pace *pace, enum funding funding, uint64_t ns, uint64_t effort_bytes);

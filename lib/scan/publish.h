@@ -7,6 +7,8 @@
 
 #include "measure/source.h"
 
+extern HIDDEN struct tables published_tables;
+
 /* At start-up, and in a forked child. */
 void publish_start(bool forked);
 

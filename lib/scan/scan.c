@@ -30,6 +30,10 @@ static struct pace pace;
 static _Atomic uint32_t peak_lookers;
 static _Atomic bool started, finished;
 static __thread uint64_t resized_bytes; /* of the block that this thread is resizing */
+static __thread struct {
+    context_id context;
+    uint64_t bytes;
+} newest; /* the block that this thread has just allocated, until it frees one */
 
 /* Bytes in recorded blocks, with samples scaled up; and how many could be watched for being idle.
  */
@@ -90,6 +94,8 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
     look->request.number = (uint8_t)(progress.snapshots + 1);
     struct look_outcome outcome = look_at_all(&look->request, &pace);
     look->error = outcome.error;
+    if (outcome.examined_bytes)
+        pacing_note_examination(&pace, outcome.examined_bytes);
     /* The hooks' count drifts: they are not told of what a partial munmap leaves, say. */
     if (!outcome.error)
         live_bytes += (int64_t)outcome.live_bytes - counted;
@@ -179,8 +185,10 @@ static bool look_if_due(uint64_t now_ns, const struct block *freed)
 
 static bool look_at_fall(uint64_t now_ns, const struct block *freed)
 {
-    struct look look = {.request = {"peak", .freed = freed},
-                        .snapshots_before = progress.snapshots};
+    bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
+    struct look look = {
+        .request = {"peak", .freed = freed, .occasion = regrows ? OCCASION_PASSING : OCCASION_FALL},
+        .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns);
     moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);
     struct decision decision = pacing_at_fall(&pace, &moment, freed);
@@ -222,6 +230,8 @@ void scan_after_allocation(block_id id, const struct block *block)
 {
     bool has_others = vast_blocks > 0;
     count_block(block, 1);
+    newest.context = block->context;
+    newest.bytes = block->bytes;
     uint64_t now_ns = ledger_elapsed_ns(), kept_bytes = 0;
     if (block->origin == BLOCK_RESIZED)
         kept_bytes = resized_bytes > BLOCK_LARGE_BYTES ? resized_bytes : BLOCK_LARGE_BYTES;
@@ -268,6 +278,7 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
     if (!resizing && is_looking())
         look_before_free(id, block);
     count_block(block, -1);
+    newest.bytes = 0;
 }
 
 /* ---- From elsewhere */
@@ -328,6 +339,7 @@ static void begin_looking(bool forked)
     pace = (struct pace){settings.deep, settings.budget_percent, .listed = height, .read = height,
                          .grown = height};
     if (forked) {
+        pace.examined_bytes = height.peak_rss_bytes;
         memset(&progress, 0, sizeof progress);
         progress.read_serial = blocks_last_serial();
         new_bytes = 0;
@@ -367,7 +379,8 @@ void scan_finish(enum ending ending)
                 ((uint64_t)ask_kernel().ru_minflt - progress.first_faults) * PAGE_BYTES <
                     LOOK_WEIGHTY_BYTES;
     if (profile_is_writable() && (profile_exists() || !idle))
-        look_in_turn(&(struct look){FUNDING_FREE, .request = {labels[ending], SCOPE_ALL}});
+        look_in_turn(&(struct look){
+            FUNDING_FREE, .request = {labels[ending], SCOPE_ALL, .occasion = OCCASION_END}});
     /* What destructors free has just been seen. */
     finished = ending != ENDING_EXEC;
 }
@@ -398,7 +411,8 @@ static void serve(void *argument)
         return;
     }
 
-    struct look look = {FUNDING_FREE, .request = {label, SCOPE_ALL, .demanded = true}};
+    struct look look = {
+        FUNDING_FREE, .request = {label, SCOPE_ALL, .demanded = true, .occasion = OCCASION_DEMAND}};
     look_in_turn(&look);
     demand->status = look.error;
 }

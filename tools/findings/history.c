@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "findings/patterns/typed.h"
 #include "findings/writes.h"
 
 struct judgement {
@@ -67,7 +68,8 @@ static struct judgement judge_site(struct pool *pool, const struct site_records 
                                    enum pattern pattern)
 {
     struct judgement judgement = {.claim.pattern = pattern};
-    pattern_table[pattern]->judge_site(pool, &judgement.claim, records);
+    if (pattern_table[pattern]->judge_site)
+        pattern_table[pattern]->judge_site(pool, &judgement.claim, records);
     return judgement;
 }
 
@@ -96,6 +98,12 @@ static void conclude(struct pool *pool, struct history *history, const sighting_
         struct judgement judgement = pattern_table[pattern]->judge
                                          ? judge_values(history, sightings, pattern)
                                          : judge_site(pool, history->records, pattern);
+        if (typed_supersedes(history->records, pattern))
+            judgement = (struct judgement){0};
+        if (pattern_table[pattern]->judge_typed) {
+            struct judgement typed = {.claim = typed_judge(pool, history->records, pattern)};
+            judgement = is_better(&typed, &judgement) ? typed : judgement;
+        }
         steady |= (unsigned)(judgement.claim.savable_bytes && !judgement.fading) << pattern;
         if (is_better(&judgement, &best))
             best = judgement;

@@ -192,6 +192,8 @@ const char *memory_site_name(const struct object *object)
 {
     if (object->variable)
         return object->variable->name;
+    if (model_expression(object))
+        return model_expression(object);
     return object->kind == OBJECT_UNKNOWN ? NULL : object->name;
 }
 

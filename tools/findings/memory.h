@@ -57,7 +57,7 @@ static inline uint64_t memory_headline_bytes(const struct memory_findings *memor
     return memory->leader ? memory->savable_bytes : MODEL_UNKNOWN;
 }
 
-/* A static variable's or a mapping's; else NULL. */
+/* A static variable's, a mapping's, or the expression that leads to a block; else NULL. */
 const char *memory_site_name(const struct object *object);
 
 /* Empty totals, by process index. */

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "findings/patterns/claim.h"
+#include "findings/patterns/typed.h"
+
 static uint64_t written_bytes(const struct claim *claim)
 {
     return claim->total.bytes -
@@ -16,7 +19,7 @@ static void add_value(struct pool *pool, common_value_list *values, const struct
     double share = (double)count / (double)claim->figures->elements;
     if (contents->estimated && share <= 1)
         count = (uint64_t)(share * (double)contents->total.bytes / (double)claim->figures->size);
-    *LIST_ADD(pool, *values) = (struct common_value){bits, count, share};
+    *LIST_ADD(pool, *values) = (struct common_value){bits, count, share, NULL};
 }
 
 common_value_list memory_advice_common_values(struct pool *pool, const struct claim *claim)
@@ -25,8 +28,13 @@ common_value_list memory_advice_common_values(struct pool *pool, const struct cl
     const struct width_figures *width = claim->figures;
     uint64_t elements = written_bytes(claim) / claim->element.size;
     common_value_list values = {0};
-    if (claim->pattern == PATTERN_ZERO) {
-        *LIST_ADD(pool, values) = (struct common_value){0, elements, 1};
+    const struct copy_figures *copies = claim->typed ? claim->typed->copies : NULL;
+    if (copies) {
+        LIST_EACH (value, copies->values)
+            *LIST_ADD(pool, values) = (struct common_value){
+                0, value->count, (double)value->count / (double)copies->count, value->text};
+    } else if (claim->pattern == PATTERN_ZERO) {
+        *LIST_ADD(pool, values) = (struct common_value){0, elements, 1, NULL};
     } else if (width && width->size != claim->element.size) {
         return values; /* those of a record's words are no values of the record */
     } else if (width && width->size == contents->figures.size && contents->figures.top.count) {
@@ -35,9 +43,14 @@ common_value_list memory_advice_common_values(struct pool *pool, const struct cl
     } else if (width && width->commons > width->elements / 2) { /* else it is just any value */
         add_value(pool, &values, claim, width->common_bits, width->commons);
     } else if (claim->pattern == PATTERN_CONSTANT && claim->element.size <= sizeof(uint64_t)) {
-        *LIST_ADD(pool, values) = (struct common_value){contents->constant_bits, elements, 1};
+        *LIST_ADD(pool, values) = (struct common_value){contents->constant_bits, elements, 1, NULL};
     }
     return values;
+}
+
+struct phrase memory_advice_value(const struct claim *claim, const struct common_value *value)
+{
+    return value->text ? phrase_safe(value->text) : claim_value(claim, value->bits);
 }
 
 static const char *shape_of(struct pool *pool, const struct claim *claim)
@@ -69,6 +82,8 @@ static const char *sample_warning(struct pool *pool, const struct claim *claim)
 
 struct memory_advice memory_advice_for(struct pool *pool, const struct claim *claim)
 {
+    if (claim->typed)
+        return claim->typed->advice;
     struct memory_advice advice = {.shape = shape_of(pool, claim)};
     pattern_table[claim->pattern]->advise(pool, claim, &advice);
     if (claim->unwritten_bytes)

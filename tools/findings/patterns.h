@@ -17,6 +17,7 @@
     ROW(PATTERN_DICTIONARY, dictionary_pattern)                                                    \
     ROW(PATTERN_RUNS, runs_pattern)                                                                \
     ROW(PATTERN_FIELDS, fields_pattern)                                                            \
+    ROW(PATTERN_PADDING, padding_pattern)                                                          \
     ROW(PATTERN_CAPACITY, capacity_pattern)                                                        \
     ROW(PATTERN_IDLE, idle_pattern)                                                                \
     ROW(PATTERN_OVERHEAD, overhead_pattern)                                                        \
@@ -76,6 +77,7 @@ struct claim {
     uint64_t runs;                        /* runs */
     const struct snapshot *snapshot;      /* retained: that of the peak */
     LIST(const struct idle_block *) idle; /* idle: those that matter */
+    const struct typed_claim *typed;      /* patterns/typed.h, if it rests on an examination */
 };
 
 struct claims {
@@ -88,6 +90,8 @@ struct memory_advice {
     const char *evidence; /* "values 0..1998" */
     const char *change;   /* "try uint16_t; that range holds for this input only" */
 };
+
+struct typed_claim;
 
 struct pattern_rules {
     const char *name;
@@ -106,6 +110,9 @@ struct pattern_rules {
     void (*judge_site)(struct pool *pool, struct claim *claim, const struct site_records *records);
     uint64_t (*saving_in)(const struct claim *claim, const struct site_records *records,
                           const struct snapshot *snapshot);
+
+    /* Optional, or the only one: judges and words what an examiner found. Returns the saving. */
+    uint64_t (*judge_typed)(struct pool *pool, struct typed_claim *claim);
 };
 
 #define PATTERN_DECLARATION(number, rules) extern const struct pattern_rules rules;

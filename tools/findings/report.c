@@ -10,6 +10,7 @@
 #include "findings/register_lines.h"
 #include "findings/replicas.h"
 #include "findings/trends.h"
+#include "findings/types.h"
 #include "findings/verdict.h"
 
 static notice_list distinct_notices(struct model *model)
@@ -49,6 +50,8 @@ struct report *report_build(struct model *model, struct report_options options)
             report->peak_rss_bytes = (*process)->peak_rss_bytes;
     report->notices = distinct_notices(model);
     report->arrays = trends_build(model);
+    typed_apply(model);
+    members_merge_examinations(model);
     struct memory_findings *memory = memory_findings_build(report);
     report->memory = memory;
     report->accounts = report->at_peak = account_build(report, NULL);
@@ -58,6 +61,7 @@ struct report *report_build(struct model *model, struct report_options options)
     report->verdict = verdict_build(report);
     if (options.snapshot)
         show_one_moment(report, memory);
+    report->types = types_build(report);
     report->data = datacentric_build(report);
     progress_hide();
     return report;

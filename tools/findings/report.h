@@ -22,6 +22,7 @@ struct report {
     const struct memory_findings *memory;
     const struct accounts *at_peak, *accounts; /* findings/account.h; the second are shown */
     const struct replicas *replicas;           /* findings/replicas.h */
+    const struct type_table *types;            /* findings/types.h */
     const struct probe_findings *probes;
     const struct data_view *data;  /* findings/datacentric.h */
     const struct verdict *verdict; /* findings/verdict.h */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "findings/patterns/claim.h"
+#include "findings/patterns/typed.h"
 
 /* How well a sighting speaks for blocks that were not read. */
 enum likeness { UNRELATED, SAME_SITE, SAME_SIZE, SAME_BLOCK };
@@ -177,8 +178,9 @@ trend_list savings_over_time(struct pool *pool, const struct site_records *recor
     const struct pattern_rules *rules = pattern_table[claim->pattern];
     struct subject subject = {records, sightings, claim->pattern,
                               type_groups_go_by_size(records->object)};
-    trend_list trend =
-        rules->saving_in ? trend_of_site(pool, records, claim) : trend_of_values(pool, &subject);
+    trend_list trend = claim->typed       ? typed_trend(pool, claim)
+                       : rules->saving_in ? trend_of_site(pool, records, claim)
+                                          : trend_of_values(pool, &subject);
     join_points(&trend, claim->savable_bytes);
     return trend;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "profile/typed.h"
+
 const char *const model_object_kinds[] = {"heap", "mapped", "static", "unknown", NULL};
 
 static void **slot_of(struct model *model, struct table *table, uint64_t first, uint64_t second,
@@ -91,7 +93,14 @@ const struct declared_type *model_element_type(const struct object *object)
 {
     if (object->variable)
         return object->variable->element;
+    if (object->typed && object->typed->element)
+        return object->typed->element;
     return object->context ? object->context->element : NULL;
+}
+
+const char *model_expression(const struct object *object)
+{
+    return object->typed && !object->variable ? object->typed->name : NULL;
 }
 
 void model_release(struct model *model)

@@ -100,6 +100,7 @@ struct object {
     const struct variable *variable; /* there exactly when it is static */
     const char *name;                /* the kernel's, of a mapping that no hook saw */
     bool merged; /* stands for many call paths; the context is only the frames that they share */
+    const struct typed_site *typed; /* profile/typed.h: what an examiner found at its site */
 };
 
 /* A binary as one process loaded it. */
@@ -127,6 +128,7 @@ enum notice_topic {
     NOTICE_PROBES,
     NOTICE_PACING,     /* snapshots came less often than was asked */
     NOTICE_UNRECORDED, /* a process left no profile, but had something to record */
+    NOTICE_TYPES,      /* a process could not be examined */
     NOTICE_TOPICS,
 };
 
@@ -190,6 +192,9 @@ struct context *model_context(struct model *model, const struct context *parent,
 
 /* The element type that the source declares for an object, or NULL. */
 const struct declared_type *model_element_type(const struct object *object);
+
+/* What the source calls a heap block or a mapping, such as "mesh->cells"; or NULL. */
+const char *model_expression(const struct object *object);
 
 void model_release(struct model *model);
 

@@ -9,6 +9,7 @@
 #include "profile/registers.h"
 #include "profile/scan.h"
 #include "profile/stored.h"
+#include "profile/typed.h"
 
 #define PROBE_PARSER(number, name, type, list) {#type, probes_parse_##type},
 
@@ -27,6 +28,9 @@ static const struct {
                {"snapshot", scan_parse_snapshot},
                {"contents", scan_parse_contents},
                {"site", scan_parse_site},
+               {"examination", typed_parse_examination},
+               {"type", typed_parse_type},
+               {"site_type", typed_parse_site},
                {"idle", scan_parse_idle},
                {"activity", scan_parse_activity},
                {"probe_sites", probes_parse_sites},

@@ -95,7 +95,8 @@ void process_parse_context(struct record record)
 
 void process_parse_notice(struct record record)
 {
-    static const char *const topics[NOTICE_TOPICS] = {"scan", "probes", "pacing", "unrecorded"};
+    static const char *const topics[NOTICE_TOPICS] = {"scan", "probes", "pacing", "unrecorded",
+                                                      "types"};
     const char *topic = record_optional_string(record, "topic");
     struct notice *notice = LIST_ADD(record.pool, record.process->notices);
     notice->message = record_string(record, "message");

@@ -147,6 +147,7 @@ struct snapshot {
     uint64_t unread[UNREAD_CAUSES];
     bool outside; /* the command took it, and not the library */
     LIST(const struct live_site *) sites;
+    struct typed_records *typed; /* profile/typed.h; NULL unless it was examined */
 };
 
 /* A block that was neither read nor written from the time of a snapshot to its end. */

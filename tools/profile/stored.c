@@ -51,20 +51,20 @@ void stored_settle(struct record record)
 
 /* ---- Reading */
 
-static void parse_member(struct record item, struct declared_type *type)
+struct declared_member stored_parse_member(struct record item, uint64_t type_size)
 {
-    struct declared_member *member = LIST_ADD(item.pool, type->members);
-    member->name = record_string(item, "name");
-    member->type_name = record_string(item, "type_name");
-    member->kind = record_choice(item, "class", kind_names);
-    member->offset = record_at_most(item, "offset", type->size);
-    member->size = record_at_most(item, "size", type->size - member->offset);
-    member->element_size = record_at_most(item, "element_size", member->size);
-    if (!member->element_size)
+    struct declared_member member = {.name = record_string(item, "name")};
+    member.type_name = record_string(item, "type_name");
+    member.kind = record_choice(item, "class", kind_names);
+    member.offset = record_at_most(item, "offset", type_size);
+    member.size = record_at_most(item, "size", type_size - member.offset);
+    member.element_size = record_at_most(item, "element_size", member.size);
+    if (!member.element_size)
         record_fail(item, "\"element_size\" must be 1 or more");
+    return member;
 }
 
-static const struct declared_type *parse_element(struct record record)
+const struct declared_type *stored_parse_element(struct record record)
 {
     if (!record_has(record, "element"))
         return NULL;
@@ -77,7 +77,8 @@ static const struct declared_type *parse_element(struct record record)
         record_fail(element, "\"size\" must be 1 or more");
     struct record members = record_list(element, "members");
     for (size_t i = 0; i < record_length(members) && i < DECLARED_MAX_MEMBERS; i++)
-        parse_member(record_child(record_item(members, i), NULL), type);
+        *LIST_ADD(record.pool, type->members) =
+            stored_parse_member(record_child(record_item(members, i), NULL), type->size);
     return type;
 }
 
@@ -103,7 +104,7 @@ void stored_parse_location(struct record record)
     if (location->resolved)
         return;
     location->resolved = true;
-    location->element = parse_element(record);
+    location->element = stored_parse_element(record);
     struct record frames = record_list(record, "frames");
     size_t count = record_length(frames);
     if (count > MODEL_MAX_INLINED)
@@ -136,7 +137,7 @@ void stored_parse_variable(struct record record)
     variable->file = record_optional_string(record, "file");
     variable->line = (unsigned)record_at_most(record, "line", UINT_MAX);
     variable->ordinal = parse_ordinal(record);
-    variable->element = parse_element(record);
+    variable->element = stored_parse_element(record);
 }
 
 void stored_parse_gap(struct record record)
@@ -168,17 +169,21 @@ void stored_parse_death(struct record record)
 
 /* ---- Writing */
 
-static json_t *pack_element(const struct declared_type *type)
+json_t *stored_pack_member(const struct declared_member *member)
+{
+    return json_pack("{ss ss ss sI sI sI}", "name", member->name, "type_name", member->type_name,
+                     "class", kind_names[member->kind], "offset", (json_int_t)member->offset,
+                     "size", (json_int_t)member->size, "element_size",
+                     (json_int_t)member->element_size);
+}
+
+json_t *stored_pack_element(const struct declared_type *type)
 {
     if (!type)
         return NULL;
     json_t *members = json_array();
     LIST_EACH (member, type->members)
-        json_array_append_new(
-            members, json_pack("{ss ss ss sI sI sI}", "name", member->name, "type_name",
-                               member->type_name, "class", kind_names[member->kind], "offset",
-                               (json_int_t)member->offset, "size", (json_int_t)member->size,
-                               "element_size", (json_int_t)member->element_size));
+        json_array_append_new(members, stored_pack_member(member));
     return json_pack("{ss ss sI so}", "name", type->name, "class", kind_names[type->kind], "size",
                      (json_int_t)type->size, "members", members);
 }
@@ -199,7 +204,7 @@ static json_t *pack_location(json_int_t module, const struct location *location)
                       pack_ordinal(frame->call.ordinal), "part", frame->call.part));
     return json_pack("{ss sI sI so so*}", "type", "location", "module", module, "offset",
                      (json_int_t)location->offset, "frames", frames, "element",
-                     pack_element(location->element));
+                     stored_pack_element(location->element));
 }
 
 static json_t *pack_variable(json_int_t module, const struct variable *variable)
@@ -208,7 +213,7 @@ static json_t *pack_variable(json_int_t module, const struct variable *variable)
                      "offset", (json_int_t)variable->offset, "symbol", variable->symbol, "name",
                      variable->name, "file", variable->file, "line", (json_int_t)variable->line,
                      "ordinal", pack_ordinal(variable->ordinal), "element",
-                     pack_element(variable->element));
+                     stored_pack_element(variable->element));
 }
 
 static void write_record(FILE *out, json_t *record)

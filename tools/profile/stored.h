@@ -24,4 +24,10 @@ bool stored_append(const struct process *process);
 /* Appends whole lines to a profile, in one write. On failure errno says why. */
 bool stored_append_lines(const char *file_name, const char *lines);
 
+/* The member "element", which may be NULL, and one of an element's members. */
+const struct declared_type *stored_parse_element(struct record record);
+struct declared_member stored_parse_member(struct record item, uint64_t type_size);
+json_t *stored_pack_element(const struct declared_type *type);
+json_t *stored_pack_member(const struct declared_member *member);
+
 #endif

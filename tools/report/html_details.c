@@ -31,7 +31,7 @@ static json_t *json_of_top_values(const struct claim *claim)
     common_value_list values = memory_advice_common_values(&pool, claim);
     json_t *list = json_array();
     LIST_EACH (value, values)
-        add_value(list, claim_value(claim, value->bits), value->share);
+        add_value(list, memory_advice_value(claim, value), value->share);
     pool_release(&pool);
     return list;
 }

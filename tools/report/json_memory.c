@@ -1,7 +1,8 @@
 #include "report/json_memory.h"
 
-#include "findings/patterns/claim.h"
+#include "findings/patterns/typed.h"
 #include "report/json_account.h"
+#include "report/json_types.h"
 
 static json_t *json_of_patterns(const struct history *history)
 {
@@ -29,7 +30,7 @@ static json_t *json_of_values(struct json_document *document, const struct claim
     common_value_list values = memory_advice_common_values(&document->pool, claim);
     LIST_EACH (value, values)
         json_array_append_new(list,
-                              json_pack("{ss so}", "value", claim_value(claim, value->bits).text,
+                              json_pack("{ss so}", "value", memory_advice_value(claim, value).text,
                                         "count", json_of_count(value->count)));
     return list;
 }
@@ -50,6 +51,8 @@ json_t *json_memory_finding(struct json_document *document, const struct memory_
     json_object_set_new(json, "name", json_of_text(memory_site_name(site->object)));
     json_object_set_new(json, "source", json_of_text(site->source));
     json_object_set_new(json, "element", json_account_element(&claim->element));
+    json_object_set_new(json, "members",
+                        json_types_members(claim->typed ? &claim->typed->members : NULL));
     json_object_set_new(json, "values", json_of_values(document, claim));
     json_object_set_new(
         json, "changes",

@@ -1,5 +1,6 @@
 #include "report/json_run.h"
 
+#include "findings/types.h"
 #include "profile/ledger.h"
 #include "report/json_account.h"
 #include "report/json_memory.h"
@@ -40,6 +41,8 @@ static json_t *json_of_process(const struct report *report, const struct process
     json_object_set_new(json, "peak_rss_bytes",
                         json_of_count(process->ledger ? process->peak_rss_bytes : MODEL_UNKNOWN));
     json_object_set_new(json, "account", json_account_of(&report->accounts->of[process->index]));
+    json_object_set_new(json, "typed_bytes",
+                        json_of_count(report->types->typed_bytes[process->index]));
     json_object_set_new(json, "snapshots", json_memory_snapshots(report, process));
     json_object_set_new(json, "overhead", json_of_ledger(process->ledger));
     json_object_set_new(json, "notices", notices);

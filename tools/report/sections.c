@@ -7,6 +7,7 @@
 #include "report/json_probes.h"
 #include "report/json_replicas.h"
 #include "report/json_run.h"
+#include "report/json_types.h"
 #include "report/text_account.h"
 #include "report/text_calls.h"
 #include "report/text_data.h"
@@ -14,6 +15,7 @@
 #include "report/text_probes.h"
 #include "report/text_processes.h"
 #include "report/text_run.h"
+#include "report/text_types.h"
 
 #define PROBE_SECTION(number, name, type, list)                                                    \
     {text_probes_write_##list, #list, json_probes_add_##list},
@@ -23,6 +25,7 @@ const struct section section_table[] = {
     {text_overview, "processes", json_run_add_processes},
     {text_verdict, NULL, NULL},
     {text_account, "sites", json_account_add_sites},
+    {text_types, "types", json_types_add},
     {text_memory, "findings", json_memory_add_findings},
     {text_memory_untouched, "untouched", json_memory_add_untouched},
     {text_processes_replicas, "shareable", json_replicas_add},

@@ -173,6 +173,13 @@ void terminal_stack(const struct terminal *terminal, const char *label,
                 phrase_plural(count - STACK_LINES, "more frame").text, terminal->plain);
 }
 
+struct phrase terminal_named(const struct object *object, struct phrase place)
+{
+    const char *name = model_expression(object);
+    return name ? phrase_format("%s  %s", phrase_cut(name, FUNCTION_WIDTH).text, place.text)
+                : place;
+}
+
 struct phrase terminal_place(const struct object *object)
 {
     if (object->context && object->merged)

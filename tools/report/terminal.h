@@ -41,6 +41,9 @@ void terminal_stack(const struct terminal *terminal, const char *label,
 /* Where an object was allocated, or else what it is. */
 struct phrase terminal_place(const struct object *object);
 
+/* A place, after what the source calls the object, if that is known. */
+struct phrase terminal_named(const struct object *object, struct phrase place);
+
 /* "note: TEXT", on a line of its own. */
 void terminal_note(const struct terminal *terminal, const char *text);
 

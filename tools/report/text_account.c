@@ -15,6 +15,7 @@ static struct phrase label_of(const struct account_row *row)
     uint64_t blocks = row->entry->total.blocks;
     struct phrase place = object->context && !object->merged ? terminal_frame(object->context->own)
                                                              : terminal_place(object);
+    place = terminal_named(object, place);
     return blocks > 1 ? phrase_format("%s, %s%s", place.text, row->entry->estimated ? "about " : "",
                                       phrase_plural(blocks, "block").text)
                       : place;
@@ -30,7 +31,7 @@ static struct phrase distinct_label(const account_row_list *rows, const struct a
         if (context && rival && context->own->function == rival->own->function &&
             context->own->line == rival->own->line &&
             (context->own->line || context->own->offset == rival->own->offset))
-            return terminal_place(row->entry->object);
+            return terminal_named(row->entry->object, terminal_place(row->entry->object));
     }
     return label_of(row);
 }

@@ -66,7 +66,7 @@ static void write_values(const struct terminal *terminal, const struct claim *cl
     fputs("    most repeated:", terminal->out);
     for (size_t i = 0; i < values.count && i < SHOWN_VALUES; i++)
         fprintf(terminal->out, "%s %s (%s)", i ? "," : "",
-                claim_value(claim, values.items[i].bits).text,
+                memory_advice_value(claim, &values.items[i]).text,
                 phrase_percent(values.items[i].share).text);
     fputc('\n', terminal->out);
 }
@@ -94,7 +94,8 @@ static void write_finding(const struct terminal *terminal, const struct memory_s
     fprintf(terminal->out, "%s#%-2zu %s%9s%s  %s%-10s%s %s%s\n",
             terminal->summary && rank > 1 ? "" : "\n", rank, terminal->bold,
             phrase_size(site->savable_bytes).text, terminal->plain, terminal->accent,
-            patterns_name(claim->pattern), terminal->plain, terminal_place(site->object).text,
+            patterns_name(claim->pattern), terminal->plain,
+            terminal_named(site->object, terminal_place(site->object)).text,
             claim->contents->estimated ? " (estimated)" : "");
     write_evidence(terminal, site);
     if (!terminal->summary || rank == 1)

@@ -118,13 +118,18 @@ bool remote_refresh(struct remote *remote)
     return true;
 }
 
-bool remote_open(struct remote *remote, pid_t pid)
+void remote_adopt(struct remote *remote, int memory, int pagemap, int smaps)
 {
     *remote = (struct remote){
         {read_parts, read_states, read_map, read_table, read_frame, resize, .has_pagemap = true},
-        .memory = open_file(pid, "mem"),
-        .pagemap = open_file(pid, "pagemap"),
-        .smaps = open_file(pid, "smaps")};
+        .memory = memory,
+        .pagemap = pagemap,
+        .smaps = smaps};
+}
+
+bool remote_open(struct remote *remote, pid_t pid)
+{
+    remote_adopt(remote, open_file(pid, "mem"), open_file(pid, "pagemap"), open_file(pid, "smaps"));
     if (remote->memory >= 0 && remote->pagemap >= 0 && remote->smaps >= 0 &&
         (remote->tables = find_tables(remote, pid)) && remote_refresh(remote))
         return true;

@@ -16,6 +16,9 @@ struct remote {
 /* False, with nothing left open, if it may not be read or the library has not started in it. */
 bool remote_open(struct remote *remote, pid_t pid);
 
+/* From files of its /proc that are open already. Set `tables` and refresh it, if it has any. */
+void remote_adopt(struct remote *remote, int memory, int pagemap, int smaps);
+
 /* Reads the tables' header again. False once the image has ended. */
 bool remote_refresh(struct remote *remote);
 

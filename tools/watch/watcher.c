@@ -78,6 +78,12 @@ static void attach(struct watcher *watcher, pid_t pid)
     if (attached == MOST_AT_ONCE || (pid != watcher->child && status.rss_bytes < LEAST_RSS_BYTES) ||
         !remote_open(&remote, pid))
         return;
+    /* A helper that shares a watched image's memory is no process of the program's. */
+    LIST_EACH (image, watcher->images)
+        if ((*image)->remote->source.tables.started_ns == remote.source.tables.started_ns) {
+            remote_close(&remote);
+            return;
+        }
     struct watched_image *image = *LIST_ADD(&watcher->pool, watcher->images) =
         POOL_NEW(&watcher->pool, struct watched_image);
     *image = (struct watched_image){

@@ -1,5 +1,6 @@
 /* Fixed slots, or many equal blocks, are used to different lengths and never in full. */
 #include "findings/patterns/claim.h"
+#include "findings/patterns/typed.h"
 
 static void judge(struct claim *claim, const struct claims *earlier)
 {
@@ -38,4 +39,5 @@ const struct pattern_rules capacity_pattern = {
     .traits = TRAIT_CHANGES_TYPE | TRAIT_ENCODES | TRAIT_ALLOWS_ZEROS | TRAIT_ALLOWS_CONSTANT,
     .judge = judge,
     .advise = advise,
+    .judge_typed = typed_capacity,
 };

@@ -1,5 +1,6 @@
 /* Equal blocks are live together. */
 #include "findings/patterns/claim.h"
+#include "findings/patterns/typed.h"
 
 static void judge(struct claim *claim, const struct claims *earlier)
 {
@@ -25,4 +26,5 @@ const struct pattern_rules duplicate_pattern = {
     .traits = TRAIT_COMPARES_BLOCKS | TRAIT_NEEDS_REST,
     .judge = judge,
     .advise = advise,
+    .judge_typed = typed_duplicate,
 };

@@ -3,6 +3,7 @@
 
 #include "findings/fields.h"
 #include "findings/patterns/claim.h"
+#include "findings/patterns/typed.h"
 
 enum { FIELDS_NAMED = 8 };
 
@@ -60,4 +61,5 @@ const struct pattern_rules fields_pattern = {
     .traits = TRAIT_CHANGES_TYPE | TRAIT_ENCODES | TRAIT_ALLOWS_ZEROS | TRAIT_ALLOWS_CONSTANT,
     .judge = judge,
     .advise = advise,
+    .judge_typed = typed_fields,
 };

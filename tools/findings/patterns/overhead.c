@@ -1,5 +1,6 @@
 /* The allocator's headers and rounding are a large part of what tiny blocks cost. */
 #include "findings/patterns/claim.h"
+#include "findings/patterns/typed.h"
 
 static uint64_t saving_of(const struct live_site *listing)
 {
@@ -50,4 +51,5 @@ const struct pattern_rules overhead_pattern = {
     .judge_site = judge_site,
     .saving_in = saving_in,
     .advise = advise,
+    .judge_typed = typed_overhead,
 };

@@ -12,7 +12,8 @@ function showReport() {
   part('#command').append(command);
 
   const table = report.findings.length > 0 && findingsTable();
-  fill(part('main'), {}, [overview(), accountSection(), table && findingsSection(table),
+  fill(part('main'), {}, [overview(), accountSection(), typesSection(),
+    table && findingsSection(table),
     table && flameSection(table), shareableSection(), untouchedSection(), arraysSection(),
     registersSection(), divisionsSection(), fencesSection(), processesSection()]);
   for (const {id} of document.querySelectorAll('section')) {

@@ -202,12 +202,21 @@ interface Verdict {
   caveats: {code: string, text: string}[];
 }
 
+interface TypeRow {
+  name: string;
+  objects: number;
+  resident_bytes: number;
+  estimated: boolean;
+  members: {name: string, pattern: string | null, evidence: string | null}[];
+}
+
 interface RedspyReport {
   verdict: Verdict;
   account: Account | null;
   version: string;
   totals: Totals;
   processes: Process[];
+  types: TypeRow[];
   findings: Finding[];
   shareable: Shareable[];
   untouched: Untouched[];

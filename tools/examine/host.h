@@ -1,0 +1,8 @@
+/* Examines the process that started this command, and waits for it: lib/measure/request.h. */
+#ifndef REDSPY_EXAMINE_HOST_H
+#define REDSPY_EXAMINE_HOST_H
+
+/* `address` is that of its request, in hexadecimal. Returns the exit status. */
+int host_examine(const char *address);
+
+#endif

@@ -1,0 +1,109 @@
+#include "findings/patterns/typed.h"
+
+#include <math.h>
+
+#include "findings/patterns/claim.h"
+
+/* Sampled sites' totals differ by about this much from one snapshot to the next. */
+static const double NOISE = 0.08;
+
+static double growth_at(const struct typed_site *site, const struct live_site *listing)
+{
+    double growth =
+        (double)listing->total.resident_bytes / ((double)site->listing->total.resident_bytes + 1);
+    return listing->object.typed != site ? 0 : fabs(growth - 1) < NOISE ? 1 : growth;
+}
+
+static void add_provisos(struct pool *pool, const struct claim *claim, struct typed_claim *typed)
+{
+    const struct type_figures *type = typed->site->type;
+    if (typed->members.count && claim->pattern != PATTERN_PADDING &&
+        type->read_objects < type->objects - type->objects / 32)
+        typed->advice.change = pool_format(
+            pool, "%s; only a sample was read (%s of %s%s), so others may differ",
+            typed->advice.change, phrase_count(type->read_objects).text,
+            type->estimated ? "about " : "", phrase_plural(type->objects, "object").text);
+}
+
+static struct claim judge_one(struct pool *pool, const struct site_records *records,
+                              const struct typed_site *site, enum pattern pattern)
+{
+    struct claim claim = {.pattern = pattern};
+    struct typed_claim typed = {.site = site, .records = records};
+    uint64_t savable = pattern_table[pattern]->judge_typed(pool, &typed);
+    if (!savable)
+        return claim;
+    /* The site may have been larger at a snapshot that was not examined. */
+    double growth = 1;
+    LIST_EACH (listing, records->listings)
+        growth = pattern == PATTERN_CAPACITY ? 1 : fmax(growth, growth_at(site, *listing));
+    const struct live_site *listing = site->listing;
+    struct block_total total = listing->total;
+    if (listing->estimated && site->blocks)
+        total = (struct block_total){site->blocks, site->bytes, site->bytes};
+    total = (struct block_total){(uint64_t)(growth * (double)total.blocks),
+                                 (uint64_t)(growth * (double)total.bytes),
+                                 (uint64_t)(growth * (double)total.resident_bytes)};
+    bool is_sample = typed.members.count && pattern != PATTERN_PADDING &&
+                     site->type->read_objects < site->type->objects - site->type->objects / 32;
+    claim_of_site(pool, &claim, &listing->object, total,
+                  growth > 1 ||
+                      (typed.copies ? typed.copies->estimated : site->estimated || is_sample));
+    claim.savable_bytes = (uint64_t)(growth * (double)savable);
+    LIST_EACH (member, typed.members)
+        member->savable_bytes = (uint64_t)(growth * (double)member->savable_bytes);
+    const char *name = site->type ? site->type->name : claim.element.name;
+    typed.advice.shape = pool_format(
+        pool, "%s[%s]%s%s", name, phrase_count(site->objects).text, site->blocks > 1 ? " in " : "",
+        site->blocks > 1 ? phrase_plural(site->blocks, "block").text : "");
+    add_provisos(pool, &claim, &typed);
+    struct typed_claim *kept = POOL_NEW(pool, struct typed_claim);
+    *kept = typed;
+    claim.typed = kept;
+    return claim;
+}
+
+struct claim typed_judge(struct pool *pool, const struct site_records *records,
+                         enum pattern pattern)
+{
+    struct claim best = {.pattern = pattern};
+    LIST_EACH (listing, records->listings) {
+        const struct typed_site *site = (*listing)->object.typed;
+        if (!site || site->listing != *listing)
+            continue;
+        struct claim claim = judge_one(pool, records, site, pattern);
+        best = claim.savable_bytes > best.savable_bytes ? claim : best;
+    }
+    return best;
+}
+
+bool typed_supersedes(const struct site_records *records, enum pattern pattern)
+{
+    const struct live_site *largest = NULL;
+    LIST_EACH (listing, records->listings)
+        if (!largest || (*listing)->total.resident_bytes > largest->total.resident_bytes)
+            largest = *listing;
+    const struct typed_site *site = largest ? largest->object.typed : NULL;
+    if (!site || !pattern_table[pattern]->judge)
+        return false;
+    return site->opaque || (pattern == PATTERN_CAPACITY && site->room) ||
+           (pattern == PATTERN_DUPLICATE && site->copies.count && largest->estimated) ||
+           (site->type && site->type->members.count && site->type->read_objects &&
+            (pattern == PATTERN_FIELDS || pattern == PATTERN_CAPACITY ||
+             pattern == PATTERN_SPARSE));
+}
+
+trend_list typed_trend(struct pool *pool, const struct claim *claim)
+{
+    const struct typed_claim *typed = claim->typed;
+    double most = 1;
+    trend_list trend = {0};
+    LIST_EACH (listing, typed->records->listings)
+        most =
+            claim->pattern == PATTERN_CAPACITY ? 1 : fmax(most, growth_at(typed->site, *listing));
+    LIST_EACH (listing, typed->records->listings)
+        *LIST_ADD(pool, trend) = (struct trend_point){
+            (*listing)->snapshot, (*listing)->snapshot->time_ms, (*listing)->total.resident_bytes,
+            (uint64_t)(growth_at(typed->site, *listing) / most * (double)claim->savable_bytes)};
+    return trend;
+}
