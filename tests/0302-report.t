@@ -11,7 +11,7 @@ sub with { return spew('with.jsonl', sample_profile(), @_) }
 sub frame {
     my ($function, $line, $offset, $inlined) = @_;
     return { function => $function, file => '/src/app.c', line => $line, module => '/nowhere/app',
-        offset => $offset, inlined => $inlined // FALSE, fake => FALSE };
+        offset => $offset, inlined => $inlined // FALSE, fake => FALSE, kind => 'native' };
 }
 
 my $sample = spew('sample.jsonl', sample_profile());

@@ -6,6 +6,7 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "context/points.h"
+#include "context/python.h"
 #include "context/tree.h"
 #include "state/health.h"
 #include "state/session.h"
@@ -29,6 +30,7 @@ struct shape {
 struct functions {
     uint32_t of_point[CONTEXT_MAX_DEPTH];
     uint64_t filter[4];
+    size_t floor; /* the path is never cut back below this depth */
 };
 
 /* Adds a point, unless its function is on the path: that is then cut back to it. */
@@ -39,7 +41,7 @@ ALWAYS_INLINE void add_folded(struct path *path, struct functions *functions,
         point->rule.function + (point->module ? point->module->id * 0x9e3779b1U : 0);
     uint32_t bit = function * 0x9e3779b1U >> 24;
     if (unlikely(functions->filter[bit / 64] >> bit % 64 & 1) && point->rule.kind == RULE_CALL)
-        for (size_t frame = 0; frame < path->depth; frame++)
+        for (size_t frame = functions->floor; frame < path->depth; frame++)
             if (functions->of_point[frame] == function) {
                 path->depth = frame + 1;
                 return;
@@ -126,12 +128,54 @@ ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *fr
     return true;
 }
 
+/* How far a walk has got with the thread's Python frames. */
+struct python_frames {
+    struct python_walk walk;
+    size_t steps;
+    bool begun, any, interrupted;
+};
+
+/*
+ * Adds the runs of Python frames that lie below `sp`. Only the user's own recursion folds away the
+ * user's frames: a library's function often stands both inside and outside them.
+ */
+static NOINLINE bool add_python(struct python_frames *python, uintptr_t sp, struct shape shape,
+                                bool adding, struct path *path)
+{
+    if (!python->begun) {
+        python->walk = python_begin(python->interrupted);
+        python->begun = true;
+        python->any = python->walk.frame;
+    }
+    while (python->walk.frame && python->walk.anchor < sp && path->depth < shape.limit &&
+           python->steps++ < MOST_FOLDED_STEPS) {
+        struct python_place place;
+        if (!python_step(&python->walk, &place))
+            continue;
+        const struct python_point *line = python_point_at(&python_found, &place, adding);
+        if (!line)
+            return false;
+        if (line->point.id && !shape.folded) {
+            path->points[path->depth++] = line->point.id;
+        } else if (line->point.id) {
+            shape.folded->floor = line->own ? 0 : shape.folded->floor;
+            add_folded(path, shape.folded, &line->point);
+            shape.folded->floor = line->own ? path->depth : shape.folded->floor;
+        }
+    }
+    return true;
+}
+
 /* False at an instruction that has no point yet, unless `adding`, or if memory ran out. */
 ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool adding,
                         struct path *path)
 {
-    if (shape.folded)
+    if (shape.folded) {
         memset(shape.folded->filter, 0, sizeof shape.folded->filter);
+        shape.folded->floor = 0;
+    }
+    struct python_frames python = {0};
+    const struct module *interpreter = shape.limit > 1 ? python_module : NULL;
     const struct module *checked = NULL;
     uintptr_t tested_page = UINTPTR_MAX;
     path->depth = 0;
@@ -149,9 +193,20 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
         }
         if (!trusted)
             checked = module;
-        if ((!module || !module->ours) && shape.folded)
+        bool shown = !module || !module->ours;
+        if (unlikely(interpreter)) {
+            python.interrupted |= point->rule.kind == RULE_SIGNAL;
+            if ((python.begun ? python.walk.anchor < frame.sp : module == interpreter) &&
+                !add_python(&python, frame.sp, shape, adding, path))
+                return false;
+            if (path->depth == shape.limit)
+                break;
+            shown &= !(python.any && module == interpreter && python_module_is_bare &&
+                       point->rule.kind != RULE_OUTERMOST);
+        }
+        if (shown && shape.folded)
             add_folded(path, shape.folded, point);
-        else if (!module || !module->ours)
+        else if (shown)
             path->points[path->depth++] = point->id;
         if (point->rule.kind == RULE_OUTERMOST)
             path->root = TREE_WHOLE_ROOT;
@@ -159,7 +214,9 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
             !step(&point->rule, &frame, &tested_page))
             break;
     }
-    return true;
+    /* Generated code, as numba's, may end the native frames early. */
+    return !interpreter || path->root == TREE_WHOLE_ROOT ||
+           add_python(&python, UINTPTR_MAX, shape, adding, path);
 }
 
 ALWAYS_INLINE context_id descend(const struct path *path, bool adding)

@@ -18,6 +18,10 @@ static void describe_frame(struct record *frames, uint32_t id)
         record_bool(frames, "partial", true);
     module_describe(frames, place.module);
     record_count(frames, "offset", place.offset);
+    if (place.record && !place.module) {
+        record_members(frames, ",\"python\":");
+        record_members(frames, place.record);
+    }
     tree_mark_written(id, profile_edition());
 }
 

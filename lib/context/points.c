@@ -14,6 +14,17 @@ bool point_is_current(const struct code_point *point)
                          : !module_exists_at(point->address);
 }
 
+static uint32_t add_place(struct module_place place)
+{
+    struct module_place *room =
+        heap_reserve(HEAP_CONTEXTS, places, place_count, &place_capacity, sizeof *places);
+    if (!room)
+        return 0;
+    places = room;
+    places[place_count] = place;
+    return (uint32_t)place_count++;
+}
+
 static const struct code_point *add(uintptr_t address)
 {
     /* Neighbouring frames are mostly in one module, and asking module_at costs system calls. */
@@ -21,19 +32,16 @@ static const struct code_point *add(uintptr_t address)
     if (!module || !module_holds(module, address))
         module = module_at(address);
 
-    struct module_place *room =
-        heap_reserve(HEAP_CONTEXTS, places, place_count, &place_capacity, sizeof *places);
-    places = room ? room : places;
-    struct code_point *point = room ? heap_allocate(HEAP_CONTEXTS, sizeof *point) : NULL;
+    uint32_t id = add_place(module_place_of(module, address));
+    struct code_point *point = id ? heap_allocate(HEAP_CONTEXTS, sizeof *point) : NULL;
     if (!point)
         return NULL;
     *point = (struct code_point){
-        .id = (uint32_t)place_count,
+        .id = id,
         .rule = unwind_rule_at(address, module ? module->eh_frame_header : 0),
         .module = module,
         .address = address,
     };
-    places[place_count++] = module_place_of(module, address);
     return index_store(&points_by_address, HEAP_CONTEXTS, address, (uintptr_t)point) ? point : NULL;
 }
 
@@ -45,6 +53,14 @@ const struct code_point *points_intern(uintptr_t address)
         point = add(address);
     lock_release(&lock);
     return point;
+}
+
+uint32_t points_add_place(struct module_place place)
+{
+    lock_acquire(&lock);
+    uint32_t id = add_place(place);
+    lock_release(&lock);
+    return id;
 }
 
 struct module_place points_place(uint32_t id)

@@ -27,6 +27,7 @@ bool point_is_current(const struct code_point *point);
 
 /* The rest need a session. NULL if memory ran out. */
 const struct code_point *points_intern(uintptr_t address);
+uint32_t points_add_place(struct module_place place); /* an id for what has no address, or 0 */
 struct module_place points_place(uint32_t id);
 void points_publish(struct tables *tables);
 

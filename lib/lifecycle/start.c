@@ -15,6 +15,7 @@
 #include "base/system.h"
 #include "context/context.h"
 #include "context/dynamic.h"
+#include "context/python.h"
 #include "context/unwind_rules.h"
 #include "lifecycle/checker.h"
 #include "lifecycle/environment.h"
@@ -149,6 +150,7 @@ static void set_up(void *argument)
     profile_start(launch->argument_count, launch->arguments);
     modules_start();
     const char *unwinder_error = unwind_rules_start();
+    python_start();
     publish_start(false);
     if (settings.main_pid == system_process_id()) {
         profile_create();

@@ -39,12 +39,12 @@ struct tree_node {
     uint32_t written_edition;
 };
 
-/* A place in a module, which is NULL for generated code. */
+/* A place in a module, which is NULL for generated code and for a line of Python. */
 struct module_place {
     const struct module *module;
     uint32_t module_id;
     uint32_t record_bytes;
-    const char *record; /* the module's line of the profile */
+    const char *record; /* the module's line of the profile, or a context's member "python" */
     uint64_t offset;
 };
 

@@ -5,6 +5,7 @@
 #include "findings/account.h"
 #include "findings/probes.h"
 #include "profile/identity.h"
+#include "symbols/python.h"
 #include "symbols/runtime.h"
 
 /* Code, stacks and runtimes are never inspected, and make up most of a small process. */
@@ -212,6 +213,20 @@ static void add_sampled(struct collector *collector)
                 .text);
 }
 
+static void add_native_python(struct collector *collector)
+{
+    uint64_t peak = collector->report->peak_rss_bytes;
+    LIST_EACH (site, collector->report->memory->sites)
+        if ((*site)->object->bytes >= peak / 100 &&
+            python_frames_are_missing((*site)->object->context,
+                                      (*site)->object->bytes < peak / 4)) {
+            add(collector, "python", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
+                "some Python code has native frames only: its interpreter was starting or "
+                "finalizing, is free-threaded, was loaded late, or is not CPython 3.10 to 3.14");
+            return;
+        }
+}
+
 static void add_idle_probes(struct collector *collector)
 {
     const struct report *report = collector->report;
@@ -260,6 +275,7 @@ caveat_list caveats_of(const struct report *report)
         add_uninspected(&collector);
     }
     add_sampled(&collector);
+    add_native_python(&collector);
     add_signalled(&collector);
     add_idle_probes(&collector);
     add_gaps(&collector);

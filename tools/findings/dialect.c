@@ -30,10 +30,23 @@ static enum dialect dialect_of_file(const char *file)
     return file && !fnmatch("*.rs", file, 0) ? DIALECT_RUST : DIALECT_C;
 }
 
+static bool is_numpy(const struct frame *frame)
+{
+    return frame->binary && !fnmatch("_multiarray_umath.*", frame->binary->name, 0);
+}
+
+static bool is_in_numpy(const frame_list *stack)
+{
+    LIST_EACH (frame, *stack)
+        if (frame->python || is_numpy(frame))
+            return !frame->python;
+    return false;
+}
+
 enum dialect dialect_of_context(const struct context *context)
 {
     const struct frame *own = context ? context->own : NULL;
-    if (own && own->binary && !fnmatch("_multiarray_umath.*", own->binary->name, 0))
+    if (own && (own->python ? is_in_numpy(&context->stack) : is_numpy(own)))
         return DIALECT_NUMPY;
     return dialect_of_file(own ? own->file : NULL);
 }

@@ -6,6 +6,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "symbols/python.h"
+
 static uint64_t mix_text(uint64_t hash, const char *text, size_t length)
 {
     return XXH64(text, length, hash);
@@ -50,8 +52,22 @@ static uint64_t mix_call(uint64_t hash, struct call_place call, const char *inne
     return mix_ordinal(hash, call.ordinal);
 }
 
+/* Of Python's frames only the user's count: an upgrade changes the others, and native ones. */
+static uint64_t hash_of_python_path(const struct context *context)
+{
+    uint64_t hash = 0;
+    LIST_EACH (frame, context->stack)
+        if (frame == context->own || (frame->python && !python_is_library(frame))) {
+            const char *file = basename(frame->file);
+            hash = mix_name(mix_text(hash, file, strlen(file)), frame->function);
+        }
+    return hash;
+}
+
 static uint64_t hash_of_path(const struct context *context, bool with_ordinals)
 {
+    if (python_titles(context))
+        return hash_of_python_path(context);
     uint64_t hash = 0;
     const char *inner_function = NULL;
     frame_list path = context->normal_stack;

@@ -55,6 +55,20 @@ struct location *model_location(struct model *model, struct binary *binary, uint
     return *slot;
 }
 
+struct location *model_python_location(struct model *model, const char *function, const char *file,
+                                       unsigned line)
+{
+    void **slot =
+        slot_of(model, &model->location_table, (uintptr_t)function, line, (uintptr_t)file);
+    if (!*slot) {
+        struct location *location = *slot = POOL_NEW(&model->pool, struct location);
+        location->resolved = true;
+        *LIST_ADD(&model->pool, location->frames) =
+            (struct frame){function, file, line, .python = true};
+    }
+    return *slot;
+}
+
 struct variable *model_variable(struct model *model, struct binary *binary, uint64_t offset,
                                 const char *symbol)
 {

@@ -44,6 +44,7 @@ struct frame {
     struct call_place call;
     bool inlined; /* into the next frame */
     bool fake;    /* stands for no real function */
+    bool python;  /* it then has a function and a file, and no binary */
 };
 
 /* Frames, leaf first. */
@@ -185,6 +186,8 @@ struct model {
 const char *model_string(struct model *model, const char *text);
 struct binary *model_binary(struct model *model, const struct binary *identity);
 struct location *model_location(struct model *model, struct binary *binary, uint64_t offset);
+struct location *model_python_location(struct model *model, const char *function, const char *file,
+                                       unsigned line); /* of the model's strings */
 struct variable *model_variable(struct model *model, struct binary *binary, uint64_t offset,
                                 const char *symbol);
 struct context *model_context(struct model *model, const struct context *parent,

@@ -73,6 +73,13 @@ void process_parse_module(struct record record)
     *LIST_ADD(record.pool, record.process->modules) = *module;
 }
 
+static struct location *parse_python(struct record record)
+{
+    const char *function = record_string(record, "function"), *file = record_string(record, "file");
+    return model_python_location(record.model, function, file,
+                                 (unsigned)record_at_most(record, "line", INT32_MAX));
+}
+
 void process_parse_context(struct record record)
 {
     struct reading *reading = record.reading;
@@ -84,9 +91,12 @@ void process_parse_context(struct record record)
     if (parent && parent->depth >= PROCESS_MAX_DEPTH)
         record_fail(record, "a call path is deeper than the limit of %d frames", PROCESS_MAX_DEPTH);
 
-    const struct module *module = record_module(record);
-    struct location *location = model_location(record.model, module ? module->binary : NULL,
-                                               record_unsigned(record, "offset"));
+    bool is_python = record_has(record, "python");
+    const struct module *module = is_python ? NULL : record_module(record);
+    struct location *location = is_python
+                                    ? parse_python(record_child(record, "python"))
+                                    : model_location(record.model, module ? module->binary : NULL,
+                                                     record_unsigned(record, "offset"));
     if (module)
         stored_expect(record, (struct missing_symbol){module->id, .location = location});
     *table_slot(&reading->pool, &reading->contexts, &id, sizeof id) =

@@ -38,11 +38,12 @@ static json_t *json_of_frame(const struct frame *frame)
     struct frame bare = {.function = frame->function,
                          .binary = frame->function ? NULL : frame->binary,
                          .offset = frame->offset};
-    return json_pack("{so so so so so sb sb}", "name", json_of_text(terminal_frame(&bare).text),
+    return json_pack("{so so so so so sb sb ss}", "name", json_of_text(terminal_frame(&bare).text),
                      "function", json_of_text(frame->function), "file", json_of_text(frame->file),
                      "line", json_of_count(frame->line ? frame->line : MODEL_UNKNOWN), "module",
                      json_of_text(frame->binary ? frame->binary->name : NULL), "inlined",
-                     frame->inlined, "fake", frame->fake);
+                     frame->inlined, "fake", frame->fake, "kind",
+                     frame->python ? "python" : "native");
 }
 
 static json_t *index_of_frame(struct collector *collector, const struct frame *frame)

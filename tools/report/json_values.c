@@ -34,12 +34,12 @@ static json_t *json_of_line(unsigned line)
 
 static json_t *json_of_frame(const struct frame *frame)
 {
-    bool is_nowhere = frame->fake && !frame->binary;
-    return json_pack("{ss? ss? so ss? so sb sb}", "function", frame->function, "file", frame->file,
-                     "line", json_of_line(frame->line), "module",
-                     frame->binary ? frame->binary->path : NULL, "offset",
-                     json_of_count(is_nowhere ? MODEL_UNKNOWN : frame->offset), "inlined",
-                     frame->inlined, "fake", frame->fake);
+    bool is_nowhere = frame->python || (frame->fake && !frame->binary);
+    return json_pack(
+        "{ss? ss? so ss? so sb sb ss}", "function", frame->function, "file", frame->file, "line",
+        json_of_line(frame->line), "module", frame->binary ? frame->binary->path : NULL, "offset",
+        json_of_count(is_nowhere ? MODEL_UNKNOWN : frame->offset), "inlined", frame->inlined,
+        "fake", frame->fake, "kind", frame->python ? "python" : "native");
 }
 
 void json_document_release(struct json_document *document)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "symbols/python.h"
 #include "symbols/runtime.h"
 #include "symbols/wrappers.h"
 
@@ -74,7 +75,7 @@ static enum alias alias_of_function(const char *function)
 
 static enum alias alias_of(const struct frame *frame)
 {
-    enum alias alias = alias_of_function(frame->function);
+    enum alias alias = frame->python ? NO_ALIAS : alias_of_function(frame->function);
     /* Programs have functions of their own called clone and start_thread. */
     if (alias == THREAD_ROOT && !strstr(frame->function, "monitor_") &&
         !runtime_is_libc(frame->binary))
@@ -132,7 +133,10 @@ static void normalize(struct pool *pool, frame_list *stack, bool partial)
 /* Where only wrappers are known, the outermost is the nearest to the decision. */
 static const struct frame *own_frame(struct source_files *files, const struct context *context)
 {
-    const struct frame *own = context->stack.items;
+    const struct frame *own = python_own_frame(&context->stack);
+    if (own && context->allocates)
+        return own;
+    own = context->stack.items;
     LIST_EACH (frame, context->stack) {
         if (runtime_is_plumbing(frame))
             continue;

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "symbols/python.h"
+
 static bool matches(const char *text, const char *const *globs)
 {
     for (; text && *globs; globs++)
@@ -62,6 +64,8 @@ static bool is_standard_library(const struct frame *frame)
 
 bool runtime_is_plumbing(const struct frame *frame)
 {
+    if (frame->python)
+        return python_is_library(frame);
     return frame->fake || runtime_is_library(frame->binary) || is_standard_library(frame) ||
            is_allocator_wrapper(frame->function) ||
            MATCHES(frame->function, "redspy::*"); /* our Fortran module */

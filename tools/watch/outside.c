@@ -64,6 +64,16 @@ static json_t *name_module(struct writer *writer, const struct module_place *pla
     return *slot ? json_integer(place->module_id) : json_null();
 }
 
+/* A context's member "python", or NULL. */
+static json_t *name_python(struct writer *writer, const struct module_place *place)
+{
+    if (place->module_id || !place->record_bytes || place->record_bytes >= MOST_RECORD_BYTES)
+        return NULL;
+    char *text = pool_allocate(&writer->pool, place->record_bytes + 1, 1);
+    source_copy(&writer->remote->source, text, (uintptr_t)place->record, place->record_bytes);
+    return json_loads(text, 0, NULL);
+}
+
 /* The member "context". */
 static json_t *name_context(struct writer *writer, struct common_frames frames)
 {
@@ -83,11 +93,12 @@ static json_t *name_context(struct writer *writer, struct common_frames frames)
                               sizeof place))
             place = (struct module_place){0};
         write_line(writer->names,
-                   json_pack("{ss sI sI sb so sI}", "type", "context", "id",
+                   json_pack("{ss sI sI sb so sI so*}", "type", "context", "id",
                              (json_int_t)++last_context, "parent", (json_int_t)parent, "partial",
                              !parent && (id != TREE_WHOLE_ROOT || frames.innermost), "module",
                              name_module(writer, &place), "offset",
-                             (json_int_t)(place.offset & INT64_MAX)));
+                             (json_int_t)(place.offset & INT64_MAX), "python",
+                             name_python(writer, &place)));
     }
     return *slot ? json_integer((json_int_t)(uintptr_t)*slot) : json_null();
 }

@@ -105,6 +105,7 @@ function codePanel(caption, frames) {
   const steps = frames.filter((frame, index) => !index || !/^<(program|static) /.test(frame.name))
     .map((frame, index) => element('li', {}, frameLabel(frame),
       frame.inlined && element('span', 'place', 'inlined'),
+      frame.kind === 'python' && element('span', 'place', 'Python'),
       index > 0 && element('code', {}, (sourceLine(frame) || '').trim())));
   return frames.length > 0 &&
     figure(caption, sourceListing(frames[0]), element('ol', 'path', ...steps));

@@ -13,6 +13,7 @@ interface Frame {
   module: string | null;
   inlined: boolean;
   fake: boolean;
+  kind?: 'native' | 'python';
 }
 
 interface DataObject {

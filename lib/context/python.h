@@ -1,0 +1,33 @@
+/*
+ * Walks the frames that CPython keeps for the calling thread. They come in runs, one for each call
+ * of the interpreter's loop. Each run has an anchor on the C stack, which says where among the
+ * native frames it belongs, so no symbols are needed.
+ */
+#ifndef REDSPY_CONTEXT_PYTHON_H
+#define REDSPY_CONTEXT_PYTHON_H
+
+#include "context/python_points.h"
+
+extern HIDDEN struct python python_found;
+extern HIDDEN const struct module *python_module; /* NULL without an interpreter that is known */
+extern HIDDEN bool python_module_is_bare; /* it is not also a program that embeds the interpreter */
+
+/* At start-up, in a session. Finds an interpreter that is loaded already. */
+void python_start(void);
+
+struct python_walk {
+    uintptr_t frame;  /* the next; 0 at the end */
+    uintptr_t anchor; /* of its run */
+    bool careful;     /* reads go through the kernel */
+};
+
+/* The rest take no lock and leave errno alone. `interrupted` says that a signal handler runs. */
+struct python_walk python_begin(bool interrupted);
+
+/* Gives the next frame, and moves on. False for one that runs no code of its own. */
+bool python_step(struct python_walk *walk, struct python_place *place);
+
+/* Whether the interpreter has started, and the calling thread has left all Python code. */
+bool python_is_at_rest(void);
+
+#endif

@@ -1,0 +1,24 @@
+/* The lines of Python code that stacks have passed through, as points of the context tree. */
+#ifndef REDSPY_CONTEXT_PYTHON_POINTS_H
+#define REDSPY_CONTEXT_PYTHON_POINTS_H
+
+#include "context/points.h"
+#include "measure/python.h"
+
+/* An instruction. A code object's address is soon another's, so its members are compared too. */
+struct python_place {
+    uintptr_t code, file, name, lines, size;
+    int32_t first_line, offset;
+};
+
+struct python_point {
+    struct code_point point; /* its id is 0 for a frame that is left out */
+    bool own;                /* the user's code */
+};
+
+/* Lock-free, and NULL for a new place, unless `adding`; that needs a session, and may lack memory.
+ */
+const struct python_point *python_point_at(const struct python *python,
+                                           const struct python_place *place, bool adding);
+
+#endif

@@ -1,0 +1,25 @@
+/* Tells the user's Python code from the interpreter and from installed packages. */
+#ifndef REDSPY_SYMBOLS_PYTHON_H
+#define REDSPY_SYMBOLS_PYTHON_H
+
+#include "profile/model.h"
+
+/* A Python frame of the standard library or of an installed package. */
+bool python_is_library(const struct frame *frame);
+
+/*
+ * The Python frame to title a stack by: the innermost of the user's; for a program that is itself
+ * installed, the innermost outside the standard library, numpy and pandas. NULL if it has none.
+ */
+const struct frame *python_own_frame(const frame_list *stack);
+
+/* Whether the context, which may be NULL, is titled by a Python frame. */
+static inline bool python_titles(const struct context *context)
+{
+    return context && context->own && context->own->python;
+}
+
+/* Whether it has no Python frame, and yet passes through the interpreter, or through its loop. */
+bool python_frames_are_missing(const struct context *context, bool in_loop);
+
+#endif
