@@ -64,6 +64,9 @@ static struct verdict decide(const struct proof *proof, const struct evidence *e
         return (struct verdict){"redundant", "adjacent-barrier", true, 0};
     if (evidence->needed || evidence->weak || proof->near_weak)
         return (struct verdict){"needed", NULL, false, samples};
+    /* Moved to the loop's start it orders all that it did, whatever came before. */
+    if (evidence->looping && !evidence->beyond_clearing)
+        return (struct verdict){"over-synchronized", "loop-only-loads", true, evidence->looping};
     if (trace_leaves_doubt(evidence))
         return (struct verdict){"unknown", NULL, false, samples + evidence->suspicious};
     if (!samples)

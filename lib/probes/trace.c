@@ -53,11 +53,29 @@ static void weigh(struct window before, struct window after, uint32_t context,
     }
 }
 
+/* The whole trace is one loop: the fence, in one calling context, and nothing else but loads. */
+static bool only_loops(const struct trace_event *events, uint32_t count, uint32_t fence)
+{
+    enum { MIN_TURNS = 4 };
+    uint32_t turns = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_turn = events[i].site == fence && events[i].context == events[0].context;
+        if ((events[i].before & ~EFFECT_LOAD) || (!is_turn && events[i].site != TRACE_END))
+            return false;
+        turns += is_turn;
+    }
+    return turns >= MIN_TURNS;
+}
+
 void trace_examine(const struct trace *trace, uint32_t fence, trace_filter *is_removed,
                    const void *argument, struct evidence *evidence)
 {
     const struct trace_event *events = trace->events;
     uint32_t count = trace->count;
+    if (only_loops(events, count, fence)) {
+        evidence->looping++;
+        return;
+    }
     bool bounds[TRACE_MAX_EVENTS];
     for (uint32_t i = 0; i < count; i++)
         bounds[i] = events[i].site == TRACE_BARRIER ||

@@ -35,6 +35,7 @@ struct evidence {
     uint32_t empty;   /* one of its windows had no access */
     uint32_t ordered; /* no store before it, or no load after it */
     uint32_t needed;  /* both */
+    uint32_t looping; /* it ran again and again in a loop that only loads */
     uint32_t weak;    /* a non-temporal access or a cache flush */
 
     /*

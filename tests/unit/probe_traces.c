@@ -16,7 +16,7 @@ static bool is_removed(uint32_t site, const void *argument)
 }
 
 struct expected {
-    uint32_t empty, ordered, needed, weak, doubt;
+    uint32_t empty, ordered, needed, weak, doubt, looping;
 };
 
 static uint8_t effect_of(char letter)
@@ -44,8 +44,12 @@ static void check(const char *text, struct expected expected)
     }
     struct evidence evidence = {0};
     trace_examine(&trace, 'F', is_removed, NULL, &evidence);
-    struct expected found = {evidence.empty, evidence.ordered, evidence.needed, evidence.weak,
-                             trace_leaves_doubt(&evidence)};
+    struct expected found = {evidence.empty,
+                             evidence.ordered,
+                             evidence.needed,
+                             evidence.weak,
+                             trace_leaves_doubt(&evidence),
+                             evidence.looping};
     ok(!memcmp(&found, &expected, sizeof found),
        "%s: %u empty, %u ordered, %u needed, %u weak, %u doubt", text, found.empty, found.ordered,
        found.needed, found.weak, found.doubt);
@@ -66,6 +70,10 @@ int main(void)
     check("BSFS", (struct expected){0});
     check("FSB", (struct expected){0});
     check("FLFLFL", (struct expected){.doubt = true});
+    check("FLFLFLFL", (struct expected){.looping = 1});
+    check("FLFLfLFL", (struct expected){.doubt = true});
+    check("FLFLFLFO", (struct expected){.doubt = true});
+    check("SFLFLFLFL", (struct expected){.needed = 4});
     check("FLBLFL", (struct expected){.ordered = 1});
     check("FLBfB", (struct expected){.empty = 1, .doubt = true});
     check("BFBSFO", (struct expected){.empty = 1, .doubt = true});

@@ -61,6 +61,9 @@ static const char *evidence_for(struct pool *pool, const struct fence_finding *f
     case VERDICT_REDUNDANT:
         return "Proved from the code: no store since the last barrier, or no load until the next.";
     case VERDICT_OVER_SYNCHRONIZED:
+        if (fence->reason == REASON_LOOP_ONLY_LOADS)
+            return pool_format(pool, "Observed in %s: no store between one execution and the next.",
+                               phrase_plural(fence->samples, "sample").text);
         return pool_format(pool, "Observed in %s of %s samples: %s.", samples.text, samples.text,
                            fence->reason == REASON_EMPTY_WINDOW
                                ? "no access between it and a neighbouring barrier"
@@ -89,6 +92,8 @@ static const char *advise_fence(struct pool *pool, const struct fence_finding *f
                    : "On x86-64 a compiler barrier would do here.";
     if (fence->verdict != VERDICT_OVER_SYNCHRONIZED)
         return fence->verdict == VERDICT_NEEDED ? cheaper : NULL;
+    if (fence->reason == REASON_LOOP_ONLY_LOADS)
+        return "It can leave the loop: one fence before the loop orders the same accesses.";
     return pool_format(pool, "Check the paths that did not run before removing it.%s%s",
                        cheaper ? " If it stays, " : "", cheaper ? cheaper : "");
 }

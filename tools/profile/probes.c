@@ -8,7 +8,8 @@ const char *const probes_names[PROBE_KINDS] = {PROBE_ROWS(PROBE_NAME)};
 const char *const probes_lists[PROBE_KINDS] = {PROBE_ROWS(PROBE_LIST)};
 
 const char *const probes_verdicts[] = {"needed", "over-synchronized", "redundant", "unknown", NULL};
-const char *const probes_reasons[] = {"already-ordered", "empty-window", "adjacent-barrier", NULL};
+const char *const probes_reasons[] = {"loop-only-loads", "already-ordered", "empty-window",
+                                      "adjacent-barrier", NULL};
 const char *const probes_instructions[] = {"mfence", "locked no-op", NULL};
 
 static const char *const placement_names[PLACEMENTS] = {

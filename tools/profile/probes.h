@@ -44,7 +44,13 @@ enum fence_verdict {
     VERDICT_REDUNDANT,
     VERDICT_UNKNOWN
 };
-enum reason { REASON_ALREADY_ORDERED, REASON_EMPTY_WINDOW, REASON_ADJACENT_BARRIER, REASON_NONE };
+enum reason {
+    REASON_LOOP_ONLY_LOADS,
+    REASON_ALREADY_ORDERED,
+    REASON_EMPTY_WINDOW,
+    REASON_ADJACENT_BARRIER,
+    REASON_NONE
+};
 enum fence_instruction { FENCE_MFENCE, FENCE_LOCKED_NOP };
 
 /* Their names, then NULL, which is also the name of REASON_NONE. */
