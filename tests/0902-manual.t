@@ -37,6 +37,7 @@ ok(-e "$ROOT/man/$_", "$_ exists") for @{ set(map { tr/ /./r } $manual =~ /^\.Xr
 my ($table) = slurp("$ROOT/lib/lifecycle/sandbox.c") =~ /our_calls\[\] = \{(.*?)\}/s;
 my ($listed) = slurp("$ROOT/man/redspy-safety.7") =~ /^\.Ss System calls.*?^\.Bd[^\n]*(.*?)^\.Ed/ms;
 is_deeply(set(split ' ', $listed), set($table =~ /SYS_(\w+)/g), 'the manual lists the system calls');
+$listed .= slurp("$ROOT/man/redspy-work.7");
 is_deeply([ grep { $listed !~ /\b$_\b/ } @{ set($source =~ /system_call\(SYS_(\w+)/g) } ], [], 'and the source makes no other');
 
 # These allocate, lock a stream or the loader, or end the host.

@@ -20,7 +20,7 @@ _redspy() {
     if [[ $previous == --format ]]; then
         _redspy_words "$(sed -n 's/([^)]*)//; s/,\| or / /g; s/.*--format FORMAT//p' <<<"$help")"
     elif [[ $previous == --probe ]]; then
-        _redspy_words 'div fence div,fence'
+        _redspy_words 'div fence div,fence stores loads calls stores,loads,calls'
     elif [[ $previous == --snapshot ]]; then
         _redspy_words 'last peak exit'
     elif [[ $current == -* ]]; then

@@ -10,6 +10,7 @@
 #include "lifecycle/sandbox.h"
 #include "probes/trap_guard.h"
 #include "scan/ticker.h"
+#include "state/ticks.h"
 
 static void before_prctl(long option, long mode, long filter)
 {
@@ -106,6 +107,7 @@ EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e, lo
         finish_image();
     before_system_call(number, a, b, c);
     trap_guard_before_system_call(number, a, b);
+    ticks_before_system_call(number, a, b);
     if (unlikely(number == SYS_capset || (number == SYS_prctl && changes_capabilities(a))))
         return with_helper_renewed(host.syscall(number, a, b, c, d, e, f));
     return host.syscall(number, a, b, c, d, e, f);

@@ -19,6 +19,7 @@
 #include "state/session.h"
 #include "state/settings.h"
 #include "state/termination.h"
+#include "work/work.h"
 
 /* How C++ registers the destructor of a thread_local. exit runs the caller's before all else. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
@@ -68,6 +69,7 @@ static void carry_out(void *argument)
     if (!plan->goes_on)
         scan_conclude();
     probes_finish(plan->ending == ENDING_EXIT && !plan->goes_on);
+    work_write();
     registers_flush();
     profile_end(plan->ending, plan->signal_number,
                 plan->hands_over ? rights_obstacle_to_exec() : NULL);

@@ -14,6 +14,7 @@
 #include "state/session.h"
 #include "state/settings.h"
 #include "state/termination.h"
+#include "work/work.h"
 
 /* Every call that the library makes, itself or through libc. redspy-safety(7) has the same list. */
 /* clang-format off */
@@ -32,6 +33,9 @@ static const uint32_t our_calls[] = {
 
 /* What libc adds to start and end the thread of REDSPY_EVERY, as it must in each forked child. */
 static const uint32_t calls_for_threads[] = {SYS_clone3, SYS_exit, SYS_rseq, SYS_set_robust_list};
+
+/* What sampling adds. It makes no perf_event_open once there is any filter. */
+static const uint32_t calls_for_work[] = {SYS_timer_create, SYS_timer_delete, SYS_timer_settime};
 
 /* Without these, a process whose fatal signal we have caught could not die of it. */
 static const uint32_t calls_for_dying[] = {SYS_getpid, SYS_gettid, SYS_rt_sigaction, SYS_tgkill};
@@ -123,6 +127,8 @@ static void judge(void *argument)
         judgement->dangerous |= may_give(punishes, steps, filter.len, our_calls[i]);
     for (size_t i = 0; i < LENGTH_OF(calls_for_threads) && settings.every_seconds > 0; i++)
         judgement->dangerous |= may_give(punishes, steps, filter.len, calls_for_threads[i]);
+    for (size_t i = 0; i < LENGTH_OF(calls_for_work) && settings.work; i++)
+        judgement->dangerous |= may_give(punishes, steps, filter.len, calls_for_work[i]);
     for (size_t i = 0; i < LENGTH_OF(calls_for_dying); i++)
         judgement->hinders_dying |= may_give(refuses, steps, filter.len, calls_for_dying[i]);
 }
@@ -135,6 +141,7 @@ void sandbox_before_filter(const struct sock_fprog *filter)
         return;
     if (filter)
         session_run(LEDGER_SETUP, judge, &judgement);
+    work_before_filter(judgement.dangerous);
     if (judgement.hinders_dying)
         termination_unwatch();
     if (!judgement.dangerous)

@@ -30,6 +30,7 @@
 #include "state/session.h"
 #include "state/settings.h"
 #include "state/thread.h"
+#include "work/work.h"
 
 /* A program that calls the API may well analyse a small block, and wants to know whose it is. */
 enum { SMALL_BLOCKS_WITH_CONTEXT = 10000 };
@@ -99,6 +100,7 @@ static void after_fork_in_child(void)
     if (session_run(LEDGER_SETUP, restart_records, NULL)) {
         scan_restart_in_child();
         probes_restart_in_child();
+        work_restart_in_child();
     } else {
         session_stop(); /* or the child would write into its parent's profile */
     }
@@ -188,10 +190,12 @@ void start_library(int argument_count, char **arguments, char **environment,
     session_start();
     struct launch launch = {argument_count, arguments, environment, in_session, false};
     session_run(LEDGER_SETUP, set_up, &launch);
-    if (launch.succeeded)
+    if (launch.succeeded) {
         probes_start(); /* now, so that libraries' constructors are probed too */
-    else
+        work_start();
+    } else {
         session_stop();
+    }
     state = launch.succeeded ? STARTED : IDLE;
     ledger_switch(previous);
 }

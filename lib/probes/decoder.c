@@ -1,15 +1,16 @@
 /* Zydis, reduced to the questions that probes ask. */
 #include "probes/decoder.h"
 
-#include <Zydis/Zydis.h>
-
-#include "base/own.h"
 #include <dlfcn.h>
 #include <stdio.h>
+
+#include "base/own.h"
+#include "probes/decoder_full.h"
 
 /* clang-format off */
 #define ZYDIS_FUNCTIONS(X) \
     X(ZydisDecoderInit) X(ZydisDecoderDecodeInstruction) \
+    X(ZydisMnemonicGetString) X(ZydisISASetGetString) \
     X(ZydisDecoderDecodeFull) X(ZydisEncoderEncodeInstructionAbsolute)
 /* clang-format on */
 
@@ -22,6 +23,8 @@ static struct {
 
 const char *decoder_load(void)
 {
+    if (zydis.ZydisEncoderEncodeInstructionAbsolute) /* the last to be found */
+        return NULL;
     /* Zydis changes its structures between minor versions: take the one that we were built for. */
     char soname[32];
     snprintf(soname, sizeof soname, "libZydis.so.%d.%d", (int)ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
@@ -39,6 +42,23 @@ const char *decoder_load(void)
 #undef RESOLVE
     zydis.ZydisDecoderInit(&zydis.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return NULL;
+}
+
+bool decoder_decode_full(const void *code, size_t available, ZydisDecodedInstruction *decoded,
+                         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT])
+{
+    return ZYAN_SUCCESS(
+        zydis.ZydisDecoderDecodeFull(&zydis.decoder, code, available, decoded, operands));
+}
+
+const char *decoder_mnemonic(const ZydisDecodedInstruction *decoded)
+{
+    return zydis.ZydisMnemonicGetString(decoded->mnemonic);
+}
+
+const char *decoder_set(const ZydisDecodedInstruction *decoded)
+{
+    return zydis.ZydisISASetGetString(decoded->meta.isa_set);
 }
 
 static bool has_memory_operand(const ZydisDecodedInstruction *decoded)
@@ -246,9 +266,7 @@ unsigned decoder_effects(const void *code, size_t available)
 {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (ZYAN_FAILED(
-            zydis.ZydisDecoderDecodeFull(&zydis.decoder, code, available, &decoded, operands)) ||
-        is_opaque(&decoded))
+    if (!decoder_decode_full(code, available, &decoded, operands) || is_opaque(&decoded))
         return EFFECT_OPAQUE;
     if ((decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) || decoded.mnemonic == ZYDIS_MNEMONIC_MFENCE ||
         (decoded.mnemonic == ZYDIS_MNEMONIC_XCHG && has_memory_operand(&decoded)))
@@ -262,8 +280,7 @@ size_t decoder_encode_divisor_load(const struct instruction *division, uintptr_t
 {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (ZYAN_FAILED(zydis.ZydisDecoderDecodeFull(&zydis.decoder, (const void *)division->address,
-                                                 division->length, &decoded, operands)))
+    if (!decoder_decode_full((const void *)division->address, division->length, &decoded, operands))
         return 0;
     const ZydisDecodedOperand *divisor = &operands[0];
     ZydisEncoderRequest request = {

@@ -1,5 +1,5 @@
 /*
- * What probes need to know about an x86-64 instruction. This is the only user of Zydis, which is
+ * What probes need to know about an x86-64 instruction. This is the only caller of Zydis, which is
  * loaded on demand and kept out of the host's symbol scope. After decoder_load, nothing here locks
  * or allocates.
  */

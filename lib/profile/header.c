@@ -50,8 +50,8 @@ static void describe_settings(struct record *record)
     else
         record_null(record, "every");
     record_open_array(record, "probes");
-    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
-        if (settings.probes >> kind & 1)
+    for (unsigned kind = 0; kind < ALL_PROBES; kind++)
+        if ((settings.probes | settings.work << PROBE_KINDS) >> kind & 1)
             record_text(record, NULL, settings_probe_names[kind]);
     record_close_array(record);
     record_real(record, "tolerance", settings.tolerance);

@@ -128,14 +128,14 @@ bool session_is_possible(void)
     return !this_thread.inside && !this_thread.forking && session_owns_process();
 }
 
-static bool run(enum ledger_account account, struct job job, bool for_hook)
+static bool run(enum ledger_account account, struct job job, bool for_hook, uint64_t patience_ns)
 {
     if (!session_is_possible())
         return false;
     bool is_long = account == LEDGER_DETECTION, ran = false;
     signal_mask host_mask = system_block_signals();
     if (!is_long || gate_enter(&long_sessions, for_hook ? HOOK_PATIENCE_NS : GATE_FOREVER)) {
-        if (gate_enter(&all_sessions, FORK_PATIENCE_NS)) {
+        if (gate_enter(&all_sessions, patience_ns)) {
             ran = !session_stopped && run_inside_gates(account, job);
             gate_leave(&all_sessions);
         }
@@ -148,10 +148,15 @@ static bool run(enum ledger_account account, struct job job, bool for_hook)
 
 bool session_run(enum ledger_account account, session_work *work, void *argument)
 {
-    return run(account, (struct job){work, argument}, false);
+    return run(account, (struct job){work, argument}, false, FORK_PATIENCE_NS);
 }
 
 bool session_try(enum ledger_account account, session_work *work, void *argument)
 {
-    return run(account, (struct job){work, argument}, true);
+    return run(account, (struct job){work, argument}, true, FORK_PATIENCE_NS);
+}
+
+bool session_run_at_once(enum ledger_account account, session_work *work, void *argument)
+{
+    return run(account, (struct job){work, argument}, true, 0);
 }

@@ -30,6 +30,9 @@ bool session_run(enum ledger_account account, session_work *work, void *argument
 /* The same for hooks: detection gives up after 100 ms behind a fork that waits for other work. */
 bool session_try(enum ledger_account account, session_work *work, void *argument);
 
+/* The same for a handler that may have interrupted malloc: it does not wait for a fork at all. */
+bool session_run_at_once(enum ledger_account account, session_work *work, void *argument);
+
 /* Not inside another, in a fork, before start-up, or in a child of vfork or of a raw clone. */
 bool session_is_possible(void);
 

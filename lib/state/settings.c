@@ -100,23 +100,24 @@ static bool parse_max_ranges(const char *text)
 }
 
 #define PROBE_NAME(number, name, module) name,
-const char *const settings_probe_names[PROBE_KINDS] = {PROBE_ROWS(PROBE_NAME)};
+const char *const settings_probe_names[ALL_PROBES] = {PROBE_ROWS(PROBE_NAME) WORK_ROWS(PROBE_NAME)};
 
 static bool parse_probes(const char *text)
 {
     unsigned probes = 0;
     while (*text) {
         size_t length = strcspn(text, ",");
-        enum probe_kind kind = 0;
-        while (kind < PROBE_KINDS && (strlen(settings_probe_names[kind]) != length ||
-                                      strncmp(text, settings_probe_names[kind], length) != 0))
+        unsigned kind = 0;
+        while (kind < ALL_PROBES && (strlen(settings_probe_names[kind]) != length ||
+                                     strncmp(text, settings_probe_names[kind], length) != 0))
             kind++;
-        if (kind == PROBE_KINDS)
+        if (kind == ALL_PROBES)
             return false;
         probes |= 1U << kind;
         text += length + (text[length] == ',');
     }
-    settings.probes = probes;
+    settings.probes = probes % (1U << PROBE_KINDS);
+    settings.work = probes >> PROBE_KINDS;
     return true;
 }
 
@@ -148,7 +149,7 @@ static const struct variable {
     {"REDSPY_EVERY", parse_every, "a number of seconds above 0 and at most 1000000"},
     {"REDSPY_TOLERANCE", parse_tolerance, "a number above 0 and at most 0.5"},
     {"REDSPY_MAX_RANGES", parse_max_ranges, "a whole number, 0 to keep all ranges"},
-    {"REDSPY_PROBES", parse_probes, "div, fence or div,fence"},
+    {"REDSPY_PROBES", parse_probes, "a list of div, fence, stores, loads and calls"},
     {"REDSPY_PROBE_MODULES", parse_probe_modules, "patterns separated by ':'"},
     /* After REDSPY_MAX_RANGES, which it overrides. */
     {"CCTLIB_CLIENT_OUTPUT_FILE", parse_cctlib_prefix, "a path of under 4096 bytes"},
@@ -225,6 +226,21 @@ static void read_rank(char *const *environment)
             break;
 }
 
+static void find_cache(char *const *environment)
+{
+    static const char *const places[][2] = {
+        {"REDSPY_CACHE", ""}, {"XDG_CACHE_HOME", "/redspy"}, {"HOME", "/.cache/redspy"}};
+    for (size_t i = 0; i < LENGTH_OF(places); i++) {
+        const char *base = settings_look_up(environment, places[i][0]);
+        char path[PATH_MAX];
+        if (!base)
+            continue;
+        if (*base == '/' && snprintf(path, sizeof path, "%s%s", base, places[i][1]) < PATH_MAX)
+            settings.cache = heap_copy_text(HEAP_PROBES, path);
+        return;
+    }
+}
+
 void settings_read(char *const *environment)
 {
     if (getauxval(AT_SECURE)) {
@@ -239,6 +255,7 @@ void settings_read(char *const *environment)
     if (!main_pid)
         parse_count(settings_look_up(environment, "REDSPY_MAIN_PID"), &main_pid);
     settings.main_pid = (pid_t)main_pid;
+    find_cache(environment);
 
     for (size_t i = 0; i < LENGTH_OF(variables); i++) {
         const char *text = settings_look_up(environment, variables[i].name);

@@ -16,7 +16,16 @@
 
 #define PROBE_NUMBER(number, name, module) number,
 enum probe_kind { PROBE_ROWS(PROBE_NUMBER) PROBE_KINDS };
-extern HIDDEN const char *const settings_probe_names[PROBE_KINDS];
+
+/* The probes that sample, and their judges in work/. */
+#define WORK_ROWS(ROW)                                                                             \
+    ROW(WORK_STORES, "stores", stores)                                                             \
+    ROW(WORK_LOADS, "loads", loads)                                                                \
+    ROW(WORK_CALLS, "calls", calls)
+enum work_kind { WORK_ROWS(PROBE_NUMBER) WORK_KINDS };
+
+enum { ALL_PROBES = (int)PROBE_KINDS + (int)WORK_KINDS };
+extern HIDDEN const char *const settings_probe_names[ALL_PROBES];
 
 enum { RUN_ID_DIGITS = 16 };
 
@@ -24,8 +33,9 @@ struct settings {
     bool scan, quiet, deep;
     unsigned budget_percent;   /* of the elapsed time, for looks that sizes do not call for */
     double every_seconds;      /* 0: no helper thread */
-    unsigned probes;           /* 1 << kind for each */
+    unsigned probes, work;     /* 1 << kind for each */
     const char *probe_modules; /* globs separated by ':', or NULL for all */
+    const char *cache;         /* an absolute folder for what searches of code found, or NULL */
     double tolerance;
     size_t max_ranges;
     const char *cctlib_prefix; /* absolute, or NULL */

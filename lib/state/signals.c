@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "state/takeover.h"
 #include "state/termination.h"
+#include "state/ticks.h"
 #include "state/wrappers.h"
 
 static sighandler_t to_kernel(int number, sighandler_t handler)
@@ -30,12 +31,14 @@ int signals_change(int number, const struct sigaction *action, struct sigaction 
     if (action) {
         changed = *action;
         changed.sa_handler = to_kernel(number, action->sa_handler);
+        ticks_adjust_action(&changed, true);
         action = &changed;
     }
     int result = host.sigaction(number, action, previous);
     if (result == 0 && previous) {
         if (termination_is_initial(previous->sa_handler))
             *previous = (struct sigaction){.sa_handler = SIG_DFL};
+        ticks_adjust_action(previous, false);
         previous->sa_handler = to_host(previous->sa_handler);
     }
     return result;

@@ -7,9 +7,9 @@ use Safety;
 
 # For each test in regrtest's JUnit report, how it ended.
 sub outcomes {
-    my ($how, $module) = @_;
+    my ($how, $module, @variables) = @_;
     unlink 'results.xml';
-    my $run = $how->({ timeout => 900, env => { REDSPY_QUIET => 1 } },
+    my $run = $how->({ timeout => 900, env => { REDSPY_QUIET => 1, @variables } },
         qw(/usr/bin/python3 -m test --junit-xml), "$SCRATCH/results.xml", "test_$module");
     my %outcomes;
     for (split /<testcase /, -e 'results.xml' ? slurp('results.xml') : '') {
@@ -33,6 +33,10 @@ for my $module (@ARGV ? @ARGV : qw(threading subprocess os signal mmap ctypes)) 
     is_deeply [ $loaded, $run->{exit} ], [ $native, $native_run->{exit} ], 'each test ends the same way'
         or diag $run->{out}, $run->{err};
     ok scalar records($run->{folder}, 'snapshot'), 'the library was at work';
+    my ($sampled, $sampled_run) = outcomes(\&preloaded, $module, REDSPY_PROBES => 'stores,loads,calls');
+    is_deeply [ $sampled, $sampled_run->{exit} ], [ $native, $native_run->{exit} ], 'and when it is sampled'
+        or diag $sampled_run->{out}, $sampled_run->{err};
+    ok +(grep { $_->{bursts} } records($sampled_run->{folder}, 'work')), 'which it was';
 }
 
 done_testing;

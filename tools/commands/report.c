@@ -52,7 +52,7 @@ static int report(const struct arguments *arguments)
 }
 
 static const struct flag flags[] = {
-    {"format", 0, "FORMAT", "text (the default), json, html, folded, callgrind or cctlib"},
+    {"format", 0, "FORMAT", "text (default), json, html, folded, folded-work, callgrind, cctlib"},
     {"output", 'o', "FILE", "write there, not to standard output"},
     LOAD_FLAG_ALL,
     {"snapshot", 0, "N|LABEL|last", "show that moment, not the peak"},

@@ -15,6 +15,7 @@
 #include "commands/preload.h"
 #include "profile/job.h"
 #include "profile/probes.h"
+#include "profile/work.h"
 #include "symbols/blind.h"
 
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
@@ -55,7 +56,7 @@ static bool is_probe(const char *name)
     for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++)
         if (!strcmp(name, probes_names[kind]))
             return true;
-    return false;
+    return work_is_probe(name);
 }
 
 static void pass_probes(const struct arguments *arguments)
@@ -64,7 +65,8 @@ static void pass_probes(const struct arguments *arguments)
     char *rest = pool_copy(arguments->pool, probes);
     for (const char *probe; (probe = strsep(&rest, ","));)
         if (!is_probe(probe))
-            command_refuse(arguments, "--probe takes div, fence or div,fence, not '%s'", probe);
+            command_refuse(arguments, "--probe takes div, fence, stores, loads and calls, not '%s'",
+                           probe);
     if (probes)
         setenv("REDSPY_PROBES", probes, 1);
     const char *modules = joined(arguments, "probe-module", ':');
@@ -179,7 +181,7 @@ static const struct flag flags[] = {
     {"no-scan", 0, NULL, "do not scan memory"},
     {"deep", 0, NULL, "read every peak and every block, whatever it costs"},
     {"every", 0, "SECONDS", "also scan this often, from a helper thread"},
-    {"probe", 0, "div,fence", "watch divisions, fences or both"},
+    {"probe", 0, "LIST", "watch any of div, fence, stores, loads and calls"},
     {"probe-module", 0, "GLOB", "probe only these binaries; may be repeated"},
     {"tolerance", 0, "T", "how far apart approximately equal values may be (0.01)"},
     {"max-ranges", 0, "N", "index ranges kept in each list (64); 0 keeps all"},

@@ -4,6 +4,7 @@
 
 #include "findings/account.h"
 #include "findings/probes.h"
+#include "findings/work.h"
 #include "profile/identity.h"
 #include "symbols/python.h"
 #include "symbols/runtime.h"
@@ -278,6 +279,8 @@ caveat_list caveats_of(const struct report *report)
     add_native_python(&collector);
     add_signalled(&collector);
     add_idle_probes(&collector);
+    LIST_EACH (caveat, report->work->caveats)
+        *LIST_ADD(collector.pool, collector.caveats) = *caveat;
     add_gaps(&collector);
     caveat_list sorted = {0};
     for (int weight = CAVEAT_LACK; weight >= CAVEAT_REMARK; weight--)

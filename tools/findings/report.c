@@ -12,6 +12,7 @@
 #include "findings/trends.h"
 #include "findings/types.h"
 #include "findings/verdict.h"
+#include "findings/work.h"
 
 static notice_list distinct_notices(struct model *model)
 {
@@ -58,6 +59,7 @@ struct report *report_build(struct model *model, struct report_options options)
     report->registers = register_lines_build(report);
     report->replicas = replicas_build(report);
     report->probes = probe_findings_build(model);
+    report->work = work_findings_build(report);
     report->verdict = verdict_build(report);
     if (options.snapshot)
         show_one_moment(report, memory);

@@ -24,6 +24,7 @@ struct report {
     const struct replicas *replicas;           /* findings/replicas.h */
     const struct type_table *types;            /* findings/types.h */
     const struct probe_findings *probes;
+    const struct work_findings *work;
     const struct data_view *data;  /* findings/datacentric.h */
     const struct verdict *verdict; /* findings/verdict.h */
 };

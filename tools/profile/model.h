@@ -158,7 +158,8 @@ struct process {
     bool ended_by_exec;
     uint64_t signal; /* that ended it, or 0 */
     uint64_t peak_rss_bytes;
-    bool probed;
+    bool probed; /* by patching */
+    bool pairs;  /* stores or loads were sampled */
     struct death death;
     const struct ledger *ledger; /* profile/ledger.h */
     notice_list notices;
@@ -167,6 +168,7 @@ struct process {
     LIST(struct array_call *) arrays;       /* profile/arrays.h; in call order */
     LIST(struct register_site *) registers; /* profile/registers.h */
     struct scan_records *scan;              /* NULL without such records */
+    const struct work_record *work;         /* likewise */
     struct probe_records *probes;           /* NULL without such records */
 };
 

@@ -10,6 +10,7 @@
 #include "profile/scan.h"
 #include "profile/stored.h"
 #include "profile/typed.h"
+#include "profile/work.h"
 
 #define PROBE_PARSER(number, name, type, list) {#type, probes_parse_##type},
 
@@ -34,6 +35,7 @@ static const struct {
                {"idle", scan_parse_idle},
                {"activity", scan_parse_activity},
                {"probe_sites", probes_parse_sites},
+               {"work", work_parse},
                {"ledger", ledger_parse},
                {"location", stored_parse_location},
                {"variable", stored_parse_variable},

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "profile/stored.h"
+#include "profile/work.h"
 
 void process_parse_header(struct record record)
 {
@@ -27,8 +28,12 @@ void process_parse_header(struct record record)
     process->start_ms = record_number(record, "start_ms");
     process->scanned = record_flag(record_child(record, "settings"), "scan");
     process->deep = record_flag(record_child(record, "settings"), "deep");
-    process->probed =
-        json_array_size(json_object_get(record_child(record, "settings").json, "probes"));
+    const json_t *probes = json_object_get(record_child(record, "settings").json, "probes");
+    for (size_t i = 0; i < json_array_size(probes); i++) {
+        const char *name = json_string_value(json_array_get(probes, i));
+        process->probed |= !work_is_probe(name);
+        process->pairs |= work_is_probe(name) && strcmp(name, "calls") != 0;
+    }
     struct record command = record_list(record, "command");
     for (size_t i = 0; i < record_length(command); i++)
         *LIST_ADD(record.pool, process->command) = record_string(record_item(command, i), NULL);

@@ -5,6 +5,7 @@
 
 #include "base/phrase.h"
 #include "findings/memory.h"
+#include "findings/work.h"
 #include "report/path.h"
 
 enum name_kind { NAME_BINARY, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
@@ -59,12 +60,11 @@ static void separate_recursion(struct pool *pool, frame_list *path)
 }
 
 static void write_finding(struct writer *writer, const struct report *report,
-                          const struct memory_site *site)
+                          const struct object *object, uint64_t blocks, const char *costs)
 {
     struct pool pool = {0};
-    frame_list path = path_of_object(&pool, report, site->object);
+    frame_list path = path_of_object(&pool, report, object);
     separate_recursion(&pool, &path);
-    uint64_t blocks = site->shown->claim.total.blocks;
     LIST_EACH (frame, path) {
         fputc('\n', writer->out);
         write_function(writer, frame, false);
@@ -73,7 +73,7 @@ static void write_finding(struct writer *writer, const struct report *report,
             /* Readers take the cost of no calls for the caller's own. */
             fprintf(writer->out, "calls=%" PRIu64 " %u\n", blocks ? blocks : 1, frame[1].line);
         }
-        fprintf(writer->out, "%u %" PRIu64 "\n", frame->line, site->savable_bytes);
+        fprintf(writer->out, "%u %s\n", frame->line, costs);
     }
     pool_release(&pool);
 }
@@ -86,14 +86,26 @@ void callgrind_write(FILE *out, const struct report *report)
         phrase_write(out, *word);
         fputc(' ', out);
     }
-    fputs("\npositions: line\nevent: Savable : Savable bytes\nevents: Savable\n", out);
+    fputs("\npositions: line\nevent: Savable : Savable bytes\n", out);
+    fputs(report->work->sampled
+              ? "event: Wasted : Wasted microseconds, estimated\nevents: Savable Wasted\n"
+              : "events: Savable\n",
+          out);
 
     struct writer writer = {.out = out};
-    uint64_t total = 0;
+    uint64_t total = 0, wasted = 0;
     LIST_EACH (site, report->memory->findings) {
-        write_finding(&writer, report, *site);
+        write_finding(&writer, report, (*site)->object, (*site)->shown->claim.total.blocks,
+                      phrase_format("%" PRIu64, (*site)->savable_bytes).text);
         total += (*site)->savable_bytes;
     }
-    fprintf(out, "\ntotals: %" PRIu64 "\n", total);
+    LIST_EACH (finding, report->work->shown) {
+        uint64_t time = (uint64_t)((*finding)->cpu_ms * 1000);
+        write_finding(&writer, report, &(struct object){.context = (*finding)->site.context},
+                      (*finding)->site.samples, phrase_format("0 %" PRIu64, time).text);
+        wasted += time;
+    }
+    fprintf(out, "\ntotals: %" PRIu64 "%s\n", total,
+            report->work->sampled ? phrase_format(" %" PRIu64, wasted).text : "");
     pool_release(&writer.pool);
 }

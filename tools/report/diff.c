@@ -3,6 +3,7 @@
 #include "report/json_memory.h"
 #include "report/json_run.h"
 #include "report/terminal.h"
+#include "report/work.h"
 
 static struct phrase signed_size(int64_t bytes)
 {
@@ -80,6 +81,7 @@ void diff_write_text(FILE *out, const struct changes *changes)
             fputc('\n', out);
             write_change(&terminal, change);
         }
+    work_write_changes(&terminal, before);
 }
 
 static json_t *json_of_figure(uint64_t before, uint64_t after)
@@ -118,6 +120,7 @@ void diff_write_json(FILE *out, const struct changes *changes)
     json_object_set_new(json, "verdict",
                         json_pack("{so so}", "old", json_run_verdict(before->verdict), "new",
                                   json_run_verdict(after->verdict)));
+    json_object_set_new(json, "work", work_json_of_changes(&document, before));
     json_dumpf(json, out, JSON_COMPACT);
     fputc('\n', out);
     json_decref(json);

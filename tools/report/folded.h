@@ -8,4 +8,7 @@
 
 void folded_write(FILE *out, const struct report *report);
 
+/* Wasted work, in microseconds: one graph cannot hold both bytes and time. */
+void folded_write_work(FILE *out, const struct report *report);
+
 #endif

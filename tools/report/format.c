@@ -12,6 +12,7 @@ const struct format format_table[] = {
     {"json", json_write},
     {"html", html_write},
     {"folded", folded_write},
+    {"folded-work", folded_write_work},
     {"callgrind", callgrind_write},
     {"cctlib", cctlib_write},
     {NULL, NULL},

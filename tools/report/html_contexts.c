@@ -82,10 +82,12 @@ static void collect(struct collector *collector, json_t *json)
         collect(collector, json_array_get(json, i));
     if (!json_is_object(json))
         return;
-    const json_t *context = json_object_get(json, "context");
-    if (json_is_integer(context))
-        add_context(collector,
-                    collector->report->model->contexts.items[json_integer_value(context)]);
+    const json_t *contexts[] = {json_object_get(json, "context"),
+                                json_object_get(json, "earlier_context")};
+    for (size_t i = 0; i < COUNT_OF(contexts); i++)
+        if (json_is_integer(contexts[i]))
+            add_context(collector,
+                        collector->report->model->contexts.items[json_integer_value(contexts[i])]);
     add_lines(collector, json_string_value(json_object_get(json, "file")),
               (uint64_t)json_integer_value(json_object_get(json, "line")));
     for (void *member = json_object_iter(json); member;

@@ -1,6 +1,6 @@
 // What the scan of memory found.
 'use strict';
-/* exported findingsTable, findingsSection, shareableSection, untouchedSection */
+/* exported originPanel, findingsTable, findingsSection, shareableSection, untouchedSection */
 
 /**
  * @param {Finding} finding

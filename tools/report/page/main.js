@@ -15,7 +15,8 @@ function showReport() {
   fill(part('main'), {}, [overview(), accountSection(), typesSection(),
     table && findingsSection(table),
     table && flameSection(table), shareableSection(), untouchedSection(), arraysSection(),
-    registersSection(), divisionsSection(), fencesSection(), processesSection()]);
+    registersSection(), divisionsSection(), fencesSection(), workSection(),
+    processesSection()]);
   for (const {id} of document.querySelectorAll('section')) {
     part('nav').append(element('a', {href: `#${id}`}, part(`#${id} h2`).textContent));
   }

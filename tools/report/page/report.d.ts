@@ -160,6 +160,18 @@ interface Fence extends Probed {
   evidence: string | null;
 }
 
+interface Work {
+  kind: string;
+  context: Context;
+  earlier_context: number | null;
+  object: DataObject | null;
+  name: string | null;
+  fraction: number;
+  time_share: number;
+  evidence: string;
+  advice: string;
+}
+
 interface ProbeSites {
   probe: string;
   found: number;
@@ -226,6 +238,8 @@ interface RedspyReport {
   divisions: Division[];
   fences: Fence[];
   probe_sites: ProbeSites[];
+  work: Work[];
+  work_sampling: {headline: string} | null;
   /** Indexes into `frames`, leaf first. */
   contexts: Record<number, number[]>;
   frames: Frame[];

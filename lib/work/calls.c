@@ -1,0 +1,124 @@
+/*
+ * --probe calls. A call is repeated if it changes nothing outside its own frame, and an earlier
+ * call of that function read the same argument registers and memory and returned the same result.
+ */
+#include <string.h>
+
+#include "work/judges.h"
+
+/* Looking a result up costs as much as a shorter call. */
+enum { MIN_CALL_STEPS = 32, MEMORY_BITS = 14, REGISTERS = GENERAL_REGISTERS + 8 };
+
+enum {
+    ARGUMENTS = 1 << RDI | 1 << RSI | 1 << RDX | 1 << RCX | 3 << 8 | 0xff << GENERAL_REGISTERS,
+    RESULTS = 1 << RAX | 1 << GENERAL_REGISTERS,
+};
+
+/* Outlasts bursts. */
+static struct memory {
+    uint64_t hash;
+    uintptr_t ip;
+} memories[1 << MEMORY_BITS];
+
+static uint64_t written[REGISTERS]; /* the last step that did */
+static uint64_t at_call[REGISTERS]; /* their values at the last call */
+
+static void begin(void)
+{
+    memset(written, 0, sizeof written);
+}
+
+static uint64_t value_of(unsigned number)
+{
+    if (number < GENERAL_REGISTERS)
+        return path.cpu->general[number];
+    uint64_t low;
+    memcpy(&low, path.cpu->vectors[number - GENERAL_REGISTERS], sizeof low);
+    return low;
+}
+
+/* One that nothing has written since a call began is an argument of that call. */
+static void see_registers(const struct copy *copy)
+{
+    for (uint32_t set = copy->reads & ARGUMENTS; set; set &= set - 1) {
+        unsigned number = (unsigned)__builtin_ctz(set);
+        for (size_t depth = path.depth; depth-- > 0;) {
+            struct call *call = &path.calls[depth];
+            if (call->step < written[number] || (call->registers >> number & 1))
+                break;
+            call->registers |= 1U << number;
+            call->arguments += judges_mix(judges_mix(at_call[number], 0), number);
+        }
+    }
+    for (uint32_t set = copy->writes; set; set &= set - 1)
+        written[__builtin_ctz(set)] = path.step;
+}
+
+/* A part of the stack is outside the calls that were made below it. */
+static void see_access(const struct access *access, bool changes)
+{
+    uint64_t hash = judges_mix(judges_mix(access->address, 0), judges_hash(access));
+    bool is_local = path_is_on_stack(access->address);
+    for (size_t depth = path.depth; depth-- > 0;) {
+        struct call *call = &path.calls[depth];
+        if (is_local && access->address <= call->sp)
+            break;
+        call->arguments += is_local ? hash : 0;
+        call->memory += is_local ? 0 : hash;
+        call->has_effects |= changes;
+        if (!is_local) /* the callers learn of it when it returns */
+            break;
+    }
+}
+
+static void see_return(struct call *call)
+{
+    uint64_t steps = path.step - call->step, result = 0;
+    for (uint32_t set = RESULTS; set; set &= set - 1)
+        if (written[__builtin_ctz(set)] > call->step)
+            result = judges_mix(result + 1, value_of((unsigned)__builtin_ctz(set)));
+    struct work_site *site = path_call_site();
+    if (path.depth > 1) {
+        call[-1].memory += call->memory;
+        call[-1].has_effects |= call->has_effects;
+    }
+    if (!site)
+        return;
+    site->operations++;
+    /* A recursive call's steps hold those of the calls that it made. */
+    bool is_nested = false;
+    for (const struct call *outer = path.calls; outer < call; outer++)
+        is_nested |= outer->ip == call->ip;
+    site->steps += is_nested ? 0 : steps;
+    if (call->has_effects || !result || steps < MIN_CALL_STEPS)
+        return;
+    uint64_t hash = judges_mix(judges_mix(call->arguments + call->memory, call->callee), result);
+    struct memory *memory = &memories[hash % LENGTH_OF(memories)];
+    if (memory->hash == hash) {
+        sites_note_waste(site, 1, memory->ip);
+        site->callee = call->callee;
+    }
+    *memory = (struct memory){hash, call->ip};
+}
+
+static void see(const struct step *step)
+{
+    const struct copy *copy = step->copy;
+    if (path.depth) {
+        struct call *call = &path.calls[path.depth - 1];
+        see_registers(copy);
+        call->has_effects |= copy->synchronizes;
+        if (copy->action == ACTION_RETURN && path.cpu->general[RSP] > call->sp)
+            see_return(call);
+        else if (step->load.bytes && copy->action != ACTION_POP && copy->action != ACTION_LEAVE)
+            see_access(&step->load, false);
+        if (step->store.bytes)
+            see_access(&step->store,
+                       memcmp(step->store.value, step->overwritten, step->store.bytes) != 0);
+    }
+    if (copy->action == ACTION_CALL)
+        for (uint32_t set = ARGUMENTS; set; set &= set - 1)
+            at_call[__builtin_ctz(set)] = value_of((unsigned)__builtin_ctz(set));
+}
+
+const struct judge calls_judge = {begin, see, NULL};

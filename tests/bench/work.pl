@@ -1,0 +1,64 @@
+# What --probe stores,loads,calls costs, as medians of RUNS paired runs, and how right it is.
+use strict;
+use warnings;
+
+use List::Util qw(sum0);
+use Redspy;
+use Work;
+use Workloads;
+
+my $RUNS = $ENV{RUNS} // 9;
+
+sub row { printf "  %-40s %-48s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
+sub median { (sort { $a <=> $b } @_)[ $#_ / 2 ] }
+
+# Adds {cpu} to what a run returns.
+sub timed {
+    my $before = sum0((times)[ 2, 3 ]);
+    my $result = $_[0]->();
+    return { %$result, cpu => sum0((times)[ 2, 3 ]) - $before };
+}
+
+sub cost {
+    my @ratios;
+    for my $name (qw(xz bzip2 sqlite3 perl numpy cc1)) {
+        my @command = workload($name);
+        my (@wall, @cpu);
+        for (1 .. $RUNS) {
+            my $native = timed(sub { must(@command) });
+            my $probed = timed(sub { profile(qw(-q --no-scan --probe), $PROBES, '--', @command) });
+            die "$name: wrong output\n$probed->{err}" if $probed->{out} ne $native->{out};
+            push @wall, $probed->{seconds} / $native->{seconds};
+            push @cpu, $probed->{cpu} / $native->{cpu};
+        }
+        push @ratios, median(@cpu);
+        row($name, sprintf('%.3fx CPU time, %.3fx wall time', median(@cpu), median(@wall)), 'at most 1.10x');
+    }
+    row('geometric mean', sprintf('%.3fx CPU time', exp(sum0(map {log} @ratios) / @ratios)), 'at most 1.05x');
+}
+
+sub accuracy {
+    for my $kernel (@WASTEFUL) {
+        my ($exact, $top) = (exact($kernel), report(sampled($kernel, 3000)->{folder})->{work}[0]);
+        my $same = $top && $top->{kind} eq $exact->{kind} && $top->{context}[0]{line} == $exact->{line};
+        row("$kernel: $exact->{kind}",
+            sprintf('%s site; fraction %.2f, exactly %.2f', $same ? 'same' : 'ANOTHER', $top->{fraction} // 0, $exact->{fraction}),
+            'within 0.1');
+    }
+    row('findings in ' . @NEEDED . ' loops of needed work',
+        scalar(map { @{ report(sampled($_, 2000)->{folder})->{work} } } @NEEDED), 'none');
+}
+
+sub start_up {
+    for my $command ([qw(clang --version)], [qw(rustc -V)]) {
+        next if run(@$command)->{exit};
+        my $probe = sub { profile(qw(-q --no-scan --probe), 'div,fence', '--', @$command) };
+        my $first = timed($probe);
+        my @added = map { timed($probe)->{cpu} - timed(sub { must(@$command) })->{cpu} } 1 .. $RUNS;
+        row("div,fence: @$command", sprintf('%+.2f s CPU time; the first run %.1f s', median(@added), $first->{cpu}), 'under 0.5 s');
+    }
+}
+
+print "Wasted work\n";
+my %parts = (cost => \&cost, accuracy => \&accuracy, start => \&start_up);
+$parts{$_}->() for @ARGV ? @ARGV : qw(cost accuracy start);

@@ -1,0 +1,234 @@
+/* Programs that could notice being sampled. Each works for a while, and prints what it saw. */
+#include <errno.h>
+#include <fenv.h>
+#include <poll.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+static volatile long sink, wrong, seen;
+static char buffer[1 << 20];
+
+static int is_busy(void)
+{
+    static __thread long calls;
+    struct timespec time = {0};
+    if (++calls % 16 == 0)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec == 0 && time.tv_nsec < 300000000;
+}
+
+static void spin(void)
+{
+    memset(buffer, 0, sizeof buffer); /* for a watchpoint */
+    for (int i = 0; i < 2000; i++)
+        sink += buffer[i];
+}
+
+static void work(void)
+{
+    while (is_busy())
+        spin();
+}
+
+static void masks(void)
+{
+    sigset_t all, none, pending;
+    sigfillset(&all);
+    sigemptyset(&none);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    while (is_busy()) {
+        spin();
+        wrong += ppoll(NULL, 0, &(struct timespec){0, 1000}, &none) != 0;
+        wrong += sigtimedwait(&all, NULL, &(struct timespec){0}) != -1 || errno != EAGAIN;
+        wrong += sigpending(&pending) || !sigisemptyset(&pending);
+    }
+}
+
+static void count(int number)
+{
+    seen += number == SIGPROF;
+}
+
+static void profiler(void)
+{
+    signal(SIGPROF, count);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
+    work();
+    while (!seen)
+        spin();
+}
+
+static void stacks(void)
+{
+    static char small[4096];
+    stack_t before, after;
+    sigaltstack(NULL, &before);
+    sigaltstack(&(stack_t){small + 2048, 0, 2048}, NULL);
+    work();
+    sigaltstack(NULL, &after);
+    wrong += before.ss_flags != SS_DISABLE || before.ss_sp || after.ss_size > 2048;
+    for (size_t i = 0; i < sizeof small; i++)
+        wrong += small[i] != 0;
+}
+
+static void coroutine(void)
+{
+    static char stack[8192];
+    ucontext_t caller, callee;
+    for (int i = 0; i < 16; i++) /* the loader needs more stack than that */
+        is_busy(), spin();
+    getcontext(&callee);
+    callee.uc_stack = (stack_t){stack + 7168, 0, 1024};
+    callee.uc_link = &caller;
+    makecontext(&callee, work, 0);
+    swapcontext(&caller, &callee);
+    for (size_t i = 0; i < 7168; i++)
+        wrong += stack[i] != 0;
+}
+
+static sigjmp_buf escape;
+static void *volatile fault_address;
+
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    fault_address = info->si_addr;
+    siglongjmp(escape, number);
+}
+
+static void faults(void)
+{
+    static volatile int turn, zero;
+    static volatile double real;
+    volatile char *guard = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+    sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGFPE, &action, NULL);
+    for (; is_busy(); turn++) {
+        int number = sigsetjmp(escape, 1);
+        if (number) {
+            wrong += turn % 3 ? number != SIGFPE : fault_address != guard + 7;
+            continue;
+        }
+        feenableexcept(FE_DIVBYZERO);
+        for (int i = 0; i < 300; i++)
+            sink += i;
+        if (turn % 3 == 0)
+            guard[7] = 1;
+        else if (turn % 3 == 1)
+            sink = turn / zero;
+        else
+            real = 1.0 / zero;
+        wrong++;
+    }
+}
+
+static void generated(void)
+{
+    uint8_t *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int value = 0; is_busy();)
+        for (int i = 0; i < 1000; i++, value++) {
+            code[0] = 0xb8; /* mov eax; ret */
+            memcpy(code + 1, &value, sizeof value);
+            code[5] = 0xc3;
+            wrong += ((int (*)(void))code)() != value;
+        }
+}
+
+static void *add(void *total)
+{
+    long own = 0;
+    while (is_busy())
+        for (int i = 0; i < 1000; i++, own++)
+            __atomic_fetch_add((long *)total, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_sub((long *)total, own, __ATOMIC_SEQ_CST);
+    return NULL;
+}
+
+static void *sleep_long(void *unused)
+{
+    wrong += poll(NULL, 0, -1) != 0;
+    return unused;
+}
+
+/* setuid signals every thread, with the signal that ticks use. */
+static void threads(void)
+{
+    long total = 0;
+    pthread_t workers[2], sleeper;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 16384);
+    for (int i = 0; i < 2; i++)
+        wrong += pthread_create(&workers[i], &small, add, &total) != 0;
+    for (int i = 0; i < 20; i++)
+        wrong += setuid(getuid()) != 0;
+    pthread_create(&sleeper, NULL, sleep_long, NULL);
+    for (int i = 0; i < 2; i++)
+        pthread_join(workers[i], NULL);
+    pthread_cancel(sleeper);
+    pthread_join(sleeper, NULL);
+    wrong += total != 0;
+}
+
+static void descriptors(void)
+{
+    while (is_busy()) {
+        int number = eventfd(1, 0);
+        spin();
+        wrong += number != 3 || read(number, &(uint64_t){0}, 8) != 8;
+        closefrom(3);
+    }
+}
+
+static void processes(void)
+{
+    int status;
+    work();
+    if (!fork()) {
+        work();
+        execl("/bin/sh", "sh", "-c", "exit 7", NULL);
+    }
+    wrong += wait(&status) < 0 || status != 7 << 8;
+}
+
+static void resets(void)
+{
+    for (int i = 0; i < 1000; i++)
+        spin();
+    for (long number = 1; number <= 64; number++)
+        syscall(SYS_rt_sigaction, number, (long[4]){0}, NULL, 8);
+    work();
+}
+
+int main(int argument_count, char **arguments)
+{
+#define MODE(name)                                                                                 \
+    if (!strcmp(arguments[argument_count - 1], #name))                                             \
+    name(), puts(#name)
+    MODE(masks);
+    MODE(profiler);
+    MODE(stacks);
+    MODE(coroutine);
+    MODE(faults);
+    MODE(generated);
+    MODE(threads);
+    MODE(descriptors);
+    MODE(processes);
+    MODE(resets);
+    printf("%ld wrong\n", wrong);
+}

@@ -1,0 +1,119 @@
+#include "report/work.h"
+
+#include "findings/work_changes.h"
+
+enum { SUMMARY_FINDINGS = 3, REPORT_FINDINGS = 20, SOURCE_WIDTH = 100 };
+
+static void write_data(const struct terminal *terminal, const struct work_finding *finding)
+{
+    const struct object *object = &finding->site.object;
+    if (object->kind == OBJECT_UNKNOWN)
+        return;
+    struct phrase place = phrase_format(" from %s", terminal_place(object).text);
+    bool is_named = finding->data && !object->variable;
+    fprintf(terminal->out, "    data: %s%s%s%s\n", is_named ? phrase_safe(finding->data).text : "",
+            is_named ? ", a " : "", terminal_object(object).text,
+            object->context ? place.text : "");
+}
+
+static void write_finding(const struct terminal *terminal, const struct work_finding *finding)
+{
+    static const char *const others[WASTES] = {"written before at", "overwritten or freed at",
+                                               "loaded before at", "called before at"};
+    const struct work_site *site = &finding->site;
+    FILE *out = terminal->out;
+    fprintf(out, "%s  %s%s%s: %sup to %s of CPU time%s\n", terminal->summary ? "" : "\n",
+            terminal->accent, work_kinds[site->kind], terminal->plain, terminal->bold,
+            phrase_percent(finding->time_share).text, terminal->plain);
+    terminal_stack(terminal, "at", site->context);
+    if (finding->source)
+        fprintf(out, "    %s%u |%s  %s\n", terminal->dim, site->context->own->line, terminal->plain,
+                phrase_cut(finding->source, SOURCE_WIDTH).text);
+    fprintf(out, "    %s\n", phrase_safe(finding->evidence).text);
+    if (site->other && (site->other->location != site->context->location || !terminal->summary))
+        fprintf(out, "    %s %s\n", others[site->kind], terminal_frame(site->other->own).text);
+    write_data(terminal, finding);
+    terminal_advice(terminal, finding->advice);
+}
+
+void work_write_text(const struct terminal *terminal)
+{
+    const struct work_findings *work = terminal->report->work;
+    if (!work->sampled)
+        return;
+    size_t shown = terminal_shown(terminal, work->shown.count, SUMMARY_FINDINGS, REPORT_FINDINGS);
+    terminal_heading(terminal, "Wasted work: %s%s", work->headline,
+                     shown < work->shown.count ? phrase_format("; %zu shown", shown).text : "");
+    for (size_t i = 0; i < shown; i++)
+        write_finding(terminal, work->shown.items[i]);
+}
+
+static json_t *json_of_finding(struct json_document *document, const struct work_finding *finding)
+{
+    if (!finding)
+        return json_null();
+    const struct work_site *site = &finding->site;
+    return json_pack("{ss ss so so so so so sf so sf sf so so}", "id", finding->id, "kind",
+                     work_kinds[site->kind], "context", json_of_context(document, site->context),
+                     "earlier_context",
+                     site->other ? json_of_context(document, site->other) : json_null(), "object",
+                     site->object.kind == OBJECT_UNKNOWN ? json_null()
+                                                         : json_of_object(document, &site->object),
+                     "name", json_of_text(finding->data), "source", json_of_text(finding->source),
+                     "fraction", site->fraction, "samples", json_of_count(site->samples),
+                     "time_share", finding->time_share, "cpu_ms", finding->cpu_ms, "evidence",
+                     json_of_text(finding->evidence), "advice", json_of_text(finding->advice));
+}
+
+void work_add_json(json_t *list, struct json_document *document)
+{
+    LIST_EACH (finding, document->report->work->shown)
+        json_array_append_new(list, json_of_finding(document, *finding));
+}
+
+json_t *work_json_of_sampling(const struct report *report)
+{
+    const struct work_findings *work = report->work;
+    if (!work->sampled)
+        return json_null();
+    return json_pack("{ss sf so so}", "headline", work->headline, "cpu_ms", work->cpu_ms, "samples",
+                     json_of_count(work->bursts), "instructions",
+                     json_of_count(work->instructions));
+}
+
+static struct phrase wasted(const struct work_finding *finding)
+{
+    return finding ? phrase_format("%.0f ms", finding->cpu_ms) : phrase_safe("none");
+}
+
+void work_write_changes(const struct terminal *terminal, const struct report *before)
+{
+    const struct report *after = terminal->report;
+    if (!before->work->sampled && !after->work->sampled)
+        return;
+    if (before->work->too_few || after->work->too_few) {
+        terminal_heading(terminal, "Wasted work: not sampled enough in both runs");
+        return;
+    }
+    terminal_heading(terminal, "Wasted work, estimated: CPU time %.0f ms -> %.0f ms",
+                     before->work->cpu_ms, after->work->cpu_ms);
+    work_change_list changes = work_changes_between(&after->model->pool, before->work, after->work);
+    LIST_EACH (change, changes)
+        fprintf(terminal->out, "%-9s %s%-14s%s %s -> %s  %s\n", change_names[change->kind],
+                terminal->accent, work_kinds[change->latest->site.kind], terminal->plain,
+                wasted(change->before).text, wasted(change->after).text,
+                terminal_frame(change->latest->site.context->own).text);
+}
+
+json_t *work_json_of_changes(struct json_document *document, const struct report *before)
+{
+    const struct report *after = document->report;
+    work_change_list changes = work_changes_between(&after->model->pool, before->work, after->work);
+    json_t *list = json_array();
+    LIST_EACH (change, changes)
+        json_array_append_new(list, json_pack("{ss ss so so}", "id", change->latest->id, "status",
+                                              change_names[change->kind], "old",
+                                              json_of_finding(document, change->before), "new",
+                                              json_of_finding(document, change->after)));
+    return list;
+}
