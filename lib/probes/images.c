@@ -135,6 +135,7 @@ static void search(struct image *image, const struct loaded_module *module,
         may_have_code(module))
         image->obstacle = "no unwind table (.eh_frame_hdr) tells its code from its data";
     struct plan plan = {
+        .path = module->path,
         .functions = &functions,
         .wishes = wishes,
         .next_site = image->first_site,

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/heap.h"
+#include "probes/memo.h"
 #include "probes/skim.h"
 
 /* Until a module has this many, a site may take a page of its own just to avoid moving code. */
@@ -17,6 +18,7 @@ struct planner {
     const struct hook *next_hook, *hooks_end;
     void *memory;
     size_t memory_bytes;
+    struct memo memo;
 
     /* Of the function at hand. */
     const struct function *function;
@@ -202,7 +204,21 @@ static bool sets_signals(const struct listing *listing)
     return false;
 }
 
-static void plan_function(struct planner *planner, const struct function *function)
+/* Proofs, and the guess above, need the whole listing. */
+static bool needs_whole_listing(const struct listing *listing)
+{
+    const unsigned operations = OPERATION_BIT(OPERATION_MFENCE) |
+                                OPERATION_BIT(OPERATION_LOCKED_NOP) |
+                                OPERATION_BIT(OPERATION_SYSTEM_CALL);
+    for (uint32_t offset = 0; offset < listing->bytes; offset++)
+        if (operations & OPERATION_BIT(listing->cells[offset].operation))
+            return true;
+    return false;
+}
+
+/* `index` is NULL for a function that is planned for its hook. */
+static void plan_function(struct planner *planner, const struct function *function,
+                          const size_t *index)
 {
     struct plan *plan = planner->plan;
     if (!reserve_memory(planner, function)) {
@@ -210,14 +226,20 @@ static void plan_function(struct planner *planner, const struct function *functi
         return;
     }
     planner->function = function;
-    listing_build(&planner->listing, plan->functions, function, planner->memory);
+    bool is_recalled =
+        index && memo_recall(&planner->memo, &planner->listing, function, planner->memory);
+    if (!is_recalled)
+        listing_build(&planner->listing, plan->functions, function, planner->memory);
     /* Not in glibc's loader, which is searched only for a hook. */
-    if (operations_of(plan->wishes))
+    if (operations_of(plan->wishes) && !is_recalled)
         plan->sets_signals |= sets_signals(&planner->listing);
     uint32_t first_site = plan->next_site, floor = 0;
     find_sites(planner);
-    for (uint32_t index = first_site; index < plan->next_site && !planner->listing.unsound; index++)
-        floor = place_site(planner, site_at(index), floor);
+    if (index && !planner->memo.is_recalled)
+        memo_add(&planner->memo, *index,
+                 needs_whole_listing(&planner->listing) ? NULL : &planner->listing);
+    for (uint32_t site = first_site; site < plan->next_site && !planner->listing.unsound; site++)
+        floor = place_site(planner, site_at(site), floor);
 }
 
 /* Takes the hooks that lie before `end`, each as a function of its own if no table has it. */
@@ -233,7 +255,7 @@ static void plan_hooks_before(struct planner *planner, uintptr_t end)
                 hook->address, limit, limit,
                 functions_segment(functions, hook->address, hook->bytes, PF_X), false};
         if (function.segment)
-            plan_function(planner, &function);
+            plan_function(planner, &function, NULL);
         while (planner->next_hook < planner->hooks_end &&
                (planner->next_hook == hook || planner->next_hook->address < function.limit))
             planner->next_hook++;
@@ -250,7 +272,10 @@ void plan_module(struct plan *plan)
     };
     unsigned operations = operations_of(wishes);
     size_t count = operations ? plan->functions->count : 0;
-    for (size_t index = 0; index < count; index++) {
+    struct memo *memo = &planner.memo;
+    memo_open(memo, plan->path, plan->functions, wishes->hook_count ? 0 : operations);
+    for (size_t index = 0; (!memo->is_recalled || memo_next(memo, &index)) && index < count;
+         index++) {
         struct function function;
         if (!functions_get(plan->functions, index, &function))
             continue;
@@ -260,9 +285,11 @@ void plan_module(struct plan *plan)
             planner.next_hook < planner.hooks_end && planner.next_hook->address < function.end;
         if (hooked)
             plan_hooks_before(&planner, function.end);
-        else if (skim_finds(&skim_cache, function.start, function.end, operations))
-            plan_function(&planner, &function);
+        else if (memo->is_recalled ||
+                 skim_finds(&skim_cache, function.start, function.end, operations))
+            plan_function(&planner, &function, &index);
     }
     plan_hooks_before(&planner, UINTPTR_MAX);
+    memo_close(memo, !plan->out_of_memory, &plan->code_bytes);
     heap_free(HEAP_PROBES, planner.memory);
 }

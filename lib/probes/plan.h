@@ -26,6 +26,7 @@ struct wishes {
 
 struct plan {
     /* Given. Sites from next_site to reused_end are those of an earlier load of the same code. */
+    const char *path;
     const struct functions *functions;
     const struct wishes *wishes;
     uint32_t next_site, reused_end;
