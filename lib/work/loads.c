@@ -69,9 +69,10 @@ static void judge_scan(struct work_site *site, const struct step *step, uint64_t
         site->unclaimed = site->unclaimed_open = 0;
         return;
     }
-    /* Not by instruction: the copies of an unrolled loop take turns. */
+    uintptr_t word = address / 4;
     struct memory *memory =
-        &memories[judges_mix(address / 512, 0) % LENGTH_OF(memories) ^ address / 4 % 128];
+        &memories[(word + (word >> MEMORY_BITS) * 0x9e3779b1) % LENGTH_OF(memories)];
+    /* By the instruction's neighbourhood, since the copies of an unrolled loop take turns. */
     struct memory seen = {(uint32_t)judges_mix(address, step->copy->address / 256) | 1,
                           (uint32_t)judges_mix(value, 0)};
     bool is_open = memory->key != seen.key;
