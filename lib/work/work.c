@@ -173,7 +173,7 @@ static void describe_site(struct record *record, const struct work_site *site)
     double fraction = sites_fraction(site), known = (double)site->wasted;
     /* What a watchpoint finds of loads is part of a scan. */
     double special = site->kind == REDUNDANT_LOAD && site->watched_wasted ? 1
-                     : known ? (double)site->special / known
+                     : known > 0 ? (double)site->special / known
                              : 0;
     record_open_object(record, NULL);
     record_text(record, "kind", kinds[site->kind]);
