@@ -21,6 +21,9 @@ void *imports_find(const void *inside, const char *name);
  */
 void imports_divert(const void *function, const char *name, void *(*resolver)(void));
 
+/* Leads the calls that the library at `inside` makes of a function to another. At start-up. */
+void imports_replace(const void *inside, const char *name, uintptr_t function);
+
 /* Whether the code at that address, which must stay mapped, was linked with -lredspy. Lock-free. */
 bool imports_name_us(uintptr_t address);
 

@@ -20,6 +20,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/imports.h"
 #include "base/loaded.h"
 #include "base/own.h"
 #include "base/system.h"
@@ -223,6 +224,15 @@ static void initialize_without_pipe(void)
     }
 }
 
+/*
+ * libunwind blocks signals around its locks, which a session has done already. libc's sigprocmask
+ * would unblock those that glibc reserves, and let a tick into the session.
+ */
+static int keep_signal_mask(void)
+{
+    return 0;
+}
+
 const char *unwind_rules_start(void)
 {
     void *library = dlmopen(LM_ID_NEWLM, "libunwind-x86_64.so.8", RTLD_LAZY | RTLD_LOCAL);
@@ -234,6 +244,8 @@ const char *unwind_rules_start(void)
         return dlerror();
 
     own_add_namespace(library);
+    for (const struct link_map *link = library; link; link = link->l_next)
+        imports_replace(link->l_ld, "sigprocmask", (uintptr_t)keep_signal_mask);
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
         .put_unwind_info = release_procedure,

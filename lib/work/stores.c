@@ -222,6 +222,8 @@ static void see(const struct step *step)
         settle_range(step->store.address, step->store.bytes, READ, 0);
     else if (step->store.bytes)
         see_store(step);
+    if (copy->action == ACTION_RETURN) /* the callee's result may have other uses */
+        now.last_store = path.step;
     if (copy->action >= ACTION_JUMP && copy->action <= ACTION_RETURN)
         follow_allocator(copy);
 }
