@@ -103,18 +103,33 @@ struct context *model_context(struct model *model, const struct context *parent,
     return *slot;
 }
 
+/* A struct that points to its like, before a round number of bytes, is a slab's header. */
+static bool declared_fills(const struct declared_type *element, uint64_t bytes)
+{
+    enum { PAGE = 4096 };
+    size_t length = strlen(element->name);
+    bool is_linked = false;
+    LIST_EACH (member, element->members)
+        is_linked |= !strncmp(member->type_name, element->name, length) && !strcmp(member->type_name + length, " *");
+    return bytes == MODEL_UNKNOWN || bytes == element->size ||
+           (bytes % element->size == 0 && !(is_linked && (bytes < PAGE || bytes % PAGE == 0)));
+}
+
 const struct declared_type *model_element_type(const struct object *object)
 {
     if (object->variable)
         return object->variable->element;
     if (object->typed && object->typed->element)
         return object->typed->element;
-    return object->context ? object->context->element : NULL;
+    const struct declared_type *element = object->context ? object->context->element : NULL;
+    return element && declared_fills(element, object->bytes) ? element : NULL;
 }
 
 const char *model_expression(const struct object *object)
 {
-    return object->typed && !object->variable ? object->typed->name : NULL;
+    if (object->typed && object->typed->name && !object->variable)
+        return object->typed->name;
+    return object->context ? object->context->expression : NULL;
 }
 
 void model_release(struct model *model)

@@ -52,13 +52,22 @@ typedef LIST(struct frame) frame_list;
 
 enum { MODEL_MAX_INLINED = 256 };
 
+/* What becomes of the block that a call returns. */
+struct destination_facts {
+    const char *name; /* of the variable or member that it is put in */
+    bool is_stored;   /* that is no local variable */
+    bool is_returned; /* to the next frame */
+    bool is_certain;  /* its element is an allocator's own */
+};
+
 /* An instruction. Without a binary, the offset is an absolute address. */
 struct location {
     struct binary *binary;
     uint64_t offset;
     bool resolved;                       /* looked up, whether or not a name was found */
     frame_list frames;                   /* as the binary names them; may be empty */
-    const struct declared_type *element; /* T, if the instruction is in std::allocator<T> */
+    const struct declared_type *element; /* of the block that the call there returns */
+    struct destination_facts destination;
 };
 
 /* A static variable. */
@@ -88,7 +97,8 @@ struct context {
     frame_list stack;        /* with inlined frames and normalized names; not empty */
     frame_list normal_stack; /* the same, but normalized even where raw names are wanted */
     const struct frame *own; /* the innermost that is no allocator's or runtime's */
-    const struct declared_type *element; /* T, if this is an allocation by std::allocator<T> */
+    const struct declared_type *element; /* of the blocks that it allocates */
+    const char *expression;              /* what they are put in */
 };
 
 enum object_kind { OBJECT_HEAP, OBJECT_MAPPED, OBJECT_STATIC, OBJECT_UNKNOWN };

@@ -105,6 +105,9 @@ void stored_parse_location(struct record record)
         return;
     location->resolved = true;
     location->element = stored_parse_element(record);
+    location->destination = (struct destination_facts){
+        record_optional_string(record, "put_in"), record_flag(record, "stored"),
+        record_flag(record, "returned"), record_flag(record, "certain")};
     struct record frames = record_list(record, "frames");
     size_t count = record_length(frames);
     if (count > MODEL_MAX_INLINED)
@@ -202,9 +205,12 @@ static json_t *pack_location(json_int_t module, const struct location *location)
             json_pack("{ss* ss* sI ss* so* ss*}", "function", frame->function, "file", frame->file,
                       "line", (json_int_t)frame->line, "callee", frame->call.callee, "ordinal",
                       pack_ordinal(frame->call.ordinal), "part", frame->call.part));
-    return json_pack("{ss sI sI so so*}", "type", "location", "module", module, "offset",
+    const struct destination_facts *facts = &location->destination;
+    return json_pack("{ss sI sI so so* ss* so* so* so*}", "type", "location", "module", module, "offset",
                      (json_int_t)location->offset, "frames", frames, "element",
-                     stored_pack_element(location->element));
+                     stored_pack_element(location->element), "put_in", facts->name, "stored",
+                     facts->is_stored ? json_true() : NULL, "returned",
+                     facts->is_returned ? json_true() : NULL, "certain", facts->is_certain ? json_true() : NULL);
 }
 
 static json_t *pack_variable(json_int_t module, const struct variable *variable)

@@ -1,7 +1,5 @@
 #include "symbols/calls.h"
 
-#include <Zydis/Zydis.h>
-
 struct call {
     uint64_t returns_to;
     uint64_t destination; /* the callee, or the fixed slot that holds its address; else 0 */
@@ -14,18 +12,18 @@ struct function_calls {
     LIST(struct call) calls;
 };
 
-static bool decode(Elf *elf, uint64_t address, ZydisDecodedInstruction *instruction)
+bool calls_decode(Elf *elf, uint64_t address, ZydisDecodedInstruction *instruction, ZydisDecodedOperand *operands)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, !operands);
     size_t file_bytes = 0;
     const char *file = elf_rawfile(elf, &file_bytes);
     GElf_Phdr segment;
     for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++) {
         uint64_t within = address - segment.p_vaddr, at = segment.p_offset + within;
         if (segment.p_type == PT_LOAD && within < segment.p_filesz && at < file_bytes)
-            return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, file + at,
+            return ZYAN_SUCCESS(operands ? ZydisDecoderDecodeFull(&decoder, file + at, file_bytes - at, instruction, operands) : ZydisDecoderDecodeInstruction(&decoder, NULL, file + at,
                                                               file_bytes - at, instruction));
     }
     return false;
@@ -47,7 +45,7 @@ static uint64_t slot_of(Elf *elf, struct call call)
 {
     ZydisDecodedInstruction instruction;
     uint64_t at = call.destination;
-    while (!call.through_slot && at && decode(elf, at, &instruction)) {
+    while (!call.through_slot && at && calls_decode(elf, at, &instruction, NULL)) {
         at += instruction.length;
         if (instruction.mnemonic == ZYDIS_MNEMONIC_JMP)
             call = branch_of(&instruction, at);
@@ -88,6 +86,14 @@ static const char *import_at(struct lookup *lookup, uint64_t slot)
     return table_find(lookup->imports, &slot, sizeof slot);
 }
 
+const char *calls_import(struct lookup *lookup, const ZydisDecodedInstruction *instruction,
+                         uint64_t end, uint64_t *address)
+{
+    struct call call = branch_of(instruction, end);
+    *address = call.through_slot ? 0 : call.destination;
+    return import_at(lookup, slot_of(lookup->image.main.elf, call));
+}
+
 static const struct function_calls *calls_up_to(struct lookup *lookup, const struct target *target)
 {
     void **slot =
@@ -99,7 +105,7 @@ static const struct function_calls *calls_up_to(struct lookup *lookup, const str
         function->next = target->symbol_start;
     ZydisDecodedInstruction instruction;
     while (function->next <= target->offset &&
-           decode(lookup->image.main.elf, function->next, &instruction)) {
+           calls_decode(lookup->image.main.elf, function->next, &instruction, NULL)) {
         function->next += instruction.length;
         if (instruction.mnemonic == ZYDIS_MNEMONIC_CALL)
             *LIST_ADD(&lookup->pool, function->calls) = branch_of(&instruction, function->next);

@@ -30,3 +30,31 @@ bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
         return dwarf_formref_die(&attribute, type);
     return true;
 }
+
+enum entry_language entry_language(Dwarf_Die *entry)
+{
+    enum { FORTRAN_18 = 0x2d };
+    Dwarf_Die unit;
+    switch (dwarf_diecu(entry, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0) {
+    case DW_LANG_Fortran77:
+    case DW_LANG_Fortran90:
+    case DW_LANG_Fortran95:
+    case DW_LANG_Fortran03:
+    case DW_LANG_Fortran08:
+    case FORTRAN_18:
+        return LANGUAGE_FORTRAN;
+    case DW_LANG_Rust:
+        return LANGUAGE_RUST;
+    default:
+        return LANGUAGE_C;
+    }
+}
+
+bool entry_template_argument(Dwarf_Die *entry, unsigned index, Dwarf_Die *type)
+{
+    Dwarf_Die child;
+    ENTRY_EACH_CHILD (child, entry)
+        if (dwarf_tag(&child) == DW_TAG_template_type_parameter && !index--)
+            return entry_type(&child, type);
+    return false;
+}

@@ -15,6 +15,13 @@ const char *entry_linkage_name(Dwarf_Die *entry);
 /* `type` may be `entry`. False for void. */
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
 
+/* C stands for C++, and for any other. */
+enum entry_language { LANGUAGE_C, LANGUAGE_FORTRAN, LANGUAGE_RUST };
+enum entry_language entry_language(Dwarf_Die *entry);
+
+/* A template's type argument, counting from 0. */
+bool entry_template_argument(Dwarf_Die *entry, unsigned index, Dwarf_Die *type);
+
 #define ENTRY_EACH_CHILD(child, parent)                                                            \
     for (int more_##child = dwarf_child(parent, &(child)); more_##child == 0;                      \
          more_##child = dwarf_siblingof(&(child), &(child)))

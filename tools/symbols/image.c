@@ -223,12 +223,14 @@ bool image_open(struct image *image, struct pool *pool, const struct binary *bin
     else if (image->dwarf)
         attach_shared(image, pool, wishes.debuginfod);
     else if (wishes.dwarf)
-        image->gap = "has no source lines: build it with -g, or install its debug symbols";
+        image->gap = "has no source lines: build it with -g, or install its debug symbols, to also get the names of variables, declared types, and advice on members and containers";
     return true;
 }
 
 void image_close(struct image *image)
 {
+    if (image->unwinding)
+        dwarf_cfi_end(image->unwinding);
     dwarf_end(image->dwarf);
     dwarf_end(image->shared_dwarf);
     image_close_elf(&image->main);

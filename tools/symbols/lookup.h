@@ -13,7 +13,7 @@ struct target {
     const char *symbol; /* a function symbol that covers it */
     uint64_t symbol_start;
     LIST(Dwarf_Die) scopes; /* its function, then those inlined there, outermost first */
-    bool done;
+    bool done, is_followed;
 };
 
 typedef LIST(struct target) target_list;
@@ -26,6 +26,7 @@ struct lookup {
     struct table types;                       /* described so far, by their entry */
     struct table scope_calls, function_calls; /* found so far, by entry and by address */
     struct table *imports;                    /* symbols by their slot; NULL until they are read */
+    struct catalog *catalog;                  /* symbols/catalog.h; likewise */
 };
 
 /* Those of the targets from `start` up to `end`, as a view. */

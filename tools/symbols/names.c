@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "symbols/python.h"
+#include "symbols/destination.h"
 #include "symbols/runtime.h"
 #include "symbols/wrappers.h"
 
@@ -147,19 +148,21 @@ static const struct frame *own_frame(struct source_files *files, const struct co
     return own;
 }
 
-/* Only operator new may lie between the allocator and the block: further out, an allocator's
- * frame would be that of some other block. */
-static const struct declared_type *element_of(const struct context *context)
+/* Only functions that return the block may lie between it and what types it: further out, a frame
+ * would be that of some other block. */
+static void follow_block(struct context *context)
 {
-    for (; context; context = context->parent) {
-        const struct location *location = context->location;
-        if (location->element)
-            return location->element;
-        if (!location->frames.count ||
-            !runtime_is_operator_new(location->frames.items[location->frames.count - 1].function))
-            break;
+    struct destination_facts sum = {.is_returned = true};
+    uint64_t size = 0;
+    context->element = NULL;
+    for (const struct context *level = context; level && sum.is_returned; level = level->parent) {
+        const struct location *location = level->location;
+        if (destination_add(&sum, &size, location->destination, location->element ? location->element->size : 0))
+            context->element = location->element;
+        sum.is_returned |= !location->element && location->frames.count &&
+            runtime_is_operator_new(location->frames.items[location->frames.count - 1].function);
     }
-    return NULL;
+    context->expression = sum.name;
 }
 
 static void build_stack(struct pool *pool, struct context *context, bool raw)
@@ -180,7 +183,7 @@ static void build_stack(struct pool *pool, struct context *context, bool raw)
         normalize(pool, &context->stack, context->partial);
         context->normal_stack = context->stack;
     }
-    context->element = element_of(context);
+    follow_block(context);
 }
 
 void names_apply(struct model *model, bool raw)

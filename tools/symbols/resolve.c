@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "symbols/demangle.h"
+#include "symbols/destination.h"
 #include "symbols/ordinals.h"
 #include "symbols/runtime.h"
 #include "symbols/source.h"
@@ -56,6 +57,7 @@ static void look_up(struct lookup *lookup)
     lookup_symbols(lookup);
     if (lookup->image.dwarf)
         source_resolve(lookup);
+    destination_resolve(lookup);
     LIST_EACH (target, lookup->code) {
         if (!target->done && target->symbol && !target->location->frames.count)
             name_by_symbol(lookup, target);

@@ -7,6 +7,7 @@
 #include "symbols/demangle.h"
 #include "symbols/entry.h"
 #include "symbols/ordinals.h"
+#include "symbols/places.h"
 #include "symbols/types.h"
 
 struct unit {
@@ -115,8 +116,6 @@ static void finish_location(struct unit *unit, Dwarf_Die *root, struct target *t
         /* These are the wrappers behind the macros of redspy.h. */
         if (!(i && frame.function && !fnmatch("redspy_*_if_loaded_*", frame.function, 0)))
             *LIST_ADD(&lookup->model->pool, location->frames) = frame;
-        if (!location->element)
-            location->element = types_allocated_by(lookup, scope);
         frame.file = file_of(unit, scope, DW_AT_call_file);
         frame.line = line_of(scope, DW_AT_call_line);
     }
@@ -126,21 +125,6 @@ static void finish_location(struct unit *unit, Dwarf_Die *root, struct target *t
         *LIST_ADD(&lookup->model->pool, location->frames) = frame;
     }
     target->done = true;
-}
-
-static bool static_address(Dwarf_Die *variable, Dwarf_Addr *address)
-{
-    Dwarf_Attribute place, indexed;
-    Dwarf_Op *operations;
-    size_t count;
-    if (!dwarf_attr(variable, DW_AT_location, &place) ||
-        dwarf_getlocation(&place, &operations, &count) || count != 1)
-        return false;
-    *address = operations->number;
-    if (operations->atom == DW_OP_addrx || operations->atom == DW_OP_GNU_addr_index)
-        return !dwarf_getlocation_attr(&place, operations, &indexed) &&
-               !dwarf_formaddr(&indexed, address);
-    return operations->atom == DW_OP_addr;
 }
 
 static void finish_variable(struct unit *unit, Dwarf_Die *entry, struct target *target)
@@ -173,7 +157,7 @@ static void find_variables(struct unit *unit, Dwarf_Die *parent, int depth)
         int tag = dwarf_tag(&child);
         if (may_define_statics(tag) && depth < ENTRY_MAX_DEPTH)
             find_variables(unit, &child, depth + 1);
-        if (tag != DW_TAG_variable || !static_address(&child, &address))
+        if (tag != DW_TAG_variable || !places_static_address(&child, &address))
             continue;
         target_list there = lookup_range(unit->lookup->data, address, address + 1);
         LIST_EACH (target, there)

@@ -34,17 +34,27 @@ static bool is_standard_array(Dwarf_Die *type, Dwarf_Die *elements)
 /* Takes the dimensions off `named`, and gives what its typedefs and qualifiers stand for. */
 static bool peel_arrays(Dwarf_Die *named, Dwarf_Die *bare)
 {
-    Dwarf_Attribute descriptor;
     for (int depth = 0; depth < ENTRY_MAX_DEPTH && dwarf_peel_type(named, bare) == 0; depth++) {
         if (is_standard_array(bare, named))
             continue;
         if (dwarf_tag(bare) != DW_TAG_array_type)
             return true;
         /* The bytes of a Fortran allocatable are a descriptor, not its elements. */
-        if (dwarf_attr(bare, DW_AT_data_location, &descriptor) || !entry_type(bare, named))
+        if (types_is_descriptor(bare) || !entry_type(bare, named))
             break;
     }
     return false;
+}
+
+/* gfortran writes "real(kind=8)", and only C needs a keyword. */
+static const char *spelling_of(struct pool *pool, Dwarf_Die *type, const char *name)
+{
+    const char *kind = strstr(name, "(kind=");
+    if (kind)
+        return pool_format(pool, "%.*s(%s", (int)(kind - name), name, kind + strlen("(kind="));
+    return dwarf_tag(type) == DW_TAG_structure_type && entry_language(type) == LANGUAGE_C && !strchr(name, '<')
+               ? pool_format(pool, "struct %s", name)
+               : name;
 }
 
 static const char *name_of(struct pool *pool, Dwarf_Die type, int depth)
@@ -54,7 +64,7 @@ static const char *name_of(struct pool *pool, Dwarf_Die type, int depth)
         int tag = dwarf_tag(&type);
         /* The standard library's own typedefs (_Type, value_type) say nothing. */
         if (name && !(tag == DW_TAG_typedef && (*name == '_' || !strcmp(name, "value_type"))))
-            return tag == DW_TAG_structure_type ? pool_format(pool, "struct %s", name) : name;
+            return spelling_of(pool, &type, name);
         if (tag == DW_TAG_subroutine_type || is_struct(&type) || tag == DW_TAG_union_type)
             return tag == DW_TAG_subroutine_type ? "function" : "unnamed type";
         bool has_target = entry_type(&type, &type);
@@ -64,6 +74,43 @@ static const char *name_of(struct pool *pool, Dwarf_Die type, int depth)
             break;
     }
     return "void";
+}
+
+const char *types_name(struct pool *pool, Dwarf_Die type)
+{
+    return name_of(pool, type, 0);
+}
+
+bool types_is_descriptor(Dwarf_Die *bare)
+{
+    return dwarf_tag(bare) == DW_TAG_array_type && dwarf_hasattr(bare, DW_AT_data_location);
+}
+
+uint64_t types_size(Dwarf_Die *type)
+{
+    enum { DESCRIPTOR_BYTES = 40, DIMENSION_BYTES = 24 }; /* gfortran's, since release 8 */
+    Dwarf_Die bare, child;
+    Dwarf_Word size = DESCRIPTOR_BYTES;
+    if (dwarf_peel_type(type, &bare) != 0)
+        return 0;
+    if (!types_is_descriptor(&bare))
+        return dwarf_aggregate_size(&bare, &size) || size > INT64_MAX ? 0 : size;
+    ENTRY_EACH_CHILD (child, &bare)
+        size += DIMENSION_BYTES;
+    return size;
+}
+
+bool types_is_flexible(Dwarf_Die type)
+{
+    Dwarf_Die child, last = {0}, element;
+    if (dwarf_peel_type(&type, &type) != 0 || !is_struct(&type) || entry_language(&type) != LANGUAGE_C)
+        return false;
+    ENTRY_EACH_CHILD (child, &type)
+        if (dwarf_tag(&child) == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration))
+            last = child;
+    return last.addr && entry_type(&last, &last) && !dwarf_peel_type(&last, &last) &&
+           dwarf_tag(&last) == DW_TAG_array_type && entry_type(&last, &element) &&
+           types_size(&last) <= types_size(&element);
 }
 
 static enum declared_kind kind_of_number(Dwarf_Die *bare)
@@ -91,7 +138,7 @@ static enum declared_kind kind_of_number(Dwarf_Die *bare)
     }
 }
 
-static enum declared_kind kind_of(Dwarf_Die bare)
+enum declared_kind types_kind(Dwarf_Die bare)
 {
     switch (dwarf_tag(&bare)) {
     case DW_TAG_enumeration_type:
@@ -142,7 +189,7 @@ static void add_member(struct lookup *lookup, struct declared_type *type, Dwarf_
     if (offset > type->size || size > type->size - offset)
         return;
     const char *path = path_to(lookup, nesting, dwarf_diename(member));
-    enum declared_kind kind = kind_of(bare);
+    enum declared_kind kind = types_kind(bare);
     if (kind == DECLARED_STRUCT && size == element_size && nesting.depth < MAX_NESTING) {
         add_members(lookup, type, &bare, (struct nesting){path, offset, nesting.depth + 1});
         return;
@@ -189,7 +236,7 @@ static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf
             add_member(lookup, type, &child, nesting);
 }
 
-static const struct declared_type *describe(struct lookup *lookup, Dwarf_Die named)
+const struct declared_type *types_describe(struct lookup *lookup, Dwarf_Die named)
 {
     Dwarf_Die bare;
     Dwarf_Word size;
@@ -201,7 +248,7 @@ static const struct declared_type *describe(struct lookup *lookup, Dwarf_Die nam
         return *known;
     struct declared_type *type = *known = POOL_NEW(&lookup->model->pool, struct declared_type);
     type->name = lookup_keep(lookup, name_of(&lookup->pool, named, 0));
-    type->kind = kind_of(bare);
+    type->kind = types_kind(bare);
     type->size = size;
     if (type->kind == DECLARED_STRUCT)
         add_members(lookup, type, &bare, (struct nesting){"", 0, 0});
@@ -211,7 +258,7 @@ static const struct declared_type *describe(struct lookup *lookup, Dwarf_Die nam
 const struct declared_type *types_of_variable(struct lookup *lookup, Dwarf_Die *variable)
 {
     Dwarf_Die type;
-    return entry_type(variable, &type) ? describe(lookup, type) : NULL;
+    return entry_type(variable, &type) ? types_describe(lookup, type) : NULL;
 }
 
 static bool is_standard_allocator(Dwarf_Die *function)
@@ -226,12 +273,30 @@ static bool is_standard_allocator(Dwarf_Die *function)
     return file && strstr(file, "/include/c++/");
 }
 
-const struct declared_type *types_allocated_by(struct lookup *lookup, Dwarf_Die *function)
+/* RawVec<T>'s functions, and Box<T>::new. Their type arguments are on the declaration. */
+static bool is_allocated_by_rust(Dwarf_Die *function, Dwarf_Die *type)
 {
-    Dwarf_Die type;
-    if (!is_standard_allocator(function) || !entry_type(function, &type) ||
-        dwarf_peel_type(&type, &type) != 0 || dwarf_tag(&type) != DW_TAG_pointer_type ||
-        !entry_type(&type, &type))
-        return NULL;
-    return describe(lookup, type);
+    const char *name = entry_string(function, DW_AT_name), *symbol = entry_linkage_name(function);
+    Dwarf_Attribute origin;
+    Dwarf_Die entry = *function;
+    if (!name || !symbol || strstr(symbol, "RawVecInner") ||
+        !((strstr(symbol, "7raw_vec") && strstr(symbol, "RawVec")) ||
+          (strstr(symbol, "5alloc5boxed") && !strncmp(name, "new<", 4))))
+        return false;
+    for (int depth = 0; depth < MAX_NESTING; depth++) {
+        if (entry_template_argument(&entry, 0, type))
+            return true;
+        if (!(dwarf_attr(&entry, DW_AT_abstract_origin, &origin) || dwarf_attr(&entry, DW_AT_specification, &origin)) ||
+            !dwarf_formref_die(&origin, &entry))
+            break;
+    }
+    return false;
+}
+
+bool types_allocated_by(Dwarf_Die *function, Dwarf_Die *type)
+{
+    if (!is_standard_allocator(function))
+        return is_allocated_by_rust(function, type);
+    return entry_type(function, type) && dwarf_peel_type(type, type) == 0 &&
+           dwarf_tag(type) == DW_TAG_pointer_type && entry_type(type, type);
 }

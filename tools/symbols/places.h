@@ -1,0 +1,36 @@
+/* Where variables are, by the simple forms of DWARF's location expressions. */
+#ifndef REDSPY_SYMBOLS_PLACES_H
+#define REDSPY_SYMBOLS_PLACES_H
+
+#include "base/pool.h"
+#include "symbols/entry.h"
+
+enum place_kind {
+    PLACE_REGISTER, /* its value is the register's, plus the offset */
+    PLACE_MEMORY,   /* its address is */
+    PLACE_STATIC,   /* the offset is its address in the file */
+};
+
+/* Beside DWARF's numbers for registers: the frame's canonical address. */
+enum { PLACE_CFA = 17 };
+
+struct place {
+    Dwarf_Die variable;
+    uint64_t start, end; /* the instructions at which it is there */
+    enum place_kind kind;
+    unsigned base;
+    int64_t offset;
+    bool indirect;                    /* what is there is its address */
+    uint64_t part_offset, part_bytes; /* of the variable; no bytes for all of it */
+    unsigned depth;                   /* of inlining */
+};
+
+typedef LIST(struct place) place_list;
+
+/* Of a function's variables, inlined ones too, at any instruction from `start` up to `end`. */
+place_list places_in_function(struct pool *pool, Dwarf_Die *function, uint64_t start, uint64_t end);
+
+/* Its address in the file, if it has a fixed one. */
+bool places_static_address(Dwarf_Die *variable, Dwarf_Addr *address);
+
+#endif
