@@ -7,7 +7,7 @@ use Redspy;
 use Test::More;
 
 my $BYTES = 2_400_000;
-my $program = compile('programs/scan/patterns.c');
+my $program = compile('programs/scan/patterns.c', '-g1');    # lines, but no types
 
 # name => [pattern, element type, savable bytes, advice]
 my %found = (
@@ -80,10 +80,10 @@ my $moved = spew("$SCRATCH/moved.c", "\n" x 7, "int padding(int x) { return x * 
     slurp("$ROOT/tests/programs/scan/patterns.c"));
 my $ids = ids($program);
 isnt $ids->[0], $ids->[1], 'sites have their own ids';
-is_deeply ids(compile($moved)), $ids, 'which survive a rebuild that moves lines';
+is_deeply ids(compile($moved, '-g1')), $ids, 'which survive a rebuild that moves lines';
 
 for my $allocator (qw(jemalloc tcmalloc)) {
-    my $linked = compile({ output => $allocator }, 'programs/scan/patterns.c', @{ $ALLOCATORS{$allocator} });
+    my $linked = compile({ output => $allocator }, 'programs/scan/patterns.c', '-g1', @{ $ALLOCATORS{$allocator} });
     my $findings = report(profile('--', $linked, qw(free narrow dictionary text))->{folder})->{findings};
     is_deeply [ map { $_->{pattern} } @$findings ], [qw(dictionary narrow)], "under $allocator";
 }

@@ -106,7 +106,7 @@ int main(void)
 }
 END
 my $run = profile($wrapped);
-like $run->{err}, qr/narrow +grid_new \(wrapped\.c:7\).*\n.*\n +most repeated: \d \(33.*\n +7 \| levels = smalloc/,
+like $run->{err}, qr/narrow +levels +grid_new \(wrapped\.c:7\).*\n.*\n +most repeated: \d \(33.*\n +7 \| levels = smalloc/,
     'a finding has the line that decided, and its values';
 my ($finding) = @{ report($run->{folder})->{findings} };
 is_deeply [ $finding->{source}, sum map { $_->{count} } @{ $finding->{values} } ],

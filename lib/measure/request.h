@@ -6,6 +6,7 @@
 #define REDSPY_MEASURE_REQUEST_H
 
 #include "measure/sites.h"
+#include "measure/thread_registers.h"
 
 /* Differs between most builds that could not read each other. */
 #define REQUEST_LAYOUT                                                                             \
@@ -16,14 +17,6 @@
 enum { REQUEST_MEMORY = 3, REQUEST_PAGEMAP, REQUEST_SMAPS, REQUEST_FILES_END };
 
 enum { REQUEST_MOST_OUTPUT_BYTES = 8 << 20 };
-
-/* As DWARF numbers them. */
-enum { REGISTER_BX = 3, REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTERS };
-
-struct thread_registers {
-    uint64_t values[REGISTERS];
-    uint32_t known; /* a bit for each */
-};
 
 struct request {
     uint64_t layout;

@@ -65,8 +65,11 @@ void statistics_begin(struct statistics *statistics, const struct statistics_pla
         (kind == GUESS_INTEGER || kind == GUESS_FLOAT) && !plan->known_distinct;
     if (plan->known_distinct <= dictionary_limit(plan))
         statistics->figures.distinct = plan->known_distinct;
-    if (kind == GUESS_TEXT)
+    if (kind == GUESS_TEXT) { /* unless it is declared as small numbers, which may come in runs */
+        struct reading bytes = plan_reading(statistics, 1, sample, sample_bytes);
+        statistics->figures.readings[0] = bytes.repetitive ? bytes : (struct reading){0};
         return;
+    }
     statistics->figures.stride =
         kind != GUESS_INTEGER && plan->stride == plan->guess.width ? 0 : plan->stride;
     if (statistics->counts_values)

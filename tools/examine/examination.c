@@ -2,16 +2,17 @@
 
 #include <time.h>
 
+#include "examine/walk/walk.h"
+
 /* Each does nothing where it finds nothing of its own. */
 static void (*const examiners[])(struct examination *examination) = {
-    NULL,
+    walk_examine,
 };
 
 void examination_run(struct examination *examination)
 {
     for (size_t i = 0; i < COUNT_OF(examiners); i++)
-        if (examiners[i])
-            examiners[i](examination);
+        examiners[i](examination);
 }
 
 bool examination_is_overdue(const struct examination *examination)

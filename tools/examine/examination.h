@@ -14,7 +14,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "measure/request.h"
+#include "measure/source.h"
+#include "measure/thread_registers.h"
 #include "profile/model.h"
 
 enum { EXAMINED_NO_SITE = UINT16_MAX };

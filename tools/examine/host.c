@@ -11,6 +11,7 @@
 #include "base/message.h"
 #include "examine/examination.h"
 #include "measure/heap_pages.h"
+#include "measure/request.h"
 #include "profile/process.h"
 #include "watch/remote.h"
 

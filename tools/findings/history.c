@@ -102,7 +102,7 @@ static void conclude(struct pool *pool, struct history *history, const sighting_
             judgement = (struct judgement){0};
         if (pattern_table[pattern]->judge_typed) {
             struct judgement typed = {.claim = typed_judge(pool, history->records, pattern)};
-            judgement = is_better(&typed, &judgement) ? typed : judgement;
+            judgement = typed.claim.savable_bytes ? typed : judgement;
         }
         steady |= (unsigned)(judgement.claim.savable_bytes && !judgement.fading) << pattern;
         if (is_better(&judgement, &best))
@@ -116,6 +116,12 @@ static void conclude(struct pool *pool, struct history *history, const sighting_
     history->snapshots_live = best.snapshots_live;
     history->trend = savings_over_time(pool, history->records, sightings, &best.claim);
     history->patterns = steady | 1U << best.claim.pattern;
+    if (best.claim.typed) {
+        LIST_EACH (point, history->trend)
+            history->snapshots_held += point->savable_bytes && point->snapshot->typed;
+        history->snapshots_live = history->snapshots_held;
+        return;
+    }
     if (!best.reference) {
         history->snapshots_live = history->trend.count;
         LIST_EACH (point, history->trend)

@@ -88,7 +88,7 @@ struct member_advice members_judge(struct pool *pool, const struct member_figure
     return advice;
 }
 
-double members_new_size(const member_advice_list *members)
+double members_new_size(const member_advice_list *members, bool padded)
 {
     double own = 0, shared = 0, alignment = 1;
     LIST_EACH (member, *members) {
@@ -98,7 +98,7 @@ double members_new_size(const member_advice_list *members)
         shared += points ? member->new_size - sizeof(void *) : 0;
         alignment = fmax(alignment, (double)member->new_alignment);
     }
-    return ceil(own / alignment) * alignment + shared;
+    return (padded ? ceil(own / alignment) * alignment : own) + shared;
 }
 
 static void widen(struct member_figures *sum, const struct member_figures *more)

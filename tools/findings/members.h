@@ -21,7 +21,7 @@ struct member_advice members_judge(struct pool *pool, const struct member_figure
                                    uint64_t objects, enum dialect dialect);
 
 /* Of one object with all that advice taken, and its members in the best order. */
-double members_new_size(const member_advice_list *members);
+double members_new_size(const member_advice_list *members, bool padded);
 
 /* Makes each type's figures cover every examination of it, in every process. */
 void members_merge_examinations(struct model *model);

@@ -32,9 +32,20 @@ static struct element declared_element(const struct declared_type *type,
     return element;
 }
 
+/* C's allocators deal in char *, whatever is then put there. */
+static const struct declared_type *unless_raw(const struct contents *contents,
+                                              const struct declared_type *declared)
+{
+    return declared && declared->kind == DECLARED_CHAR && !contents->object.variable &&
+                   contents->figures.size > 1
+               ? NULL
+               : declared;
+}
+
 struct element patterns_element(const struct contents *contents,
                                 const struct declared_type *declared)
 {
+    declared = unless_raw(contents, declared);
     struct element element = declared ? declared_element(declared, &contents->figures)
                                       : claim_guessed_element(&contents->figures);
     /* Two halves that alternate all the way, as those of 9.81 seem to, are one wide value. */
@@ -47,6 +58,7 @@ struct element patterns_element(const struct contents *contents,
 struct claims patterns_judge(const struct contents *contents, const struct declared_type *declared,
                              enum dialect dialect)
 {
+    declared = unless_raw(contents, declared);
     struct element element = patterns_element(contents, declared);
     struct claim blank = {.contents = contents,
                           .declared = declared,

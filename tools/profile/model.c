@@ -110,7 +110,8 @@ static bool declared_fills(const struct declared_type *element, uint64_t bytes)
     size_t length = strlen(element->name);
     bool is_linked = false;
     LIST_EACH (member, element->members)
-        is_linked |= !strncmp(member->type_name, element->name, length) && !strcmp(member->type_name + length, " *");
+        is_linked |= !strncmp(member->type_name, element->name, length) &&
+                     !strcmp(member->type_name + length, " *");
     return bytes == MODEL_UNKNOWN || bytes == element->size ||
            (bytes % element->size == 0 && !(is_linked && (bytes < PAGE || bytes % PAGE == 0)));
 }

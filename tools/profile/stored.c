@@ -206,11 +206,12 @@ static json_t *pack_location(json_int_t module, const struct location *location)
                       "line", (json_int_t)frame->line, "callee", frame->call.callee, "ordinal",
                       pack_ordinal(frame->call.ordinal), "part", frame->call.part));
     const struct destination_facts *facts = &location->destination;
-    return json_pack("{ss sI sI so so* ss* so* so* so*}", "type", "location", "module", module, "offset",
-                     (json_int_t)location->offset, "frames", frames, "element",
+    return json_pack("{ss sI sI so so* ss* so* so* so*}", "type", "location", "module", module,
+                     "offset", (json_int_t)location->offset, "frames", frames, "element",
                      stored_pack_element(location->element), "put_in", facts->name, "stored",
                      facts->is_stored ? json_true() : NULL, "returned",
-                     facts->is_returned ? json_true() : NULL, "certain", facts->is_certain ? json_true() : NULL);
+                     facts->is_returned ? json_true() : NULL, "certain",
+                     facts->is_certain ? json_true() : NULL);
 }
 
 static json_t *pack_variable(json_int_t module, const struct variable *variable)

@@ -17,10 +17,12 @@ void text_types(const struct terminal *terminal)
     if (!shown || !account)
         return;
     uint64_t heap_bytes = account->snapshot->account[ACCOUNT_HEAP];
-    terminal_heading(terminal, "By type (%s of the heap has one)",
-                     phrase_percent((double)report->types->typed_bytes[account->process->index] /
-                                    (double)(heap_bytes + !heap_bytes))
-                         .text);
+    uint64_t typed_bytes = report->types->typed_bytes[account->process->index];
+    if (heap_bytes > account->snapshot->rss_bytes / LEAST_PART)
+        terminal_heading(terminal, "By type (%s of the heap has one)",
+                         phrase_percent((double)typed_bytes / (double)heap_bytes).text);
+    else
+        terminal_heading(terminal, "By type");
     for (size_t i = 0; i < shown; i++) {
         const struct type_figures *type = &report->types->rows.items[i]->figures;
         fprintf(

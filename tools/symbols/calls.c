@@ -12,7 +12,8 @@ struct function_calls {
     LIST(struct call) calls;
 };
 
-bool calls_decode(Elf *elf, uint64_t address, ZydisDecodedInstruction *instruction, ZydisDecodedOperand *operands)
+bool calls_decode(Elf *elf, uint64_t address, ZydisDecodedInstruction *instruction,
+                  ZydisDecodedOperand *operands)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -23,8 +24,11 @@ bool calls_decode(Elf *elf, uint64_t address, ZydisDecodedInstruction *instructi
     for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++) {
         uint64_t within = address - segment.p_vaddr, at = segment.p_offset + within;
         if (segment.p_type == PT_LOAD && within < segment.p_filesz && at < file_bytes)
-            return ZYAN_SUCCESS(operands ? ZydisDecoderDecodeFull(&decoder, file + at, file_bytes - at, instruction, operands) : ZydisDecoderDecodeInstruction(&decoder, NULL, file + at,
-                                                              file_bytes - at, instruction));
+            return ZYAN_SUCCESS(operands
+                                    ? ZydisDecoderDecodeFull(&decoder, file + at, file_bytes - at,
+                                                             instruction, operands)
+                                    : ZydisDecoderDecodeInstruction(&decoder, NULL, file + at,
+                                                                    file_bytes - at, instruction));
     }
     return false;
 }

@@ -132,9 +132,8 @@ static void add_data(struct lookup *lookup, Dwarf_Die *parent, int depth)
     Dwarf_Addr address;
     ENTRY_EACH_CHILD (child, parent) {
         int tag = dwarf_tag(&child);
-        const char *name = is_record(tag) && dwarf_hasattr(&child, DW_AT_byte_size)
-                               ? dwarf_diename(&child)
-                               : NULL;
+        const char *name =
+            is_record(tag) && dwarf_hasattr(&child, DW_AT_byte_size) ? dwarf_diename(&child) : NULL;
         if (name)
             add_definition(lookup, &child, name);
         if (tag == DW_TAG_variable && places_static_address(&child, &address) && address > 1)
@@ -173,5 +172,6 @@ Dwarf_Frame *catalog_frame_at(struct lookup *lookup, uint64_t offset)
     Dwarf_Frame *frame = NULL;
     if (!image->unwinding && image->main.elf)
         image->unwinding = dwarf_getcfi_elf(image->main.elf);
-    return image->unwinding && !dwarf_cfi_addrframe(image->unwinding, offset, &frame) ? frame : NULL;
+    return image->unwinding && !dwarf_cfi_addrframe(image->unwinding, offset, &frame) ? frame
+                                                                                      : NULL;
 }

@@ -88,7 +88,8 @@ static void note(struct follower *follower, struct lvalue pointer, unsigned rank
         follower->found.facts.name = lookup_keep(follower->lookup, target.name);
         follower->name_rank = rank;
     }
-    bool is_telling = size > 1 || (size && target.name && entry_language(&target.type) != LANGUAGE_RUST);
+    bool is_telling =
+        size > 1 || (size && target.name && entry_language(&target.type) != LANGUAGE_RUST);
     if (is_telling && size > follower->size) {
         follower->found.element = target.type;
         follower->size = size;
@@ -103,14 +104,16 @@ static void note_registers(struct follower *follower, const struct path *path)
         if (is_there(place, path->at) && place->kind == PLACE_REGISTER && !place->offset &&
             path->holders >> place->base & 1)
             note(follower,
-                 lvalues_part(&follower->lookup->pool, lvalue_of(place), (int64_t)place->part_offset, false),
+                 lvalues_part(&follower->lookup->pool, lvalue_of(place),
+                              (int64_t)place->part_offset, false),
                  place->depth ? RANK_INLINED : RANK_LOCAL);
 }
 
 /* The same address from the frame's canonical one, if that is defined by the same register. */
 static struct slot canonical(struct follower *follower, uint64_t at, struct slot slot)
 {
-    Dwarf_Frame *frame = slot.base == SP || slot.base == BP ? catalog_frame_at(follower->lookup, at) : NULL;
+    Dwarf_Frame *frame =
+        slot.base == SP || slot.base == BP ? catalog_frame_at(follower->lookup, at) : NULL;
     Dwarf_Op *rule;
     size_t count;
     if (frame && !dwarf_frame_cfa(frame, &rule, &count) && count == 1 && rule->number == slot.base)
@@ -128,17 +131,20 @@ static struct lvalue whole_at(struct follower *follower, const struct path *path
     if (!follower->function || operand->mem.segment == ZYDIS_REGISTER_FS)
         return (struct lvalue){0};
     if (slot.base == NO_REGISTER) {
-        uint64_t address = (uint64_t)slot.offset + (operand->mem.base == ZYDIS_REGISTER_RIP ? next : 0);
+        uint64_t address =
+            (uint64_t)slot.offset + (operand->mem.base == ZYDIS_REGISTER_RIP ? next : 0);
         struct catalog_item *global = catalog_find(catalog_variables(follower->lookup), address);
         struct lvalue whole = global ? lvalues_of_variable(&global->entry) : (struct lvalue){0};
         *offset = global ? (int64_t)(address - global->start) : 0;
-        return whole.type.addr && (uint64_t)*offset < types_size(&whole.type) ? whole : (struct lvalue){0};
+        return whole.type.addr && (uint64_t)*offset < types_size(&whole.type) ? whole
+                                                                              : (struct lvalue){0};
     }
     struct slot framed = canonical(follower, path->at, slot);
     struct lvalue target = path->targets[slot.base], other;
     LIST_EACH (place, *places_at(follower, path->at)) {
         struct slot same = place->base == PLACE_CFA ? framed : slot;
-        if (!is_there(place, path->at) || place->base != same.base || place->indirect || place->part_bytes)
+        if (!is_there(place, path->at) || place->base != same.base || place->indirect ||
+            place->part_bytes)
             continue;
         struct lvalue whole = lvalue_of(place);
         if (place->kind == PLACE_MEMORY && whole.type.addr &&
@@ -158,7 +164,8 @@ static struct lvalue lvalue_at(struct follower *follower, const struct path *pat
 {
     int64_t offset;
     struct lvalue whole = whole_at(follower, path, operand, next, &offset);
-    return lvalues_part(&follower->lookup->pool, whole, offset, operand->mem.index != ZYDIS_REGISTER_NONE);
+    return lvalues_part(&follower->lookup->pool, whole, offset,
+                        operand->mem.index != ZYDIS_REGISTER_NONE);
 }
 
 /* Which of the path's slots an operand is, or their count. */
@@ -219,8 +226,10 @@ static void move(struct follower *follower, struct path *path, const ZydisDecode
     forget(path, to);
     if (number != NO_REGISTER) {
         path->holders |= (unsigned)is_block << number;
-        path->targets[number] = offset || (takes_address && from->mem.index) ? (struct lvalue){0} : target;
-    } else if (is_block && (base == SP || base == BP) && !to->mem.index && path->slot_count < MOST_SLOTS) {
+        path->targets[number] =
+            offset || (takes_address && from->mem.index) ? (struct lvalue){0} : target;
+    } else if (is_block && (base == SP || base == BP) && !to->mem.index &&
+               path->slot_count < MOST_SLOTS) {
         path->slots[path->slot_count++] = (struct slot){base, to->mem.disp.value};
     }
 }
@@ -233,13 +242,15 @@ static bool pass(struct follower *follower, const struct path *path,
         return false;
     uint64_t address;
     const char *import = calls_import(follower->lookup, instruction, next, &address);
-    Dwarf_Die *callee = import || !follower->function ? NULL : catalog_function_at(follower->lookup, address);
+    Dwarf_Die *callee =
+        import || !follower->function ? NULL : catalog_function_at(follower->lookup, address);
     Dwarf_Attribute attribute;
     Dwarf_Die self;
     /* Only a constructor: a function that returns a class has its result's address there. */
     if (callee && !dwarf_hasattr_integrate(callee, DW_AT_type) &&
         dwarf_formref_die(dwarf_attr_integrate(callee, DW_AT_object_pointer, &attribute), &self) &&
-        entry_linkage_name(callee) && (strstr(entry_linkage_name(callee), "C2") || strstr(entry_linkage_name(callee), "C1")))
+        entry_linkage_name(callee) &&
+        (strstr(entry_linkage_name(callee), "C2") || strstr(entry_linkage_name(callee), "C1")))
         note(follower, lvalues_of_variable(&self), 0);
     return import && (!strcmp(import, "memset") || !strcmp(import, "memcpy") ||
                       !strcmp(import, "memmove") || !strcmp(import, "strcpy"));
@@ -286,20 +297,24 @@ static void follow(struct follower *follower, struct path path)
                 return;
             next = aim;
         } else if (category == ZYDIS_CATEGORY_COND_BR) {
-            bool tests_null = path.tested && (mnemonic == ZYDIS_MNEMONIC_JZ || mnemonic == ZYDIS_MNEMONIC_JNZ);
+            bool tests_null =
+                path.tested && (mnemonic == ZYDIS_MNEMONIC_JZ || mnemonic == ZYDIS_MNEMONIC_JNZ);
             if (!tests_null) {
                 path.at = next;
                 follow(follower, path);
             }
             next = tests_null && mnemonic == ZYDIS_MNEMONIC_JZ ? next : aim;
-        } else if ((mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA) && operands[0].size == 64) {
+        } else if ((mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_LEA) &&
+                   operands[0].size == 64) {
             move(follower, &path, operands, mnemonic == ZYDIS_MNEMONIC_LEA, next);
         } else {
             if (instruction.cpu_flags && instruction.cpu_flags->modified)
                 path.tested = holds_block(&path, operands) &&
-                              (mnemonic == ZYDIS_MNEMONIC_TEST ? holds_block(&path, operands + 1)
-                               : mnemonic == ZYDIS_MNEMONIC_CMP &&
-                                   operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operands[1].imm.value.u);
+                              (mnemonic == ZYDIS_MNEMONIC_TEST
+                                   ? holds_block(&path, operands + 1)
+                                   : mnemonic == ZYDIS_MNEMONIC_CMP &&
+                                         operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+                                         !operands[1].imm.value.u);
             for (size_t i = 0; i < instruction.operand_count; i++)
                 if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
                     forget(&path, &operands[i]);
@@ -324,7 +339,8 @@ static void find_allocator(Dwarf_Die *scope, uint64_t offset, Dwarf_Die *element
 
 struct destination destination_find(struct lookup *lookup, uint64_t offset)
 {
-    struct follower follower = {lookup, catalog_function_at(lookup, offset), .window = UINT64_MAX / 2};
+    struct follower follower = {lookup, catalog_function_at(lookup, offset),
+                                .window = UINT64_MAX / 2};
     Dwarf_Die allocated = {0}, *function = follower.function;
     if (function)
         find_allocator(function, offset, &allocated, 0);
@@ -332,7 +348,8 @@ struct destination destination_find(struct lookup *lookup, uint64_t offset)
         return (struct destination){allocated, {.is_certain = true}};
     const char *symbol = function ? entry_linkage_name(function) : NULL;
     /* Rust's RawVec hands the block up through memory. */
-    if (symbol && (strstr(symbol, "raw_vec") || strstr(symbol, "__rust_") || strstr(symbol, "__rdl_")))
+    if (symbol &&
+        (strstr(symbol, "raw_vec") || strstr(symbol, "__rust_") || strstr(symbol, "__rdl_")))
         return (struct destination){.facts.is_returned = true};
     if (lookup->image.main.elf)
         follow(&follower, (struct path){.at = offset + 1, .holders = 1 << AX});
@@ -349,7 +366,7 @@ bool destination_add(struct destination_facts *sum, uint64_t *sum_size,
                      struct destination_facts next, uint64_t size)
 {
     bool is_better = size > *sum_size || next.is_certain;
-    if (next.name && (next.is_stored || !sum->is_stored))
+    if (next.name && (next.is_stored || !sum->is_stored || is_better))
         sum->name = next.name;
     sum->is_stored |= next.is_stored;
     sum->is_returned = next.is_returned;
@@ -371,7 +388,8 @@ void destination_resolve(struct lookup *lookup)
                 struct destination found = destination_find(lookup, location->offset);
                 location->destination = found.facts;
                 location->element = found.element.addr && !types_is_flexible(found.element)
-                                        ? types_describe(lookup, found.element) : NULL;
+                                        ? types_describe(lookup, found.element)
+                                        : NULL;
             }
             there.items->is_followed = true;
             if (!location->destination.is_returned)

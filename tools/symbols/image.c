@@ -223,7 +223,9 @@ bool image_open(struct image *image, struct pool *pool, const struct binary *bin
     else if (image->dwarf)
         attach_shared(image, pool, wishes.debuginfod);
     else if (wishes.dwarf)
-        image->gap = "has no source lines: build it with -g, or install its debug symbols, to also get the names of variables, declared types, and advice on members and containers";
+        image->gap =
+            "has no source lines: build it with -g, or install its debug symbols, to also get the "
+            "names of variables, declared types, and advice on members and containers";
     return true;
 }
 

@@ -17,7 +17,7 @@ struct image {
     struct elf_file main, debug, shared; /* the last is dwz's common file */
     Dwarf *dwarf, *shared_dwarf;
     Dwarf_CFI *unwinding; /* once symbols/catalog.h has asked for it */
-    const char *gap; /* what is missing, or NULL */
+    const char *gap;      /* what is missing, or NULL */
 };
 
 struct image_wishes {

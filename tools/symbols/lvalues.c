@@ -14,7 +14,9 @@ bool lvalues_is_internal(const char *name)
 const char *lvalues_separator(Dwarf_Die *type, bool through_pointer)
 {
     enum entry_language language = entry_language(type);
-    return language == LANGUAGE_FORTRAN ? "%" : language == LANGUAGE_C && through_pointer ? "->" : ".";
+    return language == LANGUAGE_FORTRAN                ? "%"
+           : language == LANGUAGE_C && through_pointer ? "->"
+                                                       : ".";
 }
 
 struct lvalue lvalues_of_variable(Dwarf_Die *variable)

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "symbols/python.h"
 #include "symbols/destination.h"
+#include "symbols/python.h"
 #include "symbols/runtime.h"
 #include "symbols/wrappers.h"
 
@@ -157,9 +157,11 @@ static void follow_block(struct context *context)
     context->element = NULL;
     for (const struct context *level = context; level && sum.is_returned; level = level->parent) {
         const struct location *location = level->location;
-        if (destination_add(&sum, &size, location->destination, location->element ? location->element->size : 0))
+        if (destination_add(&sum, &size, location->destination,
+                            location->element ? location->element->size : 0))
             context->element = location->element;
-        sum.is_returned |= !location->element && location->frames.count &&
+        sum.is_returned |=
+            !location->element && location->frames.count &&
             runtime_is_operator_new(location->frames.items[location->frames.count - 1].function);
     }
     context->expression = sum.name;

@@ -52,7 +52,8 @@ static const char *spelling_of(struct pool *pool, Dwarf_Die *type, const char *n
     const char *kind = strstr(name, "(kind=");
     if (kind)
         return pool_format(pool, "%.*s(%s", (int)(kind - name), name, kind + strlen("(kind="));
-    return dwarf_tag(type) == DW_TAG_structure_type && entry_language(type) == LANGUAGE_C && !strchr(name, '<')
+    return dwarf_tag(type) == DW_TAG_structure_type && entry_language(type) == LANGUAGE_C &&
+                   !strchr(name, '<')
                ? pool_format(pool, "struct %s", name)
                : name;
 }
@@ -103,7 +104,8 @@ uint64_t types_size(Dwarf_Die *type)
 bool types_is_flexible(Dwarf_Die type)
 {
     Dwarf_Die child, last = {0}, element;
-    if (dwarf_peel_type(&type, &type) != 0 || !is_struct(&type) || entry_language(&type) != LANGUAGE_C)
+    if (dwarf_peel_type(&type, &type) != 0 || !is_struct(&type) ||
+        entry_language(&type) != LANGUAGE_C)
         return false;
     ENTRY_EACH_CHILD (child, &type)
         if (dwarf_tag(&child) == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration))
@@ -189,6 +191,9 @@ static void add_member(struct lookup *lookup, struct declared_type *type, Dwarf_
     if (offset > type->size || size > type->size - offset)
         return;
     const char *path = path_to(lookup, nesting, dwarf_diename(member));
+    /* As in std::string: the holder's name would be taken for that of the whole. */
+    if (path == nesting.prefix && *path && dwarf_tag(&bare) == DW_TAG_union_type)
+        path = path_to(lookup, nesting, "__union_");
     enum declared_kind kind = types_kind(bare);
     if (kind == DECLARED_STRUCT && size == element_size && nesting.depth < MAX_NESTING) {
         add_members(lookup, type, &bare, (struct nesting){path, offset, nesting.depth + 1});
@@ -286,7 +291,8 @@ static bool is_allocated_by_rust(Dwarf_Die *function, Dwarf_Die *type)
     for (int depth = 0; depth < MAX_NESTING; depth++) {
         if (entry_template_argument(&entry, 0, type))
             return true;
-        if (!(dwarf_attr(&entry, DW_AT_abstract_origin, &origin) || dwarf_attr(&entry, DW_AT_specification, &origin)) ||
+        if (!(dwarf_attr(&entry, DW_AT_abstract_origin, &origin) ||
+              dwarf_attr(&entry, DW_AT_specification, &origin)) ||
             !dwarf_formref_die(&origin, &entry))
             break;
     }

@@ -14,7 +14,7 @@ const struct declared_type *types_describe(struct lookup *lookup, Dwarf_Die name
 bool types_allocated_by(Dwarf_Die *function, Dwarf_Die *type);
 
 const char *types_name(struct pool *pool, Dwarf_Die type);
-uint64_t types_size(Dwarf_Die *type); /* 0 if it is not known */
+uint64_t types_size(Dwarf_Die *type);   /* 0 if it is not known */
 bool types_is_flexible(Dwarf_Die type); /* a struct that ends in an array of one element or none */
 
 /* These take a type without its typedefs and qualifiers. */

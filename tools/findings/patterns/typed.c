@@ -86,11 +86,12 @@ bool typed_supersedes(const struct site_records *records, enum pattern pattern)
     const struct typed_site *site = largest ? largest->object.typed : NULL;
     if (!site || !pattern_table[pattern]->judge)
         return false;
-    return site->opaque || (pattern == PATTERN_CAPACITY && site->room) ||
+    /* The library's words still show one element of an array member to be constant. */
+    bool has_members = site->type && site->type->members.count && site->type->read_objects;
+    return site->opaque || (pattern == PATTERN_CAPACITY && (site->room || has_members)) ||
            (pattern == PATTERN_DUPLICATE && site->copies.count && largest->estimated) ||
-           (site->type && site->type->members.count && site->type->read_objects &&
-            (pattern == PATTERN_FIELDS || pattern == PATTERN_CAPACITY ||
-             pattern == PATTERN_SPARSE));
+           (pattern == PATTERN_FIELDS && has_members && largest->estimated) ||
+           (pattern == PATTERN_SPARSE && has_members);
 }
 
 trend_list typed_trend(struct pool *pool, const struct claim *claim)

@@ -7,7 +7,7 @@
 
 #include "measure/heap_cost.h"
 
-enum { MEMBERS_NAMED = 8 };
+enum { MEMBERS_NAMED = 8, LONG_ARRAY = 64 };
 
 static double cost_of(const struct snapshot *snapshot, double bytes)
 {
@@ -80,7 +80,9 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
         varies |= !member.constant || !member.measured;
     }
     /* Objects that are all alike have yet to be filled, or are `zero` or `constant` as a whole. */
-    double size = members_new_size(&claim->members);
+    double size = members_new_size(&claim->members, true);
+    bool splits = size > 0.9 * (double)type->size && site->objects >= LONG_ARRAY * site->blocks;
+    size = splits ? members_new_size(&claim->members, false) : size;
     uint64_t savable =
         varies && less > 0 && size <= 0.9 * (double)type->size ? saving_at(site, size) : 0;
     LIST_EACH (member, claim->members)
@@ -100,7 +102,9 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
     claim->advice.evidence =
         pool_format(pool, "%" PRIu64 " bytes each, where %.0f would do", type->size, size);
     claim->advice.change =
-        pool_format(pool, "%sput the largest members first; that holds for this input only", text);
+        pool_format(pool, "%s%s; that holds for this input only", text,
+                    splits ? "padding would take that back, so give each member an array of its own"
+                           : "put the largest members first");
     return savable;
 }
 

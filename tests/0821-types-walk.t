@@ -1,0 +1,77 @@
+# The walk gives blocks their declared types and names, whatever the language, compiler and level.
+use strict;
+use warnings;
+
+use Redspy;
+use Test::More;
+
+sub objects_of {
+    my ($report, $pattern) = @_;
+    my @types = grep { $_->{name} =~ $pattern } @{ $report->{types} };
+    return @types == 1 ? $types[0]{objects} : @types . ' types';
+}
+sub typed_share { my $process = $_[0]{processes}[0]; $process->{typed_bytes} / $process->{account}{heap_bytes} }
+sub site_named { my ($report, $name) = @_; (grep { ($_->{name} // '') eq $name } @{ $report->{sites} })[0] // {} }
+sub examined { my $run = profile('--', @_); is($run->{exit}, 0, "@_[1 .. $#_] runs"); report('--all', $run->{folder}) }
+
+# libc++-dev conflicts with libunwind-dev on Debian 12, so LIBCXX may name unpacked headers.
+my @libcxx = $ENV{LIBCXX} ? ('-nostdinc++', "-isystem$ENV{LIBCXX}", qw(-nostdlib++ -l:libc++.so.1 -l:libc++abi.so.1))
+    : '-stdlib=libc++';
+spew('probe.cpp', "#include <map>\nint main() {}\n");
+my $has_libcxx = run('clang++', 'probe.cpp', @libcxx)->{exit} == 0;
+note('libc++ is not there') unless $has_libcxx;
+
+my %elements = (map({ $_ => qr/^struct $_$/ } qw(InVector InDeque InList InForwardList MadeShared Shared Unique InOptional Circle)),
+    InMap => qr/^pair<.*InMap>/, InHashMap => qr/^pair<.*InHashMap>/, set => qr/^short/, hash_set => qr/^float$/,
+    Polygon => qr/^Polygon<3L?>$/);
+my $program;
+for my $build ([qw(g++ -O0)], [qw(g++ -O3)], [qw(clang++ -O2)], $has_libcxx ? [ qw(clang++ -O1), @libcxx ] : ()) {
+    my ($compiler, @flags) = @$build;
+    $program = compile({ cc => $compiler }, 'programs/types/containers.cpp', '-std=c++17', @flags);
+    my $report = examined($program);
+    is_deeply({ map { $_ => objects_of($report, $elements{$_}) } keys %elements }, { map { $_ => 2000 } keys %elements },
+        "@$build: every container's elements are counted exactly");
+    is(objects_of($report, qr/^char$/), 2000 * 50, 'and the letters of long strings');
+    cmp_ok(typed_share($report), '>', 0.99, 'nearly all of the heap has a type');
+    like(site_named($report, 'all.ballast')->{element}{type}, qr/^(uint64_t|.*unsigned.*)$/, 'a member of a local variable names its block');
+
+    my $torn = examined($program, 'torn');
+    is(objects_of($torn, $elements{InList}), 2000, 'half-updated containers leave the others as they are');
+}
+
+for my $build ([qw(gcc -O0)], [qw(gcc -O2)], [qw(clang -O0)], [qw(clang -O3)]) {
+    my $report = examined(compile({ cc => $build->[0] }, 'programs/types/records.c', $build->[1]), 'all');
+    my %truth = (readings => 'struct reading', boxes => 'struct loose', dense => 'struct dense', links => 'struct link',
+        latest => 'struct message', 'words[]' => 'char', words => 'char *');
+    is_deeply({ map { $_ => site_named($report, "store.$_")->{element}{type} } keys %truth }, \%truth, "@$build: names and types");
+    cmp_ok(typed_share($report), '>', 0.97, 'which cover the heap');
+}
+
+for my $level (qw(-O0 -O2)) {
+    my $report = examined(compile('programs/types/derived.f90', $level));
+    my %truth = ('sea%heat' => 'real(8)', 'sea%floats' => 'float', 'sea%columns[]%salt' => 'real(4)');
+    is_deeply({ map { $_ => site_named($report, $_)->{element}{type} } keys %truth }, \%truth, "gfortran $level: names and types");
+    like($report->{findings}[0]{advice}, qr/narrow basin to integer\(int8\)/, 'advice on a component is in its words');
+}
+
+SKIP: for my $level (0, 3) {
+    skip('no rustc', 1) if run(qw(rustc --version))->{exit};
+    must(qw(rustc -g --edition 2021 -C), "opt-level=$level", "$ROOT/tests/programs/types/collections.rs");
+    my $report = examined('./collections');
+    my %truth = (InVec => 1_000_000, Boxed => 2000, InSlice => 2000, InVariant => 2000, u16 => 6000, f32 => 10_000,
+        str => 2_000_000, 'Rc\w+<.*Counted>' => 2000, '\(u32, .*InHashMap\)' => 2000);
+    is_deeply({ map { $_ => objects_of($report, qr/^$_$/) } keys %truth }, \%truth, "rustc -O$level: every element is counted");
+    cmp_ok(typed_share($report), '>', 0.99, 'nearly all of the heap has a type');
+    is_deeply([ map { "$_->{name} $_->{pattern}" } @{ $report->{findings} }[ 0, 1 ] ], [ 'all.vec fields', 'all.names[] duplicate' ],
+        'findings have its names');
+}
+
+my $wild = compile('programs/types/wild.c', '-O2');
+my $report = examined($wild);
+is(objects_of($report, qr/^struct ring$/), 30_000, 'a cycle with wild pointers is counted once');
+is(objects_of($report, qr/stale|double/), '0 types', 'stale and mistaken pointers type nothing');
+is(site_named($report, 'numbers')->{element}{type}, 'uint64_t', 'the block keeps its own type');
+my ($chain) = grep { $_->{name} eq 'struct chain' } @{ examined($wild, 100 << 20)->{types} };
+ok($chain->{estimated} && $chain->{objects} < 10_000_000, 'a list of a hundred million is cut short, and marked so');
+
+done_testing;

@@ -1,0 +1,58 @@
+# Advice by declared type, and whether taking it saves what was said.
+use strict;
+use warnings;
+
+use Redspy;
+use Test::More;
+
+my %programs = map {
+    my $source = $_;
+    $source => [ map { compile({ output => "$source$_" =~ tr/.//dr }, "programs/types/$source", '-O2', $_) } qw(-UFIXED -DFIXED) ]
+} qw(records.c waste.cpp);
+
+sub finding_of {
+    my ($source, $kind, $pattern, $name, @flags) = @_;
+    my ($before, $after) = map { must($_, $kind)->{out} } @{ $programs{$source} };
+    my $finding = report(profile(@flags, '--', $programs{$source}[0], $kind)->{folder})->{findings}[0];
+    is("$finding->{pattern} $finding->{name}", "$pattern $name", "$kind @flags: $pattern");
+    cmp_ok(abs($finding->{savable_bytes} / ($before - $after) - 1), '<', 0.1, 'the estimate is within 10% of the real saving');
+    return $finding;
+}
+
+my $readings = finding_of('records.c', 'readings', 'fields', 'store.readings');
+is_deeply({ map { $_->{name} => $_->{pattern} } @{ $readings->{members} } },
+    { channel => 'narrow', value => undef, gain => 'narrow', serial => undef, serial_again => 'duplicate',
+        version => 'constant', spare => 'zero', unused => 'zero' }, 'each member has its pattern');
+ok(!$readings->{estimated}, 'all were read');
+like(finding_of('records.c', 'boxes', 'padding', 'store.boxes')->{advice},
+    qr/weight, height, depth, first, second, third, which takes 32 bytes/, 'with the order and its size');
+
+my $sampled = finding_of('records.c', 'links', 'fields', 'store.links');
+ok($sampled->{estimated} && $sampled->{advice} =~ /only a sample was read/, 'a sample says so');
+my $whole = finding_of('records.c', 'links', 'fields', 'store.links', '--deep');
+ok(!$whole->{estimated} && $whole->{blocks} == 200_000, '--deep reads all');
+
+like(finding_of('records.c', 'messages', 'duplicate', 'store.latest')->{values}[0]{value}, qr/^"form letter \d+"$/, 'items of a pool');
+is(finding_of('records.c', 'words', 'duplicate', 'store.words[]')->{values}[0]{count}, 200, 'every string is counted');
+finding_of('waste.cpp', 'capacity', 'capacity', 'catalogue.rows[]');
+like(finding_of('waste.cpp', 'nodes', 'overhead', 'catalogue.keys')->{advice}, qr/sorted std::vector/, 'a flat container would do');
+finding_of('waste.cpp', 'strings', 'duplicate', 'catalogue.titles[].second');
+
+my $dense = report(profile('--', $programs{'records.c'}[0], 'dense')->{folder});
+is_deeply($dense->{findings}, [], 'one large value among 200,000 rules out narrowing');
+is($dense->{types}[0]{members}[0]{evidence}, 'values 0..' . (1 << 40), 'since 64 bits are measured whole');
+
+my $run = preloaded($programs{'records.c'}[0], 'readings');
+like($run->{err}, qr/fields +store\.readings/, 'the same under a bare LD_PRELOAD');
+like(tool('report', $run->{folder})->{out}, qr/^By type .*\n.* 400,000  struct reading$/m, 'the report has a table by type');
+
+# gcc's layout as libdwarf reads it.
+my $reader = compile('programs/types/member_reader.c', '-ldwarf');
+my $all = report('--all', profile('--', $programs{'records.c'}[0], 'all')->{folder});
+for my $name (qw(reading loose dense link message)) {
+    my ($type) = grep { $_->{name} eq "struct $name" } @{ $all->{types} };
+    is(join('', "$type->{size}\n", map { "$_->{name} $_->{offset} $_->{size}\n" } @{ $type->{members} }),
+        must($reader, $programs{'records.c'}[0], $name)->{out}, "libdwarf agrees on struct $name");
+}
+
+done_testing;

@@ -1,0 +1,106 @@
+#include "examine/walk/cache.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/pool.h"
+
+enum { FEWEST_LINES = 1024, LINES_AHEAD = 4 };
+
+static uint64_t available_bytes(void)
+{
+    uint64_t bytes = 0;
+    FILE *file = fopen("/proc/meminfo", "re");
+    for (char line[128]; file && !bytes && fgets(line, sizeof line, file);)
+        if (!strncmp(line, "MemAvailable:", strlen("MemAvailable:")))
+            bytes = strtoull(line + strlen("MemAvailable:"), NULL, 10) * 1024;
+    if (file)
+        fclose(file);
+    return bytes;
+}
+
+void cache_open(struct cache *cache, struct source *source, uint64_t most_bytes)
+{
+    uint64_t spare_bytes = available_bytes() / 4;
+    pages_open(&cache->pages, source);
+    pages_read_regions(&cache->pages);
+    cache->line_count = FEWEST_LINES;
+    while (cache->line_count * CACHE_LINE_BYTES < most_bytes &&
+           2 * cache->line_count * CACHE_LINE_BYTES <= spare_bytes)
+        cache->line_count *= 2;
+    cache->lines = pool_malloc(cache->line_count * CACHE_LINE_BYTES);
+    cache->numbers = pool_malloc(cache->line_count * sizeof *cache->numbers);
+    memset(cache->numbers, 0, cache->line_count * sizeof *cache->numbers);
+}
+
+void cache_close(struct cache *cache)
+{
+    pages_close(&cache->pages);
+    free(cache->lines);
+    free(cache->numbers);
+}
+
+static bool may_read(struct cache *cache, uintptr_t address, uintptr_t *end)
+{
+    const region_list *regions = &cache->pages.regions;
+    const struct region *region = regions_from(regions, address);
+    if (region == regions->items + regions->count || region->start >= *end)
+        return false;
+    uintptr_t edge = region->start > address ? region->start : region->end;
+    *end = edge < *end ? edge : *end;
+    return region->start <= address && region->readable && region->kind != REGION_DEVICE &&
+           page_is_present(pages_run(&cache->pages, address, end));
+}
+
+static void load(struct cache *cache, char *into, uintptr_t start, size_t bytes)
+{
+    for (uintptr_t at = start, end; at - start < bytes; at = end) {
+        end = start + bytes;
+        long copied = !(start >> ADDRESS_BITS) && may_read(cache, at, &end)
+                          ? source_copy(cache->pages.source, into + (at - start), at, end - at)
+                          : 0;
+        copied = copied < 0 ? 0 : copied;
+        memset(into + (at - start) + copied, 0, end - at - (size_t)copied);
+    }
+}
+
+/* Blocks that were allocated in a row are often reached in a row, forwards or backwards. */
+static const char *line_of(struct cache *cache, uintptr_t number)
+{
+    size_t mask = cache->line_count - 1;
+    if (cache->numbers[number & mask] != number + 1) {
+        bool is_run = cache->numbers[(number - 1) & mask] == number ||
+                      cache->numbers[(number + 1) & mask] == number + 2;
+        size_t count = is_run ? LINES_AHEAD : 1;
+        uintptr_t first = number / count * count;
+        load(cache, cache->lines + (first & mask) * CACHE_LINE_BYTES, first * CACHE_LINE_BYTES,
+             count * CACHE_LINE_BYTES);
+        for (size_t i = 0; i < count; i++)
+            cache->numbers[(first + i) & mask] = first + i + 1;
+    }
+    return cache->lines + (number & mask) * CACHE_LINE_BYTES;
+}
+
+const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes)
+{
+    size_t within = address % CACHE_LINE_BYTES, front = CACHE_LINE_BYTES - within;
+    if (address - cache->window_start < cache->window_bytes &&
+        bytes <= cache->window_start + cache->window_bytes - address)
+        return cache->window + (address - cache->window_start);
+    if (address >= CACHE_SCRATCH && address < CACHE_SCRATCH + CACHE_SCRATCH_BYTES &&
+        bytes <= CACHE_SCRATCH + CACHE_SCRATCH_BYTES - address)
+        return cache->scratch + (address - CACHE_SCRATCH);
+    const char *line = line_of(cache, address / CACHE_LINE_BYTES);
+    if (bytes <= front)
+        return line + within;
+    memcpy(cache->joined, line + within, front);
+    memcpy(cache->joined + front, line_of(cache, address / CACHE_LINE_BYTES + 1), bytes - front);
+    return cache->joined;
+}
+
+void cache_stream(struct cache *cache, uintptr_t address, size_t bytes)
+{
+    load(cache, cache->window, address, bytes);
+    cache->window_start = address;
+    cache->window_bytes = bytes;
+}

@@ -1,0 +1,151 @@
+/* The figures of members, gathered a column at a time. */
+#include "examine/walk/layout.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+enum { COMPARED_FIELDS = 64, LEAST_SHARED_BYTES = 16, PATIENCE = 1 << 15 };
+
+static inline uint64_t bits_at(const char *bytes, uint64_t size)
+{
+    uint64_t wide;
+    uint32_t middle;
+    uint16_t narrow;
+    switch (size) {
+    case sizeof wide:
+        return memcpy(&wide, bytes, sizeof wide), wide;
+    case sizeof middle:
+        return memcpy(&middle, bytes, sizeof middle), middle;
+    case sizeof narrow:
+        return memcpy(&narrow, bytes, sizeof narrow), narrow;
+    default:
+        return (unsigned char)*bytes;
+    }
+}
+
+static inline void note_integer(struct range *range, int64_t value)
+{
+    range->minimum = value < range->minimum ? value : range->minimum;
+    range->maximum = value > range->maximum ? value : range->maximum;
+}
+
+static inline void note_number(struct range *range, const struct declared_member *member,
+                               uint64_t bits)
+{
+    unsigned spare = 64 - 8 * (unsigned)member->element_size;
+    range->nonzero |= bits != 0;
+    if (member->kind == DECLARED_SIGNED) {
+        note_integer(range, (int64_t)(bits << spare) >> spare);
+    } else if (member->kind == DECLARED_UNSIGNED) {
+        note_integer(range, bits > INT64_MAX ? INT64_MAX : (int64_t)bits);
+    } else if (member->kind == DECLARED_FLOAT) {
+        double value;
+        float single;
+        memcpy(&value, &bits, sizeof value);
+        memcpy(&single, &bits, sizeof single);
+        value = spare ? single : value;
+        range->needs_double |= spare > 32 || (!isnan(value) && (double)(float)value != value);
+        range->fractional |=
+            spare > 32 || !(fabs(value) < 0x1p53) || (double)(int64_t)value != value;
+        note_integer(range, range->fractional ? 0 : (int64_t)value);
+    }
+}
+
+/* No more values could change the verdict on its elements. */
+static bool is_settled(const struct range *range, const struct declared_member *member)
+{
+    return range->nonzero &&
+           (member->kind == DECLARED_FLOAT
+                ? range->fractional && (range->needs_double || member->element_size < 8)
+                : member->kind > DECLARED_UNSIGNED || member->element_size == 1);
+}
+
+static inline void note_value(struct range *range, uint64_t bits)
+{
+    range->first = range->count++ ? range->first : bits;
+    range->varies |= bits != range->first;
+}
+
+static void measure_array(struct field *field, struct pool *pool, struct cache *cache,
+                          uintptr_t address)
+{
+    const struct declared_member *member = &field->declared;
+    struct repeats *repeats = &field->repeats;
+    bool compares = member->size >= LEAST_SHARED_BYTES &&
+                    (repeats->count < PATIENCE ||
+                     repeats_distinct(repeats) < repeats->count - repeats->count / 64);
+    uint64_t hash = 0;
+    if (!compares && field->range->varies && is_settled(field->range, member))
+        return;
+    for (uint64_t done = 0, bytes; done < member->size; done += bytes) {
+        bytes = member->size - done < CACHE_LINE_BYTES ? member->size - done : CACHE_LINE_BYTES;
+        const char *piece = cache_view(cache, address + done, bytes);
+        hash = compares || !field->range->varies ? XXH3_64bits_withSeed(piece, bytes, hash) : 0;
+        for (size_t at = 0; at < bytes && !is_settled(field->range, member);
+             at += member->element_size)
+            note_number(field->range, member, bits_at(piece + at, member->element_size));
+    }
+    note_value(field->range, hash);
+    if (compares)
+        repeats_add(
+            repeats, pool,
+            (struct repeat){hash, 1, address, (uint32_t)member->size, (uint32_t)member->size});
+}
+
+static void compare_with_earlier(struct layout *layout, size_t index, const char *objects,
+                                 uint64_t count)
+{
+    struct field *field = &layout->fields.items[index];
+    const struct declared_member *own = &field->declared;
+    uint64_t open =
+        ~field->differs_from & (index < COMPARED_FIELDS ? ((uint64_t)1 << index) - 1 : UINT64_MAX);
+    for (; open; open &= open - 1) {
+        const struct field *earlier = &layout->fields.items[__builtin_ctzll(open)];
+        const struct declared_member *other = &earlier->declared;
+        bool same = earlier->range && other->size == own->size && other->kind == own->kind &&
+                    other->element_size == own->size;
+        for (const char *object = objects; same && object < objects + count * layout->size;
+             object += layout->size)
+            same = bits_at(object + own->offset, own->size) ==
+                   bits_at(object + other->offset, own->size);
+        field->differs_from |= same ? 0 : open & -open;
+    }
+}
+
+void layout_measure(struct layout *layout, struct pool *pool, struct cache *cache,
+                    uintptr_t address, uint64_t count)
+{
+    bool fits = layout->size <= CACHE_LINE_BYTES;
+    const char *objects = NULL;
+    layout->read_objects += count;
+    for (size_t index = 0; index < layout->fields.count; index++) {
+        struct field *field = &layout->fields.items[index];
+        const struct declared_member *member = &field->declared;
+        if (!field->range)
+            continue;
+        if (!field->range->count)
+            *field->range = (struct range){.minimum = INT64_MAX, .maximum = INT64_MIN};
+        if (member->size > member->element_size) {
+            field->differs_from = UINT64_MAX;
+            for (uint64_t i = 0; i < count; i++)
+                measure_array(field, pool, cache, address + i * layout->size + member->offset);
+            objects = NULL;
+            continue;
+        }
+        if (fits && !objects)
+            objects = cache_view(cache, address, count * layout->size);
+        struct range range = *field->range;
+        for (uint64_t i = 0, at = member->offset;
+             i < count && !(range.varies && is_settled(&range, member)); i++, at += layout->size) {
+            uint64_t bits = fits ? bits_at(objects + at, member->size)
+                                 : cache_number(cache, address + at, member->size);
+            note_value(&range, bits);
+            note_number(&range, member, bits);
+        }
+        *field->range = range;
+        if (fits)
+            compare_with_earlier(layout, index, objects, count);
+        else
+            field->differs_from = UINT64_MAX;
+    }
+}

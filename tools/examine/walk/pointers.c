@@ -1,0 +1,205 @@
+/* Plain pointers, which say less than a container does: how much, depends on the block's size. */
+#include <stdlib.h>
+
+#include "examine/walk/containers.h"
+
+enum { LEAST_POOL_BYTES = 4000, MOST_TEXT_HEADER = 24, LEAST_ARM_BYTES = 24 };
+
+static bool is_text(const struct layout *layout)
+{
+    return layout->kind == DECLARED_CHAR;
+}
+
+static bool is_record(const struct layout *layout)
+{
+    return layout->kind == DECLARED_STRUCT;
+}
+
+/* A pool may be untyped so far, or mere bytes, or a header before its items. */
+static bool may_be_pool(struct walk *walk, const struct examined_block *block)
+{
+    const struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
+    return block->bytes >= LEAST_POOL_BYTES &&
+           (!holder || holder->is_pool ||
+            (holder->layout && !holder->layout->is_library &&
+             (holder->layout->is_flexible ||
+              (holder->layout->size == 1 && !holder->figures.room))));
+}
+
+static enum evidence evidence_of(struct walk *walk, const struct examined_block *block,
+                                 struct lead lead)
+{
+    const struct layout *layout = lead.layout;
+    uint64_t within = lead.address - block->start;
+    bool is_free = !walk->holder_of[walk_index(walk, block)];
+    if (layout->size > block->bytes - within || lead.address % layout->alignment)
+        return EVIDENCES;
+    if (is_free && !within && is_record(layout) &&
+        (block->bytes == layout->size || (layout->is_flexible && block->bytes < LEAST_POOL_BYTES)))
+        return EVIDENCE_EXACT;
+    if (lead.step->is_internal || lead.step->container == &union_arm)
+        return EVIDENCES;
+    if (is_text(layout))
+        return is_free && within <= MOST_TEXT_HEADER ? EVIDENCE_TEXT : EVIDENCES;
+    if (is_free && !within && (layout->is_flexible || layout_fills(layout, block->bytes)))
+        return layout->size == 1 ? EVIDENCE_TEXT : EVIDENCE_ARRAY;
+    if (is_record(layout) && may_be_pool(walk, block))
+        return EVIDENCE_INTERIOR;
+    return is_free && !within && layout->steps.count &&
+                   !(walk->marks[walk_index(walk, block)] & MARK_PREFIX)
+               ? EVIDENCE_PREFIX
+               : EVIDENCES;
+}
+
+static void visit_pointer(struct walk *walk, struct holder *parent, struct step *step,
+                          uintptr_t address)
+{
+    struct lead lead = {cache_word(&walk->cache, address), parent, step, NULL};
+    struct examined_block *block = lead.address ? walk_block_at(walk, lead.address) : NULL;
+    if (!block || (walk->holder_of[walk_index(walk, block)] && block->bytes < LEAST_POOL_BYTES) ||
+        !(lead.layout = layout_of_target(&walk->layouts, step)) || !walk_may_take(walk, step))
+        return;
+    if (step->container == &union_arm && lead.layout->size < LEAST_ARM_BYTES)
+        return;
+    /* The object of a class with several bases starts before all but the first of them. */
+    struct layout *dynamic = lead.layout->has_vtable ? vtables_class_at(walk, block->start) : NULL;
+    if (dynamic && dynamic->size == block->bytes)
+        lead = (struct lead){block->start, parent, step, dynamic};
+    enum evidence evidence = evidence_of(walk, block, lead);
+    if (dynamic && evidence == EVIDENCE_EXACT)
+        pointers_take(walk, lead);
+    else if (evidence < EVIDENCES)
+        walk_defer(walk, step->container == &union_arm ? EVIDENCE_PREFIX : evidence, lead);
+}
+
+const struct container plain_pointer = {.visit = visit_pointer};
+const struct container union_arm = {.visit = visit_pointer};
+
+/* ---- Pools */
+
+static uintptr_t *slot_of_item(struct walk *walk, uintptr_t address)
+{
+    /* Neighbours get neighbouring slots, since they are often reached in a row. */
+    size_t i = (address >> 4) + ((address >> 14) * GOLDEN_FACTOR >> 32);
+    while (walk->items.slots[i &= walk->items.capacity - 1] && walk->items.slots[i] != address)
+        i++;
+    return &walk->items.slots[i];
+}
+
+static bool is_new_item(struct walk *walk, uintptr_t address)
+{
+    if (2 * walk->items.count >= walk->items.capacity) {
+        __typeof__(walk->items) old = walk->items;
+        walk->items.capacity = old.capacity ? 4 * old.capacity : 4096;
+        walk->items.slots = memset(pool_malloc(walk->items.capacity * sizeof address), 0,
+                                   walk->items.capacity * sizeof address);
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.slots[i])
+                *slot_of_item(walk, old.slots[i]) = old.slots[i];
+        free(old.slots);
+    }
+    uintptr_t *slot = slot_of_item(walk, address);
+    bool is_new = !*slot;
+    walk->items.count += is_new;
+    *slot = address;
+    return is_new;
+}
+
+/* A pool counts only with the items that are reached. */
+static void take_item(struct walk *walk, struct examined_block *block, struct lead lead)
+{
+    walk->is_cut |= walk->items.count >= walk->most_leaves;
+    uintptr_t end = lead.address + 1;
+    if (walk->items.count >= walk->most_leaves ||
+        !page_is_present(pages_run(&walk->cache.pages, lead.address, &end)) ||
+        !is_new_item(walk, lead.address))
+        return;
+    struct holder *holder = lead.parent,
+                  *old = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
+    if (!holder->is_pool || holder->layout != lead.layout) {
+        void **slot =
+            table_slot(&walk->pool, &walk->holder_table, &lead.layout->name, sizeof(void *));
+        if (!*slot) {
+            const char *name = walk_holder(walk, lead.parent, lead.step, lead.layout)->name;
+            *slot = walk_named_holder(walk, name, lead.layout);
+        }
+        holder = *slot;
+        holder->is_pool = holder->is_single = true;
+    }
+    double bytes = (double)block->bytes, resident = (double)walk_resident(walk, block);
+    if (old && !old->is_pool) {
+        old->figures.bytes -= bytes;
+        old->figures.resident_bytes -= resident;
+        old->figures.objects -= old->layout->size == 1 ? bytes : 0;
+    }
+    if (!old || !old->is_pool || !holder->number) {
+        walk_take(walk, holder, block, block->start, 0);
+        holder->figures.bytes -= bytes;
+        holder->figures.resident_bytes -= resident;
+    }
+    holder->figures.bytes += (double)lead.layout->size;
+    holder->figures.resident_bytes += (double)lead.layout->size;
+    walk_read_later(walk, holder, lead.address, 1);
+}
+
+/* ---- Taking */
+
+long pointers_text_length(struct walk *walk, const struct examined_block *block, uintptr_t address)
+{
+    uint64_t rest = block->start + block->bytes - address;
+    size_t bytes = rest < CACHE_LINE_BYTES ? rest : CACHE_LINE_BYTES, length = 0;
+    const unsigned char *text = (const unsigned char *)cache_view(&walk->cache, address, bytes);
+    while (length < bytes && text[length] >= '\t')
+        length++;
+    return length < bytes && !text[length] ? (long)length : -1;
+}
+
+static void take_text(struct walk *walk, struct examined_block *block, struct lead lead)
+{
+    long length = pointers_text_length(walk, block, lead.address);
+    if (length < 0 && lead.address != block->start)
+        return;
+    struct holder *holder = walk_holder(walk, lead.parent, lead.step, containers_text(walk, false));
+    walk_take(walk, holder, block, lead.address, block->start + block->bytes - lead.address);
+    /* A buffer that merely starts with a short string is no copy of another. */
+    if (length > 0 && block->bytes <= 2 * (uint64_t)length + 2 * MOST_TEXT_HEADER)
+        walk_compare(walk, holder, block, lead.address, (uint64_t)length);
+}
+
+void pointers_take(struct walk *walk, struct lead lead)
+{
+    struct examined_block *block = walk_block_at(walk, lead.address);
+    struct layout *layout = lead.layout;
+    enum evidence now = evidence_of(walk, block, lead);
+    if (now == EVIDENCES || !walk_may_take(walk, lead.step))
+        return;
+    if (now == EVIDENCE_INTERIOR) {
+        take_item(walk, block, lead);
+        return;
+    }
+    /* A pointer may be stale, or never have been set. */
+    const struct layout *by_site = sites_element(walk, block);
+    bool is_disputed =
+        by_site && by_site != layout && by_site->size > 1 && !layout->has_vtable &&
+        (now != EVIDENCE_EXACT || by_site->size == block->bytes) &&
+        (is_record(by_site) || by_site->kind != layout->kind || by_site->size != layout->size);
+    if (is_disputed && now != EVIDENCE_PREFIX)
+        return;
+    if (is_text(layout)) {
+        take_text(walk, block, lead);
+        return;
+    }
+    struct holder *holder = walk_holder(walk, lead.parent, lead.step, layout);
+    uint64_t count =
+        now == EVIDENCE_PREFIX || layout->is_flexible ? 1 : block->bytes / layout->size;
+    holder->is_single = holder->figures.blocks ? holder->is_single && count == 1 : count == 1;
+    if (now == EVIDENCE_PREFIX) {
+        walk->marks[walk_index(walk, block)] |= MARK_PREFIX;
+        walk_follow(walk, holder, block->start, 1);
+        return;
+    }
+
+    walk_take(walk, holder, block, block->start, count);
+    if (!layout->steps.count && block->bytes < BLOCK_LARGE_BYTES)
+        walk_compare(walk, holder, block, block->start, block->bytes);
+}

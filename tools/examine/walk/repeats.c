@@ -1,0 +1,127 @@
+#include "examine/walk/repeats.h"
+
+#include <stdio.h>
+
+#include "base/phrase.h"
+
+enum { FIRST_CAPACITY = 16, MOST_CAPACITY = 65536, LEADERS = 512, COMMONEST = 5 };
+enum { SHOWN_LETTERS = 100, SHOWN_BYTES = 16 };
+
+static struct repeat *place_of(const struct repeats *repeats, uint64_t hash)
+{
+    size_t i = hash >> 32;
+    while (repeats->table[i &= repeats->capacity - 1].count && repeats->table[i].hash != hash)
+        i++;
+    return &repeats->table[i];
+}
+
+static bool is_kept(const struct repeats *repeats, uint64_t hash)
+{
+    return !(hash & (((uint64_t)1 << repeats->level) - 1));
+}
+
+static void vote(struct repeats *repeats, struct repeat value)
+{
+    struct repeat *leader = &repeats->leaders[(value.hash >> 48) % LEADERS];
+    if (leader->hash == value.hash)
+        leader->count += value.count;
+    else if (leader->count > value.count)
+        leader->count -= value.count;
+    else
+        *leader = value;
+}
+
+static void make_room(struct repeats *repeats, struct pool *pool)
+{
+    struct repeats old = *repeats;
+    if (old.capacity < MOST_CAPACITY) {
+        repeats->capacity = old.capacity ? 8 * old.capacity : FIRST_CAPACITY;
+    } else if (!repeats->level++) {
+        repeats->leaders = pool_allocate(pool, LEADERS, sizeof *repeats->leaders);
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.table[i].count > 1)
+                vote(repeats, old.table[i]);
+    }
+    repeats->table = pool_allocate(pool, repeats->capacity, sizeof *repeats->table);
+    repeats->used = 0;
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.table[i].count && is_kept(repeats, old.table[i].hash)) {
+            *place_of(repeats, old.table[i].hash) = old.table[i];
+            repeats->used++;
+        }
+}
+
+void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value)
+{
+    value.count = 1;
+    repeats->count++;
+    repeats->cost += value.cost;
+    if (2 * repeats->used >= repeats->capacity)
+        make_room(repeats, pool);
+    if (repeats->level)
+        vote(repeats, value);
+    if (!is_kept(repeats, value.hash))
+        return;
+    struct repeat *place = place_of(repeats, value.hash);
+    repeats->used += !place->count;
+    value.count += place->count;
+    *place = value;
+}
+
+uint64_t repeats_distinct(const struct repeats *repeats)
+{
+    uint64_t distinct = (uint64_t)repeats->used << repeats->level;
+    return distinct < repeats->count ? distinct : repeats->count;
+}
+
+uint64_t repeats_copy_bytes(const struct repeats *repeats)
+{
+    uint64_t needed = 0;
+    for (size_t i = 0; i < repeats->capacity; i++)
+        needed += (uint64_t)repeats->table[i].cost << repeats->level;
+    return needed < repeats->cost ? repeats->cost - needed : 0;
+}
+
+static json_t *json_of_value(const struct repeat *value, struct cache *cache)
+{
+    char text[SHOWN_LETTERS + sizeof "..."] = "";
+    size_t length = value->bytes < SHOWN_LETTERS ? value->bytes : SHOWN_LETTERS;
+    const unsigned char *bytes = (const unsigned char *)cache_view(cache, value->address, length);
+    size_t letters = 0, end = 0;
+    while (letters < length &&
+           (bytes[letters] >= ' ' || bytes[letters] == '\n' || bytes[letters] == '\t'))
+        letters++;
+    for (end = letters; end < length && !bytes[end];)
+        end++;
+    if (letters && end == length) {
+        snprintf(text, sizeof text, "%.*s%s", (int)letters, bytes,
+                 letters == SHOWN_LETTERS ? "..." : "");
+        return json_string(phrase_format("\"%s\"", text).text);
+    }
+    for (size_t i = 0; i < length && i < SHOWN_BYTES; i++)
+        snprintf(text + 2 * i, sizeof text - 2 * i, "%02x%s", bytes[i],
+                 i + 1 < value->bytes ? "..." : "");
+    return json_string(text);
+}
+
+json_t *repeats_commonest(const struct repeats *repeats, struct cache *cache, double share)
+{
+    struct repeat best[COMMONEST + 1] = {{0}};
+    size_t leaders = repeats->level ? LEADERS : 0;
+    for (size_t i = 0; i < repeats->capacity + leaders; i++) {
+        const struct repeat *value =
+            i < leaders ? &repeats->leaders[i] : &repeats->table[i - leaders];
+        size_t at = COMMONEST;
+        if (i < leaders && is_kept(repeats, value->hash))
+            continue;
+        for (; at && best[at - 1].count < value->count; at--)
+            best[at] = best[at - 1];
+        best[at] = *value;
+    }
+    json_t *list = json_array();
+    for (size_t i = 0; i < COMMONEST && (double)best[i].count * share > 1; i++)
+        json_array_append_new(list,
+                              json_pack("{so sI}", "value", json_of_value(&best[i], cache), "count",
+                                        (json_int_t)((double)best[i].count * share)));
+    return list;
+}

@@ -1,0 +1,33 @@
+/* Counts the distinct values among many, and the commonest, in bounded memory. Starts zeroed. */
+#ifndef REDSPY_WALK_REPEATS_H
+#define REDSPY_WALK_REPEATS_H
+
+#include <jansson.h>
+
+#include "base/pool.h"
+#include "examine/walk/cache.h"
+
+struct repeat {
+    uint64_t hash, count;
+    uintptr_t address; /* of one that has the value */
+    uint32_t bytes, cost;
+};
+
+struct repeats {
+    uint64_t count, cost;
+    struct repeat *table; /* of those whose hash ends in `level` zeros */
+    size_t used, capacity;
+    unsigned level;
+    struct repeat *leaders; /* a majority vote for each of some hashes, once the table lacks any */
+};
+
+/* `cost` is what one more copy takes. */
+void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value);
+
+uint64_t repeats_distinct(const struct repeats *repeats);
+uint64_t repeats_copy_bytes(const struct repeats *repeats);
+
+/* The commonest values, for "values" in a record. Text is shown as such, and other bytes in hex. */
+json_t *repeats_commonest(const struct repeats *repeats, struct cache *cache, double share);
+
+#endif

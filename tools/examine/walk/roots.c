@@ -1,0 +1,193 @@
+/* Where the walk starts: the variables of each thread's frames, and static ones. */
+#include <stdlib.h>
+
+#include "examine/walk/containers.h"
+#include "symbols/catalog.h"
+#include "symbols/lvalues.h"
+#include "symbols/places.h"
+
+enum { MOST_FRAMES = 4096, CALLEE_SAVED = 1 << REGISTER_BX | 1 << REGISTER_BP | 0xf << 12 };
+
+struct stack_frame {
+    struct thread_registers registers;
+    uintptr_t cfa, pc; /* the second is within the call */
+    struct walked_module *module;
+};
+
+/* ---- Unwinding */
+
+static bool read_register(const struct stack_frame *frame, uint64_t number, uint64_t *value)
+{
+    *value = number == PLACE_CFA  ? frame->cfa
+             : number < REGISTERS ? frame->registers.values[number]
+                                  : 0;
+    return number == PLACE_CFA ? frame->cfa != 0
+                               : number < REGISTERS && frame->registers.known >> number & 1;
+}
+
+/* The expressions of unwinding rules work on one value. */
+static bool evaluate(struct walk *walk, const struct stack_frame *frame, const Dwarf_Op *operations,
+                     size_t count, uint64_t *value)
+{
+    bool known = count > 0;
+    for (const Dwarf_Op *operation = operations; known && operation < operations + count;
+         operation++) {
+        unsigned atom = operation->atom;
+        if (atom == DW_OP_bregx || (atom >= DW_OP_breg0 && atom <= DW_OP_breg16)) {
+            known = read_register(
+                frame, atom == DW_OP_bregx ? operation->number : atom - DW_OP_breg0, value);
+            *value += atom == DW_OP_bregx ? operation->number2 : operation->number;
+        } else if (atom == DW_OP_call_frame_cfa) {
+            *value = frame->cfa;
+        } else if (atom == DW_OP_plus_uconst) {
+            *value += operation->number;
+        } else if (atom == DW_OP_deref) {
+            *value = cache_word(&walk->cache, *value);
+        } else {
+            known = false;
+        }
+    }
+    return known;
+}
+
+/* Completes a frame, and gives its caller's registers. */
+static bool step_out(struct walk *walk, struct stack_frame *frame, struct thread_registers *caller)
+{
+    frame->module = walk_module_at(walk, frame->pc);
+    Dwarf_Frame *rules = frame->module ? catalog_frame_at(&frame->module->lookup,
+                                                          frame->pc - frame->module->module->bias)
+                                       : NULL;
+    Dwarf_Op room[3], *operations;
+    size_t count;
+    uint64_t value = 0;
+    *caller = frame->registers;
+    caller->known &= CALLEE_SAVED;
+    if (rules && !dwarf_frame_cfa(rules, &operations, &count) &&
+        evaluate(walk, frame, operations, count, &value))
+        frame->cfa = value;
+    for (int number = 0; frame->cfa && number < REGISTERS; number++) {
+        if (dwarf_frame_register(rules, number, room, &operations, &count) || !count)
+            continue;
+        caller->known &= ~(1U << number);
+        if (evaluate(walk, frame, operations, count, &value)) {
+            caller->values[number] = cache_word(&walk->cache, value);
+            caller->known |= 1U << number;
+        }
+    }
+    free(rules);
+    caller->values[REGISTER_SP] = frame->cfa;
+    caller->known |= 1 << REGISTER_SP;
+    return frame->cfa && caller->known >> REGISTER_PC & 1;
+}
+
+/* ---- Variables */
+
+static struct holder *holder_of(struct walk *walk, struct lookup *lookup, Dwarf_Die *variable)
+{
+    struct lvalue lvalue = lvalues_of_variable(variable);
+    struct layout *layout =
+        lvalue.type.addr ? layout_of(&walk->layouts, lookup, lvalue.type) : NULL;
+    if (!layout)
+        return NULL;
+    void **slot =
+        table_slot(&walk->pool, &walk->holder_table, &variable->addr, sizeof variable->addr);
+    return *slot = *slot ? *slot : walk_named_holder(walk, lvalue.name, layout);
+}
+
+/* A variable in registers, or in parts, is put together. What is not to be had stays zero. */
+static void follow_variable(struct walk *walk, const struct stack_frame *frame, struct place *parts,
+                            size_t count)
+{
+    struct holder *holder = holder_of(walk, &frame->module->lookup, &parts->variable);
+    if (!holder || !holder->layout->steps.count)
+        return;
+    uint64_t size = holder->layout->size, value;
+    memset(walk->cache.scratch, 0, sizeof walk->cache.scratch);
+    for (const struct place *part = parts; part < parts + count; part++) {
+        uint64_t bytes = part->part_bytes ? part->part_bytes : size;
+        if (!read_register(frame, part->base, &value))
+            continue;
+        value += (uint64_t)part->offset;
+        value = part->indirect ? cache_word(&walk->cache, value) : value;
+        if (part->kind == PLACE_MEMORY && !part->part_bytes) {
+            walk_follow(walk, holder, value, 1);
+            return;
+        }
+        if (part->part_offset < CACHE_SCRATCH_BYTES &&
+            bytes <= CACHE_SCRATCH_BYTES - part->part_offset &&
+            (part->kind == PLACE_MEMORY || bytes <= sizeof value))
+            memmove(walk->cache.scratch + part->part_offset,
+                    part->kind == PLACE_MEMORY ? cache_view(&walk->cache, value, bytes)
+                                               : (const char *)&value,
+                    bytes);
+    }
+    if (size <= CACHE_SCRATCH_BYTES)
+        walk_follow(walk, holder, CACHE_SCRATCH, 1);
+}
+
+/* With `own`, those of the function itself; otherwise those of what is inlined there. */
+static void follow_frame(struct walk *walk, const struct stack_frame *frame, bool own)
+{
+    uint64_t offset = frame->pc - frame->module->module->bias;
+    Dwarf_Die *function = catalog_function_at(&frame->module->lookup, offset);
+    place_list places =
+        function ? places_in_function(&walk->pool, function, offset, offset + 1) : (place_list){0};
+    for (size_t first = 0, end = 1; first < places.count; first = end++) {
+        struct place *place = &places.items[first];
+        while (end < places.count && places.items[end].variable.addr == place->variable.addr)
+            end++;
+        if (own == !place->depth)
+            follow_variable(walk, frame, place, end - first);
+    }
+}
+
+static void follow_static(struct walk *walk, struct walked_module *module,
+                          struct catalog_item *variable)
+{
+    uintptr_t address = module->module->bias + variable->start;
+    const struct region *region = regions_from(&walk->cache.pages.regions, address);
+    if (region == walk->cache.pages.regions.items + walk->cache.pages.regions.count ||
+        !region->rss_bytes)
+        return;
+    struct holder *holder = holder_of(walk, &module->lookup, &variable->entry);
+    struct examined_block *block = holder ? walk_free_block(walk, address) : NULL;
+    if (!block || block->bytes != holder->layout->size) {
+        if (holder)
+            walk_follow(walk, holder, address, 1);
+        return;
+    }
+    struct layout *element = holder->layout;
+    for (Dwarf_Die type; element && dwarf_tag(&element->entry) == DW_TAG_array_type &&
+                         !element->is_library && entry_type(&element->entry, &type);)
+        element = layout_of(&walk->layouts, &module->lookup, type);
+    if (!element)
+        return;
+    holder->container = element == holder->layout ? NULL : &nested_array;
+    holder->layout = element;
+    walk_take(walk, holder, block, address, block->bytes / element->size);
+}
+
+/* The outermost variable that leads to a block is the likeliest to be what the user calls it. */
+void roots_follow(struct walk *walk)
+{
+    LIST(struct stack_frame) frames = {0};
+    LIST_EACH (thread, walk->examination->threads) {
+        struct thread_registers registers = *thread;
+        for (bool more = true, is_first = true; more && frames.count < MOST_FRAMES;
+             is_first = false) {
+            struct stack_frame frame = {registers, .pc = registers.values[REGISTER_PC] - !is_first};
+            more = step_out(walk, &frame, &registers);
+            if (frame.module && frame.module->lookup.image.dwarf)
+                *LIST_ADD(&walk->pool, frames) = frame;
+            more &= registers.values[REGISTER_SP] != frame.registers.values[REGISTER_SP] &&
+                    ++walk->turns < 16 * MOST_FRAMES;
+        }
+    }
+    LIST_EACH (module, walk->modules)
+        if ((*module)->lookup.image.dwarf)
+            LIST_EACH (variable, *catalog_variables(&(*module)->lookup))
+                follow_static(walk, *module, variable);
+    for (int own = true; own >= false; own--)
+        for (size_t i = frames.count; i--;)
+            follow_frame(walk, &frames.items[i], own);
+}

@@ -1,0 +1,265 @@
+/*
+ * What allocation contexts add to the walk: a second opinion on plain pointers, more places to
+ * start from, and an estimate of the small blocks that were not reached.
+ */
+#include "examine/walk/containers.h"
+#include "symbols/destination.h"
+
+enum {
+    MOST_LEVELS = 8,
+    EXACT_CLASSES = 256,
+    SIZE_CLASSES = EXACT_CLASSES + BLOCK_LARGE_BYTES / 64
+};
+
+struct site_type {
+    struct layout *layout;             /* of what its blocks hold; may be NULL */
+    const struct container *container; /* if they are nodes */
+    uint64_t node_bytes, offset;
+    const char *name;
+    bool is_followed, is_certain;
+    struct holder *own;     /* made for it */
+    struct holder *reached; /* of the first block that the walk took */
+    uint64_t alike, unlike; /* blocks that it took with that type, and with others */
+};
+
+struct site_types {
+    struct table by_context, by_frame;
+};
+
+static struct site_type *site_of(struct walk *walk, const struct examined_block *block)
+{
+    context_id context =
+        block->origin ? walk->examination->origins.items[block->origin].context : 0;
+    if (!context)
+        return NULL;
+    if (!walk->sites)
+        walk->sites = POOL_NEW(&walk->pool, struct site_types);
+    void **slot = table_slot(&walk->pool, &walk->sites->by_context, &context, sizeof context);
+    return *slot = *slot ? *slot : POOL_NEW(&walk->pool, struct site_type);
+}
+
+static void follow_context(struct walk *walk, struct site_type *site, context_id context)
+{
+    struct destination_facts sum = {.is_returned = true};
+    uint64_t size = 0;
+    for (int level = 0; context && sum.is_returned && level < MOST_LEVELS; level++) {
+        struct examined_frame frame;
+        context = walk->examination->step_out(walk->examination, context, &frame);
+        struct walked_module *module =
+            frame.module ? walk_module_at(walk, frame.module->bias + frame.offset) : NULL;
+        if (!module)
+            break;
+        void **slot = table_slot(&walk->pool, &walk->sites->by_frame, &frame, sizeof frame);
+        struct destination *found = *slot;
+        if (!found) {
+            *slot = found = POOL_NEW(&walk->pool, struct destination);
+            *found = destination_find(&module->lookup, frame.offset);
+        }
+        struct layout *layout =
+            found->element.addr ? layout_of(&walk->layouts, &module->lookup, found->element) : NULL;
+        if (destination_add(&sum, &size, found->facts, layout ? layout->size : 0))
+            site->layout = layout;
+    }
+    site->name = sum.name;
+    site->is_certain = sum.is_certain;
+    Dwarf_Die value = site->layout ? site->layout->entry : (Dwarf_Die){0};
+    if (site->layout && (site->container = containers_unwrap_node(&value, &site->offset))) {
+        site->node_bytes = site->layout->size;
+        site->layout = layout_of(&walk->layouts, site->layout->lookup, value);
+    }
+}
+
+struct layout *sites_element(struct walk *walk, const struct examined_block *block)
+{
+    struct site_type *site = site_of(walk, block);
+    if (site && !site->is_followed)
+        follow_context(walk, site, walk->examination->origins.items[block->origin].context);
+    if (site)
+        site->is_followed = true;
+    struct layout *layout = site ? site->layout : NULL;
+    if (!layout || site->container)
+        return layout && block->bytes == site->node_bytes ? layout : NULL;
+    bool fits =
+        site->is_certain ? block->bytes % layout->size == 0 : layout_fills(layout, block->bytes);
+    return fits || (layout->is_flexible && block->bytes + layout->alignment > layout->size) ? layout
+                                                                                            : NULL;
+}
+
+/* ---- Blocks that were not reached */
+
+static struct holder *own_holder(struct walk *walk, struct site_type *site, struct layout *layout)
+{
+    if (site->own && site->own->layout == layout)
+        return site->own;
+    /* A container that the walk had no time to finish goes on under its name. */
+    struct holder *match = NULL;
+    size_t matches = 0;
+    for (size_t i = 1; i < walk->holders.count && site->container && walk->is_cut; i++) {
+        struct holder *holder = walk->holders.items[i];
+        if (holder->layout == layout && holder->container == site->container && holder->step &&
+            holder->step->taken >= walk->most_per_step)
+            match = holder, matches++;
+    }
+    site->own = matches == 1 ? match : walk_named_holder(walk, site->name, layout);
+    site->own->container = site->container ? site->container : &plain_pointer;
+    return site->own;
+}
+
+static void take_by_site(struct walk *walk, struct examined_block *block, struct site_type *site)
+{
+    struct layout *layout = sites_element(walk, block),
+                  *dynamic = vtables_class_at(walk, block->start);
+    struct holder *holder = site->unlike <= site->alike / 16 ? site->reached : NULL;
+    if (dynamic && dynamic->size == block->bytes && !dynamic->is_library)
+        layout = dynamic;
+    if (layout && layout->size == 1 && layout->kind == DECLARED_CHAR)
+        layout = containers_text(walk, false);
+    if (holder && ((layout && layout->size > 1 && holder->layout && holder->layout != layout) ||
+                   (!layout && !walk->is_cut)))
+        holder = NULL;
+    if ((!holder && !layout) || (holder && holder->is_pool))
+        return;
+    bool is_by_site = !holder;
+    holder = holder ? holder : own_holder(walk, site, layout);
+    uint64_t size = holder->layout ? holder->layout->size : 1,
+             offset = is_by_site ? site->offset : holder->offset;
+    bool is_one = holder->layout &&
+                  (holder->layout->is_flexible ||
+                   (holder->container && holder->container->has_nodes) || block->bytes == size);
+    if (is_one && !holder->layout->is_flexible && offset + size > block->bytes)
+        return;
+    /* How much of a container's buffer is in use is not known, so that is counted and not read. */
+    bool is_buffer =
+        !is_one && (is_by_site ? site->is_certain : holder->container != &plain_pointer);
+    struct holder_figures before = holder->figures;
+    holder->is_single |= is_one && is_by_site && !site->container;
+    walk_take(walk, holder, block, block->start + (is_one ? offset : 0),
+              is_one      ? 1
+              : is_buffer ? 0
+                          : block->bytes / size);
+    double share = before.bytes > 0 ? (double)block->bytes / before.bytes : 0;
+    holder->figures.objects += !is_buffer  ? 0
+                               : share > 0 ? share * before.objects
+                                           : (double)block->bytes / (double)size;
+    holder->figures.room += share * before.room;
+    holder->figures.spare_bytes += share * before.spare_bytes;
+    holder->figures.link_bytes += site->container ? (double)(walk_cost(walk, block->bytes) - size)
+                                                  : share * before.link_bytes;
+    walk->marks[walk_index(walk, block)] |= MARK_STAND_IN;
+}
+
+void sites_take_rest(struct walk *walk)
+{
+    LIST_EACH (block, walk->examination->blocks) {
+        struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
+        struct site_type *site = holder ? site_of(walk, block) : NULL;
+        if (!site)
+            continue;
+        site->reached = site->reached ? site->reached : holder;
+        site->alike += site->reached->layout == holder->layout;
+        site->unlike += site->reached->layout != holder->layout;
+    }
+    LIST_EACH (block, walk->examination->blocks) {
+        if (walk->holder_of[walk_index(walk, block)] || walk->is_overdue)
+            continue;
+        struct site_type *site = site_of(walk, block);
+        if (site)
+            take_by_site(walk, block, site);
+        if (site || walk->most_per_step != UINT64_MAX || block->bytes < sizeof(void *))
+            continue;
+        struct layout *dynamic = vtables_class_at(walk, block->start);
+        if (dynamic && dynamic->size == block->bytes) {
+            void **slot = table_slot(&walk->pool, &walk->holder_table, &dynamic, sizeof(void *));
+            *slot = *slot ? *slot : walk_named_holder(walk, NULL, dynamic);
+            walk_take(walk, *slot, block, block->start, 1);
+        }
+    }
+}
+
+/* ---- Small blocks without a context */
+
+struct size_class {
+    double blocks, bytes; /* that are left */
+    double weight;        /* of the samples that the walk did not reach */
+    struct holder *sole;  /* that has nearly all of those, if any does */
+    double sole_weight, lead;
+};
+
+static size_t class_of(uint64_t bytes)
+{
+    return bytes < EXACT_CLASSES ? bytes : EXACT_CLASSES + bytes / 64 - EXACT_CLASSES / 64;
+}
+
+static void add_unreached(struct holder *holder, double blocks, double bytes)
+{
+    struct holder_figures *figures = &holder->figures;
+    double share = bytes / figures->bytes;
+    figures->objects += figures->objects == figures->blocks ? blocks : share * figures->objects;
+    figures->room += share * figures->room;
+    figures->spare_bytes += share * figures->spare_bytes;
+    figures->link_bytes += share * figures->link_bytes;
+    figures->blocks += blocks;
+    figures->bytes += bytes;
+    figures->resident_bytes += bytes;
+    holder->guessed_blocks += blocks;
+}
+
+/* The holder of a sample that stands for unreached blocks, or NULL. */
+static struct holder *stand_in(struct walk *walk, const struct examined_block *block)
+{
+    size_t index = walk_index(walk, block);
+    return walk->marks[index] & MARK_STAND_IN && block->bytes < BLOCK_LARGE_BYTES
+               ? walk->holders.items[walk->holder_of[index]]
+               : NULL;
+}
+
+/* Copies show only among all strings, so those that were not reached are compared too. */
+static void compare_rest(struct walk *walk, const struct size_class *classes)
+{
+    LIST_EACH (block, walk->examination->blocks) {
+        const struct size_class *class =
+            &classes[class_of(block->bytes < BLOCK_LARGE_BYTES ? block->bytes : 0)];
+        struct holder *holder = class->sole;
+        if (!holder || class->sole_weight < 0.9 * class->weight || !holder->layout ||
+            holder->layout->kind != DECLARED_CHAR || holder->offset >= block->bytes ||
+            holder->repeats.count >= walk->most_leaves ||
+            (walk->holder_of[walk_index(walk, block)] && !stand_in(walk, block)))
+            continue;
+        long length = pointers_text_length(walk, block, block->start + holder->offset);
+        if (length > 0)
+            walk_compare(walk, holder, block, block->start + holder->offset, (uint64_t)length);
+    }
+}
+
+void sites_estimate_rest(struct walk *walk)
+{
+    struct size_class *classes = pool_allocate(&walk->pool, SIZE_CLASSES, sizeof *classes);
+    const struct block_origin_facts *origins = walk->examination->origins.items;
+    LIST_EACH (block, walk->examination->blocks) {
+        struct holder *holder = stand_in(walk, block);
+        if (block->bytes >= BLOCK_LARGE_BYTES ||
+            (walk->holder_of[walk_index(walk, block)] && !holder))
+            continue;
+        struct size_class *class = &classes[class_of(block->bytes)];
+        double weight = block->origin ? (double)origins[block->origin].weight : 0;
+        class->blocks += !block->origin;
+        class->bytes += block->origin ? 0 : (double)block->bytes;
+        class->weight += weight;
+        class->sole = class->lead > 0 || !block->origin ? class->sole : holder;
+        class->lead += class->sole == holder ? weight : -weight;
+    }
+    LIST_EACH (block, walk->examination->blocks) {
+        struct holder *holder = stand_in(walk, block);
+        if (!holder)
+            continue;
+        struct size_class *class = &classes[class_of(block->bytes)];
+        double weight = (double)origins[block->origin].weight, share = weight / class->weight;
+        /* A sample speaks for no more than a few times what it was drawn from. */
+        share = share * class->bytes > 3 * weight ? 3 * weight / class->bytes : share;
+        class->sole_weight += class->sole == holder ? weight : 0;
+        if (class->blocks > 0 && holder->figures.bytes > 0)
+            add_unreached(holder, share * class->blocks, share * class->bytes);
+    }
+    if (!walk->is_overdue)
+        compare_rest(walk, classes);
+}

@@ -1,0 +1,94 @@
+/* The class of an object, by the symbol of the vtable that it points into. */
+#include "examine/walk/walk.h"
+
+#include "symbols/catalog.h"
+#include "symbols/demangle.h"
+
+/* A class's own pointer leads past the offset to its top, and its type's information. */
+enum { ADDRESS_POINT = 2 * sizeof(void *) };
+
+static void list_vtables(struct walked_module *module, Elf *elf)
+{
+    struct pool *pool = &module->lookup.pool;
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB
+                             ? elf_getdata(section, NULL)
+                             : NULL;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            char *name = GELF_ST_TYPE(symbol.st_info) == STT_OBJECT
+                             ? elf_strptr(elf, header.sh_link, symbol.st_name)
+                             : NULL;
+            uintptr_t address = module->module->bias + symbol.st_value + ADDRESS_POINT;
+            if (name && !strncmp(name, "_ZTV", strlen("_ZTV")))
+                *table_slot(pool, module->vtables, &address, sizeof address) = name;
+        }
+    }
+}
+
+static const char *unqualified(const char *name)
+{
+    const char *last = name;
+    int depth = 0;
+    for (; *name; name++) {
+        depth += (*name == '<' || *name == '(') - (*name == '>' || *name == ')');
+        last = !depth && *name == ':' ? name + 1 : last;
+    }
+    return last;
+}
+
+/* Debug information spells some template arguments otherwise, but names a function's class too. */
+static bool class_of_function(struct walk *walk, uintptr_t vtable, const char *name,
+                              Dwarf_Die *type)
+{
+    for (uintptr_t slot = vtable; slot < vtable + 4 * sizeof slot; slot += sizeof slot) {
+        uintptr_t code = cache_word(&walk->cache, slot);
+        struct walked_module *module = walk_module_at(walk, code);
+        Dwarf_Die *function =
+            module ? catalog_function_at(&module->lookup, code - module->module->bias) : NULL;
+        Dwarf_Attribute attribute;
+        if (function &&
+            dwarf_formref_die(dwarf_attr_integrate(function, DW_AT_object_pointer, &attribute),
+                              type) &&
+            entry_type(type, type) && !dwarf_peel_type(type, type) && entry_type(type, type) &&
+            !dwarf_peel_type(type, type) && dwarf_diename(type) &&
+            !strncmp(dwarf_diename(type), name, strcspn(name, "<") + 1))
+            return true;
+    }
+    return false;
+}
+
+static struct layout *class_of(struct walk *walk, struct walked_module *module, uintptr_t vtable)
+{
+    struct lookup *lookup = &module->lookup;
+    if (!module->vtables) {
+        module->vtables = POOL_NEW(&lookup->pool, struct table);
+        list_vtables(module,
+                     lookup->image.debug.elf ? lookup->image.debug.elf : lookup->image.main.elf);
+    }
+    const char *symbol = table_find(module->vtables, &vtable, sizeof vtable);
+    const char *name = symbol ? demangle_symbol(&lookup->pool, symbol) : NULL;
+    if (!name || strncmp(name, "vtable for ", strlen("vtable for ")) != 0)
+        return NULL;
+    name = unqualified(name + strlen("vtable for "));
+    Dwarf_Die type, *definition = catalog_definition(lookup, name);
+    if (!definition && !class_of_function(walk, vtable, name, &type))
+        return NULL;
+    return layout_of(&walk->layouts, lookup, definition ? *definition : type);
+}
+
+struct layout *vtables_class_at(struct walk *walk, uintptr_t address)
+{
+    static struct layout none;
+    uintptr_t vtable = cache_word(&walk->cache, address);
+    struct walked_module *module = vtable % sizeof vtable ? NULL : walk_module_at(walk, vtable);
+    if (!module || !module->lookup.image.dwarf)
+        return NULL;
+    void **slot = table_slot(&walk->pool, &walk->dynamic_types, &vtable, sizeof vtable);
+    if (!*slot) {
+        struct layout *layout = class_of(walk, module, vtable);
+        *slot = layout ? layout : &none;
+    }
+    return *slot == &none ? NULL : *slot;
+}

@@ -1,0 +1,365 @@
+#include "examine/walk/walk.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "examine/walk/containers.h"
+#include "symbols/lvalues.h"
+#include "symbols/runtime.h"
+
+enum {
+    INDEX_CHUNK_BITS = 22,
+    INDEX_CELL_BITS = 8,
+    INDEX_CELLS = 1 << (INDEX_CHUNK_BITS - INDEX_CELL_BITS),
+    FEW_BLOCKS = 8,
+    DISTINCT_HOLDERS = 4096,
+    MOST_HOLDERS = UINT16_MAX,
+    LONGEST_NAME = 72,
+    MOST_NESTING = 32,
+    TURNS_PER_CLOCK = 1 << 14,
+    /* For each block of effort. */
+    STEP_SHARES = 6,
+    LEAVES_PER_BLOCK = 16,
+    BYTES_PER_BLOCK = 1024,
+};
+
+/* ---- Blocks by address */
+
+struct block_chunk {
+    uintptr_t number;
+    uint32_t first, end; /* the blocks that start in it */
+    uint32_t *cells;     /* the first that starts in each, or after it; NULL until needed */
+};
+
+static void index_blocks(struct walk *walk)
+{
+    const struct examination *examination = walk->examination;
+    struct block_chunk *chunk = NULL;
+    for (uint32_t i = 0; i < examination->blocks.count; i++) {
+        uintptr_t number = examination->blocks.items[i].start >> INDEX_CHUNK_BITS;
+        if (!chunk || chunk->number != number)
+            *(chunk = LIST_ADD(&walk->pool, walk->chunks)) =
+                (struct block_chunk){.number = number, .first = i};
+        chunk->end = i + 1;
+    }
+    walk->last_chunk = walk->chunks.items;
+    walk->holder_of =
+        pool_allocate(&walk->pool, examination->blocks.count + 1, sizeof *walk->holder_of);
+    walk->marks = pool_allocate(&walk->pool, examination->blocks.count + 1, sizeof *walk->marks);
+}
+
+static void index_chunk(struct walk *walk, struct block_chunk *chunk)
+{
+    const struct examined_block *blocks = walk->examination->blocks.items;
+    chunk->cells = pool_allocate(&walk->pool, INDEX_CELLS, sizeof *chunk->cells);
+    for (uint32_t cell = 0, i = chunk->first; cell < INDEX_CELLS; chunk->cells[cell++] = i)
+        while (i < chunk->end && (blocks[i].start >> INDEX_CELL_BITS) % INDEX_CELLS < cell)
+            i++;
+}
+
+struct examined_block *walk_block_at(struct walk *walk, uintptr_t address)
+{
+    struct examined_block *blocks = walk->examination->blocks.items;
+    struct block_chunk *chunk = walk->last_chunk;
+    uintptr_t number = address >> INDEX_CHUNK_BITS;
+    if (address < blocks->start)
+        return NULL;
+    if (chunk->number != number) {
+        chunk = walk->chunks.items;
+        for (size_t count = walk->chunks.count; count > 1; count -= count / 2)
+            chunk += chunk[count / 2].number <= number ? count / 2 : 0;
+        walk->last_chunk = chunk;
+    }
+    uint32_t after = chunk->number == number ? chunk->first : chunk->end;
+    if (chunk->end - after > FEW_BLOCKS) {
+        if (!chunk->cells)
+            index_chunk(walk, chunk);
+        after = chunk->cells[(address >> INDEX_CELL_BITS) % INDEX_CELLS];
+    }
+    while (after < chunk->end && blocks[after].start <= address)
+        after++;
+    return address - blocks[after - 1].start < blocks[after - 1].bytes ? &blocks[after - 1] : NULL;
+}
+
+struct examined_block *walk_free_block(struct walk *walk, uintptr_t start)
+{
+    struct examined_block *block = walk_block_at(walk, start);
+    return block && block->start == start && !walk->holder_of[walk_index(walk, block)] ? block
+                                                                                       : NULL;
+}
+
+/* ---- Holders */
+
+struct holder *walk_named_holder(struct walk *walk, const char *name, struct layout *layout)
+{
+    struct holder *holder = POOL_NEW(&walk->pool, struct holder);
+    *holder = (struct holder){.name = name, .layout = layout};
+    return holder;
+}
+
+static const char *name_after(struct walk *walk, const struct holder *parent,
+                              const struct step *step)
+{
+    const char *name = parent->name;
+    if (!name || strlen(name) > LONGEST_NAME)
+        return *step->path ? pool_format(&walk->pool, "(%.*s).%s", LONGEST_NAME / 2,
+                                         parent->layout->name, step->path)
+                           : name;
+    bool is_many = parent->container && !parent->is_single;
+    return pool_format(&walk->pool, "%s%s%s%s", name, is_many ? "[]" : "",
+                       *step->path ? lvalues_separator(&parent->layout->entry, parent->is_single)
+                                   : "",
+                       step->path);
+}
+
+/* A path that comes back to the same member, or by a pointer to the same type, keeps its name. */
+static struct holder *earlier_turn(struct holder *parent, const struct step *step,
+                                   const struct layout *layout)
+{
+    for (struct holder *holder = parent; holder && layout; holder = holder->parent)
+        if (holder->layout == layout && !holder->is_pool &&
+            (holder->step == step || (step->container == &plain_pointer &&
+                                      holder->container == &plain_pointer && holder->is_single)))
+            return holder;
+    return NULL;
+}
+
+struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step *step,
+                           struct layout *layout)
+{
+    struct holder *last = step->last_holder;
+    step->taken++;
+    if (last && last->layout == layout && (last->parent == parent || last == parent))
+        return last;
+    const void *key[] = {parent, step, layout}, *short_key[] = {NULL, step, layout};
+    void **slot = table_slot(&walk->pool, &walk->holder_table, key, sizeof key);
+    if (!*slot)
+        *slot = earlier_turn(parent, step, layout);
+    if (!*slot) {
+        void **any = table_slot(&walk->pool, &walk->holder_table, short_key, sizeof short_key);
+        if (!*any || walk->holder_table.count < 2 * DISTINCT_HOLDERS) {
+            struct holder *holder = *any =
+                walk_named_holder(walk, name_after(walk, parent, step), layout);
+            holder->parent = parent;
+            holder->step = step;
+            holder->container = step->container;
+        }
+        *slot = *any;
+    }
+    return step->last_holder = *slot;
+}
+
+/* ---- Taking blocks */
+
+static bool is_out_of_time(struct walk *walk)
+{
+    if (++walk->turns % TURNS_PER_CLOCK == 0 && examination_is_overdue(walk->examination))
+        walk->is_overdue = walk->is_cut = true;
+    return walk->is_overdue || walk->source->out_of_memory;
+}
+
+bool walk_may_take(struct walk *walk, const struct step *step)
+{
+    bool is_leaf =
+        step->container->holds_text || (step->element && step->element->kind < DECLARED_STRUCT &&
+                                        !step->element->steps.count && !step->container->has_nodes);
+    bool may =
+        step->taken < (is_leaf ? walk->most_leaves : walk->most_per_step) && !is_out_of_time(walk);
+    walk->is_cut |= !may;
+    return may;
+}
+
+void walk_compare(struct walk *walk, struct holder *holder, const struct examined_block *block,
+                  uintptr_t address, uint64_t bytes)
+{
+    uint64_t hash = 0;
+    if (!bytes || bytes > CACHE_WINDOW_BYTES)
+        return;
+    for (uint64_t done = 0, part; done < bytes; done += part) {
+        part = bytes - done < CACHE_LINE_BYTES ? bytes - done : CACHE_LINE_BYTES;
+        hash = XXH3_64bits_withSeed(cache_view(&walk->cache, address + done, part), part, hash);
+    }
+    repeats_add(&holder->repeats, &walk->pool,
+                (struct repeat){hash, 1, address, (uint32_t)bytes,
+                                (uint32_t)walk_cost(walk, block->bytes)});
+}
+
+void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, uint64_t count)
+{
+    struct layout *layout = holder->layout;
+    holder->figures.objects += (double)count;
+    if (!layout || !count ||
+        (!layout->steps.count && (layout->is_library || !layout->fields.count)))
+        return;
+    if (!layout->steps.count && count * layout->size <= CACHE_LINE_BYTES)
+        layout_measure(layout, &walk->pool, &walk->cache, first, count);
+    else
+        LIST_PUSH(walk->source, walk->jobs, (struct job){first, count, holder});
+}
+
+void walk_take(struct walk *walk, struct holder *holder, struct examined_block *block,
+               uintptr_t first, uint64_t count)
+{
+    if (!holder->number && walk->holders.count < MOST_HOLDERS) {
+        holder->number = (uint32_t)walk->holders.count;
+        holder->offset = first - block->start;
+        *LIST_ADD(&walk->pool, walk->holders) = holder;
+    }
+    walk->is_overdue |= !holder->number;
+    walk->holder_of[walk_index(walk, block)] = (uint16_t)holder->number;
+    holder->figures.blocks++;
+    holder->figures.bytes += (double)block->bytes;
+    holder->figures.resident_bytes += (double)walk_resident(walk, block);
+    walk_read_later(walk, holder, first, count);
+}
+
+/* ---- Reading objects */
+
+void walk_follow(struct walk *walk, struct holder *holder, uintptr_t address, uint64_t count)
+{
+    const struct layout *layout = holder->layout;
+    if (++walk->nesting < MOST_NESTING)
+        for (uint64_t i = 0; i < count && layout->steps.count && !is_out_of_time(walk); i++)
+            LIST_EACH (step, layout->steps)
+                step->container->visit(walk, holder, step,
+                                       address + i * layout->size + step->offset);
+    walk->nesting--;
+}
+
+/* Of an array that there is no time for, evenly spread windows are read. */
+static void read_objects(struct walk *walk, struct job job)
+{
+    struct layout *layout = job.holder->layout;
+    uint64_t size = layout->size, bytes = job.count * size;
+    uint64_t at_once = size > CACHE_LINE_BYTES ? 1 : CACHE_WINDOW_BYTES / size;
+    uint64_t stride =
+        walk->streamed_bytes / 2 > walk->most_bytes ? job.count : bytes / walk->most_bytes + 1;
+    for (uint64_t i = 0; i < job.count && !is_out_of_time(walk); i += at_once * stride) {
+        uint64_t count = job.count - i < at_once ? job.count - i : at_once;
+        uintptr_t address = job.address + i * size, end = job.address + bytes;
+        if (bytes > CACHE_LINE_BYTES) {
+            if (!page_is_present(pages_run(&walk->cache.pages, address, &end)) &&
+                end - address >= count * size) {
+                i += (end - address) / size / (at_once * stride) * (at_once * stride);
+                i -= (end - address) / size >= at_once * stride ? at_once * stride : 0;
+                continue;
+            }
+            if (size <= CACHE_LINE_BYTES)
+                cache_stream(&walk->cache, address, count * size);
+            walk->streamed_bytes += count * size;
+            walk->turns |= TURNS_PER_CLOCK - 1;
+            walk->is_cut |= stride > 1 && count < job.count;
+        }
+        if (!layout->is_library)
+            layout_measure(layout, &walk->pool, &walk->cache, address, count);
+        walk_follow(walk, job.holder, address, count);
+    }
+}
+
+void walk_defer(struct walk *walk, enum evidence evidence, struct lead lead)
+{
+    LIST_PUSH(walk->source, walk->leads[evidence], lead);
+}
+
+/* An emptied queue starts over, so a long list takes no more room than a short one. */
+#define QUEUE_POP(queue, item)                                                                     \
+    ((queue).next < (queue).count ? ((item) = (queue).items[(queue).next++], true)                 \
+                                  : ((queue).next = (queue).count = 0, false))
+
+/* Until nothing stronger than `limit` is left. */
+static void proceed(struct walk *walk, enum evidence limit)
+{
+    struct job job;
+    struct lead lead;
+    for (enum evidence evidence = 0; evidence < limit && !is_out_of_time(walk);) {
+        if (QUEUE_POP(walk->jobs, job)) {
+            read_objects(walk, job);
+            evidence = 0;
+        } else if (QUEUE_POP(walk->leads[evidence], lead)) {
+            pointers_take(walk, lead);
+            evidence = 0;
+        } else {
+            evidence++;
+        }
+    }
+}
+
+/* ---- The walk */
+
+static bool open_modules(struct walk *walk)
+{
+    struct examination *examination = walk->examination;
+    bool has_types = false;
+    LIST_EACH (module, examination->modules) {
+        struct walked_module *walked = POOL_NEW(&walk->pool, struct walked_module);
+        struct image *image = &walked->lookup.image;
+        const struct binary *binary = module->binary;
+        *walked =
+            (struct walked_module){module, {.model = &examination->model}, .start = UINTPTR_MAX};
+        /* The debug files of the system's libraries take long to read, and hold little. */
+        bool wanted = strncmp(binary->name, "libredspy.so", strlen("libredspy.so")) != 0 &&
+                      (binary->executable || !runtime_is_packaged(binary)) &&
+                      !runtime_is_library(binary);
+        if (*binary->file_name == '/')
+            image_open(image, &walked->lookup.pool, binary, (struct image_wishes){.dwarf = wanted});
+        GElf_Phdr segment;
+        for (int i = 0; image->main.elf && gelf_getphdr(image->main.elf, i, &segment); i++)
+            if (segment.p_type == PT_LOAD) {
+                uintptr_t start = module->bias + segment.p_vaddr;
+                walked->start = start < walked->start ? start : walked->start;
+                walked->end = start + segment.p_memsz;
+            }
+        has_types |= image->dwarf != NULL;
+        *LIST_ADD(&walk->pool, walk->modules) = walked;
+    }
+    return has_types;
+}
+
+struct walked_module *walk_module_at(const struct walk *walk, uintptr_t address)
+{
+    LIST_EACH (module, walk->modules)
+        if (address >= (*module)->start && address < (*module)->end)
+            return *module;
+    return NULL;
+}
+
+static void run(struct walk *walk)
+{
+    uint64_t effort = walk->examination->effort_blocks;
+    bool is_deep = effort > UINT32_MAX;
+    walk->most_per_step =
+        walk->examination->blocks.count <= effort ? UINT64_MAX : effort / STEP_SHARES;
+    walk->most_leaves = is_deep ? UINT64_MAX : effort * LEAVES_PER_BLOCK;
+    walk->most_bytes = is_deep ? UINT64_MAX : effort * BYTES_PER_BLOCK;
+    cache_open(&walk->cache, walk->source, is_deep ? 1U << 30 : walk->most_bytes);
+    index_blocks(walk);
+    LIST_ADD(&walk->pool, walk->holders);
+    roots_follow(walk);
+    proceed(walk, EVIDENCE_SITE);
+    sites_take_rest(walk);
+    proceed(walk, EVIDENCES);
+    sites_estimate_rest(walk);
+    results_write(walk);
+    cache_close(&walk->cache);
+}
+
+void walk_examine(struct examination *examination)
+{
+    struct pool own = {0};
+    struct walk *walk = POOL_NEW(&own, struct walk);
+    walk->examination = examination;
+    walk->source = examination->source;
+    walk->layouts.pool = &walk->pool;
+    if (examination->blocks.count && examination->blocks.count < UINT32_MAX && open_modules(walk))
+        run(walk);
+    LIST_EACH (module, walk->modules) {
+        image_close(&(*module)->lookup.image);
+        pool_release(&(*module)->lookup.pool);
+    }
+    free(walk->jobs.items);
+    free(walk->items.slots);
+    for (size_t i = 0; i < EVIDENCES; i++)
+        free(walk->leads[i].items);
+    pool_release(&walk->pool);
+    pool_release(&own);
+}

@@ -1,0 +1,173 @@
+/*
+ * Gives blocks their declared types, by following typed pointers from static and stack variables.
+ * Memory may hold anything: each block is taken once, and nothing is read but through the cache.
+ *
+ * Evidence is used in order of its strength. Containers take their blocks at once. A plain pointer
+ * waits until nothing stronger is left, since the first path to a block is often not its owner's.
+ */
+#ifndef REDSPY_WALK_WALK_H
+#define REDSPY_WALK_WALK_H
+
+#include "examine/examination.h"
+#include "examine/walk/layout.h"
+
+/* The examiner. Of an examination it needs the source, blocks, modules and threads. */
+void walk_examine(struct examination *examination);
+
+/* ---- For the rest of this folder */
+
+enum evidence {
+    EVIDENCE_EXACT,    /* a pointer to a struct of just the block's size */
+    EVIDENCE_ARRAY,    /* or to a type that fills it */
+    EVIDENCE_SITE,     /* then come allocation sites: walk/sites.c */
+    EVIDENCE_INTERIOR, /* an item of a pool */
+    EVIDENCE_TEXT,
+    EVIDENCE_PREFIX, /* a struct that the block starts with: it leads on, but types nothing */
+    EVIDENCES,
+};
+
+struct holder_figures {
+    double blocks, bytes, resident_bytes, objects, room, spare_bytes, link_bytes;
+};
+
+/* The blocks that one expression leads to. */
+struct holder {
+    const char *name;
+    struct holder *parent;
+    const struct step *step;
+    struct layout *layout;             /* of their objects; NULL for a container's own tables */
+    const struct container *container; /* NULL for a variable, or a site */
+    uint64_t offset;                   /* of the first object in a block */
+    bool is_single;                    /* it points to one object, as far as has been seen */
+    bool is_pool;
+    uint32_t number;
+    struct holder_figures figures;
+    double guessed_blocks; /* among those: not reached, but like the samples of their size */
+    struct repeats repeats;
+};
+
+struct job {
+    uintptr_t address;
+    uint64_t count;
+    struct holder *holder;
+};
+
+struct lead {
+    uintptr_t address;
+    struct holder *parent;
+    struct step *step;
+    struct layout *layout;
+};
+
+/* First in, first out. */
+#define QUEUE(type)                                                                                \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
+        size_t count, capacity, next;                                                              \
+    }
+
+struct walked_module {
+    const struct examined_module *module;
+    struct lookup lookup;
+    uintptr_t start, end;
+    struct table *vtables; /* walk/vtables.c */
+};
+
+struct walk {
+    struct examination *examination;
+    struct source *source;
+    struct pool pool;
+    struct layouts layouts;
+    LIST(struct walked_module *) modules;
+    LIST(struct holder *) holders; /* the 0th is none */
+    struct table holder_table, dynamic_types;
+    uint16_t *holder_of; /* for each block */
+    uint8_t *marks;      /* likewise: enum block_mark */
+    LIST(struct block_chunk) chunks;
+    struct block_chunk *last_chunk;
+    QUEUE(struct job) jobs;
+    QUEUE(struct lead) leads[EVIDENCES];
+    struct {
+        uintptr_t *slots;
+        size_t count, capacity;
+    } items; /* of pools */
+    struct site_types *sites;
+    uint64_t most_per_step, most_leaves, most_bytes, streamed_bytes, turns;
+    int nesting;
+    bool is_cut, is_overdue; /* the first: something was passed over for lack of time */
+    struct cache cache;
+};
+
+enum block_mark { MARK_PREFIX = 1, MARK_STAND_IN = 2 };
+
+/* The block that holds an address, or NULL. */
+struct examined_block *walk_block_at(struct walk *walk, uintptr_t address);
+
+/* The same, if it starts there and nothing has taken it. */
+struct examined_block *walk_free_block(struct walk *walk, uintptr_t start);
+
+static inline size_t walk_index(const struct walk *walk, const struct examined_block *block)
+{
+    return (size_t)(block - walk->examination->blocks.items);
+}
+
+static inline uint64_t walk_resident(const struct walk *walk, const struct examined_block *block)
+{
+    return block->origin ? walk->examination->origins.items[block->origin].resident_bytes
+                         : block->bytes;
+}
+
+/* With the allocator's share. */
+static inline uint64_t walk_cost(const struct walk *walk, uint64_t bytes)
+{
+    return bytes ? bytes + heap_overhead_bytes(walk->source->tables.allocator, bytes) : 0;
+}
+
+/* Whether there is time for one more block from this step. */
+bool walk_may_take(struct walk *walk, const struct step *step);
+
+struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step *step,
+                           struct layout *layout);
+struct holder *walk_named_holder(struct walk *walk, const char *name, struct layout *layout);
+
+/* Gives a block to a holder, and has `count` objects from `first` on read. */
+void walk_take(struct walk *walk, struct holder *holder, struct examined_block *block,
+               uintptr_t first, uint64_t count);
+
+/* Has more objects of a block that it has taken read. */
+void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, uint64_t count);
+
+/* Counts the value that a block holds, in `bytes` from `address` on. */
+void walk_compare(struct walk *walk, struct holder *holder, const struct examined_block *block,
+                  uintptr_t address, uint64_t bytes);
+
+/* Follows the steps of consecutive objects of a holder, now. */
+void walk_follow(struct walk *walk, struct holder *holder, uintptr_t address, uint64_t count);
+
+/* Keeps a plain pointer until its turn. */
+void walk_defer(struct walk *walk, enum evidence evidence, struct lead lead);
+
+struct walked_module *walk_module_at(const struct walk *walk, uintptr_t address);
+
+/* walk/pointers.c: acts on a lead whose turn has come. */
+void pointers_take(struct walk *walk, struct lead lead);
+/* The length of the text that a block holds from an address on, or -1 if it holds none. */
+long pointers_text_length(struct walk *walk, const struct examined_block *block, uintptr_t address);
+
+/* walk/vtables.c: the class of the object at an address, by its vtable pointer; or NULL. */
+struct layout *vtables_class_at(struct walk *walk, uintptr_t address);
+
+/* walk/roots.c */
+void roots_follow(struct walk *walk);
+
+/* walk/sites.c: the element that the block's allocation site gives it, or NULL. */
+struct layout *sites_element(struct walk *walk, const struct examined_block *block);
+/* Takes the blocks that have a context and were not reached. */
+void sites_take_rest(struct walk *walk);
+/* Counts the small blocks that are left as the samples of their size were typed. */
+void sites_estimate_rest(struct walk *walk);
+
+/* walk/results.c */
+void results_write(struct walk *walk);
+
+#endif
