@@ -9,7 +9,7 @@ PACKAGES_test += g++ gfortran clang lld libclang-rt-dev libomp-dev libdwarf-dev 
 PACKAGES_test += $(if $(wildcard /usr/bin/ld.gold),,binutils-gold)
 PACKAGES_test-hosts := $(PACKAGES_test) redis-server redis-tools nodejs default-jdk-headless \
 	rustc libpython3-all-dev libpython3.11-testsuite
-PACKAGES_bench += strace openmpi-bin libopenmpi-dev \
+PACKAGES_bench += gdb strace openmpi-bin libopenmpi-dev \
 	g++ perl python3 python3-numpy xz-utils bzip2 sqlite3 heaptrack time
 PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint += $(PACKAGES_test) clang-format clang-tidy

@@ -7,8 +7,8 @@
 #include "examine/host.h"
 
 static const struct command *const commands[] = {
-    &run_command,       &report_command, &diff_command,   &check_command,
-    &functions_command, &filter_command, &finish_command,
+    &run_command,   &snapshot_command,  &report_command, &diff_command,
+    &check_command, &functions_command, &filter_command, &finish_command,
 };
 
 static void print_help(FILE *out)

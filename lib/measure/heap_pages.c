@@ -75,6 +75,8 @@ static uint64_t bytes_at(const uint8_t *head)
 
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page)
 {
+    if (heap->source->heap)
+        return heap->source->heap->page(heap->source->heap, page, &heap->indexed);
     if (heap->chunk_number != (page >> CHUNK_BITS) + 1)
         load_chunk(heap, page);
     if (!heap->written[address_bits(page, CHUNK_BITS, SHADOW_PAGE_BITS)])
@@ -98,6 +100,8 @@ struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page)
 
 struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page)
 {
+    if (heap->source->heap)
+        return heap->indexed;
     const uint8_t *granules = granules_of(heap, page);
     struct heap_cost cost = {0};
     for (size_t at = 0; at < GRANULES_PER_PAGE; at += 8)
@@ -109,8 +113,7 @@ struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page)
     return cost;
 }
 
-static void visit_chunk(struct heap_pages *heap, uintptr_t chunk,
-                        void (*visit)(void *argument, uintptr_t start, uint64_t bytes),
+static void visit_chunk(struct heap_pages *heap, uintptr_t chunk, block_visitor *visit,
                         void *argument)
 {
     load_chunk(heap, chunk);
@@ -127,10 +130,12 @@ static void visit_chunk(struct heap_pages *heap, uintptr_t chunk,
     }
 }
 
-void heap_pages_each_block(struct source *source,
-                           void (*visit)(void *argument, uintptr_t start, uint64_t bytes),
-                           void *argument)
+void heap_pages_each_block(struct source *source, block_visitor *visit, void *argument)
 {
+    if (source->heap) {
+        source->heap->each_block(source->heap, visit, argument);
+        return;
+    }
     struct heap_pages heap = {.source = source};
     uintptr_t regions[1 << (ADDRESS_BITS - REGION_BITS)], chunks[1 << (REGION_BITS - CHUNK_BITS)];
     if (!source->read_table(source, regions, source->tables.shadow_regions, sizeof regions))

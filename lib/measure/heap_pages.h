@@ -11,25 +11,15 @@ struct heap_pages {
     uint8_t pools[1 << (CHUNK_BITS - POOL_BITS)];
     bool written[GRANULES_PER_CHUNK / PAGE_BYTES];
     uint8_t granules[PAGE_BYTES + 8];
-};
-
-struct heap_page {
-    enum pool_use use;
-    uintptr_t small_end; /* of the last small block that starts in it, with its rounding; or 0 */
+    struct heap_cost indexed; /* as the source's own index gave it */
 };
 
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page);
-
-struct heap_cost {
-    uint64_t bytes, overhead_bytes;
-};
 
 /* Adds up the small blocks that start in the page last asked for, which must have some. */
 struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page);
 
 /* Visits every small block, by address. */
-void heap_pages_each_block(struct source *source,
-                           void (*visit)(void *argument, uintptr_t start, uint64_t bytes),
-                           void *argument);
+void heap_pages_each_block(struct source *source, block_visitor *visit, void *argument);
 
 #endif

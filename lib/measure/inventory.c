@@ -175,7 +175,8 @@ void inventory_take(struct inventory *inventory, struct source *source, const st
     weigh_targets(inventory);
     inventory->accounting =
         accounting_take(pages, &inventory->targets, &inventory->extents, plan->exact);
-    scale_samples(inventory);
+    if (!source->heap) /* whose samples are weighed by a count */
+        scale_samples(inventory);
     drop_what_is_not_read(inventory);
 
     rss_bytes = inventory->accounting.rss_bytes;

@@ -19,6 +19,24 @@ enum page_state {
 
 enum { SOURCE_WINDOW_PAGES = 512 };
 
+struct heap_page {
+    enum pool_use use;
+    uintptr_t small_end; /* of the last small block that starts in it, with its rounding; or 0 */
+};
+
+struct heap_cost {
+    uint64_t bytes, overhead_bytes;
+};
+
+typedef void block_visitor(void *argument, uintptr_t start, uint64_t bytes);
+
+/* Stands for the library's shadow in a process that has none: heap_pages.h. */
+struct heap_index {
+    struct heap_page (*page)(const struct heap_index *index, uintptr_t page,
+                             struct heap_cost *cost);
+    void (*each_block)(const struct heap_index *index, block_visitor *visit, void *argument);
+};
+
 struct source {
     /*
      * Copies parts one after another, `bytes` in all. Returns the bytes copied, which stop short at
@@ -38,11 +56,12 @@ struct source {
     void *(*resize)(void *memory, size_t bytes);
 
     struct tables tables;
-    bool out_of_memory;      /* `resize` has failed, so what was gathered is not whole */
-    uint64_t last_inherited; /* the serial of the last block from before the fork */
-    bool has_pagemap;        /* without it, every page in RAM is PAGE_SHARED */
-    bool forked;             /* pages that it shares are its parent's to report */
-    bool shares_pages;       /* a shared page of zeros may be real RAM, and not the kernel's */
+    const struct heap_index *heap; /* or NULL */
+    bool out_of_memory;            /* `resize` has failed, so what was gathered is not whole */
+    uint64_t last_inherited;       /* the serial of the last block from before the fork */
+    bool has_pagemap;              /* without it, every page in RAM is PAGE_SHARED */
+    bool forked;                   /* pages that it shares are its parent's to report */
+    bool shares_pages; /* a shared page of zeros may be real RAM, and not the kernel's */
 };
 
 static inline long source_copy(struct source *source, void *into, uintptr_t address, size_t bytes)

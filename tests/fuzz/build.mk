@@ -1,14 +1,18 @@
 # make fuzz runs each tests/fuzz/NAME.c under libFuzzer, ASan and UBSan, for FUZZ_SECONDS (60).
-# FUZZ=NAME runs one. The one named profile takes the tool's objects; the others, the library's.
+# FUZZ=NAME runs one. Those of TOOL_FUZZERS take the tool's objects; the others, the library's.
 
 .PHONY: fuzz
 
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZERS := $(addprefix $(BUILD)/fuzz/fuzzers/,$(FUZZ))
 
-$(BUILD)/obj/tests/fuzz/profile.o $(BUILD)/tidy/tests/fuzz/profile.c.ok: TEST_FLAGS := $(TOOL_FLAGS)
+TOOL_FUZZERS := arenas core profile
 
-$(BUILD)/fuzzers/profile: $(BUILD)/obj/tests/fuzz/profile.o $(filter-out %/main.o,$(TOOL_OBJECTS))
+$(TOOL_FUZZERS:%=$(BUILD)/obj/tests/fuzz/%.o) $(TOOL_FUZZERS:%=$(BUILD)/tidy/tests/fuzz/%.c.ok): \
+	TEST_FLAGS := $(TOOL_FLAGS)
+
+$(TOOL_FUZZERS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o \
+		$(filter-out %/main.o,$(TOOL_OBJECTS))
 	@mkdir -p $(@D)
 	$(call SAY,LD) $(CC) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(TOOL_LIBRARIES)
 

@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/message.h"
 #include "base/phrase.h"
 #include "commands/witness.h"
@@ -57,13 +58,12 @@ static void wait_for(pid_t child, struct witness witness, const sigset_t *awaite
         if (!has_its_own && signal.si_pid != child)
             kill(child, signal.si_signo);
     }
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    end->time_ms = clock_ms_of(CLOCK_REALTIME);
     witness_stop(witness);
     watcher_stop(&end->watcher);
     end->pid = child;
     end->status = status;
-    end->time_ms = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+
     end->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
 }
 

@@ -17,6 +17,18 @@ enum { FIRST_LONG_CODE = 256 };
 
 typedef LIST(struct flag) flag_list;
 
+const char *command_make_new_folder(const struct arguments *arguments, const char *program)
+{
+    for (long number = getpid();; number++) {
+        const char *folder =
+            pool_format(arguments->pool, "redspy.%.64s.%ld", basename(program), number);
+        if (mkdir(folder, 0777) == 0)
+            return folder;
+        if (errno != EEXIST)
+            message_fail("cannot make a folder here: %s; name one with -o", strerror(errno));
+    }
+}
+
 void command_print_version(void)
 {
     puts("redspy " REDSPY_VERSION);

@@ -55,6 +55,9 @@ int command_close_output(const struct arguments *arguments, FILE *out);
 /* Makes a folder and its parents. Exits unless it can then be written to. */
 void command_make_folder(const struct arguments *arguments, const char *folder);
 
+/* Makes one here that is named after the program. */
+const char *command_make_new_folder(const struct arguments *arguments, const char *program);
+
 void command_print_version(void);
 
 #endif

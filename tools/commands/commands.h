@@ -5,6 +5,7 @@
 #include "commands/command.h"
 
 extern const struct command run_command;
+extern const struct command snapshot_command;
 extern const struct command report_command;
 extern const struct command functions_command;
 extern const struct command filter_command;

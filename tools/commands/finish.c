@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 
 #include "base/progress.h"
@@ -149,12 +150,20 @@ static void finish_rank(const struct ended_run *run, const struct job *job, stru
     }
 }
 
+const char *finish_new_run_id(struct pool *pool)
+{
+    uint64_t id;
+    if (getrandom(&id, sizeof id, 0) != sizeof id)
+        message_fail("cannot start a run: %s", strerror(errno));
+    return pool_format(pool, "%016" PRIx64, id);
+}
+
 enum status finish_run(const struct ended_run *run)
 {
     signal(SIGXFSZ, SIG_IGN); /* the program's file-size limit is ours too */
     struct model model = {0};
     struct job job;
-    bool is_rank = run->id && job_find(&job);
+    bool is_rank = run->id && !run->is_alone && job_find(&job);
     if (!run->quiet)
         progress_start();
     bool succeeded = read_own_profiles(run, is_rank, &model);

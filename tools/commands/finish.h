@@ -10,7 +10,10 @@ struct ended_run {
     struct child_end child;    /* zeroed unless we ran it */
     const char *cctlib_prefix; /* or NULL */
     bool quiet, debuginfod;
+    bool is_alone; /* no rank of a job, whatever the environment says */
 };
+
+const char *finish_new_run_id(struct pool *pool);
 
 /* Stores symbols in the run's profiles, writes its CCTLib files and prints its summary on stderr.
  * Of the ranks of a job only the last prints, for all. One bad profile does not keep the others

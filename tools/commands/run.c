@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -108,25 +108,12 @@ static const char *chosen_folder(const struct arguments *arguments)
                                     : named;
 }
 
-static const char *make_new_folder(const struct arguments *arguments)
-{
-    for (long number = getpid();; number++) {
-        const char *folder = pool_format(arguments->pool, "redspy.%.64s.%ld",
-                                         basename(arguments->operands[0]), number);
-        if (mkdir(folder, 0777) == 0)
-            return folder;
-        if (errno != EEXIST)
-            message_fail("cannot make a folder here: %s; name one with -o", strerror(errno));
-    }
-}
-
 static void mark_run(struct pool *pool, struct ended_run *run)
 {
     char absolute[PATH_MAX];
-    uint64_t id;
-    if (!realpath(run->folder, absolute) || getrandom(&id, sizeof id, 0) != sizeof id)
+    if (!realpath(run->folder, absolute))
         message_fail("cannot start a run in %s: %s", run->folder, strerror(errno));
-    run->id = pool_format(pool, "%016" PRIx64, id);
+    run->id = finish_new_run_id(pool);
     setenv("REDSPY_OUTPUT", absolute, 1);
     setenv("REDSPY_RUN", pool_format(pool, "%s:0:%s", run->id, absolute), 1);
 }
@@ -157,7 +144,7 @@ static int run(const struct arguments *arguments)
     if (named)
         command_make_folder(arguments, named);
     struct ended_run ended = {
-        .folder = named ? named : make_new_folder(arguments),
+        .folder = named ? named : command_make_new_folder(arguments, arguments->operands[0]),
         .cctlib_prefix = variable("CCTLIB_CLIENT_OUTPUT_FILE"),
         .quiet = quiet && !strcmp(quiet, "1"),
         .debuginfod = command_flag(arguments, "debuginfod"),

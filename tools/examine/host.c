@@ -82,9 +82,7 @@ static context_id step_out(const struct examination *examination, context_id con
 {
     struct source *source = examination->source;
     struct tree_node node = source->read_frame(source, context);
-    struct module_place place = {0};
-    remote_read_item((struct remote *)source, source->tables.instructions, node.point, &place,
-                     sizeof place);
+    struct module_place place = remote_place(source, node.point);
     *frame = (struct examined_frame){NULL, place.offset};
     LIST_EACH (module, examination->modules)
         frame->module = module->id == place.module_id ? module : frame->module;
@@ -102,8 +100,8 @@ static int compare_blocks(const void *left, const void *right)
 }
 
 /* Those that have a record, by address. */
-static block_list list_targets(struct examination *examination, const struct request *request,
-                               struct pool *scratch)
+static block_list list_targets(struct examination *examination, struct source *holder,
+                               const struct request *request, struct pool *scratch)
 {
     static struct target targets[TARGETS_AT_ONCE];
     struct pool *pool = &examination->model.pool;
@@ -116,16 +114,16 @@ static block_list list_targets(struct examination *examination, const struct req
     for (uint32_t i = 0; i < count; i++) {
         const struct target *target = &targets[i % TARGETS_AT_ONCE];
         if (target == targets)
-            source_copy(examination->source, targets, request->targets + i * sizeof *target,
-                        (count - i < TARGETS_AT_ONCE ? count - i : TARGETS_AT_ONCE) *
-                            sizeof *target);
+            holder->read_table(holder, targets, request->targets + i * sizeof *target,
+                               (count - i < TARGETS_AT_ONCE ? count - i : TARGETS_AT_ONCE) *
+                                   sizeof *target);
         const struct block *block = &target->block;
         blocks.items[i] = (struct examined_block){block->start, block->bytes, i + 1, block->kind};
         origins[i + 1] = (struct block_origin_facts){target->resident_bytes, block_weight(block),
                                                      block->context, EXAMINED_NO_SITE};
     }
-    const struct site *sites =
-        copy_array(examination, request->sites, request->site_count, sizeof *sites);
+    struct site *sites = pool_allocate(scratch, request->site_count + 1, sizeof *sites);
+    holder->read_table(holder, sites, request->sites, request->site_count * sizeof *sites);
     examination->site_count = request->site_count;
     for (size_t site = 0; site < request->site_count; site++) {
         size_t first = ((uintptr_t)sites[site].targets - request->targets) / sizeof *targets;
@@ -153,21 +151,23 @@ static void add_small_block(void *argument, uintptr_t start, uint64_t bytes)
     struct merger *merger = argument;
     bool has_record = false;
     for (; merger->next < merger->recorded.count; merger->next++) {
-        const struct examined_block *block = &merger->recorded.items[merger->next];
+        struct examined_block *block = &merger->recorded.items[merger->next];
         if (block->start > start)
             break;
         has_record = block->start == start;
+        block->bytes = has_record ? bytes : block->bytes;
         add_block(merger->examination, *block);
     }
     if (!has_record && bytes)
         add_block(merger->examination, (struct examined_block){start, bytes, 0, BLOCK_HEAP});
 }
 
-static void list_blocks(struct examination *examination, const struct request *request)
+void host_list_blocks(struct examination *examination, struct source *holder,
+                      const struct request *request)
 {
     struct pool scratch = {0};
     struct source *source = examination->source;
-    struct merger merger = {examination, list_targets(examination, request, &scratch), 0};
+    struct merger merger = {examination, list_targets(examination, holder, request, &scratch), 0};
     heap_pages_each_block(source, add_small_block, &merger);
     add_small_block(&merger, UINTPTR_MAX, 0);
     pool_release(&scratch);
@@ -209,7 +209,7 @@ int host_examine(const char *address)
                                       .out = stdout};
     list_modules(&examination, &request);
     list_threads(&examination, &request);
-    list_blocks(&examination, &request);
+    host_list_blocks(&examination, &remote.source, &request);
     examination_run(&examination);
     /* The host waits, so nothing is freed. */
     _exit(fflush(stdout) ? STATUS_TROUBLE : STATUS_OK);

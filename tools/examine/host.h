@@ -2,7 +2,13 @@
 #ifndef REDSPY_EXAMINE_HOST_H
 #define REDSPY_EXAMINE_HOST_H
 
+#include "examine/examination.h"
+
 /* `address` is that of its request, in hexadecimal. Returns the exit status. */
 int host_examine(const char *address);
+
+/* Fills in the blocks, origins and sites. The request's targets and sites are the holder's. */
+void host_list_blocks(struct examination *examination, struct source *holder,
+                      const struct request *request);
 
 #endif

@@ -94,6 +94,7 @@ static void add_notices(struct collector *collector)
         [NOTICE_PROBES] = {"probes", NULL, CAVEAT_REMARK, 0},
         [NOTICE_PACING] = {"pacing", NULL, CAVEAT_REMARK, CAVEAT_OF_FINDINGS},
         [NOTICE_TYPES] = {"types", NULL, CAVEAT_REMARK, CAVEAT_OF_FINDINGS},
+        [NOTICE_SUBJECT] = {"subject", NULL, CAVEAT_REMARK, CAVEAT_OF_FINDINGS},
         [NOTICE_UNRECORDED] = {"no-profile", NULL, CAVEAT_DOUBT, OF_MEMORY},
     };
     LIST_EACH (notice, collector->report->notices) {

@@ -141,6 +141,7 @@ struct changes changes_between(struct pool *pool, const struct report *before,
             add_change(pool, &changes, *site, match);
     }
     LIST_SORT(changes.list, compare_changes);
+    changes.growth = growth_between(pool, before, after);
     add_caveats(pool, &changes, "old", before);
     add_caveats(pool, &changes, "new", after);
     return changes;

@@ -2,6 +2,7 @@
 #ifndef REDSPY_FINDINGS_CHANGES_H
 #define REDSPY_FINDINGS_CHANGES_H
 
+#include "findings/growth.h"
 #include "findings/memory.h"
 
 enum change_kind {
@@ -25,6 +26,7 @@ struct changes {
     const struct report *before, *after;
     LIST(struct change) list; /* by kind, then largest first */
     size_t counts[CHANGE_KINDS];
+    growth_list growth;
     LIST(const char *) caveats; /* why the comparison may mislead */
 };
 

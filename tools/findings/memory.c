@@ -359,7 +359,9 @@ struct memory_advice memory_advise_site(struct pool *pool, const struct memory_s
 {
     struct memory_advice advice = memory_advice_for(pool, &history->claim);
     spread_qualify(pool, site, &advice, history);
-    if (!isnan(history->last_read_ms))
+    if (history->process->subject)
+        advice.change = pool_format(pool, "%s; it was seen at one moment only", advice.change);
+    else if (!isnan(history->last_read_ms))
         advice.change =
             pool_format(pool, "%s; it was last read at %.2f s, and may have changed since",
                         advice.change, history->last_read_ms / 1000);

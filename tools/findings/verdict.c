@@ -60,7 +60,9 @@ static struct phrase headline_of_peak(const struct report *report, uint64_t fall
         return phrase_format("Could save %s%s, but the peak would not fall", savable.text,
                              in_process(report, memory->leader, "the most of any").text);
     struct phrase more = phrase_format("; the findings save up to %s at one time", savable.text);
-    return phrase_format("Peak could fall by %s%s%s", with_share(fall, peak, "").text,
+    return phrase_format("%s could fall by %s%s%s",
+                         report->at_peak->largest->process->subject ? "RSS" : "Peak",
+                         with_share(fall, peak, "").text,
                          in_process(report, report->at_peak->largest->process, "the largest").text,
                          fall < memory->savable_bytes / 4 * 3 ? more.text : "");
 }

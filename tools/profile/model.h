@@ -140,6 +140,7 @@ enum notice_topic {
     NOTICE_PACING,     /* snapshots came less often than was asked */
     NOTICE_UNRECORDED, /* a process left no profile, but had something to record */
     NOTICE_TYPES,      /* a process could not be examined */
+    NOTICE_SUBJECT,    /* what `redspy snapshot` could not know */
     NOTICE_TOPICS,
 };
 
@@ -161,10 +162,12 @@ struct process {
     uint64_t pid, parent_pid, rank; /* the rank may be MODEL_UNKNOWN */
     double start_ms;                /* since the epoch */
     LIST(const char *) command;
-    bool scanned;  /* the scan was on */
-    bool deep;     /* and had no time budget */
-    bool complete; /* it ended, and nothing was lost */
-    bool has_end;  /* the library saw it end */
+    const char *subject; /* "process" or "core" if `redspy snapshot` read it, and else NULL */
+    double stopped_ms;   /* by that */
+    bool scanned;        /* the scan was on */
+    bool deep;           /* and had no time budget */
+    bool complete;       /* it ended, and nothing was lost */
+    bool has_end;        /* the library saw it end */
     bool ended_by_exec;
     uint64_t signal; /* that ended it, or 0 */
     uint64_t peak_rss_bytes;

@@ -34,6 +34,9 @@ void process_parse_header(struct record record)
         process->probed |= !work_is_probe(name);
         process->pairs |= work_is_probe(name) && strcmp(name, "calls") != 0;
     }
+    process->subject = record_optional_string(record_child(record, "settings"), "subject");
+    if (process->subject)
+        process->stopped_ms = record_number(record_child(record, "settings"), "stopped_ms");
     struct record command = record_list(record, "command");
     for (size_t i = 0; i < record_length(command); i++)
         *LIST_ADD(record.pool, process->command) = record_string(record_item(command, i), NULL);
@@ -110,8 +113,8 @@ void process_parse_context(struct record record)
 
 void process_parse_notice(struct record record)
 {
-    static const char *const topics[NOTICE_TOPICS] = {"scan", "probes", "pacing", "unrecorded",
-                                                      "types"};
+    static const char *const topics[NOTICE_TOPICS] = {"scan",       "probes", "pacing",
+                                                      "unrecorded", "types",  "subject"};
     const char *topic = record_optional_string(record, "topic");
     struct notice *notice = LIST_ADD(record.pool, record.process->notices);
     notice->message = record_string(record, "message");

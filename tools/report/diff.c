@@ -1,9 +1,12 @@
 #include "report/diff.h"
 
+#include "findings/account.h"
 #include "report/json_memory.h"
 #include "report/json_run.h"
 #include "report/terminal.h"
 #include "report/work.h"
+
+enum { SHOWN_GROWTH = 10 };
 
 static struct phrase signed_size(int64_t bytes)
 {
@@ -58,15 +61,45 @@ static void write_change(const struct terminal *terminal, const struct change *c
         terminal_advice(terminal, site->advice.change);
 }
 
+static struct phrase name_of(const struct growth *growth)
+{
+    return growth->object ? terminal_named(growth->object, terminal_place(growth->object))
+                          : phrase_safe(growth->type);
+}
+
+static void write_growth(const struct terminal *terminal, const growth_list *list, bool by_type)
+{
+    size_t shown = 0;
+    LIST_EACH (growth, *list) {
+        if (!growth->type == by_type ||
+            (!terminal->report->options.all && (growth->is_noise || shown == SHOWN_GROWTH)))
+            continue;
+        if (!shown++)
+            fprintf(terminal->out, "\n%sWhat grew, by %s%s\n", terminal->bold,
+                    by_type ? "type" : "site", terminal->plain);
+        fprintf(terminal->out, "%12s  %s  %s(%s -> %s%s)%s\n",
+                signed_size((int64_t)(growth->new_bytes - growth->old_bytes)).text,
+                name_of(growth).text, terminal->dim, phrase_size(growth->old_bytes).text,
+                phrase_size(growth->new_bytes).text, growth->estimated ? ", estimated" : "",
+                terminal->plain);
+    }
+}
+
+static bool is_of_snapshot(const struct report *report)
+{
+    return report->accounts->largest && report->accounts->largest->process->subject;
+}
+
 void diff_write_text(FILE *out, const struct changes *changes)
 {
     const struct report *before = changes->before, *after = changes->after;
     struct terminal terminal = terminal_open(out, after, false);
-    write_figure(&terminal, "Peak RSS", peak_of(before), peak_of(after));
+    write_figure(&terminal, is_of_snapshot(before) && is_of_snapshot(after) ? "RSS" : "Peak RSS",
+                 peak_of(before), peak_of(after));
     write_figure(&terminal, "Could save", memory_headline_bytes(before->memory),
                  memory_headline_bytes(after->memory));
-    if (before->verdict->peak_savable_bytes != MODEL_UNKNOWN ||
-        after->verdict->peak_savable_bytes != MODEL_UNKNOWN)
+    if (!is_of_snapshot(after) && (before->verdict->peak_savable_bytes != MODEL_UNKNOWN ||
+                                   after->verdict->peak_savable_bytes != MODEL_UNKNOWN))
         write_figure(&terminal, "  at peak", before->verdict->peak_savable_bytes,
                      after->verdict->peak_savable_bytes);
     fputs("Findings   ", out);
@@ -76,6 +109,8 @@ void diff_write_text(FILE *out, const struct changes *changes)
     fprintf(out, "Now         %s\n", phrase_safe(after->verdict->headline).text);
     LIST_EACH (caveat, changes->caveats)
         terminal_note(&terminal, *caveat);
+    write_growth(&terminal, &changes->growth, false);
+    write_growth(&terminal, &changes->growth, true);
     LIST_EACH (change, changes->list)
         if (change->kind != CHANGE_SAME || after->options.all) {
             fputc('\n', out);
@@ -94,6 +129,22 @@ static json_t *json_of_figure(uint64_t before, uint64_t after)
 static json_t *json_of_side(struct json_document *document, const struct memory_site *site)
 {
     return site ? json_memory_finding(document, site) : json_null();
+}
+
+static json_t *json_of_growth(const growth_list *list)
+{
+    json_t *json = json_array();
+    LIST_EACH (growth, *list)
+        json_array_append_new(json, json_pack("{ss so ss so so sb}", "id", growth->id, "name",
+                                              json_of_text(growth->type ? growth->type
+                                                           : memory_site_name(growth->object)
+                                                               ? memory_site_name(growth->object)
+                                                               : name_of(growth).text),
+                                              "by", growth->type ? "type" : "site", "old_bytes",
+                                              json_of_count(growth->old_bytes), "new_bytes",
+                                              json_of_count(growth->new_bytes), "estimated",
+                                              growth->estimated));
+    return json;
 }
 
 void diff_write_json(FILE *out, const struct changes *changes)
@@ -117,6 +168,7 @@ void diff_write_json(FILE *out, const struct changes *changes)
     json_object_set_new(
         json, "peak_savable_bytes",
         json_of_figure(before->verdict->peak_savable_bytes, after->verdict->peak_savable_bytes));
+    json_object_set_new(json, "growth", json_of_growth(&changes->growth));
     json_object_set_new(json, "verdict",
                         json_pack("{so so}", "old", json_run_verdict(before->verdict), "new",
                                   json_run_verdict(after->verdict)));

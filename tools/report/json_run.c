@@ -35,11 +35,15 @@ static json_t *json_of_process(const struct report *report, const struct process
     json_object_set_new(json, "start_ms", json_of_number(process->start_ms));
     json_object_set_new(json, "command",
                         json_of_strings(process->command.items, process->command.count));
+    json_object_set_new(json, "subject", json_of_text(process->subject));
+    json_object_set_new(json, "stopped_ms",
+                        process->subject ? json_real(process->stopped_ms) : json_null());
     json_object_set_new(json, "complete", json_boolean(process->complete));
     json_object_set_new(json, "signal", json_of_count(signal ? signal : MODEL_UNKNOWN));
     json_object_set_new(json, "scanned", json_boolean(process->scanned));
     json_object_set_new(json, "peak_rss_bytes",
-                        json_of_count(process->ledger ? process->peak_rss_bytes : MODEL_UNKNOWN));
+                        json_of_count(process->ledger || process->subject ? process->peak_rss_bytes
+                                                                          : MODEL_UNKNOWN));
     json_object_set_new(json, "account", json_account_of(&report->accounts->of[process->index]));
     json_object_set_new(json, "typed_bytes",
                         json_of_count(report->types->typed_bytes[process->index]));

@@ -130,7 +130,7 @@ struct phrase terminal_object(const struct object *object)
                                             : address(variable->binary, variable->offset);
         return with_place(phrase_format("static %s", name.text), variable->file, variable->line);
     }
-    if (object->kind == OBJECT_UNKNOWN)
+    if (object->kind == OBJECT_UNKNOWN || (object->kind == OBJECT_HEAP && object->name))
         return phrase_safe(object->name ? object->name : "untracked memory");
     if (object->name)
         return phrase_format("mapping %s", phrase_cut(object->name, FILE_WIDTH).text);

@@ -40,12 +40,15 @@ static void write_heading(const struct terminal *terminal, const struct account 
 {
     const struct snapshot *snapshot = account->snapshot;
     fprintf(terminal->out, "\n%sWhere %s is%s", terminal->bold,
-            terminal->report->options.snapshot ? "the memory" : "the peak", terminal->plain);
+            terminal->report->options.snapshot || account->process->subject ? "the memory"
+                                                                            : "the peak",
+            terminal->plain);
     if (terminal->report->model->process_count > 1)
         fprintf(terminal->out, ", in %s", identity_in_short(account->process).text);
-    fprintf(terminal->out, " %s(%s at %.2f s, snapshot %zu)%s\n", terminal->dim,
-            phrase_size(snapshot->rss_bytes).text, snapshot->time_ms / 1000, snapshot->index,
-            terminal->plain);
+    struct phrase when =
+        phrase_format(" at %.2f s, snapshot %zu", snapshot->time_ms / 1000, snapshot->index);
+    fprintf(terminal->out, " %s(%s%s)%s\n", terminal->dim, phrase_size(snapshot->rss_bytes).text,
+            account->process->subject ? "" : when.text, terminal->plain);
 }
 
 void text_account(const struct terminal *terminal)

@@ -71,9 +71,14 @@ void text_overview(const struct terminal *terminal)
     else if (first->ledger)
         fprintf(terminal->out, ", %s%.3f s", first->complete ? "" : "at least ",
                 first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
+    else if (first->subject && !strcmp(first->subject, "core"))
+        fputs(", from its core", terminal->out);
+    else if (first->subject)
+        fprintf(terminal->out, first->stopped_ms > 0 ? ", stopped for %.2f ms" : ", never stopped",
+                first->stopped_ms);
     if (first->peak_rss_bytes)
-        fprintf(terminal->out, ", peak RSS %s%s", knows_peak(first) ? "" : "at least ",
-                phrase_size(first->peak_rss_bytes).text);
+        fprintf(terminal->out, ", %sRSS %s%s", first->subject ? "" : "peak ",
+                knows_peak(first) ? "" : "at least ", phrase_size(first->peak_rss_bytes).text);
     text_memory_coverage(terminal);
     write_others(terminal, first);
     fputc('\n', terminal->out);

@@ -116,8 +116,8 @@ static bool has_profile(const struct model *model, const struct watched_image *i
     return false;
 }
 
-static void make_profile(struct pool *pool, const struct watched_image *image, const char *folder,
-                         const char *run)
+bool addenda_make_profile(struct pool *pool, const struct watched_image *image, const char *folder,
+                          const char *run, json_t *settings, const char *lines)
 {
     struct utsname names = {0};
     uname(&names);
@@ -125,27 +125,34 @@ static void make_profile(struct pool *pool, const struct watched_image *image, c
     LIST_EACH (word, image->command)
         json_array_append_new(command, json_string(*word));
     json_t *header =
-        json_pack("{ss ss si ss ss si si ss sf so s{sb}}", "type", "header", "format",
+        json_pack("{ss ss si ss ss si si ss sf so so}", "type", "header", "format",
                   "redspy-profile", "version", PROCESS_FORMAT_VERSION, "redspy", REDSPY_VERSION,
                   "host", names.nodename, "pid", image->pid, "parent_pid", image->parent_pid, "run",
-                  run, "start_ms", image->start_ms, "command", command, "settings", "scan", true);
+                  run, "start_ms", image->start_ms, "command", command, "settings", settings);
     const char *name = pool_format(pool, "%s/redspy.%s.%d.%.0f.jsonl", folder,
                                    basename(names.nodename), image->pid, image->start_ms);
     int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0 || json_dumpfd(header, file, JSON_COMPACT) || write(file, "\n", 1) != 1)
+    bool made = file >= 0 && !json_dumpfd(header, file, JSON_COMPACT) &&
+                write(file, "\n", 1) == 1 && stored_append_lines(name, lines);
+    if (!made)
         message_print("cannot write %s: %s", name, strerror(errno));
-    else
-        append(name, pool_format(pool, "%s%s", snapshots_after(pool, image, 0),
-                                 image->may_exit_raw
-                                     ? death_line(pool, 0, image->seen_ms, MODEL_UNKNOWN, true)
-                                     : ""));
     if (file >= 0)
         close(file);
     json_decref(header);
+    return made;
+}
+
+static void make_profile(struct pool *pool, const struct watched_image *image, const char *folder,
+                         const char *run)
+{
+    const char *death =
+        image->may_exit_raw ? death_line(pool, 0, image->seen_ms, MODEL_UNKNOWN, true) : "";
+    addenda_make_profile(pool, image, folder, run, json_pack("{sb}", "scan", true),
+                         pool_format(pool, "%s%s", snapshots_after(pool, image, 0), death));
 }
 
 bool addenda_add_endings(const struct child_end *child, const struct model *model,
-                           const char *folder, const char *run)
+                         const char *folder, const char *run)
 {
     struct pool pool = {0};
     bool added = false;

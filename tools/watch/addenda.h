@@ -18,7 +18,11 @@ struct child_end {
  * death, making a profile in `folder` if need be. Returns whether the profiles must be read again.
  */
 bool addenda_add_endings(const struct child_end *child, const struct model *model,
-                           const char *folder, const char *run);
+                         const char *folder, const char *run);
+
+/* A new profile of these lines, after a header that takes the settings. Says so if it fails. */
+bool addenda_make_profile(struct pool *pool, const struct watched_image *image, const char *folder,
+                          const char *run, json_t *settings, const char *lines);
 
 /* Adds the activity of the blocks that were read, to the model and to its profiles. */
 void addenda_add_activity(const struct child_end *child, struct model *model);

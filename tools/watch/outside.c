@@ -9,7 +9,7 @@
 #include "measure/records.h"
 #include "watch/remote.h"
 
-enum { MOST_RECORD_BYTES = 65536, MOST_SYMBOL_BYTES = 4096 };
+enum { MOST_SYMBOL_BYTES = 4096 };
 
 /* Our contexts are numbered above all that the library can have. */
 static uint64_t last_context = UINT32_MAX;
@@ -17,7 +17,8 @@ static uint64_t last_context = UINT32_MAX;
 struct writer {
     struct output output;
     struct records records;
-    struct remote *remote;
+    struct source *source;
+    struct outside_extras *extras;
     FILE *names, *body; /* modules and contexts must come before what names them */
     struct pool pool;
     struct table modules, contexts;
@@ -50,34 +51,24 @@ static json_t *name_module(struct writer *writer, const struct module_place *pla
 {
     void **slot =
         table_slot(&writer->pool, &writer->modules, &place->module_id, sizeof place->module_id);
-    if (!*slot && place->module_id && place->record_bytes < MOST_RECORD_BYTES) {
-        char *text = pool_allocate(&writer->pool, place->record_bytes + 2, 1);
-        text[place->record_bytes] = '}';
-        source_copy(&writer->remote->source, text, (uintptr_t)place->record, place->record_bytes);
-        json_t *record = json_loads(text, 0, NULL);
-        if (json_integer_value(json_object_get(record, "id")) == place->module_id) {
+    if (!*slot && place->module_id) {
+        json_t *record = remote_place_record(writer->source, place);
+        uintptr_t bias = (uintptr_t)json_integer_value(json_object_get(record, "bias"));
+        if (record && writer->extras)
+            *slot = (void *)writer->extras->module_at(writer->extras, bias);
+        if (!*slot && json_integer_value(json_object_get(record, "id")) == place->module_id) {
             write_line(writer->names, json_incref(record));
-            *slot = writer;
+            *slot = (void *)(uintptr_t)place->module_id;
         }
         json_decref(record);
     }
-    return *slot ? json_integer(place->module_id) : json_null();
-}
-
-/* A context's member "python", or NULL. */
-static json_t *name_python(struct writer *writer, const struct module_place *place)
-{
-    if (place->module_id || !place->record_bytes || place->record_bytes >= MOST_RECORD_BYTES)
-        return NULL;
-    char *text = pool_allocate(&writer->pool, place->record_bytes + 1, 1);
-    source_copy(&writer->remote->source, text, (uintptr_t)place->record, place->record_bytes);
-    return json_loads(text, 0, NULL);
+    return *slot ? json_integer((json_int_t)(uintptr_t)*slot) : json_null();
 }
 
 /* The member "context". */
 static json_t *name_context(struct writer *writer, struct common_frames frames)
 {
-    struct source *source = &writer->remote->source;
+    struct source *source = writer->source;
     void **slot = table_slot(&writer->pool, &writer->contexts, &frames, sizeof frames);
     uint32_t points[CONTEXT_MAX_DEPTH];
     size_t depth = 0, limit = frames.innermost ? frames.innermost : CONTEXT_MAX_DEPTH;
@@ -88,17 +79,14 @@ static json_t *name_context(struct writer *writer, struct common_frames frames)
         id = node.parent;
     }
     for (uint64_t parent = 0; depth--; *slot = (void *)(parent = last_context)) {
-        struct module_place place = {0};
-        if (!remote_read_item(writer->remote, source->tables.instructions, points[depth], &place,
-                              sizeof place))
-            place = (struct module_place){0};
+        struct module_place place = remote_place(source, points[depth]);
         write_line(writer->names,
                    json_pack("{ss sI sI sb so sI so*}", "type", "context", "id",
                              (json_int_t)++last_context, "parent", (json_int_t)parent, "partial",
                              !parent && (id != TREE_WHOLE_ROOT || frames.innermost), "module",
                              name_module(writer, &place), "offset",
                              (json_int_t)(place.offset & INT64_MAX), "python",
-                             name_python(writer, &place)));
+                             place.module_id ? NULL : remote_place_record(source, &place)));
     }
     return *slot ? json_integer((json_int_t)(uintptr_t)*slot) : json_null();
 }
@@ -106,8 +94,8 @@ static json_t *name_context(struct writer *writer, struct common_frames frames)
 static void add_variable(struct writer *writer, json_t *object, const struct extent *extent)
 {
     char symbol[MOST_SYMBOL_BYTES] = "";
-    if (extent->symbol)
-        source_copy(&writer->remote->source, symbol, (uintptr_t)extent->symbol, sizeof symbol - 1);
+    for (size_t i = 0; extent->symbol && i < sizeof symbol - 1 && (!i || symbol[i - 1]); i++)
+        writer->source->read_table(writer->source, symbol + i, (uintptr_t)extent->symbol + i, 1);
     json_object_set_new(object, "symbol", *symbol ? json_string(symbol) : NULL);
     json_object_set_new(object, "module", name_module(writer, &extent->place));
     json_object_set_new(object, "offset",
@@ -122,9 +110,13 @@ static void describe_object(struct records *records, const struct site *site,
                                         [BLOCK_STATIC] = "static",
                                         [BLOCK_UNSEEN] = "mapped"};
     struct writer *writer = writer_of(records);
-    json_t *object = json_pack("{ss sI so sb}", "kind", kinds[target->block.kind], "bytes",
+    const char *name = writer->extras && target->block.kind == BLOCK_HEAP
+                           ? writer->extras->name(writer->extras, site)
+                           : NULL;
+    json_t *object = json_pack("{ss sI so sb ss*}", "kind", kinds[target->block.kind], "bytes",
                                (json_int_t)target->block.bytes, "context",
-                               name_context(writer, site->frames), "merged", site->merged);
+                               name ? json_null() : name_context(writer, site->frames), "merged",
+                               site->merged, "name", name);
     if (target->block.kind == BLOCK_UNSEEN)
         json_object_set_new(object, "name", json_string(target->region->name));
     if (target->block.kind == BLOCK_STATIC)
@@ -134,31 +126,36 @@ static void describe_object(struct records *records, const struct site *site,
     json_decref(object);
 }
 
-static char *describe(struct remote *remote, const struct inventory *inventory,
+static char *describe(struct source *source, const struct inventory *inventory,
                       struct outside_request request)
 {
     char *names = NULL, *body = NULL;
     size_t names_bytes, body_bytes;
     struct writer writer = {{write_text},
                             {&writer.output, begin_next, describe_object},
-                            remote,
+                            source,
+                            request.extras,
                             .names = open_memstream(&names, &names_bytes),
                             .body = open_memstream(&body, &body_bytes)};
     if (!writer.names || !writer.body)
         return NULL;
     uint64_t own_bytes = inventory->accounting.own_bytes;
-    fprintf(writer.body,
-            "{\"type\":\"snapshot\",\"label\":\"periodic\",\"outside\":true,\"time_ms\":%.3f",
-            request.time_ms);
+    json_t *start = json_pack("{ss ss sb sf}", "type", "snapshot", "label", request.label,
+                              "outside", true, "time_ms", request.time_ms);
+    fputc('{', writer.body);
+    json_dumpf(start, writer.body, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(12));
+    json_decref(start);
     records_of_inventory(
         &writer.records, inventory, 0,
         request.kernel_peak_bytes > own_bytes ? request.kernel_peak_bytes - own_bytes : 0);
     fputs("}\n", writer.body);
+    if (request.extras)
+        request.extras->examine(request.extras, inventory, writer.body);
     bool whole = !fclose(writer.body) && fputs(body, writer.names) >= 0;
     whole &= !fclose(writer.names);
     free(body);
     pool_release(&writer.pool);
-    return whole ? names : remote->source.resize(names, 0);
+    return whole ? names : source->resize(names, 0);
 }
 
 /* What pointers look like there: the executable with its heap, and the mappings. */
@@ -181,15 +178,16 @@ static bool is_watched(const struct site *site)
     return false;
 }
 
-struct outside_snapshot outside_take(struct remote *remote, struct outside_request request)
+struct outside_snapshot outside_take(struct source *source, struct outside_request request)
 {
     static struct inventory inventory;
-    struct source *source = &remote->source;
+
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                 __builtin_cpu_supports("bmi2");
-    inventory_take(
-        &inventory, source,
-        &(struct plan){{.kernels = passes_choose(avx2)}, request.tolerance, .exact = false});
+    inventory_take(&inventory, source,
+                   &(struct plan){{.kernels = passes_choose(avx2)},
+                                  request.tolerance,
+                                  .exact = request.exact});
     find_addresses(&inventory.measure.pages.regions, source->tables.main_thread,
                    &inventory.measure.plan.tools);
     struct outside_snapshot snapshot = {NULL, request.time_ms, inventory.accounting.rss_bytes,
@@ -201,9 +199,8 @@ struct outside_snapshot outside_take(struct remote *remote, struct outside_reque
     }
     inventory_read(&inventory);
     if (snapshot.rss_bytes && !source->out_of_memory)
-        snapshot.lines = describe(remote, &inventory, request);
+        snapshot.lines = describe(source, &inventory, request);
     inventory_release(&inventory);
-    if (!remote_refresh(remote))
-        snapshot.lines = source->resize(snapshot.lines, 0);
+
     return snapshot;
 }

@@ -11,6 +11,8 @@
 #include "base/phrase.h"
 #include "measure/pages.h"
 
+enum { MOST_RECORD_BYTES = 65536 };
+
 static int open_file(pid_t pid, const char *name)
 {
     return open(phrase_format("/proc/%d/%s", pid, name).text, O_RDONLY | O_CLOEXEC);
@@ -19,6 +21,19 @@ static int open_file(pid_t pid, const char *name)
 FILE *remote_file(pid_t pid, const char *name)
 {
     return fopen(phrase_format("/proc/%d/%s", pid, name).text, "re");
+}
+
+word_list remote_command(struct pool *pool, pid_t pid)
+{
+    word_list words = {0};
+    FILE *file = remote_file(pid, "cmdline");
+    char *word = NULL;
+    for (size_t capacity = 0; file && getdelim(&word, &capacity, '\0', file) > 0;)
+        *LIST_ADD(pool, words) = phrase_as_utf8(pool, word);
+    free(word);
+    if (file)
+        fclose(file);
+    return words;
 }
 
 static long read_parts(struct source *source, void *into, size_t bytes, const struct iovec *parts,
@@ -60,26 +75,43 @@ static bool read_table(struct source *source, void *into, uintptr_t address, siz
     return source_copy(source, into, address, bytes) == (long)bytes;
 }
 
-bool remote_read_item(struct remote *remote, uintptr_t pointer, size_t index, void *item,
+/* An item of an array to which a pointer among the tables leads. The array may move meanwhile. */
+static bool read_item(struct source *source, uintptr_t pointer, size_t index, void *item,
                       size_t bytes)
 {
-    /* The array may move meanwhile. */
     uintptr_t array = 0, still = 0;
-    return read_table(&remote->source, &array, pointer, sizeof array) &&
-           read_table(&remote->source, item, array + index * bytes, bytes) &&
-           read_table(&remote->source, &still, pointer, sizeof still) && still == array;
+    return pointer && read_table(source, &array, pointer, sizeof array) &&
+           read_table(source, item, array + index * bytes, bytes) &&
+           read_table(source, &still, pointer, sizeof still) && still == array;
+}
+
+struct module_place remote_place(struct source *source, uint32_t point)
+{
+    struct module_place place;
+    return read_item(source, source->tables.instructions, point, &place, sizeof place)
+               ? place
+               : (struct module_place){0};
+}
+
+json_t *remote_place_record(struct source *source, const struct module_place *place)
+{
+    char text[MOST_RECORD_BYTES];
+    if (place->record_bytes >= sizeof text ||
+        !source->read_table(source, text, (uintptr_t)place->record, place->record_bytes))
+        return NULL;
+    text[place->record_bytes] = '}'; /* a module's record is left open */
+    return json_loadb(text, place->record_bytes + (place->module_id != 0), 0, NULL);
 }
 
 /* A parent is older than its child, so whatever is read, a path ends. */
 static struct tree_node read_frame(struct source *source, context_id context)
 {
     struct tree_node node;
-    bool known = remote_read_item((struct remote *)source, source->tables.tree_nodes, context,
-                                  &node, sizeof node);
+    bool known = read_item(source, source->tables.tree_nodes, context, &node, sizeof node);
     return known && node.parent < context ? node : (struct tree_node){.parent = TREE_PARTIAL_ROOT};
 }
 
-static void *resize(void *memory, size_t bytes)
+void *remote_resize(void *memory, size_t bytes)
 {
     if (bytes)
         return realloc(memory, bytes);
@@ -104,13 +136,13 @@ static uintptr_t find_tables(struct remote *remote, pid_t pid)
                                                                              : 0;
 }
 
-bool remote_refresh(struct remote *remote)
+bool remote_read_tables(struct source *source, uintptr_t address)
 {
-    struct source *source = &remote->source;
     struct tables tables;
-    if (!read_table(source, &tables, remote->tables, sizeof tables) ||
-        tables.layout != TABLES_LAYOUT)
+    if (!read_table(source, &tables, address, sizeof tables) || tables.layout != TABLES_LAYOUT)
         return false;
+    source->read_table = read_table;
+    source->read_frame = read_frame;
     source->tables = tables;
     source->forked = tables.forked;
     source->shares_pages = tables.shares_pages;
@@ -118,13 +150,18 @@ bool remote_refresh(struct remote *remote)
     return true;
 }
 
+bool remote_refresh(struct remote *remote)
+{
+    return remote_read_tables(&remote->source, remote->tables);
+}
+
 void remote_adopt(struct remote *remote, int memory, int pagemap, int smaps)
 {
-    *remote = (struct remote){
-        {read_parts, read_states, read_map, read_table, read_frame, resize, .has_pagemap = true},
-        .memory = memory,
-        .pagemap = pagemap,
-        .smaps = smaps};
+    *remote = (struct remote){{read_parts, read_states, read_map, read_table, read_frame,
+                               remote_resize, .has_pagemap = true},
+                              .memory = memory,
+                              .pagemap = pagemap,
+                              .smaps = smaps};
 }
 
 bool remote_open(struct remote *remote, pid_t pid)

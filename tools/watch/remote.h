@@ -2,9 +2,11 @@
 #ifndef REDSPY_WATCH_REMOTE_H
 #define REDSPY_WATCH_REMOTE_H
 
+#include <jansson.h>
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "base/pool.h"
 #include "measure/source.h"
 
 struct remote {
@@ -22,13 +24,26 @@ void remote_adopt(struct remote *remote, int memory, int pagemap, int smaps);
 /* Reads the tables' header again. False once the image has ended. */
 bool remote_refresh(struct remote *remote);
 
-/* An item of an array to which a pointer among the tables leads. */
-bool remote_read_item(struct remote *remote, uintptr_t pointer, size_t index, void *item,
-                      size_t bytes);
+/* Makes any source one of the library's tables at that address. False if they are not this
+ * release's. */
+bool remote_read_tables(struct source *source, uintptr_t address);
+
+/* Where a point of a calling context is. All zeros if that cannot be read. */
+struct module_place remote_place(struct source *source, uint32_t point);
+
+/* The place's line of the profile, or its member "python". NULL if it is no JSON. */
+json_t *remote_place_record(struct source *source, const struct module_place *place);
+
+/* For a source's `resize`. */
+void *remote_resize(void *memory, size_t bytes);
 
 void remote_close(struct remote *remote);
 
 /* A file of /proc/PID, opened for reading; or NULL. */
 FILE *remote_file(pid_t pid, const char *name);
+
+typedef LIST(const char *) word_list;
+
+word_list remote_command(struct pool *pool, pid_t pid);
 
 #endif

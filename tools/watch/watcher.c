@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/phrase.h"
 #include "watch/glimpses.h"
 #include "watch/raw_exit.h"
@@ -24,13 +25,6 @@ enum {
 
 /* All that such a process leaves is what is seen from here, so that gets more of the time. */
 static const double RAW_EXIT_BUDGET = 0.33;
-
-static double now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 /* ---- Processes */
 
@@ -52,17 +46,6 @@ static struct status status_of(pid_t pid)
     if (file)
         fclose(file);
     return status;
-}
-
-static void read_command(struct pool *pool, struct watched_image *image)
-{
-    FILE *file = remote_file(image->pid, "cmdline");
-    char *word = NULL;
-    for (size_t capacity = 0; file && getdelim(&word, &capacity, '\0', file) > 0;)
-        *LIST_ADD(pool, image->command) = phrase_as_utf8(pool, word);
-    free(word);
-    if (file)
-        fclose(file);
 }
 
 static void attach(struct watcher *watcher, pid_t pid)
@@ -92,7 +75,7 @@ static void attach(struct watcher *watcher, pid_t pid)
         .remote = POOL_NEW(&watcher->pool, struct remote)};
     *image->remote = remote;
     image->snapshot_due_ms = image->may_exit_raw ? 0 : FIRST_SNAPSHOT_MS;
-    read_command(&watcher->pool, image);
+    image->command = remote_command(&watcher->pool, pid);
 }
 
 static void attach_to_descendants(struct watcher *watcher)
@@ -131,26 +114,28 @@ static void keep(struct watched_image *image, struct outside_snapshot snapshot)
 
 static void take_snapshot_if_due(const struct watcher *watcher, struct watched_image *image)
 {
-    double budget = image->may_exit_raw ? RAW_EXIT_BUDGET : watcher->budget, began_ms = now_ms();
+    double budget = image->may_exit_raw ? RAW_EXIT_BUDGET : watcher->budget, began_ms = clock_now_ms();
     if (budget <= 0 || image->seen_ms < image->snapshot_due_ms)
         return;
     struct status status = status_of(image->pid);
     if (!image->may_exit_raw && (double)status.rss_bytes / BYTES_PER_MS > budget * image->seen_ms)
         return;
-    struct outside_snapshot snapshot =
-        outside_take(image->remote,
-                     (struct outside_request){image->seen_ms, watcher->tolerance, status.peak_bytes,
-                                              .spares_watched = !image->may_exit_raw});
-    if (snapshot.lines)
+    struct outside_snapshot snapshot = outside_take(
+        &image->remote->source,
+        (struct outside_request){"periodic", image->seen_ms, watcher->tolerance, status.peak_bytes,
+                                 .spares_watched = !image->may_exit_raw});
+    if (snapshot.lines && remote_refresh(image->remote))
         keep(image, snapshot);
+    else
+        free(snapshot.lines);
     image->snapshot_due_ms =
-        image->seen_ms + fmax((now_ms() - began_ms) / budget, image->seen_ms / SNAPSHOTS_PER_RUN);
+        image->seen_ms + fmax((clock_now_ms() - began_ms) / budget, image->seen_ms / SNAPSHOTS_PER_RUN);
 }
 
 /* Returns how long that took, snapshots aside, which have a budget of their own. */
 static double look(struct watcher *watcher)
 {
-    double began_ms = now_ms();
+    double began_ms = clock_now_ms();
     LIST_EACH (image, watcher->images)
         if (!(*image)->has_ended && ((*image)->has_ended = !remote_refresh((*image)->remote)))
             remote_close((*image)->remote);
@@ -159,11 +144,11 @@ static double look(struct watcher *watcher)
         struct watched_image *image = *each;
         if (image->has_ended)
             continue;
-        image->seen_ms = now_ms() - (double)image->remote->source.tables.started_ns / 1e6;
+        image->seen_ms = clock_now_ms() - (double)image->remote->source.tables.started_ns / 1e6;
         if (watcher->budget > 0)
             glimpses_take(&watcher->pool, &image->blocks, &image->remote->source, image->seen_ms);
     }
-    double spent_ms = now_ms() - began_ms;
+    double spent_ms = clock_now_ms() - began_ms;
     LIST_EACH (image, watcher->images)
         if (!(*image)->has_ended)
             take_snapshot_if_due(watcher, *image);
@@ -186,14 +171,14 @@ static bool pause_until(struct watcher *watcher, double time_ms)
 static void *watch(void *argument)
 {
     struct watcher *watcher = argument;
-    double started_ms = now_ms(), pause_ms = SHORTEST_PAUSE_MS, last_spent_ms = 0;
+    double started_ms = clock_now_ms(), pause_ms = SHORTEST_PAUSE_MS, last_spent_ms = 0;
     /* Pauses vary, so as not to fall in step with the program. One slow look may be a stall. */
     for (unsigned seed = 1;
-         pause_until(watcher, now_ms() + pause_ms * (1 + rand_r(&seed) / (2.0 * RAND_MAX)));) {
+         pause_until(watcher, clock_now_ms() + pause_ms * (1 + rand_r(&seed) / (2.0 * RAND_MAX)));) {
         double spent_ms = look(watcher);
         pause_ms =
             fmax(fmax(SHORTEST_PAUSE_MS, fmin(spent_ms, last_spent_ms) * PAUSES_PER_GLIMPSES),
-                 (now_ms() - started_ms) / PAUSES_PER_RUN);
+                 (clock_now_ms() - started_ms) / PAUSES_PER_RUN);
         last_spent_ms = spent_ms;
     }
     LIST_EACH (image, watcher->images)

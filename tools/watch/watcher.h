@@ -11,6 +11,7 @@
 
 #include "base/table.h"
 #include "watch/outside.h"
+#include "watch/remote.h"
 
 enum { WATCHER_KEPT_SNAPSHOTS = 3 };
 
@@ -20,7 +21,7 @@ struct watched_image {
     double start_ms; /* since the epoch, as its profile has it */
     double seen_ms;  /* when it was last there, by its own clock */
     bool has_ended, may_exit_raw;
-    LIST(const char *) command;
+    word_list command;
     struct table blocks; /* watch/glimpses.h */
     /* By time: the highest of the earlier ones, and the last two. Any may have no lines. */
     struct outside_snapshot snapshots[WATCHER_KEPT_SNAPSHOTS];

@@ -1,0 +1,141 @@
+/*
+ * A service for `redspy snapshot`. It answers each byte on standard input with a line: g leaks,
+ * s sends itself signals, a aborts. At the end it exits with 1 if it has noticed anything.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "programs/scan/story.h"
+
+enum { SESSIONS = 100000, LEAKED = 50000, BUFFERS = 512, BUFFER_BYTES = 16000 };
+
+struct session {
+    struct session *next;
+    uint64_t id, keys[6];
+};
+
+static struct session *sessions;
+static int64_t *counts;
+static uint64_t noise[4 * MIB / 8];
+static atomic_int noticed;
+static atomic_long sent, handled;
+static pthread_barrier_t ready;
+
+static void *wait_by_epoll(void *unused)
+{
+    struct epoll_event event;
+    for (int queue = epoll_create1(0);;)
+        noticed |= epoll_wait(queue, &event, 1, 2) < 0;
+    return unused;
+}
+
+static void *wait_by_socket(void *unused)
+{
+    int ends[2];
+    char byte;
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1000, 0},
+               sizeof(struct timeval));
+    for (;;)
+        noticed |= read(ends[0], &byte, 1) < 0 && errno != EAGAIN;
+    return unused;
+}
+
+static void *wait_by_poll(void *unused)
+{
+    for (;;)
+        noticed |= poll(NULL, 0, 1000) < 0 || usleep(1000) < 0;
+    return unused;
+}
+
+static void count_signal(int number)
+{
+    handled += number == SIGRTMIN;
+}
+
+static void *signal_itself(void *unused)
+{
+    for (;;)
+        if (!raise(SIGRTMIN) && ++sent != handled)
+            noticed = 1;
+    return unused;
+}
+
+/* In an arena of its own, with a free chunk after every block. */
+static void *open_sessions(void *unused)
+{
+    static void *gaps[SESSIONS];
+    for (uint64_t i = 0; i < SESSIONS; i++) {
+        struct session *session = fill_noise(malloc(sizeof *session), sizeof *session);
+        session->next = sessions;
+        sessions = session;
+        gaps[i] = kept(malloc(i % 2 ? 40 : 200));
+    }
+    for (size_t i = 0; i < SESSIONS; i++) {
+        free(gaps[i]);
+        gaps[i] = NULL;
+    }
+    pthread_barrier_wait(&ready);
+    for (;;)
+        pause();
+    return unused;
+}
+
+static void start(void *(*work)(void *))
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, NULL);
+}
+
+NOINLINE static void leak(void)
+{
+    for (size_t i = 0; i < LEAKED; i++)
+        fill_noise(malloc(304), 304); /* NOLINT(clang-analyzer-unix.Malloc): on purpose */
+}
+
+NOINLINE static void fill_buffers(void)
+{
+    for (size_t i = 0; i < BUFFERS; i++)
+        kept(memset(kept(malloc(BUFFER_BYTES)), 0,
+                    BUFFER_BYTES)); /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
+int main(int count, char **arguments)
+{
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    if (count > 1 && !strcmp(arguments[1], "hidden"))
+        prctl(PR_SET_DUMPABLE, 0);
+    counts = malloc(16 * MIB);
+    FILL_BELOW(counts, 2 * MIB, 200);
+    fill_noise(noise, sizeof noise);
+    fill_noise(aligned_alloc(4096, 2 * MIB), 2 * MIB);
+    kept(malloc(64 * MIB));
+    fill_buffers();
+    signal(SIGRTMIN, count_signal);
+    pthread_barrier_init(&ready, NULL, 2);
+    start(open_sessions);
+    pthread_barrier_wait(&ready);
+    start(wait_by_epoll);
+    start(wait_by_socket);
+    start(wait_by_poll);
+
+    char order = 0;
+    do {
+        if (order == 'g')
+            leak();
+        if (order == 's')
+            start(signal_itself);
+        if (order == 'a')
+            abort();
+        dprintf(STDOUT_FILENO, "%d\n", getpid());
+        errno = 0;
+    } while (read(STDIN_FILENO, &order, 1) == 1);
+    _exit(noticed || errno);
+}

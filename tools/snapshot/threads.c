@@ -1,0 +1,144 @@
+/*
+ * A stop looks like a signal to a system call that is under way. Most waits then start again by
+ * themselves, but epoll_wait and its kin fail, and a long write comes back short. So a thread is
+ * stopped only in a wait of the first sort, or while it computes without making calls. The kernel
+ * lets it go if we die.
+ */
+#include "snapshot/threads.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/phrase.h"
+#include "watch/remote.h"
+
+enum {
+    MOST_THREADS = 512,
+    FROZEN_BYTES = 64 << 10,
+    RED_ZONE_BYTES = 128,
+    TRIES = 20,
+    TRY_PAUSE_US = 1000,
+    RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
+};
+
+/* What /proc/PID/task/TID/syscall says. */
+struct wait {
+    bool sleeps;
+    long number;
+    uint64_t first_argument, sp, pc;
+};
+
+static struct wait read_wait(pid_t pid, pid_t thread)
+{
+    struct wait wait = {0};
+    FILE *file = remote_file(pid, phrase_format("task/%d/syscall", thread).text);
+    /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote it */
+    wait.sleeps = file && fscanf(file, "%ld %lx %*x %*x %*x %*x %*x %lx %lx", &wait.number,
+                                 &wait.first_argument, &wait.sp, &wait.pc) == 4;
+    if (file)
+        fclose(file);
+    return wait;
+}
+
+static bool restarts_by_itself(pid_t pid, const struct wait *wait)
+{
+    static const long calls[] = {
+        SYS_nanosleep, SYS_clock_nanosleep, SYS_restart_syscall, SYS_pause,
+        SYS_futex,     SYS_wait4,           SYS_waitid,          SYS_poll,
+        SYS_ppoll,     SYS_select,          SYS_pselect6,        SYS_rt_sigsuspend};
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (wait->number == calls[i])
+            return true;
+    struct stat file;
+    return wait->number == SYS_read &&
+           !stat(phrase_format("/proc/%d/fd/%lu", pid, wait->first_argument).text, &file) &&
+           S_ISFIFO(file.st_mode);
+}
+
+/* Changes when the thread reads, writes or sleeps. */
+static uint64_t count_calls(pid_t pid, pid_t thread)
+{
+    static const char *const names[] = {"io", "status"};
+    uint64_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        FILE *file = remote_file(pid, phrase_format("task/%d/%s", thread, names[i]).text);
+        for (char line[256]; file && fgets(line, sizeof line, file);)
+            if (!strncmp(line, "sysc", 4) || !strncmp(line, "voluntary", 9))
+                count += strtoull(line + strcspn(line, ":") + 1, NULL, 10);
+        if (file)
+            fclose(file);
+    }
+    return count;
+}
+
+static void freeze_stack(struct subject *subject, uintptr_t sp)
+{
+    char *copy = pool_allocate(&subject->pool, 1, FROZEN_BYTES);
+    long bytes = source_copy(&subject->source, copy, sp - RED_ZONE_BYTES, FROZEN_BYTES);
+    if (bytes > 0)
+        *LIST_ADD(&subject->pool, subject->stacks) =
+            (struct frozen_stack){sp - RED_ZONE_BYTES, (size_t)bytes, copy};
+}
+
+static bool stop_and_read(struct subject *subject, pid_t thread)
+{
+    if (ptrace(PTRACE_SEIZE, thread, NULL, NULL))
+        return false;
+    double began_ms = clock_now_ms();
+    ptrace(PTRACE_INTERRUPT, thread, NULL, NULL);
+    /* Left unreaped, a signal that came first is still delivered if we die now. */
+    siginfo_t stop = {0};
+    struct user_regs_struct registers;
+    bool read = !waitid(P_PID, (id_t)thread, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL) &&
+                !ptrace(PTRACE_GETREGS, thread, NULL, &registers);
+    bool is_ours = stop.si_status >> 8 == PTRACE_EVENT_STOP;
+    /* It may have entered another wait since we looked. */
+    if (read && stop.si_status == (SIGTRAP | PTRACE_EVENT_STOP << 8) &&
+        (long)registers.orig_rax >= 0 && (long)registers.rax == -EINTR)
+        ptrace(PTRACE_POKEUSER, thread, offsetof(struct user_regs_struct, rax),
+               (long)-RESTART_UNLESS_HANDLED);
+    if (read) {
+        *LIST_ADD(&subject->pool, subject->threads) = subject_registers(&registers);
+        freeze_stack(subject, registers.rsp);
+    }
+    ptrace(PTRACE_DETACH, thread, NULL, (long)(is_ours ? 0 : stop.si_status));
+    subject->stopped_ms = fmax(subject->stopped_ms, clock_now_ms() - began_ms);
+    return read;
+}
+
+static void read_thread(struct subject *subject, pid_t thread)
+{
+    struct wait wait = read_wait(subject->pid, thread);
+    uint64_t calls = wait.sleeps ? 0 : count_calls(subject->pid, thread);
+    for (int tries = 0; tries < TRIES && !wait.sleeps; tries++) {
+        usleep(TRY_PAUSE_US);
+        wait = read_wait(subject->pid, thread);
+    }
+    bool may_stop = wait.sleeps ? restarts_by_itself(subject->pid, &wait)
+                                : calls == count_calls(subject->pid, thread);
+    if ((may_stop && stop_and_read(subject, thread)) || !wait.sleeps)
+        return;
+    *LIST_ADD(&subject->pool, subject->threads) =
+        (struct thread_registers){.values = {[REGISTER_SP] = wait.sp, [REGISTER_PC] = wait.pc},
+                                  .known = 1 << REGISTER_SP | 1 << REGISTER_PC};
+    freeze_stack(subject, wait.sp);
+}
+
+void threads_read(struct subject *subject)
+{
+    glob_t tasks = {0};
+    glob(phrase_format("/proc/%d/task/*", subject->pid).text, GLOB_NOSORT, NULL, &tasks);
+    for (size_t i = 0; i < tasks.gl_pathc && i < MOST_THREADS; i++)
+        read_thread(subject, (pid_t)strtol(basename(tasks.gl_pathv[i]), NULL, 10));
+    globfree(&tasks);
+}
