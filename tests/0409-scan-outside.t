@@ -29,7 +29,9 @@ for ([ 'the system call', $raw, 'raw_exit' ], [ "libc's syscall", $program, 'hoo
 }
 
 local $ENV{REDSPY_BUDGET} = 50;
-my $killed = report(profile('--', $program, 'killed')->{folder});
+my $folder = profile('--', $program, 'killed')->{folder};
+my $killed = report($folder);
+ok +(records($folder, 'snapshot'))[-1]{outside}, 'the command adds its snapshots to the profile';
 is brief($killed), $narrow, 'a process that is killed has the findings of the last look from outside';
 ok !$killed->{verdict}{conclusive}, 'which are not conclusive';
 

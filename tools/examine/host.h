@@ -3,6 +3,7 @@
 #define REDSPY_EXAMINE_HOST_H
 
 #include "examine/examination.h"
+#include "measure/request.h"
 
 /* `address` is that of its request, in hexadecimal. Returns the exit status. */
 int host_examine(const char *address);

@@ -61,9 +61,14 @@ static void raw_exit(void)
 }
 #endif
 
+/* In blocks too small to be watched for being idle, which the command would leave unread. */
 static void killed(void)
 {
-    levels();
+    enum { PARTS = 256 };
+    for (int i = 0; i < PARTS; i++) {
+        uint32_t *part = malloc(BYTES / PARTS);
+        FILL_BELOW(part, COUNT / PARTS, 200);
+    }
     await_reading(3 * BYTES);
     raise(SIGKILL);
 }
