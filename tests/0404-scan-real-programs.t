@@ -21,8 +21,8 @@ cmp_ok $xz->{untouched}[0]{bytes}, '>', 40 << 20, 'xz: but is mostly untouched';
 
 my $one_hot = report_of('numpy')->{findings}[0];
 is_deeply [ @$one_hot{qw(pattern bytes savable_bytes evidence)}, $one_hot->{element}{type} ],
-    [ 'narrow', 16_000_000, 14_000_000, 'only 0 and 1', 'double' ], 'numpy: the one-hot matrix';
-like $one_hot->{advice}, qr/^try np\.uint8;/, "in numpy's words";
+    [ 'narrow', 16_000_000, 14_000_000, 'only 0 and 1', 'float64' ], 'numpy: the one-hot matrix';
+like $one_hot->{advice}, qr/targets\.astype\("uint8"\)/, "in numpy's words";
 
 for my $name (qw(bzip2 sqlite3)) {
     my $report = report_of($name);

@@ -4,13 +4,14 @@
 	lint-types format
 
 PACKAGES_test += g++ gfortran clang lld libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
-	libtcmalloc-minimal4 pkg-config perl mandoc man-db dwz python3 python3-numpy xz-utils bzip2 sqlite3 \
-	git gdb strace procps time valgrind openmpi-bin libopenmpi-dev mpich libdevel-nytprof-perl
+	libtcmalloc-minimal4 pkg-config perl mandoc man-db dwz python3-dev python3-pandas \
+	xz-utils bzip2 sqlite3 git gdb strace procps time valgrind openmpi-bin libopenmpi-dev mpich \
+	libdevel-nytprof-perl
 PACKAGES_test += $(if $(wildcard /usr/bin/ld.gold),,binutils-gold)
 PACKAGES_test-hosts := $(PACKAGES_test) redis-server redis-tools nodejs default-jdk-headless \
 	rustc libpython3-all-dev libpython3.11-testsuite
 PACKAGES_bench += gdb strace openmpi-bin libopenmpi-dev \
-	g++ perl python3 python3-numpy xz-utils bzip2 sqlite3 heaptrack time
+	g++ perl python3 python3-pandas xz-utils bzip2 sqlite3 heaptrack time
 PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint += $(PACKAGES_test) clang-format clang-tidy
 

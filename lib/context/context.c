@@ -145,6 +145,7 @@ static NOINLINE bool add_python(struct python_frames *python, uintptr_t sp, stru
     if (!python->begun) {
         python->walk = python_begin(python->interrupted);
         python->begun = true;
+        this_thread.is_importing = false;
         python->any = python->walk.frame;
     }
     while (python->walk.frame && python->walk.anchor < sp && path->depth < shape.limit &&
@@ -152,9 +153,10 @@ static NOINLINE bool add_python(struct python_frames *python, uintptr_t sp, stru
         struct python_place place;
         if (!python_step(&python->walk, &place))
             continue;
-        const struct python_point *line = python_point_at(&python_found, &place, adding);
+        struct python_point *line = python_point_at(&python_found, &place, adding);
         if (!line)
             return false;
+        python_note_line(&python->walk, line, place.globals);
         if (line->point.id && !shape.folded) {
             path->points[path->depth++] = line->point.id;
         } else if (line->point.id) {

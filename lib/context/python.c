@@ -71,6 +71,8 @@ void python_start(void)
         return;
     const char *name = basename(python_module->path);
     python_module_is_bare = !strncmp(name, "python", 6) || !strncmp(name, "libpython", 9);
+    const struct module *program = module_executable();
+    python_found.is_program = program && !strncmp(basename(program->path), "python", 6);
     python_found.minor = (uint16_t)minor;
 }
 
@@ -178,6 +180,7 @@ bool python_step(struct python_walk *walk, struct python_place *place)
 
     uintptr_t address = word_at(frame, AT(FRAME_CODE)) & ~(uintptr_t)PYTHON_REFERENCE_TAGS;
     uintptr_t instruction = word_at(frame, AT(FRAME_INSTRUCTION));
+    uintptr_t globals = word_at(frame, AT(FRAME_GLOBALS));
     const char *code = view(walk, address, AT(CODE_LINES) + sizeof(uintptr_t), copy);
     if (!code || word_at(code, PYTHON_OBJECT_TYPE) != code_type)
         return false;
@@ -187,13 +190,31 @@ bool python_step(struct python_walk *walk, struct python_place *place)
         .name = word_at(code, AT(CODE_NAME)),
         .lines = word_at(code, AT(CODE_LINES)),
         .size = word_at(code, PYTHON_OBJECT_SIZE),
+        .globals = globals,
         .first_line = (int32_t)word_at(code, AT(CODE_FIRST_LINE)),
         .offset = (int32_t)(minor == 10 ? 2 * instruction : instruction - address - AT(CODE_END)),
     };
     return true;
 }
 
+void python_note_line(struct python_walk *walk, struct python_point *line, uintptr_t globals)
+{
+    if (!walk->has_met_own_line) {
+        this_thread.is_importing |= line->imports;
+        if (line->own && !this_thread.is_importing && !line->has_allocated)
+            this_thread.is_at_new_line = line->has_allocated = true;
+    }
+    walk->has_met_own_line |= line->own;
+    if (line->own)
+        __atomic_store_n(&python_found.globals, globals, __ATOMIC_RELAXED);
+}
+
+bool python_has_finalized(void)
+{
+    return python_found.is_program && python_found.thread && !is_initialized();
+}
+
 bool python_is_at_rest(void)
 {
-    return python_found.thread && this_thread.number_plus_one == 1 && !python_begin(true).frame;
+    return python_found.thread && this_thread.number_plus_one == 1 && !python_begin(false).frame;
 }

@@ -19,6 +19,7 @@ struct python_walk {
     uintptr_t frame;  /* the next; 0 at the end */
     uintptr_t anchor; /* of its run */
     bool careful;     /* reads go through the kernel */
+    bool has_met_own_line;
 };
 
 /* The rest take no lock and leave errno alone. `interrupted` says that a signal handler runs. */
@@ -26,6 +27,12 @@ struct python_walk python_begin(bool interrupted);
 
 /* Gives the next frame, and moves on. False for one that runs no code of its own. */
 bool python_step(struct python_walk *walk, struct python_place *place);
+
+/* Tells scan/statements.h and the command of each line that a walk passes. */
+void python_note_line(struct python_walk *walk, struct python_point *line, uintptr_t globals);
+
+/* Never true of a program that embeds the interpreter, which may well go on. */
+bool python_has_finalized(void);
 
 /* Whether the interpreter has started, and the calling thread has left all Python code. */
 bool python_is_at_rest(void);

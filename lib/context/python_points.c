@@ -7,7 +7,7 @@ enum { TEXT_BYTES = 4096, MOST_TABLE_BYTES = 16 << 20, MOST_PLACES = 1 << 20 };
 
 static struct index points; /* by the hash of a place, and by that of a line's description */
 static struct lock lock;
-static const struct python_point left_out;
+static struct python_point left_out;
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
@@ -107,8 +107,8 @@ static uint32_t add_place(const char *function, const char *file, uint64_t line)
 }
 
 /* All the instructions of a line share a point, however the interpreter specializes them. */
-static const struct python_point *point_of_line(const struct python *python,
-                                                const struct python_place *place)
+static struct python_point *point_of_line(const struct python *python,
+                                          const struct python_place *place)
 {
     char function[TEXT_BYTES], file[TEXT_BYTES];
     /* "<shim>" is the interpreter's own frame around a call of __init__. */
@@ -123,17 +123,18 @@ static const struct python_point *point_of_line(const struct python *python,
         return point;
     *point = (struct python_point){{.id = add_place(function, file, line),
                                     .rule = {RULE_CALL, .function = (uint32_t)of_function}},
-                                   !python_is_installed(file)};
+                                   .own = !python_is_installed(file),
+                                   .imports = strstr(file, "importlib._bootstrap")};
     return point->point.id && index_store(&points, HEAP_CONTEXTS, key, (uintptr_t)point) ? point
                                                                                          : NULL;
 }
 
-const struct python_point *python_point_at(const struct python *python,
-                                           const struct python_place *place, bool adding)
+struct python_point *python_point_at(const struct python *python, const struct python_place *place,
+                                     bool adding)
 {
     uint64_t key = mix(mix(mix(place->code, place->size << 32), place->file), place->name);
     key = mix(mix(key, place->lines), (uint64_t)place->first_line << 32 ^ (uint32_t)place->offset);
-    const struct python_point *point = (const struct python_point *)index_find(&points, key | 1);
+    struct python_point *point = (struct python_point *)index_find(&points, key | 1);
     if (!point && points.count >= MOST_PLACES) /* a program that compiles code without end */
         return &left_out;
     if (point || !adding)

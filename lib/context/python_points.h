@@ -7,18 +7,20 @@
 
 /* An instruction. A code object's address is soon another's, so its members are compared too. */
 struct python_place {
-    uintptr_t code, file, name, lines, size;
+    uintptr_t code, file, name, lines, size, globals;
     int32_t first_line, offset;
 };
 
 struct python_point {
-    struct code_point point; /* its id is 0 for a frame that is left out */
-    bool own;                /* the user's code */
+    struct code_point point;    /* its id is 0 for a frame that is left out */
+    bool own;                   /* the user's code */
+    bool imports;               /* the import system's */
+    _Atomic bool has_allocated; /* as the innermost of the user's frames */
 };
 
 /* Lock-free, and NULL for a new place, unless `adding`; that needs a session, and may lack memory.
  */
-const struct python_point *python_point_at(const struct python *python,
-                                           const struct python_place *place, bool adding);
+struct python_point *python_point_at(const struct python *python, const struct python_place *place,
+                                     bool adding);
 
 #endif

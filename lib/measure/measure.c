@@ -152,8 +152,11 @@ static void begin_statistics(struct measure *measure, struct group *group)
         plan.bytes += group->targets[i].block.bytes;
     size_t wanted = plan.bytes < MEASURE_OWN_GUESS_BYTES ? GUESS_MAX_SAMPLE / 4 : GUESS_MAX_SAMPLE;
     size_t bytes = take_sample(measure, group->targets, group->count, wanted);
-    plan.guess = guess_element(measure->sample, bytes, plan.max_width, &measure->plan.tools);
-    if (plan.guess.kind != GUESS_TEXT && plan.guess.kind != GUESS_BLANK)
+    plan.type_is_known = measure->plan.element.width;
+    plan.guess = plan.type_is_known
+                     ? measure->plan.element
+                     : guess_element(measure->sample, bytes, plan.max_width, &measure->plan.tools);
+    if (!plan.type_is_known && plan.guess.kind != GUESS_TEXT && plan.guess.kind != GUESS_BLANK)
         plan.stride = find_stride(measure, group);
     group->slots = find_slots(measure, group, bytes);
     statistics_begin(&measure->statistics, &plan, measure->sample, bytes, &measure->plan.tools);

@@ -39,6 +39,7 @@ struct plan {
     bool exact;           /* every small block has a record, and is read */
     uint8_t number;       /* the low bits of the snapshot's, for the notes */
     uint64_t last_serial; /* of a block that is about to be freed, or 0 */
+    struct guess element; /* their type, if that is known; else of no width */
 };
 
 /* The working memory, of which most is touched only when needed. */

@@ -25,6 +25,7 @@ enum { PYTHON_FIRST_MINOR = 10, PYTHON_LAST_MINOR = 14, PYTHON_FIRST_TO_PUBLISH 
     ROW(FRAME_CODE, 32, 32, 0, 0, 0, 240, 264)                                                     \
     ROW(FRAME_INSTRUCTION, 96, 56, 56, 56, 56, 248, 272)                                           \
     ROW(FRAME_ENTRY, 0, 68, 70, 70, 74, 264, 288) /* is_entry; from 3.12 on, owner */              \
+    ROW(FRAME_GLOBALS, 48, 8, 24, 24, 24, 0, 0)                                                    \
     ROW(FRAME_LOCALS, 352, 72, 72, 72, 80, 256, 280)                                               \
     ROW(CODE_FILE, 104, 112, 112, 112, 112, 280, 320)                                              \
     ROW(CODE_NAME, 112, 120, 120, 120, 120, 288, 328)                                              \
@@ -42,6 +43,7 @@ enum python_member { PYTHON_MEMBERS(PYTHON_MEMBER_NAME) PYTHON_MEMBER_COUNT };
 
 /* The same in every version. */
 enum {
+    PYTHON_ARENA_BYTES = 1 << 20,
     PYTHON_OBJECT_TYPE = 8,
     PYTHON_OBJECT_SIZE = 16,
     PYTHON_BYTES_DATA = 32,
@@ -55,7 +57,9 @@ enum {
 struct python {
     uint16_t minor; /* 0 without an interpreter that is known */
     uint16_t at[PYTHON_MEMBER_COUNT];
-    uintptr_t thread; /* the state of the one that allocated last */
+    uint8_t is_program; /* and not embedded in one */
+    uintptr_t thread;   /* the state of the one that allocated last */
+    uintptr_t globals;  /* of the outermost of the user's frames then */
 };
 
 struct python_str {
@@ -101,7 +105,7 @@ static inline bool python_is_installed(const char *file)
 {
     return strstr(file, "/site-packages/") || strstr(file, "/dist-packages/") ||
            strstr(file, "/lib/python3.") || strstr(file, "/lib64/python3.") ||
-           !strncmp(file, "<frozen ", 8) || !strncmp(file, "<__array_function__", 19);
+           strstr(file, "<frozen ") || strstr(file, "<__array_function__");
 }
 
 #endif

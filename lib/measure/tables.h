@@ -26,6 +26,7 @@ struct tables {
     uintptr_t shadow_regions;              /* pointers to struct shadow_region */
     uintptr_t own_ranges, own_range_count; /* own_range[]; a uint32_t */
     uintptr_t tree_nodes, instructions;    /* a pointer each to an array, which may move */
+    uintptr_t python;                      /* struct python */
 };
 
 enum { BLOCK_SEGMENT_RECORDS = 4096, BLOCK_MAX_SEGMENTS = 16384 };

@@ -4,6 +4,8 @@
 
 #include "measure/spots.h"
 #include "objects/blocks.h"
+#include "scan/examine.h"
+#include "scan/statements.h"
 #include "scan/turns.h"
 
 enum { UNRECORDED_BITS = 9, TWIN_BITS = 12 };
@@ -84,6 +86,8 @@ void choice_make(struct inventory *inventory, enum scope scope, const struct pac
 {
     for (size_t i = 0; i < inventory->sites.count && scope != SCOPE_LIST; i++) {
         struct site *site = &inventory->sites.items[i];
+        if (!pace->deep && statements_leave_to_command(site) && examine_can_help())
+            continue;
         uint64_t name = site->largest.id ? site->frames.context : site->largest.block.start;
         site->wanted = scope == SCOPE_ALL || ends_with_promise(site, freed) ||
                        (is_mostly_new(site) &&

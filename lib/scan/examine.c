@@ -20,6 +20,7 @@
 #include "base/helper.h"
 #include "base/system.h"
 #include "context/module_file.h"
+#include "context/python.h"
 #include "measure/request.h"
 #include "objects/symbols.h"
 #include "profile/profile.h"
@@ -64,8 +65,13 @@ static bool has_debug_information(const struct module *module)
     return found || has_installed_debug_file(module);
 }
 
+static bool is_python(const struct module *module)
+{
+    return module == python_module;
+}
+
 /* A row for each examiner of tools/examine/examination.c. */
-static bool (*const reasons[])(const struct module *module) = {has_debug_information};
+static bool (*const reasons[])(const struct module *module) = {is_python, has_debug_information};
 
 static struct {
     bool found;

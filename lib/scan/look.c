@@ -16,6 +16,7 @@
 #include "scan/examine.h"
 #include "scan/idle.h"
 #include "scan/publish.h"
+#include "scan/statements.h"
 #include "state/health.h"
 #include "state/ledger.h"
 #include "state/settings.h"
@@ -177,7 +178,10 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
     choice_make(inventory, request->scope, pace, request->freed);
     uint64_t rss_bytes = inventory->accounting.rss_bytes;
     uint64_t effort = pacing_examination_effort(pace, request->occasion, rss_bytes, time_ns);
-    bool examines = effort && examine_can_help();
+    bool examines = effort &&
+                    (request->occasion >= OCCASION_DEMAND || pace->deep ||
+                     statements_allow_examination(request->freed, rss_bytes)) &&
+                    examine_can_help();
     bool spoils_watch = idle_check(inventory, request->watches || (examines && idle_is_watching()));
     inventory_read(inventory);
     choice_remember(inventory);

@@ -193,7 +193,9 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
     uint64_t time_ns = now_ns / 100 * pace->budget_percent / (pace->examinations + 1);
     bool has_time = time_ns >= EXAMINATION_NS, is_near_peak = rss_bytes >= peak / 2;
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
-    if (occasion == OCCASION_PASSING)
+    if (occasion == OCCASION_STATEMENT)
+        wanted = true;
+    else if (occasion == OCCASION_PASSING)
         wanted = has_time && rss_bytes > last + last / 2;
     else if (pace->deep)
         wanted |= is_near_peak && rss_bytes > last + last / 16;

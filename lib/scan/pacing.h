@@ -89,6 +89,7 @@ enum occasion {
     OCCASION_FALL,
     OCCASION_END,
     OCCASION_DEMAND,
+    OCCASION_STATEMENT, /* scan/statements.h has decided on it */
 };
 
 /* For how many blocks the command has time at a snapshot of that RSS; 0 if it is not to start. */

@@ -7,6 +7,7 @@
 #include "base/own.h"
 #include "base/self.h"
 #include "context/points.h"
+#include "context/python.h"
 #include "context/tree.h"
 #include "objects/shadow.h"
 #include "objects/statics.h"
@@ -48,6 +49,7 @@ void publish_start(bool forked)
     tables->shadow_regions = (uintptr_t)shadow_regions;
     tables->own_ranges = (uintptr_t)own_ranges;
     tables->own_range_count = (uintptr_t)&own_range_count;
+    tables->python = (uintptr_t)&python_found;
     blocks_publish(tables);
     tree_publish(tables);
     points_publish(tables);

@@ -13,11 +13,13 @@
 #include "base/memory.h"
 #include "base/proc.h"
 #include "base/usage.h"
+#include "context/python.h"
 #include "scan/choice.h"
 #include "scan/idle.h"
 #include "scan/look.h"
 #include "scan/marking.h"
 #include "scan/publish.h"
+#include "scan/statements.h"
 #include "scan/ticker.h"
 #include "scan/turns.h"
 #include "state/session.h"
@@ -183,6 +185,13 @@ static bool look_if_due(uint64_t now_ns, const struct block *freed)
                           (struct look){.request = {"periodic", .watches = true, .freed = freed}});
 }
 
+static void look_between_statements(const char *label)
+{
+    look_from_hook(
+        (struct decision){SCOPE_LIST, FUNDING_FREE},
+        (struct look){.request = {label, .watches = true, .occasion = OCCASION_STATEMENT}});
+}
+
 static bool look_at_fall(uint64_t now_ns, const struct block *freed)
 {
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
@@ -239,6 +248,8 @@ void scan_after_allocation(block_id id, const struct block *block)
     marking_mark(id, block, kept_bytes, now_ns);
 
     uint64_t live = at_least_zero(live_bytes);
+    if (statements_after_allocation(block, &pace, live, now_ns) && is_looking())
+        look_between_statements("statement");
     if (!is_looking() || look_if_due(now_ns, NULL) || !pacing_has_grown(&pace, live))
         return;
     if (!has_others) { /* there is nothing to watch yet */
@@ -268,6 +279,8 @@ static void look_before_free(block_id id, const struct block *block)
 void scan_before_release(block_id id, const struct block *block, bool resizing)
 {
     resized_bytes = resizing ? block->bytes : 0;
+    if (statements_before_release(block) && is_looking())
+        look_between_statements("script-end");
     /* Or another thread's snapshot of the peak would miss it, or give advice on its addresses. */
     if (lock.state != LOCK_FREE &&
         (block->bytes >= IDLE_LEAST_BYTES || (peak_lookers && !block_is_small(block))))
@@ -368,6 +381,7 @@ void scan_restart_in_child(void)
     peak_lookers = 0;
     idle_note_fork();
     choice_restart_in_child();
+    statements_restart_in_child();
     begin_looking(true);
 }
 
@@ -378,7 +392,9 @@ void scan_finish(enum ending ending)
     bool idle = !progress.snapshots && new_bytes < LOOK_WEIGHTY_BYTES &&
                 ((uint64_t)ask_kernel().ru_minflt - progress.first_faults) * PAGE_BYTES <
                     LOOK_WEIGHTY_BYTES;
-    if (profile_is_writable() && (profile_exists() || !idle))
+    /* Its data is gone, and a daemon thread that wakes before the exit can crash in CPython. */
+    bool is_over = progress.snapshots && python_has_finalized();
+    if (profile_is_writable() && (profile_exists() || !idle) && !is_over)
         look_in_turn(&(struct look){
             FUNDING_FREE, .request = {labels[ending], SCOPE_ALL, .occasion = OCCASION_END}});
     /* What destructors free has just been seen. */

@@ -13,6 +13,7 @@ struct thread_state {
     uint64_t untimed_hooks;
 
     bool forking;
+    bool is_importing, is_at_new_line; /* by the Python frames of its last context */
     uint32_t number_plus_one;
     uint32_t samples_taken;
     uint64_t sample_interval, random;

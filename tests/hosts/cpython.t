@@ -1,4 +1,4 @@
-# CPython's own tests of threads, processes, signals and memory end the same way, one by one.
+# CPython's own tests of threads, processes, signals, frames and memory end the same way, one by one.
 use strict;
 use warnings;
 use Test::More;
@@ -25,7 +25,9 @@ sub counted {
     return join ', ', map {"$counts{$_} $_"} sort keys %counts;
 }
 
-for my $module (@ARGV ? @ARGV : qw(threading subprocess os signal mmap ctypes)) {
+for my $module (@ARGV ? @ARGV : qw(threading subprocess os signal mmap ctypes thread fork1 embed generators coroutines
+    asyncgen frame code sys_settrace exceptions gc weakref importlib bytes unicode dict list array json re
+    pickle zlib tracemalloc faulthandler)) {
     my ($native, $native_run) = outcomes(\&run, $module);
     my ($loaded, $run) = outcomes(\&preloaded, $module);
     diag "test_$module: natively ", counted($native), '; with redspy ', counted($loaded);

@@ -9,7 +9,7 @@ use JSON::PP qw(decode_json);
 use Redspy;
 use Test::More;
 
-our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_endings);
+our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_endings test_data test_csv);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -54,6 +54,62 @@ sub test_endings {
     my $native = must(@command);
     is_deeply [ map { [ @{ profile('-q', '--', @command) }{qw(exit out)} ] } 1 .. 3 ],
         [ ([ 0, $native->{out} ]) x 3 ], 'it forks, is interrupted and finalizes as it does natively';
+}
+
+sub test_data {
+    my ($python) = @_;
+    my $run = profile('--', $python, "$PROGRAMS/data.py");
+    is $run->{exit}, 0, 'the data is made' or diag $run->{err};
+    my $report = report($run->{folder});
+    my %found = map { $_->{name} // '' => $_ } reverse @{ $report->{findings} };
+    for (
+        [ 'model.labels', 'self.labels =', 'narrow', 'int64', 3_500_000, qr/model\.labels\.astype\("uint8"\)/ ],
+        [ 'slotted.flags', 'slotted.flags =', 'narrow', 'float64', 3_500_000, qr/dtype="uint8"/ ],
+        [ 'parts["ones"]', 'parts =', 'constant', 'float64', 4_000_000, qr/broadcast_to/ ],
+        [ 'adjacency', 'adjacency =', 'sparse', 'float64', 7_976_000, qr/sparse matrix/ ],
+        [ 'table[:, 1]', 'table =', 'narrow', 'float64', 5_600_000, qr/array of its own/ ],
+        [ 'local', 'local =', 'narrow', 'int64', 48_000_000, qr/"uint16"/ ],
+        [ 'events["month"]', '"month":', 'narrow', 'int64', 1_750_000, qr/astype\("uint8"\)/ ],
+        [ 'events["offset"]', '"offset":', 'narrow', 'int64', 1_500_000, qr/astype\("int16"\)/ ],
+        [ 'events["city"]', '"city"', 'duplicate', 'object', undef, qr/dtype="category"/ ],
+        [ 'words', 'words =', 'duplicate', 'object', 12_000_000, qr/setdefault/ ],
+    ) {
+        my ($name, $line, $pattern, $type, $bytes, $advice) = @$_;
+        my $finding = $found{$name} // { element => {} };
+        ok(($finding->{pattern} // '') eq $pattern && $finding->{element}{type} eq $type
+                && $finding->{element}{declared} && index($finding->{source}, $line) >= 0
+                && $finding->{advice} =~ $advice && (!$bytes || abs($finding->{savable_bytes} / $bytes - 1) < 0.02),
+            "$name is $pattern") or diag explain { %$finding, object => undef };
+    }
+    my %listed = map { $_->{name} // '' => $_ } @{ $report->{sites} };
+    for my $name ('model.weights', 'parts["seeds"]', 'outlier', map {"events[\"$_\"]"} qw(noise price token when)) {
+        ok $listed{$name}{read_bytes} && !$found{$name}, "$name was read, and has nothing to save";
+    }
+    is_deeply [ map { $_->{count} } @{ $found{'events["city"]'}{values} } ], [ 71430, 71428, 71428, 35714 ],
+        'the commonest values are counted';
+    is $found{'events["city"]'}{values}[0]{value}, 'city-0', 'and shown';
+    like $found{words}{values}[0]{value}, qr/^b'word-0'$/, 'bytes too';
+    my ($by_line) = grep { ($_->{source} // '') =~ /^records =/ } @{ $report->{findings} };
+    like $by_line->{values}[0]{value}, qr/^kind-\d$/, 'strings inside small objects go by their line';
+    my %types = map { $_->{name} => $_->{objects} } @{ $report->{types} };
+    ok $types{str} > 625_000 && $types{bytes} > 250_000 && $types{dict} > 125_000 && $types{dict} < 160_000,
+        'objects are counted by type' or diag explain \%types;
+    return $run;
+}
+
+sub test_csv {
+    my ($python) = @_;
+    my @job = ($python, "$PROGRAMS/orders.py");
+    must(@job, qw(write orders.csv 300000)) unless -e 'orders.csv';
+    my (undef, %saved) = split ' ', must(@job, qw(sizes orders.csv 0))->{out};
+    my $report = report(profile('--', @job, qw(plain orders.csv 0))->{folder});
+    my %estimates;
+    $estimates{ $_->{name} // '' } += $_->{savable_bytes} for @{ $report->{findings} };
+    for my $column (sort keys %saved) {
+        my $estimate = delete $estimates{"sales[\"$column\"]"} // 0;
+        ok abs($estimate / $saved{$column} - 1) < 0.1, "$column: $estimate bytes, and pandas saves $saved{$column}";
+    }
+    is_deeply [ grep {/^sales/} keys %estimates ], [], 'the columns of noise have no finding';
 }
 
 1;

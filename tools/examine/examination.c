@@ -2,16 +2,18 @@
 
 #include <time.h>
 
+#include "examine/python.h"
 #include "examine/walk/walk.h"
 
 /* Each does nothing where it finds nothing of its own. */
 static void (*const examiners[])(struct examination *examination) = {
+    python_examine,
     walk_examine,
 };
 
 void examination_run(struct examination *examination)
 {
-    for (size_t i = 0; i < COUNT_OF(examiners); i++)
+    for (size_t i = 0; i < COUNT_OF(examiners) && !examination->is_complete; i++)
         examiners[i](examination);
 }
 

@@ -34,6 +34,7 @@ struct block_origin_facts {
     uint64_t weight; /* the bytes that it stands for: more than its own if it was sampled */
     context_id context;
     uint16_t site; /* among the snapshot's "site" records, or EXAMINED_NO_SITE */
+    struct block record;
 };
 
 struct examined_module {
@@ -64,6 +65,7 @@ struct examination {
                            struct examined_frame *frame);
     uint64_t effort_blocks; /* how many there is time for; UINT64_MAX for all */
     double deadline_ms;     /* by the monotonic clock, or 0 */
+    bool is_complete;       /* an examiner has left nothing for the later ones */
     FILE *out;
     uint64_t type_count; /* of the "type" records so far */
 };

@@ -120,7 +120,7 @@ static block_list list_targets(struct examination *examination, struct source *h
         const struct block *block = &target->block;
         blocks.items[i] = (struct examined_block){block->start, block->bytes, i + 1, block->kind};
         origins[i + 1] = (struct block_origin_facts){target->resident_bytes, block_weight(block),
-                                                     block->context, EXAMINED_NO_SITE};
+                                                     block->context, EXAMINED_NO_SITE, *block};
     }
     struct site *sites = pool_allocate(scratch, request->site_count + 1, sizeof *sites);
     holder->read_table(holder, sites, request->sites, request->site_count * sizeof *sites);

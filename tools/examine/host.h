@@ -5,6 +5,8 @@
 #include "examine/examination.h"
 #include "measure/request.h"
 
+struct request;
+
 /* `address` is that of its request, in hexadecimal. Returns the exit status. */
 int host_examine(const char *address);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "findings/site_ids.h"
+#include "symbols/python.h"
 
 const struct snapshot *account_find_snapshot(const struct process *process, const char *choice)
 {
@@ -110,7 +111,7 @@ static void add_site(struct pool *pool, struct accounts *accounts, const struct 
             continue;
         entry->site = site;
         *LIST_ADD(pool, account->entries) = entry;
-        account->unread_bytes += unread_in(entry);
+        account->unread_bytes += python_is_inside_package(entry->object) ? 0 : unread_in(entry);
         account->read_bytes += entry->total.resident_bytes - unread_in(entry);
         *LIST_ADD(pool, sum.processes) = account->process;
         if (!sum.largest || entry->total.resident_bytes > sum.largest->total.resident_bytes)
@@ -148,6 +149,8 @@ static const char *status_of(struct pool *pool, const struct account_entry *entr
 {
     if (entry->history->claim.savable_bytes)
         return entry->site->rank ? pool_format(pool, "#%zu", entry->site->rank) : "little to save";
+    if (python_is_inside_package(entry->object))
+        return "a package's own";
     if (unread_in(entry) > entry->total.resident_bytes / 4)
         return entry->read_bytes ? "partly read" : "not read";
     return entry->estimated ? "no redundancy in a sample" : "no redundancy";

@@ -207,7 +207,7 @@ static void add_sampled(struct collector *collector)
 {
     size_t count = 0;
     LIST_EACH (site, collector->report->memory->findings)
-        count += (*site)->shown->claim.contents->estimated;
+        count += (*site)->shown->claim.contents->estimated && !(*site)->object->python;
     if (count)
         add(collector, "sampled", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
             phrase_format("%s %s on a sample of small blocks; --deep reads them all",

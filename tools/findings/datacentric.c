@@ -17,7 +17,7 @@ static void add(struct builder *builder, const struct object *object, const char
     enum object_kind kind = object->kind == OBJECT_MAPPED ? OBJECT_HEAP : object->kind;
     struct data_branch *branch = &builder->view->branches[kind];
     const void *key[] = {branch, object->context, object->variable,
-                         object->context || object->variable ? NULL : name};
+                         (object->context && !object->python) || object->variable ? NULL : name};
     void **slot = table_slot(builder->pool, &builder->sites, key, sizeof key);
     if (!*slot) {
         struct data_site *site = POOL_NEW(builder->pool, struct data_site);

@@ -53,6 +53,8 @@ enum dialect dialect_of_context(const struct context *context)
 
 enum dialect dialect_of_object(const struct object *object)
 {
+    if (object->python)
+        return DIALECT_NUMPY;
     return object->variable ? dialect_of_file(object->variable->file)
                             : dialect_of_context(object->context);
 }

@@ -87,7 +87,8 @@ static bool is_at_end(const struct sighting *sighting)
         if (!sighting->snapshot || sighting->contents[i]->at_free)
             return true;
     const char *label = sighting->snapshot->label;
-    return !strcmp(label, "exit") || !strcmp(label, "exec") || !strcmp(label, "signal");
+    return !strcmp(label, "exit") || !strcmp(label, "exec") || !strcmp(label, "signal") ||
+           !strcmp(label, "script-end");
 }
 
 static void conclude(struct pool *pool, struct history *history, const sighting_list *sightings)

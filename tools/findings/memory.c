@@ -6,6 +6,7 @@
 #include "findings/patterns/claim.h"
 #include "findings/site_ids.h"
 #include "findings/spread.h"
+#include "profile/python.h"
 #include "symbols/source_files.h"
 
 enum { LEAST_MISSED_BYTES = 8 << 20 };
@@ -145,7 +146,9 @@ static void add_process(struct builder *builder, const struct process *process)
 
 static bool is_minor(const struct history *history)
 {
-    return history->claim.savable_bytes < history->process->peak_rss_bytes / 100 ||
+    /* A frame's columns are changed together. */
+    uint64_t parts = python_is_column(history->records->object->python) ? 1000 : 100;
+    return history->claim.savable_bytes < history->process->peak_rss_bytes / parts ||
            (history->fading && 2 * history->snapshots_held < history->snapshots_live);
 }
 

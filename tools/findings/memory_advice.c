@@ -5,6 +5,7 @@
 
 #include "findings/patterns/claim.h"
 #include "findings/patterns/typed.h"
+#include "findings/python_advice.h"
 
 static uint64_t written_bytes(const struct claim *claim)
 {
@@ -29,6 +30,8 @@ common_value_list memory_advice_common_values(struct pool *pool, const struct cl
     uint64_t elements = written_bytes(claim) / claim->element.size;
     common_value_list values = {0};
     const struct copy_figures *copies = claim->typed ? claim->typed->copies : NULL;
+    if (contents->object.python && contents->object.python->repeats.count)
+        copies = &contents->object.python->repeats;
     if (copies) {
         LIST_EACH (value, copies->values)
             *LIST_ADD(pool, values) = (struct common_value){
@@ -91,5 +94,6 @@ struct memory_advice memory_advice_for(struct pool *pool, const struct claim *cl
                                       phrase_size(claim->unwritten_bytes).text);
     if (claim->contents->estimated && pattern_table[claim->pattern]->judge)
         advice.change = pool_format(pool, "%s; %s", advice.change, sample_warning(pool, claim));
+    python_advice_reword(pool, claim, &advice);
     return advice;
 }

@@ -1,6 +1,7 @@
 #include "findings/patterns.h"
 
 #include "findings/patterns/claim.h"
+#include "findings/python_advice.h"
 #include "symbols/runtime.h"
 
 #define PATTERN_ADDRESS(number, rules) &(rules),
@@ -78,6 +79,7 @@ struct claims patterns_judge(const struct contents *contents, const struct decla
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
         if (pattern_table[pattern]->judge)
             pattern_table[pattern]->judge(&claims.of[pattern], &claims);
+    python_advice_adjust(&claims);
     bool uniform =
         claims.of[PATTERN_ZERO].savable_bytes + claims.of[PATTERN_CONSTANT].savable_bytes ==
         contents->total.resident_bytes;

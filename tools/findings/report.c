@@ -7,6 +7,7 @@
 #include "findings/datacentric.h"
 #include "findings/memory.h"
 #include "findings/probes.h"
+#include "findings/python_sites.h"
 #include "findings/register_lines.h"
 #include "findings/replicas.h"
 #include "findings/trends.h"
@@ -52,6 +53,7 @@ struct report *report_build(struct model *model, struct report_options options)
     report->notices = distinct_notices(model);
     report->arrays = trends_build(model);
     typed_apply(model);
+    python_sites_apply(model);
     members_merge_examinations(model);
     struct memory_findings *memory = memory_findings_build(report);
     report->memory = memory;

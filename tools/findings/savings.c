@@ -4,6 +4,7 @@
 
 #include "findings/patterns/claim.h"
 #include "findings/patterns/typed.h"
+#include "profile/python.h"
 
 /* How well a sighting speaks for blocks that were not read. */
 enum likeness { UNRELATED, SAME_SITE, SAME_SIZE, SAME_BLOCK };
@@ -93,10 +94,13 @@ static uint64_t carry(const struct subject *subject, const struct live_site *liv
     if (!sighting)
         return 0;
     const struct claim *claim = &sighting->claims.of[subject->pattern];
-    if (claim->savable_bytes && patterns_have(subject->pattern, TRAIT_COMPARES_BLOCKS))
+    const struct python_data *python = live->object.python; /* its copies lie within it */
+    if (claim->savable_bytes && patterns_have(subject->pattern, TRAIT_COMPARES_BLOCKS) &&
+        !(python && python->repeats.count))
         return carry_copies(sighting, claim, live);
     double share = fmin(1, (double)claim->savable_bytes / (double)sighting->total.resident_bytes);
-    uint64_t bytes = (uint64_t)(share * (double)live->total.resident_bytes + 0.5);
+    uint64_t bytes =
+        (uint64_t)(share * (double)(live->total.resident_bytes + live->kept_bytes) + 0.5);
     return subject->by_size ? least(bytes, claim->savable_bytes) : bytes;
 }
 
@@ -181,6 +185,7 @@ trend_list savings_over_time(struct pool *pool, const struct site_records *recor
     trend_list trend = claim->typed       ? typed_trend(pool, claim)
                        : rules->saving_in ? trend_of_site(pool, records, claim)
                                           : trend_of_values(pool, &subject);
-    join_points(&trend, claim->savable_bytes);
+    /* Passing copies of a column shrink with it. */
+    join_points(&trend, records->object->python ? UINT64_MAX : claim->savable_bytes);
     return trend;
 }

@@ -25,6 +25,8 @@ bool type_groups_go_by_size(const struct object *object)
                                         "rb_vm_exec", "lua_pcall", "ijl_apply"};
     if (!object->context || model_element_type(object))
         return false;
+    if (object->context->own->python) /* its line tells sites apart */
+        return false;
     LIST_EACH (frame, object->context->stack)
         for (size_t i = 0; frame->function && i < COUNT_OF(loops); i++)
             if (!strncmp(frame->function, loops[i], strlen(loops[i])))

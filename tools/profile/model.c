@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/typed.h"
+#include "profile/python.h"
 
 const char *const model_object_kinds[] = {"heap", "mapped", "static", "unknown", NULL};
 
@@ -118,6 +118,8 @@ static bool declared_fills(const struct declared_type *element, uint64_t bytes)
 
 const struct declared_type *model_element_type(const struct object *object)
 {
+    if (object->python)
+        return &object->python->element;
     if (object->variable)
         return object->variable->element;
     if (object->typed && object->typed->element)
@@ -128,6 +130,8 @@ const struct declared_type *model_element_type(const struct object *object)
 
 const char *model_expression(const struct object *object)
 {
+    if (object->python)
+        return object->name;
     if (object->typed && object->typed->name && !object->variable)
         return object->typed->name;
     return object->context ? object->context->expression : NULL;

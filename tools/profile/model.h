@@ -111,7 +111,8 @@ struct object {
     const struct variable *variable; /* there exactly when it is static */
     const char *name;                /* the kernel's, of a mapping that no hook saw */
     bool merged; /* stands for many call paths; the context is only the frames that they share */
-    const struct typed_site *typed; /* profile/typed.h: what an examiner found at its site */
+    const struct typed_site *typed;   /* profile/typed.h: what an examiner found at its site */
+    const struct python_data *python; /* profile/python.h: what it is; `name` is then Python's */
 };
 
 /* A binary as one process loaded it. */

@@ -6,6 +6,7 @@
 #include "profile/ledger.h"
 #include "profile/probes.h"
 #include "profile/process.h"
+#include "profile/python.h"
 #include "profile/registers.h"
 #include "profile/scan.h"
 #include "profile/stored.h"
@@ -31,6 +32,7 @@ static const struct {
                {"site", scan_parse_site},
                {"examination", typed_parse_examination},
                {"type", typed_parse_type},
+               {"python_data", python_parse_data},
                {"site_type", typed_parse_site},
                {"idle", scan_parse_idle},
                {"activity", scan_parse_activity},

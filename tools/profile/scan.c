@@ -219,22 +219,10 @@ struct contents *scan_parse_values(struct record record)
     return contents;
 }
 
-void scan_parse_contents(struct record record)
+struct contents *scan_parse_group(struct record record)
 {
-    struct scan_records *scan = records_of(record);
     struct contents *contents = scan_parse_values(record);
     contents->item = record_optional(record, "item");
-    if (contents->item == MODEL_UNKNOWN) {
-        contents->time_ms = record_number(record, "time_ms");
-    } else if (scan->snapshots.count) {
-        struct snapshot *snapshot = scan->snapshots.items[scan->snapshots.count - 1];
-        *LIST_ADD(record.pool, snapshot->contents) = contents;
-        contents->snapshot = snapshot;
-        contents->time_ms = snapshot->time_ms;
-    } else {
-        record_fail(record, "an \"item\" needs a snapshot before it");
-    }
-    contents->object = record_object(record, "object");
     contents->block = record_optional(record, "block");
     contents->has_digest = record_has(record, "members") && record_has(record, "digest");
     contents->members = contents->has_digest ? record_hex(record, "members") : 0;
@@ -248,6 +236,24 @@ void scan_parse_contents(struct record record)
         contents->zero_page_bytes =
             record_at_most(record, "zero_page_bytes", contents->total.resident_bytes);
     parse_map(record, contents);
+    return contents;
+}
+
+void scan_parse_contents(struct record record)
+{
+    struct scan_records *scan = records_of(record);
+    struct contents *contents = scan_parse_group(record);
+    if (contents->item == MODEL_UNKNOWN) {
+        contents->time_ms = record_number(record, "time_ms");
+    } else if (scan->snapshots.count) {
+        struct snapshot *snapshot = scan->snapshots.items[scan->snapshots.count - 1];
+        *LIST_ADD(record.pool, snapshot->contents) = contents;
+        contents->snapshot = snapshot;
+        contents->time_ms = snapshot->time_ms;
+    } else {
+        record_fail(record, "an \"item\" needs a snapshot before it");
+    }
+    contents->object = record_object(record, "object");
     *LIST_ADD(record.pool, scan->contents) = contents;
 }
 

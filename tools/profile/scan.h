@@ -103,6 +103,7 @@ struct live_site {
     struct block_total total;
     uint64_t read_bytes;     /* in this snapshot */
     uint64_t overhead_bytes; /* the allocator's headers and rounding, beyond the total */
+    uint64_t kept_bytes;     /* freed, kept by the allocator, and known to shrink with this site */
     bool estimated;
 };
 
@@ -170,7 +171,8 @@ struct scan_records {
     LIST(struct snapshot *) snapshots;      /* by time */
     LIST(const struct contents *) contents; /* by time; those of one snapshot stand together */
     LIST(const struct idle_block *) idle;
-    struct table activities; /* by block */
+    LIST(struct python_data *) python; /* profile/python.h; by time */
+    struct table activities;           /* by block */
 };
 
 void scan_parse_snapshot(struct record record);
@@ -186,5 +188,7 @@ const struct activity *scan_activity_of(const struct process *process, uint64_t 
 
 /* Only the sizes and figures, which an array that the API analysed has too. */
 struct contents *scan_parse_values(struct record record);
+/* All but the object and the time. */
+struct contents *scan_parse_group(struct record record);
 
 #endif

@@ -30,11 +30,11 @@ static struct snapshot *snapshot_of(struct record record)
     return snapshot;
 }
 
-static struct copy_figures parse_copies(struct record record)
+struct copy_figures typed_parse_copies(struct record record, const char *name)
 {
-    if (!record_has(record, "copies"))
+    if (!record_has(record, name))
         return (struct copy_figures){0};
-    record = record_child(record, "copies");
+    record = record_child(record, name);
     struct copy_figures copies = {.count = count_of(record, "count")};
     copies.distinct = record_at_most(record, "distinct", copies.count);
     copies.copy_bytes = count_of(record, "copy_bytes");
@@ -62,7 +62,7 @@ static struct member_figures parse_member(struct record item, uint64_t type_size
     member.whole = record_flag(item, "whole");
     member.single = record_flag(item, "single");
     member.equals = record_optional_string(item, "equals");
-    member.copies = parse_copies(item);
+    member.copies = typed_parse_copies(item, "copies");
     return member;
 }
 
@@ -122,7 +122,7 @@ void typed_parse_site(struct record record)
     site->room = count_of(record, "room");
     site->spare_bytes = count_of(record, "spare_bytes");
     site->link_bytes = count_of(record, "link_bytes");
-    site->copies = parse_copies(record);
+    site->copies = typed_parse_copies(record, "copies");
     *LIST_ADD(record.pool, snapshot->typed->sites) = site;
 }
 

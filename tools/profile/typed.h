@@ -68,6 +68,7 @@ struct typed_records {
     LIST(const struct typed_site *) sites;
 };
 
+struct copy_figures typed_parse_copies(struct record record, const char *name);
 void typed_parse_examination(struct record record);
 void typed_parse_type(struct record record);
 void typed_parse_site(struct record record);

@@ -132,6 +132,8 @@ struct phrase terminal_object(const struct object *object)
     }
     if (object->kind == OBJECT_UNKNOWN || (object->kind == OBJECT_HEAP && object->name))
         return phrase_safe(object->name ? object->name : "untracked memory");
+    if (object->python)
+        return phrase_safe("at an unknown line");
     if (object->name)
         return phrase_format("mapping %s", phrase_cut(object->name, FILE_WIDTH).text);
     if (object->merged && !object->context)

@@ -31,12 +31,32 @@ const struct frame *python_own_frame(const frame_list *stack)
     return own;
 }
 
+static bool passes_through(const struct context *context, const char *glob)
+{
+    for (size_t i = 0; python_titles(context) && &context->stack.items[i] < context->own; i++)
+        if (context->stack.items[i].python &&
+            !fnmatch(glob, context->stack.items[i].file, FNM_EXTMATCH))
+            return true;
+    return false;
+}
+
+bool python_is_in_reader(const struct context *context)
+{
+    return passes_through(context, "*/pandas/io/*");
+}
+
+bool python_is_inside_package(const struct object *object)
+{
+    return !object->name && passes_through(object->context, "*-packages/!(numpy/*)") &&
+           !python_is_in_reader(object->context);
+}
+
 bool python_frames_are_missing(const struct context *context, bool in_loop)
 {
     if (context && !python_titles(context))
         LIST_EACH (frame, context->stack)
-            if (frame->function &&
-                !fnmatch(in_loop ? "?(_)PyEval_Eval*" : "?(_)Py[A-Z_]*", frame->function, FNM_EXTMATCH))
+            if (frame->function && !fnmatch(in_loop ? "?(_)PyEval_Eval*" : "?(_)Py[A-Z_]*",
+                                            frame->function, FNM_EXTMATCH))
                 return true;
     return false;
 }

@@ -19,6 +19,12 @@ static inline bool python_titles(const struct context *context)
     return context && context->own && context->own->python;
 }
 
+/* Whether the user's line called one of pandas's readers, such as read_csv. */
+bool python_is_in_reader(const struct context *context);
+
+/* Whether a package other than numpy made it, and no variable of the user's is known to hold it. */
+bool python_is_inside_package(const struct object *object);
+
 /* Whether it has no Python frame, and yet passes through the interpreter, or through its loop. */
 bool python_frames_are_missing(const struct context *context, bool in_loop);
 

@@ -51,11 +51,13 @@ int main(void)
     AT(FRAME_PREVIOUS, PyFrameObject, f_back);
     AT(FRAME_CODE, PyFrameObject, f_code);
     AT(FRAME_INSTRUCTION, PyFrameObject, f_lasti);
+    AT(FRAME_GLOBALS, PyFrameObject, f_globals);
     AT(FRAME_LOCALS, PyFrameObject, f_localsplus);
     AT(CODE_LOCALS, PyCodeObject, co_varnames);
     IS(CODE_END, sizeof(PyCodeObject));
 #else
     AT(FRAME_PREVIOUS, _PyInterpreterFrame, previous);
+    AT(FRAME_GLOBALS, _PyInterpreterFrame, f_globals);
     AT(FRAME_LOCALS, _PyInterpreterFrame, localsplus);
     AT(CODE_LOCALS, PyCodeObject, co_localsplusnames);
     AT(CODE_END, PyCodeObject, co_code_adaptive);

@@ -4,7 +4,7 @@
 
 #include "base/phrase.h"
 
-enum { FIRST_CAPACITY = 16, MOST_CAPACITY = 65536, LEADERS = 512, COMMONEST = 5 };
+enum { FIRST_CAPACITY = 16, MOST_CAPACITY = 65536, LEADERS = 512 };
 enum { SHOWN_LETTERS = 100, SHOWN_BYTES = 16 };
 
 static struct repeat *place_of(const struct repeats *repeats, uint64_t hash)
@@ -53,8 +53,8 @@ static void make_room(struct repeats *repeats, struct pool *pool)
 
 void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value)
 {
-    value.count = 1;
-    repeats->count++;
+    value.count += !value.count;
+    repeats->count += value.count;
     repeats->cost += value.cost;
     if (2 * repeats->used >= repeats->capacity)
         make_room(repeats, pool);
@@ -65,6 +65,7 @@ void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value
     struct repeat *place = place_of(repeats, value.hash);
     repeats->used += !place->count;
     value.count += place->count;
+    value.cost = value.cost ? value.cost : place->cost;
     *place = value;
 }
 
@@ -104,22 +105,27 @@ static json_t *json_of_value(const struct repeat *value, struct cache *cache)
     return json_string(text);
 }
 
-json_t *repeats_commonest(const struct repeats *repeats, struct cache *cache, double share)
+void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMMONEST + 1])
 {
-    struct repeat best[COMMONEST + 1] = {{0}};
     size_t leaders = repeats->level ? LEADERS : 0;
     for (size_t i = 0; i < repeats->capacity + leaders; i++) {
         const struct repeat *value =
             i < leaders ? &repeats->leaders[i] : &repeats->table[i - leaders];
-        size_t at = COMMONEST;
+        size_t at = REPEATS_COMMONEST;
         if (i < leaders && is_kept(repeats, value->hash))
             continue;
         for (; at && best[at - 1].count < value->count; at--)
             best[at] = best[at - 1];
         best[at] = *value;
     }
+}
+
+json_t *repeats_commonest(const struct repeats *repeats, struct cache *cache, double share)
+{
+    struct repeat best[REPEATS_COMMONEST + 1] = {{0}};
+    repeats_rank(repeats, best);
     json_t *list = json_array();
-    for (size_t i = 0; i < COMMONEST && (double)best[i].count * share > 1; i++)
+    for (size_t i = 0; i < REPEATS_COMMONEST && (double)best[i].count * share > 1; i++)
         json_array_append_new(list,
                               json_pack("{so sI}", "value", json_of_value(&best[i], cache), "count",
                                         (json_int_t)((double)best[i].count * share)));

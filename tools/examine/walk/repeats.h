@@ -7,10 +7,13 @@
 #include "base/pool.h"
 #include "examine/walk/cache.h"
 
+enum { REPEATS_COMMONEST = 5 };
+
 struct repeat {
     uint64_t hash, count;
     uintptr_t address; /* of one that has the value */
     uint32_t bytes, cost;
+    uint8_t form; /* the caller's */
 };
 
 struct repeats {
@@ -21,11 +24,14 @@ struct repeats {
     struct repeat *leaders; /* a majority vote for each of some hashes, once the table lacks any */
 };
 
-/* `cost` is what one more copy takes. */
+/* `cost` is what one more copy takes. With a `count`, so many things share that copy. */
 void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value);
 
 uint64_t repeats_distinct(const struct repeats *repeats);
 uint64_t repeats_copy_bytes(const struct repeats *repeats);
+
+/* Fills in `best`, which starts zeroed, with the commonest first. */
+void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMMONEST + 1]);
 
 /* The commonest values, for "values" in a record. Text is shown as such, and other bytes in hex. */
 json_t *repeats_commonest(const struct repeats *repeats, struct cache *cache, double share);

@@ -1,0 +1,115 @@
+#include "scan/statements.h"
+
+#include <sys/resource.h>
+
+#include "base/system.h"
+#include "context/python.h"
+#include "context/tree.h"
+#include "objects/blocks.h"
+#include "state/thread.h"
+
+enum {
+    LEAST_BYTES = 6 << 20,
+    NEW_SHARES = 8,              /* so much of what is live must be new */
+    ALLOWANCE_BYTES = 128 << 20, /* and twice the peak */
+    WEIGHTY_SHARES = 8,
+    MOST_ENDS = 2, /* a prompt or an embedding program leaves Python many times */
+};
+
+/* Threads race for these, which only moves a look. */
+static _Atomic int64_t new_bytes; /* since the last moment, and not from an import */
+static _Atomic uint64_t last_serial, spent_bytes, largest_bytes, ends;
+static _Atomic bool has_data;
+
+static void note_moment(void)
+{
+    last_serial = blocks_last_serial();
+    new_bytes = 0;
+}
+
+bool statements_after_allocation(const struct block *block, const struct pace *pace,
+                                 uint64_t live_bytes, uint64_t now_ns)
+{
+    bool is_new_line = this_thread.is_at_new_line;
+    this_thread.is_at_new_line = false;
+    if (!python_module || this_thread.is_importing)
+        return false;
+    uint64_t weight = block_weight(block);
+    int64_t before = atomic_fetch_add_explicit(&new_bytes, (int64_t)weight, memory_order_relaxed);
+    if (before + (int64_t)weight >= LEAST_BYTES && !has_data)
+        has_data = true;
+    if (!is_new_line || before < LEAST_BYTES)
+        return false;
+    /* Reservations, such as Arrow's, are live but cost nothing. */
+    struct rusage usage = {0};
+    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
+    uint64_t peak = (uint64_t)usage.ru_maxrss * 1024,
+             size = peak < live_bytes - weight ? peak : live_bytes - weight;
+    if ((uint64_t)before < size / NEW_SHARES)
+        return false;
+    /* Growth pays for itself. Beyond that and the allowance, time does: a nanosecond for a byte. */
+    if (!pace->deep && size < largest_bytes + largest_bytes / 4 &&
+        spent_bytes + size > ALLOWANCE_BYTES + 2 * peak + now_ns / 100 * pace->budget_percent)
+        return false;
+    spent_bytes += size;
+    largest_bytes = size > largest_bytes ? size : largest_bytes;
+    note_moment();
+    last_serial = block->serial - 1;
+    new_bytes = (int64_t)weight;
+    return true;
+}
+
+bool statements_before_release(const struct block *block)
+{
+    if (!python_module)
+        return false;
+    if (has_data && ends < MOST_ENDS && python_is_at_rest()) {
+        has_data = false;
+        ends++;
+        note_moment();
+        return true;
+    }
+    int64_t weight = (int64_t)block_weight(block);
+    if (block->serial > last_serial &&
+        atomic_fetch_sub_explicit(&new_bytes, weight, memory_order_relaxed) < weight)
+        new_bytes = 0;
+    return false;
+}
+
+static bool is_package_context(context_id context)
+{
+    bool is_in_package = false;
+    while (context > TREE_PARTIAL_ROOT) {
+        struct tree_node node = tree_get(context);
+        struct module_place place = points_place(node.point);
+        const char *line = place.module ? NULL : place.record;
+        if (line && !python_is_installed(line))
+            return is_in_package;
+        is_in_package |= line && strstr(line, "-packages/") && !strstr(line, "-packages/numpy/");
+        context = node.parent;
+    }
+    return false;
+}
+
+/* A large array that goes before any such moment still has its dtype, and a worker ends at once. */
+bool statements_allow_examination(const struct block *freed, uint64_t rss_bytes)
+{
+    return !python_module ||
+           (freed ? freed->serial > last_serial && freed->bytes >= rss_bytes / WEIGHTY_SHARES &&
+                        !is_package_context(freed->context)
+                  : has_data && new_bytes >= LEAST_BYTES);
+}
+
+bool statements_leave_to_command(const struct site *site)
+{
+    const struct block *block = &site->largest.block;
+    return python_module && ((block->kind == BLOCK_MAPPING && block->bytes == PYTHON_ARENA_BYTES) ||
+                             (!site->merged && is_package_context(block->context)));
+}
+
+void statements_restart_in_child(void)
+{
+    note_moment();
+    has_data = false;
+    spent_bytes = largest_bytes = ends = 0;
+}

@@ -1,0 +1,28 @@
+/*
+ * When to have a Python process examined. Data has its name only once the statement that made it
+ * has ended, and has lost it by the time that it is freed. So the moments are those at which a line
+ * of the user's allocates for the first time, and the end of the script. They go by sizes alone.
+ */
+#ifndef REDSPY_SCAN_STATEMENTS_H
+#define REDSPY_SCAN_STATEMENTS_H
+
+#include "measure/sites.h"
+#include "scan/pacing.h"
+
+/* From the hooks, for blocks that have a record. Each says whether this is such a moment. */
+bool statements_after_allocation(const struct block *block, const struct pace *pace,
+                                 uint64_t live_bytes, uint64_t now_ns);
+bool statements_before_release(const struct block *block);
+
+/* Whether a snapshot that is taken for another reason is to be examined, if its pacing allows. */
+bool statements_allow_examination(const struct block *freed, uint64_t rss_bytes);
+
+/*
+ * Whether guessing at a site is of no use: it has the interpreter's arenas, or a package other than
+ * numpy made it, so that it matters only if the command finds a name for it. In a session.
+ */
+bool statements_leave_to_command(const struct site *site);
+
+void statements_restart_in_child(void);
+
+#endif

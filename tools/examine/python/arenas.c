@@ -1,0 +1,306 @@
+/*
+ * Reads pymalloc's arenas from end to end. Columns and lists first mark the objects that they refer
+ * to, so that millions of strings need no read of their own.
+ */
+#include <stdlib.h>
+
+#include "examine/python/data.h"
+
+enum {
+    ARENA_BYTES = PYTHON_ARENA_BYTES,
+    POOL_BYTES = 16384,
+    ALIGNMENT = 16,
+    LARGEST_OBJECT = 512,
+    MARK_BYTES = 32, /* no object that has a value is smaller */
+    REFERENCES_AT_ONCE = 8192,
+    MOST_STRAYS = 1 << 18,
+    MOST_VALUE_BYTES = 1 << 20,
+    LEAST_LISTED_BYTES = 64 << 10,
+};
+
+struct pool_header {
+    uint64_t used;
+    uintptr_t first_free, next, previous;
+    uint32_t arena, size_class, fresh_offset, last_offset;
+};
+
+struct mark {
+    uint32_t datum; /* its number, from 1 */
+    uint32_t references;
+};
+
+struct arena {
+    uintptr_t start;
+    uint16_t site;
+    uint64_t resident_bytes;
+    struct mark *marks; /* or NULL */
+};
+
+/* The objects of a site that no datum refers to. */
+struct remainder {
+    uint64_t arenas, bytes;
+    struct repeats repeats;
+};
+
+struct heap {
+    struct data *data;
+    struct interpreter *python;
+    LIST(struct arena) arenas;
+    struct remainder *remainders; /* by site */
+};
+
+/* ---- Values */
+
+/* Where an object's value lies in it. Objects of other types are equal only to themselves. */
+static struct python_value value_in(const struct interpreter *python, const char *object,
+                                    enum sort sort)
+{
+    uint64_t length;
+    memcpy(&length, object + PYTHON_OBJECT_SIZE, sizeof length);
+    struct python_str str =
+        sort == SORT_STR ? python_str_of(&python->layout, object) : (struct python_str){0};
+    if (str.width && length < MOST_VALUE_BYTES / str.width)
+        return (struct python_value){str.offset, (uint32_t)(length * str.width),
+                                     (uint8_t)str.width};
+    if (sort == SORT_BYTES && length < MOST_VALUE_BYTES)
+        return (struct python_value){PYTHON_BYTES_DATA, (uint32_t)length, 0};
+    return (struct python_value){sort == SORT_FLOAT ? PYTHON_OBJECT_SIZE : 0, 8, VALUE_UNSHOWN};
+}
+
+static void add_value(struct heap *heap, struct repeats *repeats, uintptr_t address,
+                      const char *object, struct python_value value, uint64_t references,
+                      uint64_t bytes)
+{
+    const void *content = value.address ? (const void *)(object + value.address) : &address;
+    value.address += address;
+    values_add(heap->python, repeats, content, value, references, bytes);
+}
+
+static void give_bytes(struct heap *heap, struct datum *datum, uint16_t site, uint64_t bytes)
+{
+    if (!datum->object_bytes)
+        datum->object_bytes = pool_allocate(
+            heap->python->pool, heap->python->examination->site_count + 1, sizeof bytes);
+    datum->object_bytes[site] += bytes;
+}
+
+/* An object that is too large for the arenas, is static, or has been marked for another datum. */
+static void add_stray(struct heap *heap, struct datum *datum, uintptr_t address,
+                      uint64_t references)
+{
+    static char object[MOST_VALUE_BYTES + 2 * LARGEST_OBJECT];
+    struct interpreter *python = heap->python;
+    uint64_t header[2] = {0};
+    memset(object, 0, LARGEST_OBJECT);
+    long got = source_copy(python->examination->source, object, address, LARGEST_OBJECT / 4);
+    memcpy(header, object, sizeof header);
+    struct python_value value = value_in(python, object, objects_type_at(python, header[1])->sort);
+    uint64_t bytes = value.address + value.bytes;
+    if ((long)bytes > got && !objects_read(python, object, address, bytes))
+        value = value_in(python, object, SORT_OTHER);
+    bool is_owned = bytes > LARGEST_OBJECT && (uint32_t)header[0] <= references;
+    add_value(heap, &datum->repeats, address, object, value, references, is_owned ? bytes : 0);
+    const struct examined_block *block = is_owned ? objects_block_at(python, address) : NULL;
+    if (is_owned)
+        give_bytes(heap, datum,
+                   block ? objects_site_of(python, block)
+                         : (uint16_t)python->examination->site_count,
+                   bytes);
+}
+
+/* ---- Marking */
+
+static int compare_to_arena(const void *key, const void *item)
+{
+    uintptr_t address = *(const uintptr_t *)key, start = ((const struct arena *)item)->start;
+    return address < start ? -1 : address - start >= ARENA_BYTES;
+}
+
+static struct mark *mark_at(struct heap *heap, uintptr_t address, struct arena **last)
+{
+    if (!*last || address - (*last)->start >= ARENA_BYTES)
+        *last = bsearch(&address, heap->arenas.items, heap->arenas.count, sizeof **last,
+                        compare_to_arena);
+    if (*last && !(*last)->marks)
+        (*last)->marks = calloc(ARENA_BYTES / MARK_BYTES, sizeof(struct mark));
+    return *last && (*last)->marks ? &(*last)->marks[(address - (*last)->start) / MARK_BYTES]
+                                   : NULL;
+}
+
+struct stray {
+    uintptr_t address;
+    uint64_t references;
+};
+
+/* With too many strays it gives up, and the datum has no values. */
+static void mark_references(struct heap *heap, uint32_t number)
+{
+    static uintptr_t references[REFERENCES_AT_ONCE];
+    struct datum *datum = heap->data->list.items[number - 1];
+    struct pool pool = {0};
+    struct table by_address = {0};
+    LIST(struct stray *) strays = {0};
+    struct arena *last = NULL;
+    bool is_deep = heap->python->examination->effort_blocks == UINT64_MAX;
+    LIST_EACH (view, datum->views)
+        for (uint64_t i = 0, count = (*view)->array.elements; i < count && !datum->unread; i++) {
+            uintptr_t *reference = &references[i % REFERENCES_AT_ONCE];
+            if (reference == references)
+                datum->unread =
+                    (strays.count > MOST_STRAYS && !is_deep) ||
+                    !objects_read(
+                        heap->python, references, (*view)->array.start + 8 * i,
+                        8 * (count - i < REFERENCES_AT_ONCE ? count - i : REFERENCES_AT_ONCE));
+            struct mark *mark = mark_at(heap, *reference, &last);
+            if (mark && (!mark->datum || mark->datum == number)) {
+                *mark = (struct mark){number, mark->references + 1};
+                continue;
+            }
+            void **slot = table_slot(&pool, &by_address, reference, sizeof *reference);
+            if (!*slot)
+                *slot = *LIST_ADD(&pool, strays) = POOL_NEW(&pool, struct stray);
+            struct stray *stray = *slot;
+            *stray = (struct stray){*reference, stray->references + 1};
+        }
+    for (size_t i = 0; i < strays.count && !datum->unread; i++)
+        add_stray(heap, datum, strays.items[i]->address, strays.items[i]->references);
+    pool_release(&pool);
+}
+
+/* ---- Counting */
+
+static void count_object(struct heap *heap, const struct arena *arena, uintptr_t address,
+                         const char *object, struct python_type *type, size_t size)
+{
+    type->objects++;
+    type->bytes += size;
+    if (type->sort == SORT_NDARRAY)
+        *LIST_ADD(heap->python->pool, heap->data->arrays) = address;
+    struct mark mark =
+        arena->marks ? arena->marks[(address - arena->start) / MARK_BYTES] : (struct mark){0};
+    if (!mark.datum && type->sort != SORT_STR && type->sort != SORT_BYTES)
+        return;
+    struct python_value value = value_in(heap->python, object, type->sort);
+    if (value.address + value.bytes > size)
+        value = value_in(heap->python, object, SORT_OTHER);
+    struct remainder *remainder = &heap->remainders[arena->site];
+    if (!mark.datum) {
+        add_value(heap, &remainder->repeats, address, object, value, 1, size);
+        return;
+    }
+    struct datum *datum = heap->data->list.items[mark.datum - 1];
+    add_value(heap, &datum->repeats, address, object, value, mark.references, size);
+    give_bytes(heap, datum, arena->site, size);
+    remainder->bytes -= size < remainder->bytes ? size : remainder->bytes;
+}
+
+/* Most blocks are objects, after the header that their type calls for; the rest are their parts. */
+static void count_block(struct heap *heap, const struct arena *arena, uintptr_t address,
+                        const char *block, size_t size)
+{
+    for (size_t at = 0; at <= 32 && at + 16 <= size; at += 16) {
+        uint64_t header[2];
+        memcpy(header, block + at, sizeof header);
+        if (header[0] >> 32 & 0xffff)
+            continue;
+        struct python_type *type = objects_type_at(heap->python, header[1]);
+        /* An array without references is the one whose data is being freed. */
+        if (type->sort && type->header_bytes == at && (header[0] || type->sort == SORT_NDARRAY)) {
+            count_object(heap, arena, address + at, block + at, type, size);
+            return;
+        }
+    }
+}
+
+static void count_pool(struct heap *heap, const struct arena *arena, uintptr_t start,
+                       const char *pool)
+{
+    struct pool_header header;
+    memcpy(&header, pool, sizeof header);
+    size_t size = ((size_t)header.size_class + 1) * ALIGNMENT;
+    if (!(uint32_t)header.used || size > LARGEST_OBJECT || header.last_offset != POOL_BYTES - size)
+        return;
+    bool is_free[POOL_BYTES / ALIGNMENT] = {0};
+    for (uintptr_t next = header.first_free;
+         next - start <= POOL_BYTES - size && !is_free[(next - start) / ALIGNMENT];
+         memcpy(&next, pool + (next - start), sizeof next))
+        is_free[(next - start) / ALIGNMENT] = true;
+    for (size_t at = sizeof header; at < header.fresh_offset && at <= header.last_offset;
+         at += size)
+        if (!is_free[at / ALIGNMENT])
+            count_block(heap, arena, start + at, pool + at, size);
+}
+
+static void count_arena(struct heap *heap, struct arena *arena)
+{
+    static char copy[ARENA_BYTES + LARGEST_OBJECT];
+    const size_t bytes = ARENA_BYTES;
+    heap->remainders[arena->site].arenas++;
+    heap->remainders[arena->site].bytes += arena->resident_bytes;
+    if (objects_read(heap->python, copy, arena->start, bytes))
+        for (size_t at = -arena->start % POOL_BYTES; at + POOL_BYTES <= bytes; at += POOL_BYTES)
+            count_pool(heap, arena, arena->start + at, copy + at);
+    free(arena->marks);
+}
+
+static void list_arenas(struct heap *heap)
+{
+    const struct examination *examination = heap->python->examination;
+    LIST_EACH (block, examination->blocks) {
+        struct pool_header header;
+        if (block->kind != BLOCK_MAPPING || block->bytes != ARENA_BYTES ||
+            !objects_read(heap->python, &header, block->start + -block->start % POOL_BYTES,
+                          sizeof header) ||
+            header.last_offset != POOL_BYTES - (header.size_class + 1) * ALIGNMENT)
+            continue;
+        uint16_t site = objects_site_of(heap->python, block);
+        *LIST_ADD(heap->python->pool, heap->arenas) = (struct arena){
+            block->start, site == EXAMINED_NO_SITE ? (uint16_t)examination->site_count : site,
+            examination->origins.items[block->origin].resident_bytes, NULL};
+    }
+}
+
+static void write_records(struct heap *heap)
+{
+    struct examination *examination = heap->python->examination;
+    LIST_EACH (type, heap->python->types)
+        if ((*type)->bytes >= LEAST_LISTED_BYTES)
+            examination_write_type(examination,
+                                   json_pack("{ss sI sI sI}", "name", (*type)->name, "objects",
+                                             (json_int_t)(*type)->objects, "bytes",
+                                             (json_int_t)(*type)->bytes, "resident_bytes",
+                                             (json_int_t)(*type)->bytes));
+    for (size_t site = 0; site < examination->site_count; site++) {
+        struct remainder *remainder = &heap->remainders[site];
+        if (!remainder->arenas)
+            continue;
+        struct view view = {PYTHON_OBJECTS, .array.dtype = {"object", 'O', 1}};
+        json_t *record = records_begin(heap->python, &view, (uint16_t)site);
+        records_set_total(record, remainder->arenas, remainder->bytes);
+        json_object_set_new(record, "repeats", values_describe(heap->python, &remainder->repeats));
+        examination_write(examination, "python_data", record);
+    }
+}
+
+void arenas_examine(struct data *data)
+{
+    struct examination *examination = data->python->examination;
+    struct heap heap = {data, data->python,
+                        .remainders = pool_allocate(data->python->pool, examination->site_count + 1,
+                                                    sizeof *heap.remainders)};
+    list_arenas(&heap);
+    for (uint32_t i = 0; i < data->list.count; i++)
+        if (data->list.items[i]->views.items[0]->array.dtype.kind == 'O') {
+            data->list.items[i]->unread = !heap.arenas.count || examination_is_overdue(examination);
+            mark_references(&heap, i + 1);
+        }
+    LIST_EACH (arena, heap.arenas) {
+        if (examination_is_overdue(examination)) {
+            LIST_EACH (datum, data->list)
+                (*datum)->unread = true;
+            return;
+        }
+        count_arena(&heap, arena);
+    }
+    write_records(&heap);
+}
