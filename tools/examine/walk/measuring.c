@@ -89,7 +89,7 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
     if (compares)
         repeats_add(
             repeats, pool,
-            (struct repeat){hash, 1, address, (uint32_t)member->size, (uint32_t)member->size});
+            (struct repeat){hash, 1, address, (uint32_t)member->size, (uint32_t)member->size, 0});
 }
 
 static void compare_with_earlier(struct layout *layout, size_t index, const char *objects,

@@ -181,7 +181,7 @@ void walk_compare(struct walk *walk, struct holder *holder, const struct examine
     }
     repeats_add(&holder->repeats, &walk->pool,
                 (struct repeat){hash, 1, address, (uint32_t)bytes,
-                                (uint32_t)walk_cost(walk, block->bytes)});
+                                (uint32_t)walk_cost(walk, block->bytes), 0});
 }
 
 void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, uint64_t count)
