@@ -1,5 +1,5 @@
 # What Python jobs cost under the whole `redspy run`, beside memray, and how true its estimates are.
-# RUNS sets the turns, and PEER_RUNS those of memray. Each ratio is their median, of CPU time.
+# RUNS sets the turns; each ratio is their median, of CPU time with that of all children.
 # PARTS='time estimates' picks parts, and PYTHONS_DIR is where conda-forge's packages are kept.
 use strict;
 use warnings;
@@ -10,7 +10,6 @@ use Python;
 use Redspy;
 
 my $RUNS = $ENV{RUNS} // 5;
-$| = 1;
 @ENV{qw(OMP_NUM_THREADS OPENBLAS_NUM_THREADS)} = (1, 1);
 
 sub row { printf "  %-30s %-60s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
@@ -34,7 +33,7 @@ sub part_time {
         for (1 .. $RUNS) {
             push @native, cpu_seconds($python, @job);
             push @ours, cpu_seconds($REDSPY, qw(run -o out --), $python, @job) / $native[-1];
-            next if $_ > ($ENV{PEER_RUNS} // 3);
+            next if $_ > 3;
             push @plain, cpu_seconds(@memray, @job) / $native[-1];
             push @with_native, cpu_seconds(@memray, '--native', @job) / $native[-1];
         }

@@ -115,11 +115,39 @@ static void test_growth(void)
     ok(!pace.read.live_bytes, "a listing does not count as reading");
 }
 
+static uint64_t effort_at(struct pace pace, enum occasion occasion, uint64_t mebibytes,
+                          uint64_t seconds)
+{
+    return pacing_examination_effort(&pace, occasion, mebibytes * MIB, seconds * 1000000000);
+}
+
+static void test_examinations(void)
+{
+    struct pace pace = {.listed.peak_rss_bytes = 100 * MIB};
+    ok(!effort_at((struct pace){0}, OCCASION_END, 8, 0), "a small process is not examined");
+    ok(effort_at(pace, OCCASION_FALL, 100, 0) && !effort_at(pace, OCCASION_END, 30, 0),
+       "a large one is, near its peak");
+    ok(!effort_at(pace, OCCASION_PASSING, 100, 100), "but not in passing, without a budget");
+    pacing_note_examination(&pace, 100 * MIB);
+    ok(!effort_at(pace, OCCASION_FALL, 110, 0) && effort_at(pace, OCCASION_FALL, 120, 0),
+       "again only a step higher");
+    pacing_note_examination(&pace, 120 * MIB);
+    ok(!effort_at(pace, OCCASION_FALL, 200, 0) && effort_at(pace, OCCASION_END, 200, 0) &&
+           effort_at(pace, OCCASION_FALL, 250, 0),
+       "then at a doubling, or at the end");
+    pace.budget_percent = 3;
+    ok(effort_at(pace, OCCASION_PASSING, 200, 100) > effort_at(pace, OCCASION_END, 200, 0),
+       "time pays for more");
+    pace.deep = true;
+    ok(effort_at(pace, OCCASION_FALL, 200, 0) == UINT64_MAX, "and --deep for all");
+}
+
 int main(void)
 {
     test_falls();
     test_frees();
     test_time();
     test_growth();
+    test_examinations();
     return done_testing();
 }

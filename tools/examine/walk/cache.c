@@ -5,7 +5,7 @@
 
 #include "base/pool.h"
 
-enum { FEWEST_LINES = 1024, LINES_AHEAD = 4 };
+enum { FEWEST_LINES = 1024, LINES_AHEAD = 16, LINES_AT_LEISURE = 4 };
 
 static uint64_t available_bytes(void)
 {
@@ -69,9 +69,13 @@ static const char *line_of(struct cache *cache, uintptr_t number)
 {
     size_t mask = cache->line_count - 1;
     if (cache->numbers[number & mask] != number + 1) {
-        bool is_run = cache->numbers[(number - 1) & mask] == number ||
-                      cache->numbers[(number + 1) & mask] == number + 2;
-        size_t count = is_run ? LINES_AHEAD : 1;
+        bool is_run = false;
+        for (size_t i = 0; i < CACHE_RUNS; i++)
+            is_run |= number / LINES_AHEAD - cache->missed[i] + 1 <= 2;
+        cache->missed[cache->misses++ % CACHE_RUNS] = number / LINES_AHEAD;
+        size_t count = is_run                             ? LINES_AHEAD
+                       : cache->line_count > FEWEST_LINES ? LINES_AT_LEISURE
+                                                          : 1;
         uintptr_t first = number / count * count;
         load(cache, cache->lines + (first & mask) * CACHE_LINE_BYTES, first * CACHE_LINE_BYTES,
              count * CACHE_LINE_BYTES);

@@ -9,7 +9,7 @@
 
 #include "measure/pages.h"
 
-enum { CACHE_LINE_BYTES = 8192, CACHE_WINDOW_BYTES = 128 << 10 };
+enum { CACHE_LINE_BYTES = PAGE_BYTES, CACHE_RUNS = 3, CACHE_WINDOW_BYTES = 128 << 10 };
 
 /* No process has memory below this, so a variable that is in registers is put together there. */
 enum { CACHE_SCRATCH = 1024, CACHE_SCRATCH_BYTES = 1024 };
@@ -18,7 +18,8 @@ struct cache {
     struct pages pages;
     char *lines;
     uintptr_t *numbers; /* of what each line holds, plus 1 */
-    size_t line_count;
+    size_t line_count, misses;
+    uintptr_t missed[CACHE_RUNS]; /* where the last few were */
     uintptr_t window_start;
     size_t window_bytes;
     char window[CACHE_WINDOW_BYTES], joined[CACHE_LINE_BYTES], scratch[CACHE_SCRATCH_BYTES];

@@ -4,7 +4,7 @@
 
 #include "base/phrase.h"
 
-enum { FIRST_CAPACITY = 16, MOST_CAPACITY = 65536, LEADERS = 512 };
+enum { FIRST_CAPACITY = 8, MOST_CAPACITY = 32768, LEADERS = 512 };
 enum { SHOWN_LETTERS = 100, SHOWN_BYTES = 16 };
 
 static struct repeat *place_of(const struct repeats *repeats, uint64_t hash)

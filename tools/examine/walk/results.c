@@ -254,7 +254,8 @@ static void write_sites(struct walk *walk)
     struct site_shares *sites =
         pool_allocate(&walk->pool, examination->site_count + 1, sizeof *sites);
     double *weights = pool_allocate(&walk->pool, walk->holders.count, sizeof *weights);
-    LIST_EACH (block, examination->blocks) {
+    LIST_EACH (each, walk->known) {
+        const struct examined_block *block = *each;
         const struct block_origin_facts *origin =
             block->origin ? &examination->origins.items[block->origin] : NULL;
         struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
@@ -268,8 +269,8 @@ static void write_sites(struct walk *walk)
         if (!holder)
             continue;
         site->block_bytes = block->bytes;
-        LIST_EACH (each, site->shares)
-            share = each->holder == holder ? each : share;
+        LIST_EACH (known, site->shares)
+            share = known->holder == holder ? known : share;
         share = share ? share : LIST_ADD(&walk->pool, site->shares);
         *share = (struct share){holder, share->weight + (double)origin->weight};
     }
@@ -288,9 +289,9 @@ void results_write(struct walk *walk)
         total->is_estimated |= holder->guessed_blocks >= 1 || (holder->is_pool && walk->is_cut);
         typed_bytes += holder->figures.resident_bytes;
     }
-    LIST_EACH (block, walk->examination->blocks)
-        if (block->kind != BLOCK_HEAP && walk->holder_of[walk_index(walk, block)])
-            typed_bytes -= (double)walk_resident(walk, block);
+    LIST_EACH (block, walk->known)
+        if ((*block)->kind != BLOCK_HEAP && walk->holder_of[walk_index(walk, *block)])
+            typed_bytes -= (double)walk_resident(walk, *block);
     examination_write(walk->examination, "examination",
                       json_pack("{so sb}", "typed_bytes", json_of_figure(typed_bytes), "estimated",
                                 walk->is_cut));

@@ -148,32 +148,38 @@ static void take_by_site(struct walk *walk, struct examined_block *block, struct
     walk->marks[walk_index(walk, block)] |= MARK_STAND_IN;
 }
 
+static void take_by_vtable(struct walk *walk, struct examined_block *block)
+{
+    struct layout *dynamic =
+        block->bytes >= sizeof(void *) ? vtables_class_at(walk, block->start) : NULL;
+    if (!dynamic || dynamic->size != block->bytes)
+        return;
+    void **slot = table_slot(&walk->pool, &walk->holder_table, &dynamic, sizeof(void *));
+    *slot = *slot ? *slot : walk_named_holder(walk, NULL, dynamic);
+    walk_take(walk, *slot, block, block->start, 1);
+}
+
 void sites_take_rest(struct walk *walk)
 {
-    LIST_EACH (block, walk->examination->blocks) {
-        struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
-        struct site_type *site = holder ? site_of(walk, block) : NULL;
+    LIST_EACH (block, walk->known) {
+        struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, *block)]];
+        struct site_type *site = holder ? site_of(walk, *block) : NULL;
         if (!site)
             continue;
         site->reached = site->reached ? site->reached : holder;
         site->alike += site->reached->layout == holder->layout;
         site->unlike += site->reached->layout != holder->layout;
     }
-    LIST_EACH (block, walk->examination->blocks) {
-        if (walk->holder_of[walk_index(walk, block)] || walk->is_overdue)
-            continue;
-        struct site_type *site = site_of(walk, block);
-        if (site)
-            take_by_site(walk, block, site);
-        if (site || walk->most_per_step != UINT64_MAX || block->bytes < sizeof(void *))
-            continue;
-        struct layout *dynamic = vtables_class_at(walk, block->start);
-        if (dynamic && dynamic->size == block->bytes) {
-            void **slot = table_slot(&walk->pool, &walk->holder_table, &dynamic, sizeof(void *));
-            *slot = *slot ? *slot : walk_named_holder(walk, NULL, dynamic);
-            walk_take(walk, *slot, block, block->start, 1);
-        }
+    LIST_EACH (block, walk->known) {
+        struct site_type *site =
+            walk->holder_of[walk_index(walk, *block)] ? NULL : site_of(walk, *block);
+        if (site && !walk_is_out_of_time(walk))
+            take_by_site(walk, *block, site);
     }
+    if (walk->most_per_step == UINT64_MAX)
+        LIST_EACH (block, walk->examination->blocks)
+            if (!walk->holder_of[walk_index(walk, block)] && !walk_is_out_of_time(walk))
+                take_by_vtable(walk, block);
 }
 
 /* ---- Small blocks without a context */
@@ -214,16 +220,22 @@ static struct holder *stand_in(struct walk *walk, const struct examined_block *b
 }
 
 /* Copies show only among all strings, so those that were not reached are compared too. */
-static void compare_rest(struct walk *walk, const struct size_class *classes)
+static void compare_rest(struct walk *walk, struct size_class *classes)
 {
-    LIST_EACH (block, walk->examination->blocks) {
-        const struct size_class *class =
-            &classes[class_of(block->bytes < BLOCK_LARGE_BYTES ? block->bytes : 0)];
-        struct holder *holder = class->sole;
-        if (!holder || class->sole_weight < 0.9 * class->weight || !holder->layout ||
-            holder->layout->kind != DECLARED_CHAR || holder->offset >= block->bytes ||
+    bool any = false;
+    for (struct size_class *class = classes; class < classes + SIZE_CLASSES; class ++) {
+        const struct layout *layout = class->sole ? class->sole->layout : NULL;
+        if (!layout || layout->kind != DECLARED_CHAR || class->sole_weight < 0.9 * class->weight)
+            class->sole = NULL;
+        any |= class->sole != NULL;
+    }
+    for (size_t i = 0; any && i < walk->examination->blocks.count; i++) {
+        const struct examined_block *block = &walk->examination->blocks.items[i];
+        struct holder *holder =
+            block->bytes < BLOCK_LARGE_BYTES ? classes[class_of(block->bytes)].sole : NULL;
+        if (!holder || holder->offset >= block->bytes ||
             holder->repeats.count >= walk->most_leaves ||
-            (walk->holder_of[walk_index(walk, block)] && !stand_in(walk, block)))
+            (walk->holder_of[i] && !stand_in(walk, block)) || walk_is_out_of_time(walk))
             continue;
         long length = pointers_text_length(walk, block, block->start + holder->offset);
         if (length > 0)
@@ -235,20 +247,26 @@ void sites_estimate_rest(struct walk *walk)
 {
     struct size_class *classes = pool_allocate(&walk->pool, SIZE_CLASSES, sizeof *classes);
     const struct block_origin_facts *origins = walk->examination->origins.items;
-    LIST_EACH (block, walk->examination->blocks) {
+    LIST_EACH (block, walk->examination->blocks)
+        if (!block->origin && block->bytes < BLOCK_LARGE_BYTES &&
+            !walk->holder_of[walk_index(walk, block)]) {
+            classes[class_of(block->bytes)].blocks++;
+            classes[class_of(block->bytes)].bytes += (double)block->bytes;
+        }
+    LIST_EACH (each, walk->known) {
+        const struct examined_block *block = *each;
         struct holder *holder = stand_in(walk, block);
-        if (block->bytes >= BLOCK_LARGE_BYTES ||
+        if (!block->origin || block->bytes >= BLOCK_LARGE_BYTES ||
             (walk->holder_of[walk_index(walk, block)] && !holder))
             continue;
         struct size_class *class = &classes[class_of(block->bytes)];
-        double weight = block->origin ? (double)origins[block->origin].weight : 0;
-        class->blocks += !block->origin;
-        class->bytes += block->origin ? 0 : (double)block->bytes;
+        double weight = (double)origins[block->origin].weight;
         class->weight += weight;
-        class->sole = class->lead > 0 || !block->origin ? class->sole : holder;
+        class->sole = class->lead > 0 ? class->sole : holder;
         class->lead += class->sole == holder ? weight : -weight;
     }
-    LIST_EACH (block, walk->examination->blocks) {
+    LIST_EACH (each, walk->known) {
+        const struct examined_block *block = *each;
         struct holder *holder = stand_in(walk, block);
         if (!holder)
             continue;
@@ -260,6 +278,5 @@ void sites_estimate_rest(struct walk *walk)
         if (class->blocks > 0 && holder->figures.bytes > 0)
             add_unreached(holder, share * class->blocks, share * class->bytes);
     }
-    if (!walk->is_overdue)
-        compare_rest(walk, classes);
+    compare_rest(walk, classes);
 }

@@ -41,6 +41,8 @@ static void index_blocks(struct walk *walk)
             *(chunk = LIST_ADD(&walk->pool, walk->chunks)) =
                 (struct block_chunk){.number = number, .first = i};
         chunk->end = i + 1;
+        if (examination->blocks.items[i].origin || examination->blocks.items[i].kind != BLOCK_HEAP)
+            *LIST_ADD(&walk->pool, walk->known) = &examination->blocks.items[i];
     }
     walk->last_chunk = walk->chunks.items;
     walk->holder_of =
@@ -151,7 +153,7 @@ struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step
 
 /* ---- Taking blocks */
 
-static bool is_out_of_time(struct walk *walk)
+bool walk_is_out_of_time(struct walk *walk)
 {
     if (++walk->turns % TURNS_PER_CLOCK == 0 && examination_is_overdue(walk->examination))
         walk->is_overdue = walk->is_cut = true;
@@ -163,8 +165,8 @@ bool walk_may_take(struct walk *walk, const struct step *step)
     bool is_leaf =
         step->container->holds_text || (step->element && step->element->kind < DECLARED_STRUCT &&
                                         !step->element->steps.count && !step->container->has_nodes);
-    bool may =
-        step->taken < (is_leaf ? walk->most_leaves : walk->most_per_step) && !is_out_of_time(walk);
+    bool may = step->taken < (is_leaf ? walk->most_leaves : walk->most_per_step) &&
+               !walk_is_out_of_time(walk);
     walk->is_cut |= !may;
     return may;
 }
@@ -181,7 +183,7 @@ void walk_compare(struct walk *walk, struct holder *holder, const struct examine
     }
     repeats_add(&holder->repeats, &walk->pool,
                 (struct repeat){hash, 1, address, (uint32_t)bytes,
-                                (uint32_t)walk_cost(walk, block->bytes), 0});
+                                .cost = (uint32_t)walk_cost(walk, block->bytes)});
 }
 
 void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, uint64_t count)
@@ -219,7 +221,7 @@ void walk_follow(struct walk *walk, struct holder *holder, uintptr_t address, ui
 {
     const struct layout *layout = holder->layout;
     if (++walk->nesting < MOST_NESTING)
-        for (uint64_t i = 0; i < count && layout->steps.count && !is_out_of_time(walk); i++)
+        for (uint64_t i = 0; i < count && layout->steps.count && !walk_is_out_of_time(walk); i++)
             LIST_EACH (step, layout->steps)
                 step->container->visit(walk, holder, step,
                                        address + i * layout->size + step->offset);
@@ -234,7 +236,7 @@ static void read_objects(struct walk *walk, struct job job)
     uint64_t at_once = size > CACHE_LINE_BYTES ? 1 : CACHE_WINDOW_BYTES / size;
     uint64_t stride =
         walk->streamed_bytes / 2 > walk->most_bytes ? job.count : bytes / walk->most_bytes + 1;
-    for (uint64_t i = 0; i < job.count && !is_out_of_time(walk); i += at_once * stride) {
+    for (uint64_t i = 0; i < job.count && !walk_is_out_of_time(walk); i += at_once * stride) {
         uint64_t count = job.count - i < at_once ? job.count - i : at_once;
         uintptr_t address = job.address + i * size, end = job.address + bytes;
         if (bytes > CACHE_LINE_BYTES) {
@@ -271,7 +273,7 @@ static void proceed(struct walk *walk, enum evidence limit)
 {
     struct job job;
     struct lead lead;
-    for (enum evidence evidence = 0; evidence < limit && !is_out_of_time(walk);) {
+    for (enum evidence evidence = 0; evidence < limit && !walk_is_out_of_time(walk);) {
         if (QUEUE_POP(walk->jobs, job)) {
             read_objects(walk, job);
             evidence = 0;
@@ -331,7 +333,10 @@ static void run(struct walk *walk)
         walk->examination->blocks.count <= effort ? UINT64_MAX : effort / STEP_SHARES;
     walk->most_leaves = is_deep ? UINT64_MAX : effort * LEAVES_PER_BLOCK;
     walk->most_bytes = is_deep ? UINT64_MAX : effort * BYTES_PER_BLOCK;
-    cache_open(&walk->cache, walk->source, is_deep ? 1U << 30 : walk->most_bytes);
+    cache_open(&walk->cache, walk->source,
+               is_deep                             ? 1U << 30
+               : walk->most_per_step == UINT64_MAX ? walk->examination->blocks.count * 64
+                                                   : 0);
     index_blocks(walk);
     LIST_ADD(&walk->pool, walk->holders);
     roots_follow(walk);

@@ -81,8 +81,9 @@ struct walk {
     LIST(struct walked_module *) modules;
     LIST(struct holder *) holders; /* the 0th is none */
     struct table holder_table, dynamic_types;
-    uint16_t *holder_of; /* for each block */
-    uint8_t *marks;      /* likewise: enum block_mark */
+    LIST(struct examined_block *) known; /* the blocks that have an origin, or are not the heap's */
+    uint16_t *holder_of;                 /* for each block */
+    uint8_t *marks;                      /* likewise: enum block_mark */
     LIST(struct block_chunk) chunks;
     struct block_chunk *last_chunk;
     QUEUE(struct job) jobs;
@@ -122,6 +123,8 @@ static inline uint64_t walk_cost(const struct walk *walk, uint64_t bytes)
 {
     return bytes ? bytes + heap_overhead_bytes(walk->source->tables.allocator, bytes) : 0;
 }
+
+bool walk_is_out_of_time(struct walk *walk);
 
 /* Whether there is time for one more block from this step. */
 bool walk_may_take(struct walk *walk, const struct step *step);
