@@ -201,8 +201,10 @@ void python_note_line(struct python_walk *walk, struct python_point *line, uintp
 {
     if (!walk->has_met_own_line) {
         this_thread.is_importing |= line->imports;
-        if (line->own && !this_thread.is_importing && !line->has_allocated)
-            this_thread.is_at_new_line = line->has_allocated = true;
+        if (line->own && !this_thread.is_importing && !line->has_allocated) {
+            line->has_allocated = true;
+            this_thread.is_at_new_line = true;
+        }
     }
     walk->has_met_own_line |= line->own;
     if (line->own)
