@@ -41,7 +41,6 @@ local records = {}
 for i = 1, 600000 do
   records[i] = {id = i, name = "customer " .. i, tags = {i % 7, i % 11}, score = function() return i end}
 end
-table.sort(records, function(a, b) return a.name < b.name end)
 END
 spew('build.ninja', "rule cc\n  command = cc -c \$in -o \$out \$flags\n",
     map { sprintf "build obj/module%d/file$_.o: cc src/module%1\$d/file$_.c\n  flags = -O2 -g -Iinclude -DMODULE=%1\$d\n", $_ / 100 } 1 .. 300_000);

@@ -80,7 +80,7 @@ __attribute__((noinline)) static void make_readings(struct store *store)
 {
     store->readings = get_memory(2 * COUNT * sizeof *store->readings);
     for (struct reading *each = store->readings; each < store->readings + 2 * COUNT; each++) {
-        *each = (struct reading){.channel = random_bits() & 15,
+        *each = (struct reading){.channel = (uint8_t)(random_bits() & 15),
                                  .value = random_real(),
                                  .gain = (float)random_real(),
                                  .serial = random_bits()};
@@ -118,8 +118,8 @@ static void make_links(struct store *store)
 {
     for (int i = 0; i < COUNT; i++) {
         struct link *link = get_memory(sizeof *link);
-        *link =
-            (struct link){.next = store->links, .key = random_bits(), .colour = random_bits() & 3};
+        *link = (struct link){
+            .next = store->links, .key = random_bits(), .colour = (uint8_t)(random_bits() & 3)};
         store->links = link;
     }
 }

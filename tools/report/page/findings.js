@@ -49,6 +49,7 @@ function findingDetail(finding) {
     : 'when it was freed';
   return [
     element('div', {}, originPanel(finding.object), facts([
+      ['Name', finding.name],
       ['Contents', `${finding.shape}, ${finding.evidence}`],
       ['Size', `${sizeText(finding.resident_bytes)} resident of ${sizeText(finding.bytes)}, in ` +
         plural(finding.blocks, 'block') + (finding.estimated ? ' (estimated from a sample)' : '')],
@@ -75,6 +76,7 @@ function findingsTable() {
   return new DataTable({
     noun: 'finding', items: report.findings, detail: findingDetail,
     text: finding => [searchText(originOf(finding.object)), ...finding.patterns, finding.shape,
+      finding.name,
       finding.evidence, finding.advice, finding.id].join(' '),
     columns: [
       {title: 'Savable', kind: 'number', key: finding => finding.savable_bytes,
@@ -86,7 +88,8 @@ function findingsTable() {
         cell: finding => patternChip(finding.pattern)},
       originColumn((/** @type {Finding} */ finding) => finding.advice),
       {title: 'Contents', kind: 'contents', key: finding => finding.shape,
-        cell: finding => element('div', 'remark', element('div', 'line', finding.shape),
+        cell: finding => element('div', 'remark', element('div', 'line',
+          (finding.name ? `${finding.name}: ` : '') + finding.shape),
           element('div', 'line', finding.evidence))},
       {title: 'Where', kind: 'thumb extra', cell: finding => mapStrip(findingMap(finding))},
       {title: 'Trend', kind: 'thumb extra', cell: finding => sparkline(findingTrend(finding))}],

@@ -73,6 +73,7 @@ interface Finding {
   bytes: number;
   resident_bytes: number;
   savable_bytes: number;
+  name: string | null;
   shape: string;
   evidence: string;
   advice: string;

@@ -10,7 +10,8 @@ function typeRow({name, objects, resident_bytes, estimated, members}, most) {
   const remarks = members.filter(member => member.pattern)
     .map(member => `${member.name}: ${member.evidence}`);
   return element('tr', {},
-    element('td', 'number', element('b', {}, sizeText(resident_bytes)), meter(resident_bytes / most)),
+    element('td', 'number', element('b', {}, sizeText(resident_bytes)),
+      meter(resident_bytes / most)),
     element('td', 'wide', element('div', 'site', element('div', 'line', element('code', {}, name)),
       remarks.length ? element('div', 'remark', remarks.join('; ')) : null)),
     element('td', 'number', (estimated ? 'about ' : '') + objects.toLocaleString('en-US')));
