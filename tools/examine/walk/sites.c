@@ -24,6 +24,8 @@ struct site_type {
 
 struct site_types {
     struct table by_context, by_frame;
+    context_id last_context; /* neighbours often share one */
+    struct site_type *last;
 };
 
 static struct site_type *site_of(struct walk *walk, const struct examined_block *block)
@@ -34,8 +36,11 @@ static struct site_type *site_of(struct walk *walk, const struct examined_block 
         return NULL;
     if (!walk->sites)
         walk->sites = POOL_NEW(&walk->pool, struct site_types);
+    if (context == walk->sites->last_context)
+        return walk->sites->last;
+    walk->sites->last_context = context;
     void **slot = table_slot(&walk->pool, &walk->sites->by_context, &context, sizeof context);
-    return *slot = *slot ? *slot : POOL_NEW(&walk->pool, struct site_type);
+    return walk->sites->last = *slot = *slot ? *slot : POOL_NEW(&walk->pool, struct site_type);
 }
 
 static void follow_context(struct walk *walk, struct site_type *site, context_id context)
