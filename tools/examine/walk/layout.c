@@ -67,11 +67,11 @@ static void add_field(struct layouts *layouts, struct layout *layout, const char
 {
     Dwarf_Die bare;
     struct layout *element = part;
-    while (element && !dwarf_peel_type(&element->entry, &bare) &&
-           dwarf_tag(&bare) == DW_TAG_array_type && !types_is_descriptor(&bare) &&
-           entry_type(&bare, &bare))
-        element = layout_of(layouts, part->lookup, bare);
-    element = element ? element : part;
+    for (struct layout *inner; !dwarf_peel_type(&element->entry, &bare) &&
+                               dwarf_tag(&bare) == DW_TAG_array_type &&
+                               !types_is_descriptor(&bare) && entry_type(&bare, &bare) &&
+                               (inner = layout_of(layouts, part->lookup, bare));)
+        element = inner;
     bool is_number = element->kind < DECLARED_STRUCT && element->size <= sizeof(uint64_t) &&
                      __builtin_popcountll(element->size) == 1;
     struct field *field = LIST_ADD(layouts->pool, layout->fields);
@@ -211,7 +211,8 @@ static void add_members(struct layouts *layouts, struct layout *layout, Dwarf_Di
             continue;
         const char *name = dwarf_diename(&child);
         name = name && !is_whole_of_class(bare, name) ? name : "";
-        name += strncmp(name, "__", 2) || lvalues_is_internal(name) ? 0 : 2; /* of a Rust tuple */
+        name +=
+            strncmp(name, "__", 2) != 0 || lvalues_is_internal(name) ? 0 : 2; /* of a Rust tuple */
         struct layout *part = layout_of(layouts, layout->lookup, type);
         if (part && entry_number(&child, DW_AT_bit_size, &bits)) {
             bool has_bit = entry_number(&child, DW_AT_data_bit_offset, &first_bit);

@@ -23,7 +23,7 @@ static bool may_be_pool(struct walk *walk, const struct examined_block *block)
            (!holder || holder->is_pool ||
             (holder->layout && !holder->layout->is_library &&
              (holder->layout->is_flexible ||
-              (holder->layout->size == 1 && !holder->figures.room))));
+              (holder->layout->size == 1 && holder->figures.room < 1))));
 }
 
 static enum evidence evidence_of(struct walk *walk, const struct examined_block *block,
@@ -192,7 +192,7 @@ void pointers_take(struct walk *walk, struct lead lead)
     struct holder *holder = walk_holder(walk, lead.parent, lead.step, layout);
     uint64_t count =
         now == EVIDENCE_PREFIX || layout->is_flexible ? 1 : block->bytes / layout->size;
-    holder->is_single = holder->figures.blocks ? holder->is_single && count == 1 : count == 1;
+    holder->is_single = holder->figures.blocks > 0 ? holder->is_single && count == 1 : count == 1;
     if (now == EVIDENCE_PREFIX) {
         walk->marks[walk_index(walk, block)] |= MARK_PREFIX;
         walk_follow(walk, holder, block->start, 1);

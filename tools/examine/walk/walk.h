@@ -114,8 +114,9 @@ static inline size_t walk_index(const struct walk *walk, const struct examined_b
 
 static inline uint64_t walk_resident(const struct walk *walk, const struct examined_block *block)
 {
-    return block->origin ? walk->examination->origins.items[block->origin].resident_bytes
-                         : block->bytes;
+    return block->origin && block->bytes >= BLOCK_LARGE_BYTES
+               ? walk->examination->origins.items[block->origin].resident_bytes
+               : block->bytes;
 }
 
 /* With the allocator's share. */
