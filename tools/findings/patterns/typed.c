@@ -1,6 +1,7 @@
 #include "findings/patterns/typed.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "findings/patterns/claim.h"
 
@@ -23,6 +24,17 @@ static void add_provisos(struct pool *pool, const struct claim *claim, struct ty
             pool, "%s; only a sample was read (%s of %s%s), so others may differ",
             typed->advice.change, phrase_count(type->read_objects).text,
             type->estimated ? "about " : "", phrase_plural(type->objects, "object").text);
+}
+
+/* The library has mapped the site's largest block, whatever its type. */
+static void borrow_map(struct contents *blank, const struct site_records *records,
+                       const struct live_site *listing)
+{
+    LIST_EACH (contents, records->contents)
+        if ((*contents)->block == listing->block && (*contents)->map_cells) {
+            memcpy(blank->map, (*contents)->map, sizeof blank->map);
+            blank->map_cells = (*contents)->map_cells;
+        }
 }
 
 static struct claim judge_one(struct pool *pool, const struct site_records *records,
@@ -49,6 +61,7 @@ static struct claim judge_one(struct pool *pool, const struct site_records *reco
     claim_of_site(pool, &claim, &listing->object, total,
                   growth > 1 ||
                       (typed.copies ? typed.copies->estimated : site->estimated || is_sample));
+    borrow_map((struct contents *)claim.contents, records, listing);
     claim.savable_bytes = (uint64_t)(growth * (double)savable);
     LIST_EACH (member, typed.members)
         member->savable_bytes = (uint64_t)(growth * (double)member->savable_bytes);
