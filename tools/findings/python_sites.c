@@ -32,7 +32,6 @@ struct division {
 struct origin {
     LIST(struct division *) divisions;
     bool has_names;
-    double most_bytes;
     part_list copied; /* what it holds passing copies of; its divisions are then void */
 };
 
@@ -41,7 +40,6 @@ struct splitter {
     struct pool scratch;
     struct scan_records *scan;
     struct table origins, divisions;
-    double most_read_bytes, kept_share;
 };
 
 static struct origin *origin_of(struct splitter *splitter, const struct object *object)
@@ -272,8 +270,6 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
             {part->is_own && !is_copy ? contents->total.blocks : 0,
              part->is_own && !is_copy ? bytes + contents->untouched_bytes : bytes, bytes},
             .read_bytes = contents->snapshot == snapshot && !is_copy ? bytes : 0};
-        if (python_is_in_reader(listing->object.context))
-            site->kept_bytes = scaled(bytes, splitter->kept_share);
         *LIST_ADD(pool, snapshot->sites) = site;
         rest.total.resident_bytes -= bytes;
         rest.total.bytes -=
@@ -287,24 +283,6 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
         *LIST_ADD(pool, snapshot->sites) =
             memcpy(POOL_NEW(pool, struct live_site), &rest, sizeof rest);
     }
-}
-
-/* What the allocator keeps of a reader's pieces, as a share of those that are still live. */
-static double kept_share(struct splitter *splitter, const struct snapshot *snapshot,
-                         const struct live_site *const *listings, size_t count)
-{
-    double live = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct origin *origin = origin_of(splitter, &listings[i]->object);
-        double bytes = (double)listings[i]->total.resident_bytes;
-        if (!python_is_in_reader(listings[i]->object.context))
-            continue;
-        live += bytes;
-        splitter->most_read_bytes += fmax(0, bytes - origin->most_bytes);
-        origin->most_bytes = fmax(origin->most_bytes, bytes);
-    }
-    double freed = fmin(splitter->most_read_bytes - live, (double)snapshot->account[ACCOUNT_FREE]);
-    return live > 0 ? freed / live : 0;
 }
 
 static void split_idle(struct splitter *splitter, const struct idle_block *idle)
@@ -452,7 +430,6 @@ static void split_process(struct splitter *splitter)
     LIST_EACH (snapshot, scan->snapshots) {
         __typeof__((*snapshot)->sites) listings = (*snapshot)->sites;
         memset(&(*snapshot)->sites, 0, sizeof listings);
-        splitter->kept_share = kept_share(splitter, *snapshot, listings.items, listings.count);
         LIST_EACH (listing, listings)
             split_listing(splitter, *snapshot, *listing);
     }

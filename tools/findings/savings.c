@@ -99,8 +99,7 @@ static uint64_t carry(const struct subject *subject, const struct live_site *liv
         !(python && python->repeats.count))
         return carry_copies(sighting, claim, live);
     double share = fmin(1, (double)claim->savable_bytes / (double)sighting->total.resident_bytes);
-    uint64_t bytes =
-        (uint64_t)(share * (double)(live->total.resident_bytes + live->kept_bytes) + 0.5);
+    uint64_t bytes = (uint64_t)(share * (double)live->total.resident_bytes + 0.5);
     return subject->by_size ? least(bytes, claim->savable_bytes) : bytes;
 }
 

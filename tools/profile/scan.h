@@ -103,7 +103,6 @@ struct live_site {
     struct block_total total;
     uint64_t read_bytes;     /* in this snapshot */
     uint64_t overhead_bytes; /* the allocator's headers and rounding, beyond the total */
-    uint64_t kept_bytes;     /* freed, kept by the allocator, and known to shrink with this site */
     bool estimated;
 };
 
