@@ -50,6 +50,12 @@ ok site_with($live, 100_000), "every block of a thread's arena is counted, and n
 ok site_with($live, 512), 'so are those of the main arena';
 is scalar(grep { abs($_->{resident_bytes} - 2 * $MIB) < 8192 } @{ $live->{sites} }), 1, 'an aligned block is found';
 is scalar(grep { ($_->{object}{symbol} // '') eq 'noise' } @{ $live->{sites} }), 1, 'and a static variable';
+sub typed_sessions {
+    my ($type) = grep { $_->{name} eq 'struct session' } @{ $_[0]{types} };
+    return $type && $type->{objects} == 100_000 && site_with($_[0], 100_000)->{name} eq 'sessions';
+}
+ok typed_sessions($live), 'the walk gives blocks their type and name';
+is_deeply [ $live->{findings}[0]{name}, $live->{findings}[0]{element}{type} ], [qw(counts int64_t)], 'and so a finding';
 cmp_ok $process->{account}{allocator_free_bytes}, '>', 11 * $MIB, 'what was freed is in the account';
 like $live->{err}, qr/stopped for [\d.]+ ms|never stopped/, 'the summary says how long it was stopped';
 is site_with(snapshot('--deep', $service->{pid}), 100_000)->{read_bytes}, 6_400_000, '--deep reads every small block';
@@ -59,6 +65,10 @@ my $later = snapshot($service->{pid});
 my ($grown) = grep { $_->{by} eq 'site' } @{ growth($live, $later) };
 is_deeply [ @$grown{qw(name old_bytes new_bytes)} ], [ 'blocks of 297-312 bytes', 0, 304 * 50_000 ], 'diff shows the leak';
 like tool('diff', $live->{folder}, $later->{folder})->{out}, qr/What grew, by site\n +\+14.5 MiB  blocks of 297-312/, 'as text too';
+
+$service->order('o');
+is_deeply [ map { @$_{qw(name new_bytes)} } (grep { $_->{by} eq 'type' } @{ growth($later, snapshot($service->{pid})) })[0] ],
+    [ 'struct order', 40 * 50_000 ], 'and by type';
 
 $service->order('s');
 for my $turn (0 .. 39) {
@@ -128,7 +138,7 @@ $service->stop;
 my $gcore = "gcore.$service->{pid}";
 my $dumped = snapshot('--core', $gcore);
 is large_findings($dumped), $findings, "gcore's core has the findings";
-ok site_with($dumped, 100_000) && has_source($dumped), 'the blocks and the names';
+ok typed_sessions($dumped) && has_source($dumped), 'the blocks and the names';
 like $dumped->{err}, qr/zeros are taken for pages that were never written/, 'and says what it cannot tell';
 
 refused 'the wrong executable', qr/other is not the executable.*build ID/, '--core', $gcore, $other;
@@ -152,7 +162,7 @@ SKIP: {
     my ($core) = glob 'cores/*' or skip 'the kernel puts no core here', 4;
     my $crashed = snapshot('--core', $core);
     is large_findings($crashed), $findings, "the kernel's core has the findings";
-    ok site_with($crashed, 100_000) && has_source($crashed), 'the blocks and the names';
+    ok typed_sessions($crashed) && has_source($crashed), 'the blocks and the names';
     cmp_ok abs($crashed->{processes}[0]{account}{heap_bytes} - $process->{account}{heap_bytes}), '<', $MIB / 8, 'and the heap of the live process';
 }
 

@@ -58,8 +58,7 @@ struct examination {
     LIST(struct examined_module) modules;
     LIST(struct thread_registers) threads;
     size_t site_count;
-    bool sizes_are_rounded; /* a heap block's are the allocator's: up to 31 bytes more than were
-                               asked for */
+    bool sizes_are_rounded; /* a heap block's is what glibc gave, and not what was asked for */
     /* Gives a context's innermost frame, and returns the rest of it, or 0 after the last. */
     context_id (*step_out)(const struct examination *examination, context_id context,
                            struct examined_frame *frame);

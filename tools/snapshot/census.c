@@ -121,8 +121,8 @@ static void relay_block(struct arena_visitor *visitor, uintptr_t start, uint64_t
                         bool mapped)
 {
     struct relay *relay = (struct relay *)visitor;
-    if (!mapped)
-        relay->visit(relay->argument, start, usable_bytes);
+    (void)mapped;
+    relay->visit(relay->argument, start, usable_bytes);
 }
 
 static void each_block(const struct heap_index *index, block_visitor *visit, void *argument)

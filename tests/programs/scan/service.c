@@ -1,6 +1,7 @@
 /*
- * A service for `redspy snapshot`. It answers each byte on standard input with a line: g leaks,
- * s sends itself signals, a aborts. At the end it exits with 1 if it has noticed anything.
+ * A service for `redspy snapshot`. It answers each byte on standard input with a line: g leaks, o
+ * adds to a list, s sends itself signals, a aborts. At the end it exits with 1 if it has noticed
+ * anything.
  */
 #include <errno.h>
 #include <poll.h>
@@ -21,6 +22,13 @@ struct session {
     uint64_t id, keys[6];
 };
 
+/* It fills its chunk to the last byte. */
+struct order {
+    uint64_t keys[4];
+    struct order *next;
+};
+
+static struct order *orders;
 static struct session *sessions;
 static int64_t *counts;
 static uint64_t noise[4 * MIB / 8];
@@ -100,6 +108,15 @@ NOINLINE static void leak(void)
         fill_noise(malloc(304), 304); /* NOLINT(clang-analyzer-unix.Malloc): on purpose */
 }
 
+static void take_orders(void)
+{
+    for (size_t i = 0; i < LEAKED; i++) {
+        struct order *order = fill_noise(malloc(sizeof *order), sizeof *order);
+        order->next = orders;
+        orders = order;
+    }
+}
+
 NOINLINE static void fill_buffers(void)
 {
     for (size_t i = 0; i < BUFFERS; i++)
@@ -130,6 +147,8 @@ int main(int count, char **arguments)
     do {
         if (order == 'g')
             leak();
+        if (order == 'o')
+            take_orders();
         if (order == 's')
             start(signal_itself);
         if (order == 'a')

@@ -32,7 +32,7 @@ static void visit_shared_pointer(struct walk *walk, struct holder *parent, struc
     layout = dynamic ? dynamic : layout;
     /* It may point to a mere member of what it keeps alive. */
     uint64_t offset = object - counts->start, rest = counts->bytes - offset;
-    if (rest < layout->size || rest >= layout->size + WORD ||
+    if (rest < layout->size || rest >= layout->size + WORD + walk_slack(walk, counts) ||
         offset >= 3 * WORD + (layout->alignment > WORD ? layout->alignment : 1))
         return;
     struct holder *holder = walk_holder(walk, parent, step, layout);

@@ -72,7 +72,7 @@ static void visit_raw_vector(struct walk *walk, struct holder *parent, struct st
     struct layout *layout =
         block && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
     uint64_t room = cache_word(&walk->cache, address + step->at[1]);
-    if (!layout || block->bytes != room * layout->size)
+    if (!layout || !walk_has_size(walk, block, room * layout->size))
         return;
     struct holder *holder = walk_holder(walk, parent, step, layout);
     walk_take(walk, holder, block, block->start, 0);
@@ -120,7 +120,7 @@ static void visit_hash_table(struct walk *walk, struct holder *parent, struct st
         block && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
     if (!layout || !walk_free_block(walk, block->start) ||
         slots > (control - block->start) / layout->size ||
-        block->start + block->bytes - control != slots + GROUP_BYTES)
+        !walk_has_size(walk, block, control - block->start + slots + GROUP_BYTES))
         return;
     struct holder *holder = walk_holder(walk, parent, step, layout);
     walk_take(walk, holder, block, block->start, 0);
@@ -183,7 +183,7 @@ static void take_subtree(struct walk *walk, struct holder *holder, struct step *
     uint64_t leaf_bytes = holder->layout->size,
              count = cache_number(&walk->cache, node + step->at[2], 2);
     if (!block || count > TREE_NODE_ITEMS ||
-        block->bytes != leaf_bytes + (height ? (TREE_NODE_ITEMS + 1) * WORD : 0))
+        !walk_has_size(walk, block, leaf_bytes + (height ? (TREE_NODE_ITEMS + 1) * WORD : 0)))
         return;
     walk_take(walk, holder, block, node, 0);
     holder->figures.objects++;

@@ -95,7 +95,7 @@ static void visit_deque(struct walk *walk, struct holder *parent, struct step *s
     for (uint64_t low = 0; first < end && walk_may_take(walk, step); first += WORD, low += each) {
         struct examined_block *block = walk_free_block(walk, cache_word(&walk->cache, first));
         uint64_t start = from > low ? from : low, stop = to < low + each ? to : low + each;
-        if (block && block->bytes == each * size)
+        if (block && walk_has_size(walk, block, each * size))
             walk_take(walk, walk_holder(walk, parent, step, layout), block,
                       block->start + (start < stop ? (start - low) * size : 0),
                       start < stop ? stop - start : 0);
@@ -130,10 +130,10 @@ static void visit_descriptor(struct walk *walk, struct holder *parent, struct st
         block && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
     /* Optimized code leaves out what it never reads. */
     uint64_t stated = cache_word(&walk->cache, address + ELEMENT_BYTES_AT);
-    if (layout && block->bytes % layout->size == 0 &&
+    if (layout && block->bytes % layout->size <= walk_slack(walk, block) &&
         (stated == layout->size || sites_element(walk, block) == layout))
         walk_take(walk, walk_holder(walk, parent, step, layout), block, block->start,
-                  block->bytes / layout->size);
+                  walk_count(walk, block, layout->size));
 }
 
 const struct container fortran_array = {.visit = visit_descriptor, .name = "array"};

@@ -98,8 +98,11 @@ void containers_take_buffer(struct walk *walk, struct holder *parent, struct ste
     struct examined_block *block =
         layout && used <= room && walk_may_take(walk, step) ? walk_free_block(walk, start) : NULL;
     /* An allocator may be asked for a rounder size. */
-    if (!block || room > block->bytes / layout->size || block->bytes - room * layout->size >= 64)
+    if (!block || room > block->bytes / layout->size ||
+        block->bytes - room * layout->size >= 64 + walk_slack(walk, block))
         return;
+    if (walk_slack(walk, block) && room)
+        block->bytes = room * layout->size;
     struct holder *holder = walk_holder(walk, parent, step, layout);
     uint64_t used_bytes = used * layout->size, resident = walk_resident(walk, block);
     uint64_t needed = used_bytes + (step->container == &standard_string);
@@ -125,7 +128,8 @@ bool containers_take_node(struct walk *walk, struct holder *parent, struct step 
     uint64_t offset =
         (header_bytes + layout->alignment - 1) / layout->alignment * layout->alignment;
     if (block->bytes < offset + layout->size ||
-        block->bytes >= offset + layout->size + NODE_SLACK_BYTES + layout->alignment)
+        block->bytes >=
+            offset + layout->size + NODE_SLACK_BYTES + layout->alignment + walk_slack(walk, block))
         return false;
     struct holder *holder = walk_holder(walk, parent, step, layout);
     walk_take(walk, holder, block, node + offset, 1);

@@ -26,6 +26,13 @@ static bool may_be_pool(struct walk *walk, const struct examined_block *block)
               (holder->layout->size == 1 && holder->figures.room < 1))));
 }
 
+static bool is_array_of(const struct walk *walk, const struct examined_block *block,
+                        const struct layout *layout)
+{
+    uint64_t bytes = walk_count(walk, block, layout->size) * layout->size;
+    return walk_has_size(walk, block, bytes) && layout_fills(layout, bytes);
+}
+
 static enum evidence evidence_of(struct walk *walk, const struct examined_block *block,
                                  struct lead lead)
 {
@@ -35,13 +42,14 @@ static enum evidence evidence_of(struct walk *walk, const struct examined_block 
     if (layout->size > block->bytes - within || lead.address % layout->alignment)
         return EVIDENCES;
     if (is_free && !within && is_record(layout) &&
-        (block->bytes == layout->size || (layout->is_flexible && block->bytes < LEAST_POOL_BYTES)))
+        (walk_has_size(walk, block, layout->size) ||
+         (layout->is_flexible && block->bytes < LEAST_POOL_BYTES)))
         return EVIDENCE_EXACT;
     if (lead.step->is_internal || lead.step->container == &union_arm)
         return EVIDENCES;
     if (is_text(layout))
         return is_free && within <= MOST_TEXT_HEADER ? EVIDENCE_TEXT : EVIDENCES;
-    if (is_free && !within && (layout->is_flexible || layout_fills(layout, block->bytes)))
+    if (is_free && !within && (layout->is_flexible || is_array_of(walk, block, layout)))
         return layout->size == 1 ? EVIDENCE_TEXT : EVIDENCE_ARRAY;
     if (is_record(layout) && may_be_pool(walk, block))
         return EVIDENCE_INTERIOR;
@@ -63,7 +71,7 @@ static void visit_pointer(struct walk *walk, struct holder *parent, struct step 
         return;
     /* The object of a class with several bases starts before all but the first of them. */
     struct layout *dynamic = lead.layout->has_vtable ? vtables_class_at(walk, block->start) : NULL;
-    if (dynamic && dynamic->size == block->bytes)
+    if (dynamic && walk_has_size(walk, block, dynamic->size))
         lead = (struct lead){block->start, parent, step, dynamic};
     enum evidence evidence = evidence_of(walk, block, lead);
     if (dynamic && evidence == EVIDENCE_EXACT)
@@ -191,7 +199,7 @@ void pointers_take(struct walk *walk, struct lead lead)
     }
     struct holder *holder = walk_holder(walk, lead.parent, lead.step, layout);
     uint64_t count =
-        now == EVIDENCE_PREFIX || layout->is_flexible ? 1 : block->bytes / layout->size;
+        now == EVIDENCE_PREFIX || layout->is_flexible ? 1 : walk_count(walk, block, layout->size);
     holder->is_single = holder->figures.blocks > 0 ? holder->is_single && count == 1 : count == 1;
     if (now == EVIDENCE_PREFIX) {
         walk->marks[walk_index(walk, block)] |= MARK_PREFIX;
@@ -201,5 +209,6 @@ void pointers_take(struct walk *walk, struct lead lead)
 
     walk_take(walk, holder, block, block->start, count);
     if (!layout->steps.count && block->bytes < BLOCK_LARGE_BYTES)
-        walk_compare(walk, holder, block, block->start, block->bytes);
+        walk_compare(walk, holder, block, block->start,
+                     walk_slack(walk, block) ? count * layout->size : block->bytes);
 }

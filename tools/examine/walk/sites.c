@@ -157,7 +157,7 @@ static void take_by_vtable(struct walk *walk, struct examined_block *block)
 {
     struct layout *dynamic =
         block->bytes >= sizeof(void *) ? vtables_class_at(walk, block->start) : NULL;
-    if (!dynamic || dynamic->size != block->bytes)
+    if (!dynamic || !walk_has_size(walk, block, dynamic->size))
         return;
     void **slot = table_slot(&walk->pool, &walk->holder_table, &dynamic, sizeof(void *));
     *slot = *slot ? *slot : walk_named_holder(walk, NULL, dynamic);

@@ -119,6 +119,32 @@ static inline uint64_t walk_resident(const struct walk *walk, const struct exami
                : block->bytes;
 }
 
+/* How much of a block may not have been asked for. One that is mapped alone ends with its page. */
+static inline uint64_t walk_slack(const struct walk *walk, const struct examined_block *block)
+{
+    if (!walk->examination->sizes_are_rounded || block->kind != BLOCK_HEAP)
+        return 0;
+    return block->bytes >= BLOCK_LARGE_BYTES && (block->start + block->bytes) % PAGE_BYTES == 0
+               ? PAGE_BYTES + 23
+           : block->bytes <= 24 ? 23
+                                : 15;
+}
+
+/* Whether that many bytes may be what was asked for. */
+static inline bool walk_has_size(const struct walk *walk, const struct examined_block *block,
+                                 uint64_t bytes)
+{
+    return block->bytes - bytes <= walk_slack(walk, block);
+}
+
+/* How many objects it holds for sure. */
+static inline uint64_t walk_count(const struct walk *walk, const struct examined_block *block,
+                                  uint64_t size)
+{
+    uint64_t slack = walk_slack(walk, block);
+    return slack ? (block->bytes - slack + size - 1) / size : block->bytes / size;
+}
+
 /* With the allocator's share. */
 static inline uint64_t walk_cost(const struct walk *walk, uint64_t bytes)
 {
