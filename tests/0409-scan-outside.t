@@ -28,13 +28,12 @@ for ([ 'the system call', $raw, 'raw_exit' ], [ "libc's syscall", $program, 'hoo
     cmp_ok $process->{overhead}{time_ms}{end_to_end}, '>=', $process->{snapshots}[-1]{time_ms}, "$name: the time";
 }
 
-local $ENV{REDSPY_BUDGET} = 50;
-my $folder = profile('--', $program, 'killed')->{folder};
-my $killed = report($folder);
-ok +(records($folder, 'snapshot'))[-1]{outside}, 'the command adds its snapshots to the profile';
-is brief($killed), $narrow, 'a process that is killed has the findings of the last look from outside';
-ok !$killed->{verdict}{conclusive}, 'which are not conclusive';
+my $killed = report(profile('--', 'sh', '-c', "WATCHER=\$PPID '$raw' killed; exit 0")->{folder});
+is brief($killed), $narrow, 'one that is killed has the findings of the last look from outside';
+like join(' ', map { $_->{text} } @{ $killed->{verdict}{caveats} }), qr/died of SIGKILL|does not tell whether it was killed/,
+    'and is not taken to have exited';
 
+local $ENV{REDSPY_BUDGET} = 50;
 is brief(report(profile('--', $program, 'work_array')->{folder})), '', 'an array that is zero only between steps is no finding';
 my $zero = report(profile('--', $program, 'zero_array')->{folder});
 is brief($zero), "zero $BYTES", 'one that stays zero is';

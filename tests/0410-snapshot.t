@@ -67,12 +67,21 @@ is_deeply [ @$grown{qw(name old_bytes new_bytes)} ], [ 'blocks of 297-312 bytes'
 like tool('diff', $live->{folder}, $later->{folder})->{out}, qr/What grew, by site\n +\+14.5 MiB  blocks of 297-312/, 'as text too';
 
 $service->order('o');
-is_deeply [ map { @$_{qw(name new_bytes)} } (grep { $_->{by} eq 'type' } @{ growth($later, snapshot($service->{pid})) })[0] ],
+my $ordered = snapshot($service->{pid});
+is_deeply [ map { @$_{qw(name new_bytes)} } (grep { $_->{by} eq 'type' } @{ growth($later, $ordered) })[0] ],
     [ 'struct order', 40 * 50_000 ], 'and by type';
+my ($orders) = grep { $_->{name} eq 'orders' } @{ $ordered->{sites} };
+is $orders->{object}{bytes}, 40, 'blocks that use their last word are read to the end';
+
+my @journals = map { $service->order('j'); snapshot($service->{pid}) } 1, 2;
+($grown) = grep { $_->{by} eq 'site' } @{ growth(@journals) };
+is_deeply [ $grown->{name}, map { sprintf '%.0f', $_ / $MIB } @$grown{qw(old_bytes new_bytes)} ], [ 'journal', 4, 8 ], 'a block that grew is not new';
+$service->order('p');
+like large_findings(snapshot($service->{pid})), qr/^constant 16,/, 'many small mappings are read together';
 
 $service->order('s');
 for my $turn (0 .. 39) {
-    my $command = fork || exec $REDSPY, qw(snapshot -q -o killed), $service->{pid};
+    my $command = fork || exec $REDSPY, qw(snapshot -q -o killed), $turn % 16 ? () : '--deep', $service->{pid};
     sleep $turn * 0.005;
     kill KILL => $command if $turn % 8;
     waitpid $command, 0;
@@ -90,6 +99,9 @@ is_deeply [ map { (functions_of($_->{object}{context}))[0] } @{ $profiled->{find
 $service->order('g');
 like +(grep { $_->{by} eq 'site' } @{ growth($profiled, snapshot($service->{pid})) })[0]{name}, qr/^leak /, 'and so has a leak';
 is $service->stop, 0, 'it noticed nothing';
+$service = Service->start('env', "LD_PRELOAD=$LIBRARY", 'REDSPY_OUTPUT=own', 'REDSPY_QUIET=1', $program);
+like large_findings(snapshot(0 + $service->order('f'))), qr/^narrow 14/, 'a forked worker has what it inherited';
+$service->stop;
 
 for my $allocator (qw(jemalloc tcmalloc)) {
     $service = Service->start(compile({ output => $allocator }, 'programs/scan/service.c', @{ $ALLOCATORS{$allocator} }));

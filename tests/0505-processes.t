@@ -31,8 +31,8 @@ for my $case (
     is_deeply images_of(unharmed($processes, $name)), \@images, 'one profile an image, each call once';
 }
 
-for my $case ((map { [ $_, 'complete', exit => 5 ] } qw(exit exit_in_thread _exit quick_exit)),
-    [ exit_group => 'cut', exit => 5 ], [ abort => 'cut', signal => 6 ],
+for my $case ((map { [ $_, 'complete', exit => 5 ] } qw(exit exit_in_thread _exit quick_exit exit_group)),
+    [ abort => 'cut', signal => 6 ],
     [ crash => 'cut', signal => 11 ], [ kill => 'cut', signal => 9 ])
 {
     my ($how, $state, %status) = @$case;

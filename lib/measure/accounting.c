@@ -8,6 +8,7 @@
 enum {
     COUNTED_PAGES = 8192,
     LEAST_UNSEEN_BYTES = 256 << 10, /* the loader and libc map a little behind our back */
+    LEAST_SCRAPS_BYTES = 1 << 20,   /* in all such stretches together */
     HUGE_PAGE_BYTES = 2 << 20,
     THREAD_BLOCK_PAGES = 3,
 };
@@ -26,6 +27,8 @@ struct walk {
     target_list *targets;
     struct accounting sum;
     LIST_OF(struct owned) owned;
+    target_list scraps; /* short stretches that no hook saw */
+    uint64_t scrap_bytes;
 
     const struct region *region;
     uint64_t left_bytes; /* of its RSS */
@@ -145,10 +148,16 @@ static void close_unseen(struct walk *walk)
         part = &walk->sum.stack_bytes;
     else if (walk->has_heap && unseen.block.bytes <= HUGE_PAGE_BYTES)
         part = &walk->pool_bytes; /* the rest of its last huge page, or its header */
-    else if (unseen.resident_bytes < LEAST_UNSEEN_BYTES || !region->readable)
+    else if (!region->readable)
         part = &walk->sum.other_bytes;
-    else
+    else if (unseen.resident_bytes < LEAST_UNSEEN_BYTES)
+        part = &walk->scrap_bytes;
+    if (part == &walk->scrap_bytes)
+        LIST_PUSH(walk->source, walk->scraps, unseen);
+    if (part == &walk->sum.mapped_bytes)
         LIST_PUSH(walk->source, *walk->targets, unseen);
+    if (part == &walk->sum.other_bytes)
+        walk->sum.device_bytes += unseen.resident_bytes;
     book(walk, part, unseen.resident_bytes);
 }
 
@@ -294,6 +303,11 @@ struct accounting accounting_take(struct pages *pages, target_list *targets,
     for (size_t i = 0, next = 0; i < regions->count; i++)
         add_region(&walk, &regions->items[i], &next);
     divide_pool(&walk);
+    bool lists_scraps = walk.scrap_bytes >= LEAST_SCRAPS_BYTES;
+    *(lists_scraps ? &walk.sum.mapped_bytes : &walk.sum.other_bytes) += walk.scrap_bytes;
+    for (size_t i = 0; lists_scraps && i < walk.scraps.count; i++)
+        LIST_PUSH(walk.source, *targets, walk.scraps.items[i]);
+    LIST_RELEASE(walk.source, walk.scraps);
     LIST_RELEASE(walk.source, walk.owned);
     walk.sum.rss_bytes = rss_bytes - walk.sum.own_bytes;
     return walk.sum;

@@ -81,7 +81,9 @@ static struct site site_at(const struct source *source, const target_list *targe
         if (target->block.kind == BLOCK_HEAP)
             site.overhead_bytes +=
                 target_blocks(target) *
-                heap_overhead_bytes(source->tables.allocator, target->block.bytes);
+                (source->heap
+                     ? sizeof(size_t) /* all that is sure without the size that was asked for */
+                     : heap_overhead_bytes(source->tables.allocator, target->block.bytes));
     }
     site.largest = *largest;
     site.frames.context = largest->block.context;

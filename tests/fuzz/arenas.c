@@ -33,13 +33,13 @@ static void read_states(struct source *source, uintptr_t first_page,
             (first_page + i) * PAGE_BYTES % ALIGNMENT < MAPPING_BYTES ? PAGE_OWN : PAGE_ABSENT;
 }
 
-static void check_block(struct arena_visitor *visitor, uintptr_t start, uint64_t usable_bytes,
-                        bool mapped)
+static void check_block(struct arena_visitor *visitor, struct arena_block block)
 {
-    (void)visitor, (void)mapped;
-    if (start < last_end || start % 16 || start % ALIGNMENT + usable_bytes > MAPPING_BYTES)
+    (void)visitor;
+    if (block.start < last_end || block.start % 16 ||
+        block.start % ALIGNMENT + block.usable_bytes > MAPPING_BYTES)
         abort();
-    last_end = start + usable_bytes;
+    last_end = block.start + block.usable_bytes;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

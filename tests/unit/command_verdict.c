@@ -90,8 +90,9 @@ static void test_hidden_peaks(void)
 static void test_conclusive(void)
 {
     begin(), take_snapshot(100), noise(1, 76), listed(2, 20);
-    is(conclude()->headline, "The scan found nothing that would save 1% of peak RSS",
-       "a fifth may go unread");
+    ok(conclude()->conclusive, "a fifth may go unread");
+    is(conclude()->headline, "Nothing to save in the 76% of the peak that was read",
+       "if that is said");
     snapshot->unread[UNREAD_INHERITED] = MIB(50);
     *LIST_ADD(&model.pool, process->notices) = (struct notice){"slower", NOTICE_PACING};
     ok(conclude()->conclusive && has_caveat("pacing", "slower"),

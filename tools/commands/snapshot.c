@@ -13,10 +13,8 @@
 #include "commands/finish.h"
 #include "commands/load.h"
 #include "snapshot/core.h"
+#include "snapshot/inspection.h"
 #include "snapshot/live.h"
-#include "snapshot/survey.h"
-
-static const double TOLERANCE = 0.01;
 
 static void open_core(const struct arguments *arguments, struct subject *subject, const char *name)
 {
@@ -51,8 +49,9 @@ static int snapshot(const struct arguments *arguments)
     struct ended_run run = {finish_new_run_id(arguments->pool), command_flag(arguments, "output"),
                             .quiet = command_flag(arguments, "quiet"),
                             .debuginfod = command_flag(arguments, "debuginfod"), .is_alone = true};
-    struct survey_request request = {phrase_as_utf8(arguments->pool, label ? label : "snapshot"),
-                                     TOLERANCE, command_flag(arguments, "deep")};
+    struct inspection_request request = {
+        phrase_as_utf8(arguments->pool, label ? label : "snapshot"), watcher_tolerance(),
+        command_flag(arguments, "deep")};
     struct subject subject = {0};
     double start_ms = clock_ms_of(CLOCK_REALTIME);
     if (core)
@@ -64,7 +63,7 @@ static int snapshot(const struct arguments *arguments)
 
     if (!run.quiet)
         progress_start();
-    const char *lines = survey_take(&subject, request);
+    const char *lines = inspection_run(&subject, request);
     progress_stop();
     if (!core && !live_is_there(&subject))
         message_fail("process %d ended, or ran another program, while it was being read",

@@ -63,8 +63,10 @@ struct examination {
     context_id (*step_out)(const struct examination *examination, context_id context,
                            struct examined_frame *frame);
     uint64_t effort_blocks; /* how many there is time for; UINT64_MAX for all */
-    double deadline_ms;     /* by the monotonic clock, or 0 */
-    bool is_complete;       /* an examiner has left nothing for the later ones */
+    uint64_t
+        cache_bytes;    /* the most of its memory to keep a copy of; 0 leaves that to the effort */
+    double deadline_ms; /* by the monotonic clock, or 0 */
+    bool is_complete;   /* an examiner has left nothing for the later ones */
     FILE *out;
     uint64_t type_count; /* of the "type" records so far */
 };

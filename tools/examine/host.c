@@ -177,8 +177,7 @@ void host_list_blocks(struct examination *examination, struct source *holder,
 
 /* ---- The examination */
 
-/* If memory runs short it is this process that must go, and without leaving a core file. */
-static void yield_to_host(void)
+void host_yield(void)
 {
     FILE *score = fopen("/proc/self/oom_score_adj", "we");
     if (score) {
@@ -194,7 +193,7 @@ int host_examine(const char *address)
     struct request request = {0};
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    yield_to_host();
+    host_yield();
     remote_adopt(&remote, REQUEST_MEMORY, REQUEST_PAGEMAP, REQUEST_SMAPS);
     source_copy(&remote.source, &request, strtoull(address, NULL, 16), sizeof request);
     remote.tables = request.tables;

@@ -10,6 +10,9 @@ struct request;
 /* `address` is that of its request, in hexadecimal. Returns the exit status. */
 int host_examine(const char *address);
 
+/* If memory runs short it is this process that must go, and without leaving a core file. */
+void host_yield(void);
+
 /* Fills in the blocks, origins and sites. The request's targets and sites are the holder's. */
 void host_list_blocks(struct examination *examination, struct source *holder,
                       const struct request *request);

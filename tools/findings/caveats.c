@@ -160,7 +160,10 @@ static void add_unread(struct collector *collector)
         if (account->snapshot && unread_in(account) > unread_in(worst))
             worst = account;
     }
-    if (!matters(report, unread_in(worst)))
+    bool is_doubt = matters(report, unread_in(worst));
+    /* Beside findings, a little more is no news. */
+    if (!is_doubt && (report->memory->findings.count || unread_in(worst) < LEAST_UNREAD_BYTES ||
+                      unread_in(worst) < report->peak_rss_bytes / 100))
         return;
     const uint64_t *unread = worst->snapshot->unread;
     const struct {
@@ -171,12 +174,12 @@ static void add_unread(struct collector *collector)
         {worst->unread_bytes, "sites that no snapshot read", true},
         {unread[UNREAD_SCATTERED], "small blocks scattered over many call paths", true},
         {unread[UNREAD_STACKS], "stacks", false},
-        {unread[UNREAD_DEVICES], "mappings of devices", false},
+        {unread[UNREAD_DEVICES], "mappings of devices, or without the right to read", false},
         {unread[UNREAD_RESERVATIONS], "reservations too large to search", false},
     };
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         if (causes[i].bytes >= unread_in(worst) / 8)
-            add(collector, "unread", CAVEAT_DOUBT, CAVEAT_OF_FINDINGS,
+            add(collector, "unread", is_doubt ? CAVEAT_DOUBT : CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
                 phrase_format(
                     "%s of %s was not read: it is in %s%s", phrase_size(causes[i].bytes).text,
                     whose_peak(report, worst->process).text, causes[i].where,
@@ -208,10 +211,12 @@ static void add_sampled(struct collector *collector)
     size_t count = 0;
     LIST_EACH (site, collector->report->memory->findings)
         count += (*site)->shown->claim.contents->estimated && !(*site)->object->python;
+    const struct process *leader = collector->report->memory->leader;
     if (count)
         add(collector, "sampled", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
-            phrase_format("%s %s on a sample of small blocks; --deep reads them all",
-                          phrase_plural(count, "finding").text, count > 1 ? "rest" : "rests")
+            phrase_format("%s %s on a sample of small blocks%s",
+                          phrase_plural(count, "finding").text, count > 1 ? "rest" : "rests",
+                          leader && leader->deep ? "" : "; --deep reads them all")
                 .text);
 }
 

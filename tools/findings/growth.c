@@ -10,7 +10,7 @@
 enum { NOISE_SHARES = 200, ESTIMATE_NOISE_SHARES = 10 }; /* of RSS, and of the estimate */
 
 /* With their bytes as the new ones. */
-static growth_list holdings_of(struct pool *pool, const struct report *report)
+static growth_list sizes_of(struct pool *pool, const struct report *report)
 {
     growth_list list = {0};
     LIST_EACH (site, report->accounts->sites)
@@ -33,18 +33,49 @@ static int compare_growth(const void *left, const void *right)
     return order ? order : strcmp(a->id, b->id);
 }
 
+/* Without calling contexts, a large block's site changes as it grows or gets peers. */
+static bool may_have_moved(const struct growth *size)
+{
+    return size->object && size->object->kind == OBJECT_HEAP && size->object->name &&
+           size->object->bytes >= SMALL_BLOCK_BYTES;
+}
+
+static bool have_one_name(const struct growth *a, const struct growth *b)
+{
+    const char *name = model_expression(a->object), *other = model_expression(b->object);
+    return name && other ? !strcmp(name, other) : name == other;
+}
+
+/* Takes over from the sites that are gone, the largest first, as far as they fit. */
+static void inherit(struct growth *heir, const growth_list *earlier)
+{
+    LIST_EACH (gone, *earlier)
+        if (may_have_moved(gone) && have_one_name(gone, heir) &&
+            gone->new_bytes > gone->old_bytes &&
+            (heir->old_bytes + gone->new_bytes <= heir->new_bytes ||
+             model_expression(heir->object))) {
+            heir->old_bytes += gone->new_bytes;
+            gone->old_bytes = gone->new_bytes;
+        }
+}
+
 growth_list growth_between(struct pool *pool, const struct report *before,
                            const struct report *after)
 {
-    growth_list grown = {0}, earlier = holdings_of(pool, before), later = holdings_of(pool, after);
+    growth_list grown = {0}, earlier = sizes_of(pool, before), later = sizes_of(pool, after);
     if (!before->accounts->largest || !after->accounts->largest)
         return grown;
     struct table by_id = {0};
-    LIST_EACH (holding, earlier)
-        *table_slot(pool, &by_id, holding->id, strlen(holding->id)) = holding;
+    LIST_EACH (size, earlier)
+        *table_slot(pool, &by_id, size->id, strlen(size->id)) = size;
     LIST_EACH (growth, later) {
-        const struct growth *old = table_find(&by_id, growth->id, strlen(growth->id));
-        growth->old_bytes = old ? old->new_bytes : 0;
+        struct growth *old = table_find(&by_id, growth->id, strlen(growth->id));
+        if (old) /* which is then spoken for */
+            growth->old_bytes = old->old_bytes = old->new_bytes;
+    }
+    LIST_EACH (growth, later) {
+        if (!growth->old_bytes && may_have_moved(growth))
+            inherit(growth, &earlier);
         uint64_t more = growth->new_bytes - growth->old_bytes;
         growth->is_noise = more < after->peak_rss_bytes / NOISE_SHARES ||
                            (growth->estimated && more < growth->old_bytes / ESTIMATE_NOISE_SHARES);

@@ -1,5 +1,7 @@
 #include "findings/verdict.h"
 
+#include <string.h>
+
 #include "findings/account.h"
 #include "profile/identity.h"
 
@@ -57,11 +59,14 @@ static struct phrase headline_of_peak(const struct report *report, uint64_t fall
     const struct memory_findings *memory = report->memory;
     struct phrase savable = phrase_size(memory->savable_bytes);
     if (fall < peak / 100 && fall < memory->savable_bytes / 2)
-        return phrase_format("Could save %s%s, but the peak would not fall", savable.text,
-                             in_process(report, memory->leader, "the most of any").text);
+        return phrase_format("Could save %s%s, but %s", savable.text,
+                             in_process(report, memory->leader, "the most of any").text,
+                             report->at_peak->largest->process->complete
+                                 ? "the peak would not fall"
+                                 : "what the peak held is not known");
     struct phrase more = phrase_format("; the findings save up to %s at one time", savable.text);
     return phrase_format("%s could fall by %s%s%s",
-                         report->at_peak->largest->process->subject ? "RSS" : "Peak",
+                         report->at_peak->largest->process->subject ? "As it is now, RSS" : "Peak",
                          with_share(fall, peak, "").text,
                          in_process(report, report->at_peak->largest->process, "the largest").text,
                          fall < memory->savable_bytes / 4 * 3 ? more.text : "");
@@ -84,6 +89,10 @@ static struct phrase headline_of(const struct report *report, const struct verdi
         return phrase_safe("No sure saving: what follows loses precision, or did not last");
     if (!leader)
         return phrase_safe("Memory was not scanned");
+    LIST_EACH (caveat, verdict->caveats)
+        if (verdict->conclusive && !strcmp(caveat->code, "unread"))
+            return phrase_format("Nothing to save in the %.0f%% of the peak that was read",
+                                 100 * account_inspected_share(report));
     return phrase_safe(verdict->conclusive ? "The scan found nothing that would save 1% of peak RSS"
                                            : "Inconclusive: memory that may matter was not read");
 }

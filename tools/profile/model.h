@@ -135,13 +135,15 @@ struct death {
     uint64_t peak_rss_bytes; /* MODEL_UNKNOWN if that may be another process's */
 };
 
+enum { SMALL_BLOCK_BYTES = 4000 }; /* below this, blocks are sampled */
+
 enum notice_topic {
     NOTICE_SCAN,
     NOTICE_PROBES,
     NOTICE_PACING,     /* snapshots came less often than was asked */
     NOTICE_UNRECORDED, /* a process left no profile, but had something to record */
     NOTICE_TYPES,      /* a process could not be examined */
-    NOTICE_SUBJECT,    /* what `redspy snapshot` could not know */
+    NOTICE_SUBJECT,    /* what could not be known from outside */
     NOTICE_TOPICS,
 };
 

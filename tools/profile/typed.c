@@ -4,7 +4,7 @@
 #include "profile/stored.h"
 
 #define MOST_BYTES ((uint64_t)1 << 56)
-enum { SMALL_BLOCK_BYTES = 4000, MOST_ALIGNMENT = 1 << 16 };
+enum { MOST_ALIGNMENT = 1 << 16 };
 
 static uint64_t count_of(struct record record, const char *name)
 {

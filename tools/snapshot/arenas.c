@@ -140,7 +140,11 @@ static uintptr_t walk_chunks(struct walk *walk, uintptr_t chunk, uintptr_t end)
             next < end ? header_at(walk, next, bytes_of(header) < PAGE_BYTES) : (struct header){0};
         if (after.size & PREVIOUS_IN_USE && !(after.size & IS_MMAPPED) &&
             !is_cached(walk, chunk, header))
-            walk->visitor->block(walk->visitor, chunk + HEADER_BYTES, bytes_of(header) - 8, false);
+            walk->visitor->block(
+                walk->visitor,
+                (struct arena_block){chunk + HEADER_BYTES, bytes_of(header) - 8,
+                                     .fills_last_word =
+                                         after.previous && after.previous != bytes_of(header)});
         chunk = next;
         header = after;
     }
@@ -208,8 +212,9 @@ static uintptr_t try_mapped_chunk(struct walk *walk, uintptr_t page, uintptr_t e
                    ? offset
                    : 0;
     }
-    walk->visitor->block(walk->visitor, page + lead + HEADER_BYTES, bytes - lead - HEADER_BYTES,
-                         true);
+    walk->visitor->block(walk->visitor,
+                         (struct arena_block){page + lead + HEADER_BYTES,
+                                              bytes - lead - HEADER_BYTES, .mapped = true});
     return page + bytes;
 }
 

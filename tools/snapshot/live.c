@@ -105,6 +105,17 @@ void live_open(struct subject *subject, pid_t pid)
     subject->is_running = true;
     subject->parent_pid = (pid_t)number_after(status, "\nPPid:");
     subject->command = remote_command(pool, pid);
+    /* A server may have written a title over its arguments. */
+    size_t words = 0;
+    LIST_EACH (word, subject->command)
+        words += **word != '\0';
+    char *title = words == 1 && access(subject->command.items[0], F_OK)
+                      ? pool_copy(pool, subject->command.items[0])
+                      : NULL;
+    subject->command.count = title ? 0 : subject->command.count;
+    for (char *word; title && (word = strsep(&title, " "));)
+        if (*word)
+            *LIST_ADD(pool, subject->command) = word;
     subject_begin(subject);
 }
 

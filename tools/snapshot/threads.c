@@ -1,8 +1,8 @@
 /*
  * A stop looks like a signal to a system call that is under way. Most waits then start again by
  * themselves, but epoll_wait and its kin fail, and a long write comes back short. So a thread is
- * stopped only in a wait of the first sort, or while it computes without making calls. The kernel
- * lets it go if we die.
+ * stopped only in a wait of the first sort. One that computes may enter any call at any moment, so
+ * it is stopped only on request, after a while without one. The kernel lets it go if we die.
  */
 #include "snapshot/threads.h"
 
@@ -26,7 +26,7 @@ enum {
     MOST_THREADS = 512,
     FROZEN_BYTES = 64 << 10,
     RED_ZONE_BYTES = 128,
-    TRIES = 20,
+    TRIES = 40,
     TRY_PAUSE_US = 1000,
     RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
 };
@@ -65,20 +65,33 @@ static bool restarts_by_itself(pid_t pid, const struct wait *wait)
            S_ISFIFO(file.st_mode);
 }
 
-/* Changes when the thread reads, writes or sleeps. */
-static uint64_t count_calls(pid_t pid, pid_t thread)
+struct progress {
+    uint64_t user_ticks,
+        calls; /* the latter changes when it reads, writes, sleeps or stays long in the kernel */
+};
+
+static struct progress read_progress(pid_t pid, pid_t thread)
 {
-    static const char *const names[] = {"io", "status"};
-    uint64_t count = 0;
+    static const char *const names[] = {"stat", "io", "status"};
+    struct progress progress = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         FILE *file = remote_file(pid, phrase_format("task/%d/%s", thread, names[i]).text);
-        for (char line[256]; file && fgets(line, sizeof line, file);)
-            if (!strncmp(line, "sysc", 4) || !strncmp(line, "voluntary", 9))
-                count += strtoull(line + strcspn(line, ":") + 1, NULL, 10);
+        for (char line[1024]; file && fgets(line, sizeof line, file);)
+            if (!i && strchr(line, ')')) /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote it */
+                sscanf(strrchr(line, ')'), ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %lu %lu",
+                       &progress.user_ticks, &progress.calls);
+            else if (!strncmp(line, "sysc", 4) || !strncmp(line, "voluntary", 9))
+                progress.calls += strtoull(line + strcspn(line, ":") + 1, NULL, 10);
         if (file)
             fclose(file);
     }
-    return count;
+    return progress;
+}
+
+static bool has_only_computed(pid_t pid, pid_t thread, struct progress before)
+{
+    struct progress now = read_progress(pid, thread);
+    return now.user_ticks > before.user_ticks && now.calls == before.calls;
 }
 
 static void freeze_stack(struct subject *subject, uintptr_t sp)
@@ -116,29 +129,41 @@ static bool stop_and_read(struct subject *subject, pid_t thread)
     return read;
 }
 
-static void read_thread(struct subject *subject, pid_t thread)
+/* False if nothing is known of it. */
+static bool read_thread(struct subject *subject, pid_t thread, bool deep, int *tries_left)
 {
     struct wait wait = read_wait(subject->pid, thread);
-    uint64_t calls = wait.sleeps ? 0 : count_calls(subject->pid, thread);
-    for (int tries = 0; tries < TRIES && !wait.sleeps; tries++) {
+    struct progress before =
+        wait.sleeps ? (struct progress){0} : read_progress(subject->pid, thread);
+    for (int tries = 0; tries < TRIES && !wait.sleeps && (deep || --*tries_left > 0); tries++) {
         usleep(TRY_PAUSE_US);
         wait = read_wait(subject->pid, thread);
     }
     bool may_stop = wait.sleeps ? restarts_by_itself(subject->pid, &wait)
-                                : calls == count_calls(subject->pid, thread);
-    if ((may_stop && stop_and_read(subject, thread)) || !wait.sleeps)
-        return;
+                                : deep && has_only_computed(subject->pid, thread, before);
+    if (may_stop && stop_and_read(subject, thread))
+        return true;
+    if (!wait.sleeps)
+        return false;
     *LIST_ADD(&subject->pool, subject->threads) =
         (struct thread_registers){.values = {[REGISTER_SP] = wait.sp, [REGISTER_PC] = wait.pc},
                                   .known = 1 << REGISTER_SP | 1 << REGISTER_PC};
     freeze_stack(subject, wait.sp);
+    return true;
 }
 
-void threads_read(struct subject *subject)
+void threads_read(struct subject *subject, bool deep)
 {
+    bool knows_all = true;
+    int tries_left = 8 * TRIES;
     glob_t tasks = {0};
     glob(phrase_format("/proc/%d/task/*", subject->pid).text, GLOB_NOSORT, NULL, &tasks);
     for (size_t i = 0; i < tasks.gl_pathc && i < MOST_THREADS; i++)
-        read_thread(subject, (pid_t)strtol(basename(tasks.gl_pathv[i]), NULL, 10));
+        knows_all &= read_thread(subject, (pid_t)strtol(basename(tasks.gl_pathv[i]), NULL, 10),
+                                 deep, &tries_left);
+    if (!knows_all && !deep)
+        *LIST_ADD(&subject->pool, subject->notices) =
+            "what only a busy thread's variables lead to has no name; --deep stops such threads "
+            "for a moment";
     globfree(&tasks);
 }

@@ -6,8 +6,9 @@
 
 /*
  * Stops one thread at a time, for as long as it takes to copy its registers and its stack, and only
- * if that cannot show. Of the others only the stack pointer and the instruction are known, if that.
+ * if that cannot show. Of the other sleeping ones only the stack pointer and the instruction are
+ * known. Those that compute are left alone unless it is `deep`.
  */
-void threads_read(struct subject *subject);
+void threads_read(struct subject *subject, bool deep);
 
 #endif

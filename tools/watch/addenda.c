@@ -64,6 +64,19 @@ static const char *death_line(struct pool *pool, int signal, double time_ms,
         complete ? "true" : "false");
 }
 
+static int signal_of(const struct watched_image *image)
+{
+    return image && image->status >= 0 && WIFSIGNALED(image->status) ? WTERMSIG(image->status) : 0;
+}
+
+static const char *doubt_of_end(const struct watched_image *image)
+{
+    return image->status >= 0 ? ""
+                              : "{\"type\":\"notice\",\"topic\":\"subject\",\"message\":\"a "
+                                "process is taken to have exited by the system call itself, but "
+                                "this kernel does not tell whether it was killed\"}\n";
+}
+
 /* Otherwise an exit that left no end means that the profile could not be written. */
 static bool may_have_exited_raw(const struct process *process)
 {
@@ -87,7 +100,8 @@ static const char *ending_of(struct pool *pool, const struct child_end *child,
 {
     const struct watched_image *image = image_of(child, process);
     bool is_child = is_childs_last_image(child, model, process);
-    int signal = is_child && WIFSIGNALED(child->status) ? WTERMSIG(child->status) : 0;
+    int signal =
+        is_child && WIFSIGNALED(child->status) ? WTERMSIG(child->status) : signal_of(image);
     if (process->complete || (process->has_end && !signal) ||
         !(is_child || (image && image->has_ended)))
         return NULL;
@@ -103,7 +117,7 @@ static const char *ending_of(struct pool *pool, const struct child_end *child,
     uint64_t own_bytes = image ? image->snapshots[WATCHER_KEPT_SNAPSHOTS - 1].own_bytes : 0;
     bool knows_peak = is_child && model->processes.count == 1 && child->peak_rss_bytes > own_bytes;
     return pool_format(
-        pool, "%s%s", lines,
+        pool, "%s%s%s", lines, is_child ? "" : doubt_of_end(image),
         death_line(pool, signal, is_child ? child->time_ms - process->start_ms : image->seen_ms,
                    knows_peak ? child->peak_rss_bytes - own_bytes : MODEL_UNKNOWN, exited_raw));
 }
@@ -145,8 +159,11 @@ bool addenda_make_profile(struct pool *pool, const struct watched_image *image, 
 static void make_profile(struct pool *pool, const struct watched_image *image, const char *folder,
                          const char *run)
 {
-    const char *death =
-        image->may_exit_raw ? death_line(pool, 0, image->seen_ms, MODEL_UNKNOWN, true) : "";
+    const char *death = image->may_exit_raw
+                            ? pool_format(pool, "%s%s", doubt_of_end(image),
+                                          death_line(pool, signal_of(image), image->seen_ms,
+                                                     MODEL_UNKNOWN, !signal_of(image)))
+                            : "";
     addenda_make_profile(pool, image, folder, run, json_pack("{sb}", "scan", true),
                          pool_format(pool, "%s%s", snapshots_after(pool, image, 0), death));
 }

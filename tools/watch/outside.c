@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,7 +142,7 @@ static char *describe(struct source *source, const struct inventory *inventory,
         return NULL;
     uint64_t own_bytes = inventory->accounting.own_bytes;
     json_t *start = json_pack("{ss ss sb sf}", "type", "snapshot", "label", request.label,
-                              "outside", true, "time_ms", request.time_ms);
+                              "outside", true, "time_ms", round(request.time_ms * 1e3) / 1e3);
     fputc('{', writer.body);
     json_dumpf(start, writer.body, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(12));
     json_decref(start);

@@ -4,7 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/phrase.h"
@@ -74,8 +77,29 @@ static void attach(struct watcher *watcher, pid_t pid)
         .may_exit_raw = raw_exit_is_in(phrase_format("/proc/%d/exe", pid).text),
         .remote = POOL_NEW(&watcher->pool, struct remote)};
     *image->remote = remote;
+    image->status = -1;
+    image->pidfd = image->may_exit_raw ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
     image->snapshot_due_ms = image->may_exit_raw ? 0 : FIRST_SNAPSHOT_MS;
     image->command = remote_command(&watcher->pool, pid);
+}
+
+/* From Linux 6.15 on, the kernel tells how another's child ended, once it has been waited for. */
+static void ask_status(struct watched_image *image, bool is_last_chance)
+{
+    enum { INFO_EXIT = 8 };
+    struct {
+        uint64_t mask, cgroup;
+        uint32_t ids[11];
+        int32_t status;
+    } info = {.mask = INFO_EXIT};
+    if (image->pidfd < 0 || !(image->has_ended || is_last_chance))
+        return;
+    bool refused = ioctl(image->pidfd, _IOWR(0xff, 11, info), &info) < 0;
+    image->status = !refused && info.mask & INFO_EXIT ? info.status : -1;
+    if (refused || image->status >= 0 || is_last_chance) {
+        close(image->pidfd);
+        image->pidfd = -1;
+    }
 }
 
 static void attach_to_descendants(struct watcher *watcher)
@@ -114,7 +138,8 @@ static void keep(struct watched_image *image, struct outside_snapshot snapshot)
 
 static void take_snapshot_if_due(const struct watcher *watcher, struct watched_image *image)
 {
-    double budget = image->may_exit_raw ? RAW_EXIT_BUDGET : watcher->budget, began_ms = clock_now_ms();
+    double budget = image->may_exit_raw ? RAW_EXIT_BUDGET : watcher->budget,
+           began_ms = clock_now_ms();
     if (budget <= 0 || image->seen_ms < image->snapshot_due_ms)
         return;
     struct status status = status_of(image->pid);
@@ -128,8 +153,8 @@ static void take_snapshot_if_due(const struct watcher *watcher, struct watched_i
         keep(image, snapshot);
     else
         free(snapshot.lines);
-    image->snapshot_due_ms =
-        image->seen_ms + fmax((clock_now_ms() - began_ms) / budget, image->seen_ms / SNAPSHOTS_PER_RUN);
+    image->snapshot_due_ms = image->seen_ms + fmax((clock_now_ms() - began_ms) / budget,
+                                                   image->seen_ms / SNAPSHOTS_PER_RUN);
 }
 
 /* Returns how long that took, snapshots aside, which have a budget of their own. */
@@ -142,6 +167,7 @@ static double look(struct watcher *watcher)
     attach_to_descendants(watcher);
     LIST_EACH (each, watcher->images) {
         struct watched_image *image = *each;
+        ask_status(image, false);
         if (image->has_ended)
             continue;
         image->seen_ms = clock_now_ms() - (double)image->remote->source.tables.started_ns / 1e6;
@@ -173,8 +199,8 @@ static void *watch(void *argument)
     struct watcher *watcher = argument;
     double started_ms = clock_now_ms(), pause_ms = SHORTEST_PAUSE_MS, last_spent_ms = 0;
     /* Pauses vary, so as not to fall in step with the program. One slow look may be a stall. */
-    for (unsigned seed = 1;
-         pause_until(watcher, clock_now_ms() + pause_ms * (1 + rand_r(&seed) / (2.0 * RAND_MAX)));) {
+    for (unsigned seed = 1; pause_until(
+             watcher, clock_now_ms() + pause_ms * (1 + rand_r(&seed) / (2.0 * RAND_MAX)));) {
         double spent_ms = look(watcher);
         pause_ms =
             fmax(fmax(SHORTEST_PAUSE_MS, fmin(spent_ms, last_spent_ms) * PAUSES_PER_GLIMPSES),
@@ -186,6 +212,8 @@ static void *watch(void *argument)
             (*image)->has_ended = !remote_refresh((*image)->remote);
             remote_close((*image)->remote);
         }
+    LIST_EACH (image, watcher->images)
+        ask_status(*image, true);
     return NULL;
 }
 
@@ -198,11 +226,16 @@ static double setting(const char *name, double by_default, double least, double 
     return end && !*end && value >= least && value <= most ? value : by_default;
 }
 
+double watcher_tolerance(void)
+{
+    return setting("REDSPY_TOLERANCE", 0.01, 1e-300, 0.5);
+}
+
 void watcher_start(struct watcher *watcher, pid_t child)
 {
     *watcher = (struct watcher){.child = child,
                                 .budget = setting("REDSPY_BUDGET", 3, 0, 50) / 100,
-                                .tolerance = setting("REDSPY_TOLERANCE", 0.01, 1e-300, 0.5),
+                                .tolerance = watcher_tolerance(),
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .stop_asked = PTHREAD_COND_INITIALIZER};
     watcher->runs = setting("REDSPY_SCAN", 1, 0, 1) > 0 &&

@@ -21,6 +21,7 @@ struct watched_image {
     double start_ms; /* since the epoch, as its profile has it */
     double seen_ms;  /* when it was last there, by its own clock */
     bool has_ended, may_exit_raw;
+    int status; /* as wait gives it, or -1 if the kernel has not told */
     word_list command;
     struct table blocks; /* watch/glimpses.h */
     /* By time: the highest of the earlier ones, and the last two. Any may have no lines. */
@@ -28,6 +29,7 @@ struct watched_image {
 
     struct remote *remote;
     double snapshot_due_ms;
+    int pidfd; /* until the status is known; or -1 */
 };
 
 struct watcher {
@@ -45,5 +47,8 @@ struct watcher {
 /* Signals must be blocked. It follows the settings in the environment, and may do nothing. */
 void watcher_start(struct watcher *watcher, pid_t child);
 void watcher_stop(struct watcher *watcher);
+
+/* As the environment sets it. */
+double watcher_tolerance(void);
 
 #endif

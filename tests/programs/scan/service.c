@@ -1,16 +1,19 @@
 /*
  * A service for `redspy snapshot`. It answers each byte on standard input with a line: g leaks, o
- * adds to a list, s sends itself signals, a aborts. At the end it exits with 1 if it has noticed
- * anything.
+ * adds to a list, j grows a block, p maps a pool, s gets busy, f goes on in a child, and a aborts.
+ * At the end it exits with 1 if it has noticed anything.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "programs/scan/story.h"
@@ -30,7 +33,8 @@ struct order {
 
 static struct order *orders;
 static struct session *sessions;
-static int64_t *counts;
+int64_t *counts;
+char *journal;
 static uint64_t noise[4 * MIB / 8];
 static atomic_int noticed;
 static atomic_long sent, handled;
@@ -60,6 +64,15 @@ static void *wait_by_poll(void *unused)
 {
     for (;;)
         noticed |= poll(NULL, 0, 1000) < 0 || usleep(1000) < 0;
+    return unused;
+}
+
+/* Always inside a call, and never asleep. */
+static void *read_at_length(void *unused)
+{
+    static char buffer[32 * MIB];
+    for (int zeros = open("/dev/zero", O_RDONLY);;)
+        noticed |= read(zeros, buffer, sizeof buffer) != sizeof buffer;
     return unused;
 }
 
@@ -126,7 +139,6 @@ NOINLINE static void fill_buffers(void)
 
 int main(int count, char **arguments)
 {
-    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     if (count > 1 && !strcmp(arguments[1], "hidden"))
         prctl(PR_SET_DUMPABLE, 0);
     counts = malloc(16 * MIB);
@@ -144,15 +156,31 @@ int main(int count, char **arguments)
     start(wait_by_poll);
 
     char order = 0;
+    size_t journal_bytes = 0;
     do {
         if (order == 'g')
             leak();
         if (order == 'o')
             take_orders();
-        if (order == 's')
+        if (order == 'j') {
+            journal_bytes += 4 * MIB;
+            journal = fill_noise(realloc(journal, journal_bytes), journal_bytes);
+        }
+        if (order == 'p')
+            for (int i = 0; i < 128; i++) {
+                char *part = mmap(NULL, MIB / 4, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                mprotect(part, MIB / 8, PROT_READ | PROT_WRITE);
+                memset(part, 7, MIB / 8);
+            }
+        if (order == 's') {
             start(signal_itself);
+            start(read_at_length);
+        }
+        if (order == 'f' && fork())
+            _exit(wait(NULL) < 0);
         if (order == 'a')
             abort();
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
         dprintf(STDOUT_FILENO, "%d\n", getpid());
         errno = 0;
     } while (read(STDIN_FILENO, &order, 1) == 1);

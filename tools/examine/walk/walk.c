@@ -334,7 +334,8 @@ static void run(struct walk *walk)
     walk->most_leaves = is_deep ? UINT64_MAX : effort * LEAVES_PER_BLOCK;
     walk->most_bytes = is_deep ? UINT64_MAX : effort * BYTES_PER_BLOCK;
     cache_open(&walk->cache, walk->source,
-               is_deep                             ? 1U << 30
+               walk->examination->cache_bytes      ? walk->examination->cache_bytes
+               : is_deep                           ? 1U << 30
                : walk->most_per_step == UINT64_MAX ? walk->examination->blocks.count * 64
                                                    : 0);
     index_blocks(walk);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { FEWEST_ELEMENTS = 16, SMALL_BLOCK_BYTES = 4000 };
+enum { FEWEST_ELEMENTS = 16 };
 
 /* What a block of that size takes from glibc. Other allocators round small sizes much alike. */
 static uint64_t chunk_bytes(double block_bytes)

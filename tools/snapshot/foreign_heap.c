@@ -1,4 +1,4 @@
-#include "snapshot/census.h"
+#include "snapshot/foreign_heap.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,6 +13,8 @@ enum {
     FIRST_CONTEXT = TREE_PARTIAL_ROOT + 1,
     LONE_SHARES = 64, /* of RSS: a block so large is a group by itself, unless it has many peers */
     MOST_LONE_PEERS = 8,
+    FILLED_SHARES =
+        64, /* of the small blocks of one size: if so many use their last word, all are taken to */
     SIZE_SHARES = 256, /* blocks of one size that are less than this join their neighbours */
 };
 
@@ -23,7 +25,7 @@ struct page_summary {
 
 struct counter {
     struct arena_visitor visitor;
-    struct census *census;
+    struct foreign_heap *foreign;
     uint64_t bytes_per_sample;
     uintptr_t window_number;
     struct page_summary *window;
@@ -34,9 +36,9 @@ struct counter {
 static struct page_summary *summary_at(struct counter *counter, uintptr_t address)
 {
     uintptr_t page = address / PAGE_BYTES, number = page / SOURCE_WINDOW_PAGES;
-    struct pool *pool = &counter->census->subject->pool;
+    struct pool *pool = &counter->foreign->subject->pool;
     if (!counter->window || counter->window_number != number) {
-        void **slot = table_slot(pool, &counter->census->windows, &number, sizeof number);
+        void **slot = table_slot(pool, &counter->foreign->windows, &number, sizeof number);
         counter->window = *slot =
             *slot ? *slot : pool_allocate(pool, SOURCE_WINDOW_PAGES, sizeof *counter->window);
         counter->window_number = number;
@@ -48,7 +50,7 @@ static void count_heap(struct arena_visitor *visitor, uintptr_t start, uintptr_t
 {
     struct counter *counter = (struct counter *)visitor;
     for (uintptr_t page = start; page < end; page += PAGE_BYTES)
-        if (page_is_present(subject_page(counter->census->subject, page)))
+        if (page_is_present(subject_page(counter->foreign->subject, page)))
             summary_at(counter, page)->is_heap = true;
 }
 
@@ -57,10 +59,12 @@ static struct heap_page page_at(const struct heap_index *index, uintptr_t page,
 {
     uintptr_t number = page / PAGE_BYTES / SOURCE_WINDOW_PAGES;
     const struct page_summary *window =
-        table_find(&((const struct census *)index)->windows, &number, sizeof number);
+        table_find(&((const struct foreign_heap *)index)->windows, &number, sizeof number);
     struct page_summary summary =
         window ? window[page / PAGE_BYTES % SOURCE_WINDOW_PAGES] : (struct page_summary){0};
-    *cost = (struct heap_cost){summary.bytes, (uint64_t)summary.blocks * 16};
+    uint64_t more =
+        (uint64_t)(((const struct foreign_heap *)index)->filled_share * 8 * summary.blocks);
+    *cost = (struct heap_cost){summary.bytes + more, (uint64_t)summary.blocks * 16 - more};
     return (struct heap_page){summary.is_heap ? POOL_HANDED_OUT : POOL_UNUSED,
                               summary.blocks ? page + summary.small_end : 0};
 }
@@ -85,30 +89,33 @@ static uint64_t bytes_in_use(struct subject *subject, uintptr_t start, uint64_t 
 }
 
 /* Until the blocks are grouped, a record's weight is its usable size. */
-static void count_block(struct arena_visitor *visitor, uintptr_t start, uint64_t usable_bytes,
-                        bool mapped)
+static void count_block(struct arena_visitor *visitor, struct arena_block found)
 {
+    uintptr_t start = found.start;
+    uint64_t usable_bytes = found.usable_bytes;
     struct counter *counter = (struct counter *)visitor;
-    struct census *census = counter->census;
+    struct foreign_heap *foreign = counter->foreign;
     struct block block = {.start = start,
-                          .bytes = bytes_in_use(census->subject, start, usable_bytes, mapped),
+                          .bytes =
+                              bytes_in_use(foreign->subject, start, usable_bytes, found.mapped),
                           .weight = usable_bytes,
-                          .origin = mapped ? BLOCK_ZEROED : BLOCK_RECYCLED};
+                          .origin = found.mapped ? BLOCK_ZEROED : BLOCK_RECYCLED};
     if (block_is_small(&block)) {
         struct page_summary *page = summary_at(counter, start);
-        struct census_group *group = &census->groups.items[block.bytes / 16];
+        struct size_group *group = &foreign->groups.items[block.bytes / 16];
         *page = (struct page_summary){(uint16_t)(start % PAGE_BYTES + usable_bytes),
                                       (uint16_t)(page->bytes + block.bytes),
                                       (uint16_t)(page->blocks + 1), true};
         group->blocks++;
+        group->filled += found.fills_last_word;
         uint64_t hash = start * GOLDEN_FACTOR;
         if (((hash ^ hash >> 32) * GOLDEN_FACTOR >> 32) * counter->bytes_per_sample >> 32 >=
             block.bytes)
             return;
         group->samples++;
     }
-    block.serial = census->blocks.count;
-    LIST_PUSH(&census->subject->source, census->blocks, block);
+    block.serial = foreign->blocks.count;
+    LIST_PUSH(&foreign->subject->source, foreign->blocks, block);
 }
 
 struct relay {
@@ -117,31 +124,31 @@ struct relay {
     void *argument;
 };
 
-static void relay_block(struct arena_visitor *visitor, uintptr_t start, uint64_t usable_bytes,
-                        bool mapped)
+static void relay_block(struct arena_visitor *visitor, struct arena_block block)
 {
     struct relay *relay = (struct relay *)visitor;
-    (void)mapped;
-    relay->visit(relay->argument, start, usable_bytes);
+    relay->visit(relay->argument, block.start, block.usable_bytes);
 }
 
 static void each_block(const struct heap_index *index, block_visitor *visit, void *argument)
 {
-    arenas_walk(((const struct census *)index)->subject,
+    arenas_walk(((const struct foreign_heap *)index)->subject,
                 &(&(struct relay){{relay_block, NULL}, visit, argument})->visitor);
 }
 
 /* ---- Groups */
 
-static void weigh_sample(struct census *census, struct block *block)
+static void weigh_sample(struct foreign_heap *foreign, struct block *block)
 {
-    struct census_group *group = &census->groups.items[block->bytes / 16];
+    struct size_group *group = &foreign->groups.items[block->bytes / 16];
     uint64_t blocks = group->blocks / group->samples--;
     group->blocks -= blocks;
     if (!group->name)
-        group->name = pool_format(&census->subject->pool, "blocks of %" PRIu64 "-%" PRIu64 " bytes",
-                                  block->bytes > 16 ? block->bytes - 7 : 1, block->bytes + 8);
+        group->name =
+            pool_format(&foreign->subject->pool, "blocks of %" PRIu64 "-%" PRIu64 " bytes",
+                        block->bytes > 16 ? block->bytes - 7 : 1, block->bytes + 8);
     block->context = (context_id)(FIRST_CONTEXT + block->bytes / 16);
+    block->bytes += group->filled ? 8 : 0;
     block->weight = blocks * block->bytes;
 }
 
@@ -157,28 +164,39 @@ static struct phrase name_of_large(const struct block *block, uint64_t peers, ui
                          phrase_size(2 * floor).text);
 }
 
-static void form_groups(struct census *census)
+static void judge_last_words(struct foreign_heap *foreign)
 {
-    struct pool scratch = {0}, *pool = &census->subject->pool;
+    uint64_t blocks = 1, filled = 0;
+    LIST_EACH (group, foreign->groups) {
+        group->filled = group->filled > group->blocks / FILLED_SHARES ? group->blocks : 0;
+        blocks += group->blocks;
+        filled += group->filled;
+    }
+    foreign->filled_share = (double)filled / (double)blocks;
+}
+
+static void form_groups(struct foreign_heap *foreign)
+{
+    struct pool scratch = {0}, *pool = &foreign->subject->pool;
     struct table peers = {0}, groups = {0};
-    struct block *first = census->blocks.items + 1,
-                 *end = census->blocks.items + census->blocks.count;
+    struct block *first = foreign->blocks.items + 1,
+                 *end = foreign->blocks.items + foreign->blocks.count;
     for (struct block *block = first; block < end; block++) {
         void **count = table_slot(&scratch, &peers, &block->weight, sizeof block->weight);
         *count = (void *)((uintptr_t)*count + 1);
     }
     for (struct block *block = first; block < end; block++) {
         if (block_is_small(block)) {
-            weigh_sample(census, block);
+            weigh_sample(foreign, block);
             continue;
         }
         struct phrase name = name_of_large(
             block, (uintptr_t)table_find(&peers, &block->weight, sizeof block->weight),
-            census->subject->rss_bytes);
+            foreign->subject->rss_bytes);
         void **context = table_slot(&scratch, &groups, name.text, strlen(name.text));
         if (!*context) {
-            *context = (void *)(FIRST_CONTEXT + census->groups.count);
-            LIST_ADD(pool, census->groups)->name = pool_copy(pool, name.text);
+            *context = (void *)(FIRST_CONTEXT + foreign->groups.count);
+            LIST_ADD(pool, foreign->groups)->name = pool_copy(pool, name.text);
         }
         block->context = (context_id)(uintptr_t)*context;
         block->weight = 0;
@@ -186,17 +204,17 @@ static void form_groups(struct census *census)
     pool_release(&scratch);
 }
 
-const char *census_name(const struct census *census, const struct site *site)
+const char *foreign_heap_name(const struct foreign_heap *foreign, const struct site *site)
 {
     if (site->merged)
         return block_is_small(&site->largest.block) ? "small blocks of other sizes"
                                                     : "large blocks of other sizes";
-    return census->groups.items[site->frames.context - FIRST_CONTEXT].name;
+    return foreign->groups.items[site->frames.context - FIRST_CONTEXT].name;
 }
 
 /* ---- Tables */
 
-bool census_read_own(struct source *source, void *into, uintptr_t address, size_t bytes)
+bool foreign_heap_read_own(struct source *source, void *into, uintptr_t address, size_t bytes)
 {
     (void)source;
     return address && memcpy(into, (const void *)address, bytes);
@@ -218,36 +236,37 @@ static uintptr_t first_library(const struct subject *subject)
     return subject->entry;
 }
 
-void census_take(struct census *census, struct subject *subject,
-                 const struct loaded_binaries *binaries, bool exact)
+void foreign_heap_list(struct foreign_heap *foreign, struct subject *subject,
+                       const struct loaded_binaries *binaries, bool exact)
 {
     struct source *source = &subject->source;
     struct counter counter = {{count_block, count_heap},
-                              census,
+                              foreign,
                               .bytes_per_sample = exact ? 1 : 1 + subject->rss_bytes / SAMPLES};
-    census->index = (struct heap_index){page_at, each_block};
-    census->subject = subject;
-    while (census->groups.count < SMALL_GROUPS)
-        LIST_ADD(&subject->pool, census->groups);
-    LIST_PUSH(source, census->blocks, (struct block){0});
+    foreign->index = (struct heap_index){page_at, each_block};
+    foreign->subject = subject;
+    while (foreign->groups.count < SMALL_GROUPS)
+        LIST_ADD(&subject->pool, foreign->groups);
+    LIST_PUSH(source, foreign->blocks, (struct block){0});
     arenas_walk(subject, &counter.visitor);
     if (source->out_of_memory)
         return;
-    form_groups(census);
+    judge_last_words(foreign);
+    form_groups(foreign);
 
     struct block **segments = pool_allocate(
-        &subject->pool, census->blocks.count / BLOCK_SEGMENT_RECORDS + 1, sizeof(void *));
-    for (size_t i = 0; i < census->blocks.count; i += BLOCK_SEGMENT_RECORDS)
-        segments[i / BLOCK_SEGMENT_RECORDS] = census->blocks.items + i;
-    census->block_limit = (block_id)census->blocks.count;
+        &subject->pool, foreign->blocks.count / BLOCK_SEGMENT_RECORDS + 1, sizeof(void *));
+    for (size_t i = 0; i < foreign->blocks.count; i += BLOCK_SEGMENT_RECORDS)
+        segments[i / BLOCK_SEGMENT_RECORDS] = foreign->blocks.items + i;
+    foreign->block_limit = (block_id)foreign->blocks.count;
     source->tables = (struct tables){.main_thread = first_library(subject),
                                      .allocator = ALLOCATOR_GLIBC,
                                      .extents = (uintptr_t)binaries->extents.items,
                                      .extent_count = binaries->extents.count,
                                      .block_segments = (uintptr_t)segments,
-                                     .block_limit = (uintptr_t)&census->block_limit};
-    source->read_table = census_read_own;
+                                     .block_limit = (uintptr_t)&foreign->block_limit};
+    source->read_table = foreign_heap_read_own;
     source->read_frame = read_frame;
-    source->heap = &census->index;
+    source->heap = &foreign->index;
     source->shares_pages = subject->shares_pages;
 }
