@@ -23,6 +23,19 @@ is_deeply([ map { "$_->{pattern} $_->{element}{type}" } @{ $report->{findings} }
     [ 'narrow int32', 'fields struct cell' ], 'findings, guessed and declared');
 is_deeply([ map { @$_{qw(executions power_of_two)} } @{ $report->{divisions} } ], [ 1000, 1000 ], 'divisions');
 is_deeply([ sort map { $_->{verdict} } @{ $report->{fences} } ], [qw(needed redundant redundant)], 'fences');
-is(tool('report', '--format', $_, $sample)->{exit}, 0, "as $_") for qw(text html folded callgrind cctlib);
+
+sub findings_of { return [ map { "$_->{pattern} $_->{name}" } @{ $_[0]{findings} } ] }
+my ($native, $python, $snapshot) = map { report("$ROOT/tests/formats/version-2$_.jsonl") } '', '-python', '-snapshot';
+is_deeply(findings_of($native), [ 'idle setup', 'narrow counts', 'fields orders' ], 'version 2: named findings');
+is(sprintf('%.1f', $native->{peak_savable_bytes} / 2**20), 42.1, 'how far the peak would fall');
+ok(scalar(grep { $_->{name} eq 'struct order' } @{ $native->{types} }), 'types');
+is(scalar @{ $native->{work} }, 1, 'wasted work');
+is_deeply(findings_of($python), [ 'narrow levels', 'duplicate names' ], "Python's data");
+ok(scalar(grep { ($_->{file} // '') eq '/src/sample.py' && $_->{line} == 2 } @{ $python->{findings}[0]{object}{context} }), 'and frames');
+is_deeply([ $snapshot->{processes}[0]{subject}, @{ findings_of($snapshot) } ], [ 'process', 'narrow counts', 'fields orders' ], 'a snapshot');
+
+for my $file (glob "$ROOT/tests/formats/*.jsonl") {
+    is(tool('report', '--format', $_, $file)->{exit}, 0, "as $_") for qw(text html folded callgrind cctlib);
+}
 
 done_testing;
