@@ -27,7 +27,7 @@ is_deeply([ sort map { $_->{verdict} } @{ $report->{fences} } ], [qw(needed redu
 sub findings_of { return [ map { "$_->{pattern} $_->{name}" } @{ $_[0]{findings} } ] }
 my ($native, $python, $snapshot) = map { report("$ROOT/tests/formats/version-2$_.jsonl") } '', '-python', '-snapshot';
 is_deeply(findings_of($native), [ 'idle setup', 'narrow counts', 'fields orders' ], 'version 2: named findings');
-is(sprintf('%.1f', $native->{peak_savable_bytes} / 2**20), 42.1, 'how far the peak would fall');
+is(sprintf('%.1f', $native->{verdict}{peak_savable_bytes} / 2**20), 42.1, 'how far the peak would fall');
 ok(scalar(grep { $_->{name} eq 'struct order' } @{ $native->{types} }), 'types');
 is(scalar @{ $native->{work} }, 1, 'wasted work');
 is_deeply(findings_of($python), [ 'narrow levels', 'duplicate names' ], "Python's data");

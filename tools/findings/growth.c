@@ -36,7 +36,7 @@ static int compare_growth(const void *left, const void *right)
 /* Without calling contexts, a large block's site changes as it grows or gets peers. */
 static bool may_have_moved(const struct growth *size)
 {
-    return size->object && size->object->kind == OBJECT_HEAP && size->object->name &&
+    return size->object && model_is_known_by_size(size->object) &&
            size->object->bytes >= SMALL_BLOCK_BYTES;
 }
 

@@ -109,7 +109,7 @@ struct object {
     uint64_t bytes;                  /* may be MODEL_UNKNOWN */
     const struct context *context;   /* where it was allocated */
     const struct variable *variable; /* there exactly when it is static */
-    const char *name;                /* the kernel's, of a mapping that no hook saw */
+    const char *name;                /* the kernel's, of a mapping that no hook saw; or see below */
     bool merged; /* stands for many call paths; the context is only the frames that they share */
     const struct typed_site *typed;   /* profile/typed.h: what an examiner found at its site */
     const struct python_data *python; /* profile/python.h: what it is; `name` is then Python's */
@@ -216,6 +216,12 @@ const struct declared_type *model_element_type(const struct object *object);
 
 /* What the source calls a heap block or a mapping, such as "mesh->cells"; or NULL. */
 const char *model_expression(const struct object *object);
+
+/* `redspy snapshot` found it in a process without the library, and named it for its size. */
+static inline bool model_is_known_by_size(const struct object *object)
+{
+    return object->kind == OBJECT_HEAP && object->name && !object->python;
+}
 
 void model_release(struct model *model);
 

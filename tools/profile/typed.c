@@ -143,8 +143,8 @@ static void give(struct pool *pool, struct table *sites, const struct object *ob
     const struct typed_site *site = *slot_of(pool, sites, object, small);
     if (!site && !object->merged)
         site = *slot_of(pool, sites, object, !small);
-    /* Of a block that is known only by its size, the last word was not read. */
-    uint64_t unread_bytes = object->kind == OBJECT_HEAP && object->name ? 8 : 0;
+    /* Of a block that is known only by its size, the last word may not have been read. */
+    uint64_t unread_bytes = model_is_known_by_size(object) ? 8 : 0;
     if (site && site->element && object->bytes + unread_bytes < site->element->size)
         site = NULL;
     ((struct object *)object)->typed = site;

@@ -78,10 +78,11 @@ json_t *json_of_context(struct json_document *document, const struct context *co
 json_t *json_of_object(struct json_document *document, const struct object *object)
 {
     const struct variable *variable = object->variable ? object->variable : &(struct variable){0};
-    bool is_known_by_size = object->kind == OBJECT_HEAP && object->name;
+
     return json_pack("{ss ss? so so ss? ss? so ss* so*}", "kind", model_object_kinds[object->kind],
                      "symbol", variable->name, "bytes", json_of_count(object->bytes), "context",
-                     is_known_by_size ? json_null() : json_of_context(document, object->context),
+                     model_is_known_by_size(object) ? json_null()
+                                                    : json_of_context(document, object->context),
                      "module", variable->binary ? variable->binary->path : NULL, "file",
                      variable->file, "line", json_of_line(variable->line), "name", object->name,
                      "merged", object->merged ? json_true() : NULL);

@@ -130,7 +130,7 @@ struct phrase terminal_object(const struct object *object)
                                             : address(variable->binary, variable->offset);
         return with_place(phrase_format("static %s", name.text), variable->file, variable->line);
     }
-    if (object->kind == OBJECT_UNKNOWN || (object->kind == OBJECT_HEAP && object->name))
+    if (object->kind == OBJECT_UNKNOWN || model_is_known_by_size(object))
         return phrase_safe(object->name ? object->name : "untracked memory");
     if (object->python)
         return phrase_safe("at an unknown line");
