@@ -65,7 +65,7 @@ for my $ending (qw(keep free)) {
 }
 
 my $run = profile('--', $program, qw(free narrow));
-like $run->{err}, qr/\d+% inspected in \d+ snapshots?\nCould save 1\.1 MiB \(\d+% of peak\)/,
+like $run->{err}, qr/\d+% inspected in \d+ snapshots?\nPeak could fall by 1\.1 MiB \(\d+%\)/,
     'the summary has its headline';
 like $run->{err}, qr/narrow +make_narrow \(patterns\.c:\d+\).*\n +int32\[600,000\] \(guessed\), values 0\.\.1998/,
     'and the finding';

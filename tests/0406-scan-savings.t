@@ -12,8 +12,8 @@ sub patterns { return [ map { "$_->{pattern} $_->{element}{size}" } @{ report($r
 sub budget { return tool(qw(check --allow-partial --max-savable 1M), $run{ $_[0] }{folder})->{exit} }
 
 is_deeply(patterns('constant'), ['constant 8'], 'a constant double is not two alternating floats');
-like($run{constant}{err}, qr/^Could save 8.0 MiB \(\d+% of peak\)$/m, 'it is live at the peak');
-like($run{late}{err}, qr/^Could save 8.0 MiB .*, but not when RSS was highest$/m, 'unless a higher one came first');
+like($run{constant}{err}, qr/^Peak could fall by 8.0 MiB \(\d+%\)$/m, 'it is live at the peak');
+like($run{late}{err}, qr/^Could save 8.0 MiB, but the peak would not fall$/m, 'unless a higher one came first');
 
 is_deeply(patterns('cycle'), ['narrow 4'], 'integers in a cycle are not taken in pairs');
 
@@ -22,7 +22,7 @@ like($run{noisy}{err}, qr/^No sure saving/m, 'but not part of the total');
 is_deeply([ map { 0 + report($run{$_}{folder})->{findings}[0]{lossy} } qw(noisy constant) ], [ 1, 0 ], 'as the JSON says');
 is_deeply([ budget('noisy'), budget('constant') ], [ 0, 1 ], 'nor of a budget');
 
-is_deeply(patterns('tiny'), [], 'blocks of the smallest chunk size cannot shrink');
+is_deeply(patterns('tiny'), ['overhead 8'], 'blocks of the smallest chunk size cannot shrink, but could be pooled');
 is_deeply(patterns('small'), ['narrow 8'], 'larger ones can');
 
 like(tool('report', map { $_->{folder} } @run{qw(constant late)})->{out}, qr/more than one run/, 'merged runs are pointed out');

@@ -24,6 +24,7 @@ my %stories = (
 
 sub check_story {
     my ($story, $name) = @_;
+    local $ENV{REDSPY_BUDGET} = $story =~ /_input$/ ? 1 : 0;    # without which nothing is watched
     my $report = report(profile(qw(-q --), $program, $story)->{folder});
     my ($process, $verdict) = ($report->{processes}[0], $report->{verdict});
     my $peak = native_peak($program, $story);

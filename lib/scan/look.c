@@ -182,7 +182,8 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
                     (request->occasion >= OCCASION_DEMAND || pace->deep ||
                      statements_allow_examination(request->freed, rss_bytes)) &&
                     examine_can_help();
-    bool spoils_watch = idle_check(inventory, request->watches || (examines && idle_is_watching()));
+    bool watches = request->watches && pace->budget_percent; /* being idle is a matter of time */
+    bool spoils_watch = idle_check(inventory, watches || (examines && idle_is_watching()));
     inventory_read(inventory);
     choice_remember(inventory);
 
@@ -198,7 +199,7 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
     if (outcome.examined_bytes)
         examine_now(inventory, effort);
     if (spoils_watch)
-        idle_watch(inventory, request->watches, time_ns);
+        idle_watch(inventory, watches, time_ns);
     inventory_release(inventory);
     close_workspace();
     return outcome;

@@ -132,7 +132,7 @@ static bool run_string(struct step *step)
     bool moves = copy->action == ACTION_MOVE;
     size_t most = moves && general[RDI] - general[RSI] < VECTOR_BYTES
                       ? 1 /* it reads what it has just written */
-                      : VECTOR_BYTES / copy->bytes;
+                      : (size_t)VECTOR_BYTES / copy->bytes;
     count = count < most ? count : most;
     size_t bytes = count * copy->bytes;
     for (size_t at = 0; at < bytes && !moves; at++)
