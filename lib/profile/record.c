@@ -11,7 +11,7 @@ static const char hex_digits[] = "0123456789abcdef";
 
 static void append(struct record *record, const char *bytes, size_t length)
 {
-    if (record->failed)
+    if (record->failed || !length)
         return;
     if (length > record->capacity - record->length) {
         size_t capacity = (record->length + length) * 3 / 2 + 1024;

@@ -174,7 +174,7 @@ static void describe_site(struct record *record, const struct work_site *site)
     /* What a watchpoint finds of loads is part of a scan. */
     double special = site->kind == REDUNDANT_LOAD && site->watched_wasted ? 1
                      : known > 0 ? (double)site->special / known
-                             : 0;
+                                 : 0;
     record_open_object(record, NULL);
     record_text(record, "kind", kinds[site->kind]);
     context_describe(record, site->context);
