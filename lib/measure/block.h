@@ -43,13 +43,15 @@ struct block {
 union last_look {
     uint64_t note;
     struct {
-        uint64_t resident_words : 38; /* when it was last read */
-        uint64_t snapshot : 8;        /* the low bits of that snapshot's number */
-        uint64_t spots : 16;          /* their fingerprint then: spots.h */
-        uint64_t promising : 1;       /* a pattern may have held */
-        uint64_t watched : 1;         /* for being idle, which a read would spoil */
+        uint16_t spots;               /* their fingerprint when it was last read: spots.h */
+        uint8_t snapshot;             /* the low bits of that snapshot's number */
+        uint64_t resident_words : 38; /* then */
+        bool promising : 1;           /* a pattern may have held */
+        bool watched : 1;             /* for being idle, which a read would spoil */
     };
 };
+
+_Static_assert(sizeof(union last_look) == sizeof(uint64_t), "it is one note");
 
 static inline union last_look block_last_look(const struct block *block)
 {

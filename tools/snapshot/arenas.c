@@ -115,7 +115,7 @@ static bool is_cached(struct walk *walk, uintptr_t chunk, struct header header)
         /* tcache links blocks, and the fast bins chunks. */
         bool links_blocks = bytes_of(next[0]) == bytes_of(header);
         chunk = links_blocks ? link - HEADER_BYTES : link;
-        memcpy(&next[0], (char *)next + (links_blocks ? 0 : HEADER_BYTES), sizeof next[0]);
+        memmove(&next[0], (char *)next + (links_blocks ? 0 : HEADER_BYTES), sizeof next[0]);
         if (bytes_of(next[0]) != bytes_of(header))
             return false;
         header = next[0];
