@@ -208,7 +208,7 @@ void inventory_take_block(struct inventory *inventory, struct source *source,
 /* Moves every nth sample to the front, to stand for its neighbours too. Returns how many. */
 static size_t thin_out(struct target *targets, size_t count)
 {
-    size_t step = (count + MOST_SAMPLES - 1) / MOST_SAMPLES;
+    size_t step = count > MOST_SAMPLES ? 1 + (count - 1) / MOST_SAMPLES : 1;
     for (size_t first = 0; first < count && step > 1; first += step) {
         struct target chosen = targets[first];
         for (size_t i = first + 1; i < first + step && i < count; i++)
