@@ -27,7 +27,7 @@ my $elf_seeds = sub {
 
 my $arena_seeds = sub {
     my $chunks = join '', map { pack "QQ x@{[ $_ - 16 ]}", 0, $_ | 1 } (32, 48, 656, 4112) x 3;
-    return $chunks, pack('Q4 x2208', 0x7f0000000030, 0, 0x10000, 0x10000) . $chunks, pack 'QQ', 0, 0x3002;
+    return $chunks, pack('Q4 x2208', 0x7f00 << 32 | 0x30, 0, 0x10000, 0x10000) . $chunks, pack 'QQ', 0, 0x3002;
 };
 
 # A small core: a thread, a file and one segment, which holds a heap or the start of a program.

@@ -13,8 +13,8 @@ static unsigned long long bytes_read(void)
 {
     char name[64];
     unsigned long long bytes = 0;
-    snprintf(name, sizeof name, "/proc/%d/io",
-             getenv("WATCHER") ? atoi(getenv("WATCHER")) : getppid());
+    const char *watcher = getenv("WATCHER");
+    snprintf(name, sizeof name, "/proc/%d/io", watcher ? atoi(watcher) : getppid());
     FILE *file = fopen(name, "r");
     if (!file || fscanf(file, "rchar: %llu", &bytes) != 1)
         exit(3);

@@ -78,7 +78,7 @@ static void *read_at_length(void *unused)
 
 static void count_signal(int number)
 {
-    handled += number == SIGRTMIN;
+    handled += number > 0;
 }
 
 static void *signal_itself(void *unused)
