@@ -147,11 +147,17 @@ void scan_far(void)
     checksum += (uint64_t)at;
 }
 
+/* Apart, or a compiler may give each of its branches a call of its own. */
+__attribute__((noinline)) static double base_at(int turn)
+{
+    return turn % 4 ? 1 + draw() % 8 : 9 + draw() * 1e-9;
+}
+
 void repeated(void)
 {
     double sum = 0;
     for (int i = 0; i < 64; i++)
-        sum += pow(i % 4 ? 1 + draw() % 8 : 9 + draw() * 1e-9, 1.37); /* repeated */
+        sum += pow(base_at(i), 1.37); /* repeated */
     checksum += (uint64_t)sum;
 }
 
