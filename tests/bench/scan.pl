@@ -34,12 +34,11 @@ sub programs {
         push @theirs, median(@tracked);
         must($peak_rss, 'rss', @command);
         my $native_rss = slurp('rss');
-        row("$name: time", sprintf('%.2fx of %.2f s; heaptrack %.2fx', $ours[-1], median(@native), $theirs[-1]),
-            'at most 1.35x');
+        row("$name: time", sprintf('%.2fx of %.2f s; heaptrack %.2fx', $ours[-1], median(@native), $theirs[-1]));
         row("$name: peak RSS", sprintf('%.1f MiB; native %.1f MiB', $rss / 2**20, $native_rss / 2**20),
-            sprintf 'at most %.1f MiB', 1.15 * $native_rss / 2**20 + 8);
+            'within 3% or 1 MiB');
     }
-    row('geometric mean', sprintf('%.2fx; heaptrack %.2fx', mean(@ours), mean(@theirs)), 'at most 1.15x');
+    row('geometric mean', sprintf('%.2fx; heaptrack %.2fx', mean(@ours), mean(@theirs)), 'at most 1.10x');
 }
 
 sub snapshot {
@@ -61,7 +60,7 @@ sub size {
         my $folder = profile(qw(-q --), $program, 'allocate', 10**$power)->{folder};
         my @lines = map { split /^/, slurp($_) } glob "'$folder'/*.jsonl";
         # A ledger record comes with a snapshot now and then.
-        my $rest = sum0(map { length } grep { !/^\{"type":"(snapshot|ledger|contents","item)"/ } @lines);
+        my $rest = sum0(map { length } grep { !/^\{"type":"(snapshot|ledger|site|contents","item)"/ } @lines);
         row("profile of 10^$power allocations",
             sprintf('%d bytes, and %d in %d snapshots', $rest, sum0(map { length } @lines) - $rest,
                 scalar(() = records($folder, 'snapshot'))),
