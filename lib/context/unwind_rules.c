@@ -244,8 +244,11 @@ const char *unwind_rules_start(void)
         return dlerror();
 
     own_add_namespace(library);
-    for (const struct link_map *link = library; link; link = link->l_next)
+    for (const struct link_map *link = library; link; link = link->l_next) {
         imports_replace(link->l_ld, "sigprocmask", (uintptr_t)keep_signal_mask);
+        imports_replace(link->l_ld, "pthread_sigmask",
+                        (uintptr_t)keep_signal_mask); /* from 1.8 on */
+    }
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
         .put_unwind_info = release_procedure,
