@@ -13,7 +13,7 @@ apt install -y -qq --no-install-recommends ./redspy_*.deb >install.log
 apt-get install -y -qq --no-install-recommends gcc libc6-dev >>install.log
 cc -O2 -g -o heat /usr/share/doc/redspy/examples/heat.c
 redspy run -- ./heat 2>&1 | tee summary
-grep -q 'narrow *plate_init (heat.c:[0-9]*) < main' summary
+grep -q 'narrow *plate.material *plate_init (heat.c:[0-9]*) < main' summary
 
 apt-get purge -y -qq redspy >>install.log
 [ -z "$(find /usr -name '*redspy*')" ]
