@@ -28,10 +28,12 @@ sub check_story {
     my $report = report(profile(qw(-q --), $program, $story)->{folder});
     my ($process, $verdict) = ($report->{processes}[0], $report->{verdict});
     my $peak = native_peak($program, $story);
+    # Where a block happens to lie decides whether each of its ends takes a whole huge page.
+    my $slack = $name =~ /huge/ ? 5 * $MIB : $MIB;
     my $fall = $peak - native_peak($fixed, $story);
     is join(' ', map { $_->{pattern} } @{ $report->{findings} }), $stories{$story}, "$name: findings";
-    cmp_ok abs($verdict->{peak_savable_bytes} - $fall), '<=', max($fall / 10, $MIB), "$name: the peak falls as was said";
-    cmp_ok abs($process->{peak_rss_bytes} - $peak), '<=', max($peak * 0.03, $MIB), "$name: the peak is a native run's";
+    cmp_ok abs($verdict->{peak_savable_bytes} - $fall), '<=', max($fall / 10, $slack), "$name: the peak falls as was said";
+    cmp_ok abs($process->{peak_rss_bytes} - $peak), '<=', max($peak * 0.03, $slack), "$name: the peak is a native run's";
     ok $verdict->{conclusive}, "$name: conclusive";
 
     my %account = %{ $process->{account} };
