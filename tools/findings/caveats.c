@@ -8,6 +8,7 @@
 #include "profile/identity.h"
 #include "symbols/python.h"
 #include "symbols/runtime.h"
+#include "symbols/source_files.h"
 
 /* Code, stacks and runtimes are never inspected, and make up most of a small process. */
 enum { USUALLY_UNSEEN_BYTES = 32 << 20 };
@@ -269,6 +270,45 @@ static void add_gaps(struct collector *collector)
                 .text);
 }
 
+struct changed_sources {
+    struct source_files files;
+    struct table seen;
+    const char *first, *since;
+};
+
+static void note_source(struct changed_sources *changed, const char *path)
+{
+    const char *since = path ? source_files_changed_since(&changed->files, path) : NULL;
+    if (!since)
+        return;
+    table_slot(&changed->files.pool, &changed->seen, path, strlen(path));
+    if (!changed->first) {
+        changed->first = path;
+        changed->since = since;
+    }
+}
+
+/* Of the files that places are titled by. */
+static void add_changed_sources(struct collector *collector)
+{
+    const struct model *model = collector->report->model;
+    struct changed_sources changed = {.files = source_files_open(model)};
+    LIST_EACH (context, model->contexts)
+        note_source(&changed, (*context)->own ? (*context)->own->file : NULL);
+    LIST_EACH (binary, model->binaries)
+        LIST_EACH (variable, (*binary)->variables)
+            note_source(&changed, (*variable)->file);
+    size_t count = changed.seen.count;
+    if (count)
+        add(collector, "source", CAVEAT_REMARK, 0,
+            phrase_format("%s%s%s changed after %s: lines may have moved, and are not quoted",
+                          phrase_cut(basename(changed.first), 100).text, count > 1 ? " and " : "",
+                          count > 1 ? phrase_plural(count - 1, "other file").text : "",
+                          changed.since)
+                .text);
+    source_files_close(&changed.files);
+}
+
 caveat_list caveats_of(const struct report *report)
 {
     struct collector collector = {.pool = &report->model->pool, .report = report};
@@ -287,6 +327,7 @@ caveat_list caveats_of(const struct report *report)
     add_idle_probes(&collector);
     LIST_EACH (caveat, report->work->caveats)
         *LIST_ADD(collector.pool, collector.caveats) = *caveat;
+    add_changed_sources(&collector);
     add_gaps(&collector);
     caveat_list sorted = {0};
     for (int weight = CAVEAT_LACK; weight >= CAVEAT_REMARK; weight--)

@@ -12,11 +12,16 @@ struct source_files {
     struct table by_path;
 };
 
+/* The model's symbols must have been resolved. */
 struct source_files source_files_open(const struct model *model);
+
+/* "the build" if the file is newer than a binary that was made from it, else "the run" if it is
+ * newer than that, else NULL. Its lines may then have moved. */
+const char *source_files_changed_since(struct source_files *files, const char *path);
 
 /* Lines count from 1, are cut at SOURCE_FILES_MAX_LINE bytes, and last until the files are closed.
  * NULL unless the path is absolute and names a readable regular file, within the limit of size,
- * that has not been changed since the run: any other could show the wrong line. */
+ * that has not changed since the build or the run: any other could show the wrong line. */
 const char *source_files_line(struct source_files *files, const char *path, uint64_t line);
 
 void source_files_close(struct source_files *files);
