@@ -53,6 +53,22 @@ void probe_advice_for_division(struct pool *pool, struct division_finding *findi
     finding->advice = advise_division(pool, finding);
 }
 
+void probe_advice_for_busiest(struct pool *pool, struct division_finding *finding)
+{
+    const struct division *division = &finding->division;
+    if (finding->advice || division->count.executions < 2 || !division->divisors.count ||
+        !division->divisors.items[0].bits)
+        return;
+    if (finding->divisors_exact && division->count.executions >= 100 * division->divisors.count)
+        finding->advice = pool_format(pool,
+                                      "Only %zu divisors: precompute a reciprocal for each, and "
+                                      "multiply by that.",
+                                      division->divisors.count);
+    else
+        finding->advice = "No divisor prevails: where one serves many dividends in a row, multiply "
+                          "by its reciprocal; otherwise only dividing less often will help.";
+}
+
 static const char *evidence_for(struct pool *pool, const struct fence_finding *finding)
 {
     const struct fence *fence = &finding->fence;

@@ -8,4 +8,7 @@
 void probe_advice_for_division(struct pool *pool, struct division_finding *finding);
 void probe_advice_for_fence(struct pool *pool, struct fence_finding *finding);
 
+/* The division that ran most gets advice even where no divisor stands out. */
+void probe_advice_for_busiest(struct pool *pool, struct division_finding *finding);
+
 #endif

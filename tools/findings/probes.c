@@ -225,6 +225,8 @@ static void find_divisions(struct merger *merger, const struct model *model)
         findings->power_of_two = add(findings->power_of_two, (*finding)->division.power_of_two);
     }
     LIST_SORT(findings->divisions, compare_divisions);
+    if (findings->divisions.count)
+        probe_advice_for_busiest(merger->pool, findings->divisions.items[0]);
 }
 
 static void find_fences(struct merger *merger, const struct model *model)
