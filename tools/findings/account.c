@@ -121,15 +121,15 @@ static void add_site(struct pool *pool, struct accounts *accounts, const struct 
         *LIST_ADD(pool, accounts->sites) = sum;
 }
 
-const struct accounts *account_build(const struct report *report, const char *choice)
+const struct accounts *account_build_at(struct pool *pool, const struct report *report,
+                                        const struct snapshot *const *by_process)
 {
-    struct model *model = report->model;
-    struct accounts *accounts = POOL_NEW(&model->pool, struct accounts);
-    accounts->of = pool_allocate(&model->pool, model->processes.count + 1, sizeof *accounts->of);
+    const struct model *model = report->model;
+    struct accounts *accounts = POOL_NEW(pool, struct accounts);
+    accounts->of = pool_allocate(pool, model->processes.count + 1, sizeof *accounts->of);
     LIST_EACH (process, model->processes) {
         struct account *account = &accounts->of[(*process)->index];
-        const struct snapshot *snapshot =
-            choice ? account_find_snapshot(*process, choice) : peak_snapshot(*process);
+        const struct snapshot *snapshot = by_process[(*process)->index];
         *account = (struct account){
             .process = *process, .snapshot = snapshot && snapshot->has_account ? snapshot : NULL};
         if (account->snapshot &&
@@ -138,32 +138,72 @@ const struct accounts *account_build(const struct report *report, const char *ch
             accounts->largest = account;
     }
     LIST_EACH (site, report->memory->sites)
-        add_site(&model->pool, accounts, *site);
+        add_site(pool, accounts, *site);
     LIST_EACH (process, model->processes)
         LIST_SORT(accounts->of[(*process)->index].entries, compare_entries);
     LIST_SORT(accounts->sites, compare_sites);
     return accounts;
 }
 
-static const char *status_of(struct pool *pool, const struct account_entry *entry)
+const struct accounts *account_build(const struct report *report, const char *choice)
 {
-    if (entry->history->claim.savable_bytes)
-        return entry->site->rank ? pool_format(pool, "#%zu", entry->site->rank) : "little to save";
-    if (python_is_inside_package(entry->object))
-        return "a package's own";
-    if (unread_in(entry) > entry->total.resident_bytes / 4)
-        return entry->read_bytes ? "partly read" : "not read";
-    return entry->estimated ? "no redundancy in a sample" : "no redundancy";
+    struct model *model = report->model;
+    const struct snapshot **chosen =
+        pool_allocate(&model->pool, model->processes.count + 1, sizeof(void *));
+    LIST_EACH (process, model->processes)
+        chosen[(*process)->index] =
+            choice ? account_find_snapshot(*process, choice) : peak_snapshot(*process);
+    return account_build_at(&model->pool, report, chosen);
 }
 
-static const char *status_of_freed(struct pool *pool, const struct report *report,
-                                   const struct process *process)
+static void add_saving(struct account_row *row, const struct report *report,
+                       const struct history *history, const struct snapshot *snapshot)
 {
-    LIST_EACH (site, report->memory->findings)
+    bool counts = memory_counts(history, report->options.all);
+    LIST_EACH (point, history->trend)
+        if (point->snapshot == snapshot)
+            *(counts ? &row->savable_bytes : &row->unsure_bytes) += point->savable_bytes;
+}
+
+static struct account_row row_of_site(struct pool *pool, const struct report *report,
+                                      const struct account *account,
+                                      const struct account_entry *entry)
+{
+    struct account_row row = {entry->total.resident_bytes, .entry = entry};
+    if (entry->history->claim.savable_bytes && entry->site->rank) {
+        row.finding = entry->site;
+        row.status = pool_format(pool, "#%zu", entry->site->rank);
+        add_saving(&row, report, entry->history, account->snapshot);
+    } else if (entry->history->claim.savable_bytes) {
+        row.status = "little to save";
+    } else if (python_is_inside_package(entry->object)) {
+        row.status = "a package's own";
+    } else if (unread_in(entry) > entry->total.resident_bytes / 4) {
+        row.status = entry->read_bytes ? "partly read" : "not read";
+        row.unread = true;
+    } else {
+        row.status = entry->estimated ? "no redundancy in a sample" : "no redundancy";
+    }
+    return row;
+}
+
+static struct account_row row_of_freed(struct pool *pool, const struct report *report,
+                                       const struct account *account)
+{
+    struct account_row row = {account->snapshot->account[ACCOUNT_FREE],
+                              .label = "freed, kept by the allocator"};
+    LIST_EACH (site, report->memory->findings) {
+        if ((*site)->object->kind != OBJECT_UNKNOWN)
+            continue;
         LIST_EACH (history, (*site)->processes)
-            if ((*site)->object->kind == OBJECT_UNKNOWN && (*history)->process == process)
-                return pool_format(pool, "#%zu", (*site)->rank);
-    return NULL;
+            if ((*history)->process == account->process) {
+                row.finding = *site;
+                row.status = pool_format(pool, "#%zu", (*site)->rank);
+                add_saving(&row, report, *history, account->snapshot);
+                return row;
+            }
+    }
+    return row;
 }
 
 account_row_list account_rows(struct pool *pool, const struct report *report,
@@ -172,25 +212,27 @@ account_row_list account_rows(struct pool *pool, const struct report *report,
 {
     const struct snapshot *snapshot = account->snapshot;
     account_row_list rows = {0};
-    uint64_t smaller_bytes = 0;
+    struct account_row smaller = {0};
     LIST_EACH (entry, account->entries) {
         uint64_t bytes = (*entry)->total.resident_bytes;
-        if (rows.count < most_sites && bytes && bytes >= least_bytes)
-            *LIST_ADD(pool, rows) =
-                (struct account_row){bytes, *entry, NULL, status_of(pool, *entry)};
-        else
-            smaller_bytes += bytes;
+        if (rows.count < most_sites && bytes && bytes >= least_bytes) {
+            struct account_row row = row_of_site(pool, report, account, *entry);
+            *LIST_ADD(pool, rows) = row;
+            continue;
+        }
+        smaller.bytes += bytes;
+        if ((*entry)->site->rank)
+            add_saving(&smaller, report, (*entry)->history, snapshot);
     }
+    smaller.label =
+        pool_copy(pool, phrase_plural(account->entries.count - rows.count, "smaller site").text);
     const struct account_row parts[] = {
-        {smaller_bytes,
-         .label = pool_copy(
-             pool, phrase_plural(account->entries.count - rows.count, "smaller site").text)},
+        smaller,
         {snapshot->unread[UNREAD_SCATTERED], .label = "scattered small blocks",
-         .status = "not read"},
+         .status = "not read", .unread = true},
         {snapshot->unread[UNREAD_INHERITED], .label = "inherited from its parent"},
         {snapshot->account[ACCOUNT_OVERHEAD], .label = "the allocator's headers and rounding"},
-        {snapshot->account[ACCOUNT_FREE], .label = "freed, kept by the allocator",
-         .status = status_of_freed(pool, report, account->process)},
+        row_of_freed(pool, report, account),
         {snapshot->account[ACCOUNT_STACK], .label = "stacks"},
         {snapshot->account[ACCOUNT_FILE], .label = "code and mapped files"},
     };

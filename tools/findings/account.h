@@ -40,6 +40,10 @@ struct account_row {
     const struct account_entry *entry; /* NULL for what is no site */
     const char *label;                 /* for that */
     const char *status; /* "#2", "no redundancy" or "not read"; may be NULL without an entry */
+    bool unread;        /* the status says so, of all of it or a part */
+    const struct memory_site *finding; /* the one that the status names, or NULL */
+    /* What findings would save of it then: those that count in the totals, and the others. */
+    uint64_t savable_bytes, unsure_bytes;
 };
 
 typedef LIST(struct account_row) account_row_list;
@@ -49,6 +53,10 @@ const struct snapshot *account_find_snapshot(const struct process *process, cons
 
 /* At those snapshots or, without a choice, at each peak. Needs report->memory. */
 const struct accounts *account_build(const struct report *report, const char *choice);
+
+/* The same at any snapshots, by process index; each may be NULL. */
+const struct accounts *account_build_at(struct pool *pool, const struct report *report,
+                                        const struct snapshot *const *by_process);
 
 /* The largest sites, then the other parts. What is below `least_bytes` is left to the last row. */
 account_row_list account_rows(struct pool *pool, const struct report *report,

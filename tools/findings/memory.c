@@ -169,9 +169,14 @@ struct memory_totals *memory_totals_new(struct pool *pool, const struct model *m
     return totals;
 }
 
+bool memory_counts(const struct history *history, bool all)
+{
+    return !history->fading && !history->claim.lossy && (all || !is_minor(history));
+}
+
 bool memory_totals_add(struct memory_totals *by_process, const struct history *history, bool all)
 {
-    if (history->fading || history->claim.lossy || (!all && is_minor(history)))
+    if (!memory_counts(history, all))
         return false;
     struct memory_totals *totals = &by_process[history->process->index];
     raise_to(&totals->most_savable_bytes, history->claim.savable_bytes);

@@ -62,6 +62,8 @@ const char *memory_site_name(const struct object *object);
 
 /* Empty totals, by process index. */
 struct memory_totals *memory_totals_new(struct pool *pool, const struct model *model);
+/* Whether a finding counts in its process's totals: it is exact, steady and not too small. */
+bool memory_counts(const struct history *history, bool all);
 /* Adds a finding to its process's totals, if it counts there, and returns whether it does. */
 bool memory_totals_add(struct memory_totals *by_process, const struct history *history, bool all);
 

@@ -7,6 +7,13 @@ const char *const ledger_time_names[] = {"setup",   "instrumentation", "applicat
 const char *const ledger_memory_names[] = {"application", "objects", "contexts", "probes",
                                            "sampling"};
 
+const char *const ledger_time_meanings[LEDGER_TIMES] = {
+    "starting redspy",        "hooks and probes, where they are timed",
+    "the program itself",     "writing records",
+    "scanning and analysing", "all of it"};
+const char *const ledger_memory_meanings[LEDGER_MEMORIES] = {
+    "the program's own", "tracking blocks", "call paths", "probes", "scanning and analysing"};
+
 void ledger_parse(struct record record)
 {
     struct ledger *ledger = POOL_NEW(record.pool, struct ledger);

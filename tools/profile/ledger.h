@@ -9,6 +9,9 @@ enum { LEDGER_APPLICATION_MEMORY = 0, LEDGER_MEMORIES = 5 };
 
 extern const char *const ledger_time_names[LEDGER_TIMES];
 extern const char *const ledger_memory_names[LEDGER_MEMORIES];
+/* What each is spent on, in words. */
+extern const char *const ledger_time_meanings[LEDGER_TIMES];
+extern const char *const ledger_memory_meanings[LEDGER_MEMORIES];
 
 struct ledger {
     double time_ms[LEDGER_TIMES];

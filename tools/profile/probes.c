@@ -12,6 +12,14 @@ const char *const probes_reasons[] = {"loop-only-loads", "already-ordered", "emp
                                       "adjacent-barrier", NULL};
 const char *const probes_instructions[] = {"mfence", "locked no-op", NULL};
 
+const char *const probes_skip_reasons[PLACEMENTS] = {
+    [SKIPPED_DOUBTFUL] = "may be data",
+    [SKIPPED_UNMOVABLE] = "cannot be moved",
+    [SKIPPED_NO_ROOM] = "had no room for a trampoline",
+    [SKIPPED_UNWRITABLE] = "could not be written",
+    [SKIPPED_UNTRAPPABLE] = "could not safely trap",
+};
+
 static const char *const placement_names[PLACEMENTS] = {
     "jump", "breakpoint", "doubtful", "unmovable", "no_room", "unwritable", "untrappable",
 };

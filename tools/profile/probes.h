@@ -77,6 +77,9 @@ enum placement {
     PLACEMENTS,
 };
 
+/* "cannot be moved", and so on; NULL for a site that was placed. */
+extern const char *const probes_skip_reasons[PLACEMENTS];
+
 struct site_counts {
     bool searched; /* this probe was asked for */
     uint64_t placed[PLACEMENTS];

@@ -5,6 +5,8 @@
 const char *const work_kinds[] = {"silent-store", "dead-store", "redundant-load", "repeated-call",
                                   NULL};
 const char *const work_probes[] = {"stores", "loads", "calls", NULL};
+const char *const work_other_places[WASTES] = {"written before at", "overwritten or freed at",
+                                               "loaded before at", "called before at"};
 
 bool work_is_probe(const char *name)
 {

@@ -9,6 +9,9 @@ enum waste { SILENT_STORE, DEAD_STORE, REDUNDANT_LOAD, REPEATED_CALL, WASTES };
 /* Each ends with NULL. */
 extern const char *const work_kinds[], *const work_probes[];
 
+/* What happened at a site's other context: "written before at", and so on. */
+extern const char *const work_other_places[WASTES];
+
 struct work_site {
     enum waste kind;
     const struct context *context, *other, *callee; /* the last two may be NULL */

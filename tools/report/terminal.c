@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "symbols/demangle.h"
 #include "symbols/runtime.h"
 
 enum { FUNCTION_WIDTH = 60, FILE_WIDTH = 60, CONTEXT_WIDTH = 80, STACK_LINES = 8 };
@@ -45,38 +46,15 @@ void terminal_heading(const struct terminal *terminal, const char *format, ...)
     va_end(arguments);
 }
 
-/* Drops what is between brackets in a C++ name, and the return type that a template's starts
- * with. Names that open with a bracket, and operators, are left alone from there on. */
+/* A long name loses its outer scopes, since the method says most. */
 static struct phrase short_function(const char *name)
 {
-    static const char anonymous[] = "(anonymous namespace)::";
-    char kept[sizeof(struct phrase)];
-    size_t length = 0, depth = 0;
-    if (*name == '<')
-        return phrase_cut(name, FUNCTION_WIDTH);
-    for (const char *next = name; *next && length < sizeof kept - 1; next++) {
-        if (!strncmp(next, anonymous, strlen(anonymous))) {
-            next += strlen(anonymous) - 1;
-        } else if (!depth && !strncmp(next, "operator", strlen("operator")) && next[8] != '_') {
-            size_t rest = next[8] ? 9 + strcspn(next + 9, "(") : 8;
-            return phrase_cut(phrase_format("%.*s%.*s", (int)length, kept, (int)rest, next).text,
-                              FUNCTION_WIDTH);
-        } else if (*next == '<' || *next == '(') {
-            depth++;
-        } else if (depth) {
-            depth -= *next == '>' || *next == ')';
-        } else if (!strncmp(next, " const", strlen(" const")) && next > name && next[-1] == ')') {
-            next += strlen(" const") - 1;
-        } else if (*next == ' ' && strchr(next, '<')) {
-            length = 0;
-        } else {
-            kept[length++] = *next;
-        }
-    }
-    while (length && kept[length - 1] == ':') /* Rust's name::<T> */
-        length--;
-    kept[length] = '\0';
-    return phrase_cut(length ? kept : name, FUNCTION_WIDTH);
+    struct phrase bare = demangle_bare(name);
+    const char *rest = bare.text;
+    for (const char *colons; strlen(rest) > FUNCTION_WIDTH && (colons = strstr(rest, "::"));)
+        rest = colons + 2;
+    return phrase_format("%s%s", rest > bare.text ? "...::" : "",
+                         phrase_cut(rest, FUNCTION_WIDTH).text);
 }
 
 static struct phrase with_place(struct phrase name, const char *file, unsigned line)

@@ -22,13 +22,6 @@ static struct phrase executions(uint64_t count, bool exact)
 static void write_coverage(const struct terminal *terminal, const struct probe_coverage *coverage,
                            size_t ran)
 {
-    static const char *const why[PLACEMENTS] = {
-        [SKIPPED_DOUBTFUL] = "may be data",
-        [SKIPPED_UNMOVABLE] = "cannot be moved",
-        [SKIPPED_NO_ROOM] = "had no room for a trampoline",
-        [SKIPPED_UNWRITABLE] = "could not be written",
-        [SKIPPED_UNTRAPPABLE] = "could not safely trap",
-    };
     if (ran && !coverage->found) /* the process died before it had listed its sites */
         return;
     const uint64_t *placed = coverage->sites.placed;
@@ -39,7 +32,7 @@ static void write_coverage(const struct terminal *terminal, const struct probe_c
     for (enum placement placement = SKIPPED_DOUBTFUL; placement < PLACEMENTS; placement++)
         if (placed[placement])
             fprintf(terminal->out, " (%s %s)", phrase_count(placed[placement]).text,
-                    why[placement]);
+                    probes_skip_reasons[placement]);
     fprintf(terminal->out, "; %s ran", phrase_count(ran).text);
     if (shown_of(terminal, ran) < ran)
         fprintf(terminal->out, ", %zu shown%s", shown_of(terminal, ran),

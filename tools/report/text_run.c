@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "findings/memory.h"
+#include "findings/overview.h"
 #include "findings/verdict.h"
 #include "profile/identity.h"
 #include "profile/ledger.h"
@@ -11,66 +12,30 @@
 
 enum { SUMMARY_CAVEATS = 3, REPORT_CAVEATS = 20 };
 
-/* The one that could save most or, of a script's shells and tools, the largest. */
-static const struct process *leading_process(const struct report *report)
-{
-    if (report->memory->leader)
-        return report->memory->leader;
-    LIST_EACH (process, report->model->processes)
-        if ((*process)->peak_rss_bytes == report->peak_rss_bytes)
-            return *process;
-    return report->model->processes.items[0];
-}
-
-/* The ledger of a process that did not end in good order is an earlier one. */
-static bool knows_peak(const struct process *process)
-{
-    return process->complete ||
-           (process->death.signal && process->death.peak_rss_bytes != MODEL_UNKNOWN);
-}
-
-/* Follows the figures, which are all `first`'s own. */
-static void write_others(const struct terminal *terminal, const struct process *first)
+/* Follows the figures, which are all the leading process's own. */
+static void write_others(const struct terminal *terminal, const struct overview *overview)
 {
     const struct report *report = terminal->report;
-    size_t images = 0;
-    uint64_t largest = 0;
-    LIST_EACH (process, report->model->processes)
-        if ((*process)->first_image == first->first_image)
-            images++;
-        else if ((*process)->peak_rss_bytes > largest)
-            largest = (*process)->peak_rss_bytes;
-    if (images > 1)
+    if (overview->images > 1)
         fprintf(terminal->out, "; one of the %s that it ran by exec",
-                phrase_plural(images, "program").text);
+                phrase_plural(overview->images, "program").text);
     if (report->model->process_count > 1)
         fprintf(terminal->out, "; %s",
                 phrase_plural(report->model->process_count - 1, "other process").text);
-    if (largest > first->peak_rss_bytes)
-        fprintf(terminal->out, ", of up to %s", phrase_size(largest).text);
-}
-
-/* Each rank of a job is a run of its own, so only one rank's count. */
-static bool mixes_runs(const struct model *model, const struct process *first)
-{
-    LIST_EACH (process, model->processes)
-        if ((*process)->rank == first->rank && (*process)->run && first->run &&
-            strcmp((*process)->run, first->run) != 0)
-            return true;
-    return false;
+    if (overview->largest_other_bytes > overview->process->peak_rss_bytes)
+        fprintf(terminal->out, ", of up to %s", phrase_size(overview->largest_other_bytes).text);
 }
 
 void text_overview(const struct terminal *terminal)
 {
-    const struct model *model = terminal->report->model;
-    const struct process *first = leading_process(terminal->report);
+    struct overview overview = overview_of(terminal->report);
+    const struct process *first = overview.process;
+    struct lifetime life = overview_lifetime(first);
     fprintf(terminal->out, "%sredspy: %s%s", terminal->bold, identity_in_full(first).text,
             terminal->plain);
-    if (first->death.signal)
-        fprintf(terminal->out, ", %.3f s", first->death.time_ms / 1000);
-    else if (first->ledger)
-        fprintf(terminal->out, ", %s%.3f s", first->complete ? "" : "at least ",
-                first->ledger->time_ms[LEDGER_END_TO_END] / 1000);
+    if (!isnan(life.time_ms))
+        fprintf(terminal->out, ", %s%.3f s", life.knows_time ? "" : "at least ",
+                life.time_ms / 1000);
     else if (first->subject && !strcmp(first->subject, "core"))
         fputs(", from its core", terminal->out);
     else if (first->subject)
@@ -78,21 +43,14 @@ void text_overview(const struct terminal *terminal)
                 first->stopped_ms);
     if (first->peak_rss_bytes)
         fprintf(terminal->out, ", %sRSS %s%s", first->subject ? "" : "peak ",
-                knows_peak(first) ? "" : "at least ", phrase_size(first->peak_rss_bytes).text);
+                life.knows_peak ? "" : "at least ", phrase_size(first->peak_rss_bytes).text);
     text_memory_coverage(terminal);
-    write_others(terminal, first);
+    write_others(terminal, &overview);
     fputc('\n', terminal->out);
-    if (!terminal->summary && mixes_runs(model, first))
+    if (!terminal->summary && overview.mixes_runs)
         fprintf(terminal->out, "%sThese profiles are of more than one run%s, merged\n",
                 terminal->warning, terminal->plain);
 }
-
-static const char *const time_meanings[LEDGER_TIMES] = {
-    "starting redspy",        "hooks and probes, where they are timed",
-    "the program itself",     "writing records",
-    "scanning and analysing", "all of it"};
-static const char *const memory_meanings[LEDGER_MEMORIES] = {
-    "the program's own", "tracking blocks", "call paths", "probes", "scanning and analysing"};
 
 static void write_ledger(const struct terminal *terminal, const struct ledger *ledger)
 {
@@ -100,11 +58,12 @@ static void write_ledger(const struct terminal *terminal, const struct ledger *l
     for (size_t i = 0; i < LEDGER_TIMES; i++)
         fprintf(terminal->out, "  %-6s  %-15s %12.2f ms %7s  %s\n", i ? "" : "time",
                 ledger_time_names[i], ledger->time_ms[i],
-                whole > 0 ? phrase_percent(ledger->time_ms[i] / whole).text : "", time_meanings[i]);
+                whole > 0 ? phrase_percent(ledger->time_ms[i] / whole).text : "",
+                ledger_time_meanings[i]);
     for (size_t i = 0; i < LEDGER_MEMORIES; i++)
         fprintf(terminal->out, "  %-6s  %-15s %15s %7s  %s\n", i ? "" : "memory",
                 ledger_memory_names[i], phrase_size(ledger->memory_bytes[i]).text, "",
-                memory_meanings[i]);
+                ledger_memory_meanings[i]);
     if (ledger->time_ms[LEDGER_APPLICATION] > 0)
         fprintf(terminal->out,
                 "  By these times, the run took %.2f times as long as it would have alone.\n",

@@ -18,8 +18,6 @@ static void write_data(const struct terminal *terminal, const struct work_findin
 
 static void write_finding(const struct terminal *terminal, const struct work_finding *finding)
 {
-    static const char *const others[WASTES] = {"written before at", "overwritten or freed at",
-                                               "loaded before at", "called before at"};
     const struct work_site *site = &finding->site;
     FILE *out = terminal->out;
     fprintf(out, "%s  %s%s%s: %sup to %s of CPU time%s\n", terminal->summary ? "" : "\n",
@@ -31,7 +29,8 @@ static void write_finding(const struct terminal *terminal, const struct work_fin
                 phrase_cut(finding->source, SOURCE_WIDTH).text);
     fprintf(out, "    %s\n", phrase_safe(finding->evidence).text);
     if (site->other && (site->other->location != site->context->location || !terminal->summary))
-        fprintf(out, "    %s %s\n", others[site->kind], terminal_frame(site->other->own).text);
+        fprintf(out, "    %s %s\n", work_other_places[site->kind],
+                terminal_frame(site->other->own).text);
     write_data(terminal, finding);
     terminal_advice(terminal, finding->advice);
 }

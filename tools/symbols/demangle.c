@@ -50,3 +50,34 @@ const char *demangle_symbol(struct pool *pool, const char *symbol)
     free(name);
     return copy;
 }
+
+struct phrase demangle_bare(const char *name)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    char kept[sizeof(struct phrase)];
+    size_t length = 0, depth = 0;
+    if (*name == '<')
+        return phrase_safe(name);
+    for (const char *next = name; *next && length < sizeof kept - 1; next++) {
+        if (!strncmp(next, anonymous, strlen(anonymous))) {
+            next += strlen(anonymous) - 1;
+        } else if (!depth && !strncmp(next, "operator", strlen("operator")) && next[8] != '_') {
+            size_t rest = next[8] ? 9 + strcspn(next + 9, "(") : 8;
+            return phrase_format("%.*s%.*s", (int)length, kept, (int)rest, next);
+        } else if (*next == '<' || *next == '(') {
+            depth++;
+        } else if (depth) {
+            depth -= *next == '>' || *next == ')';
+        } else if (!strncmp(next, " const", strlen(" const")) && next > name && next[-1] == ')') {
+            next += strlen(" const") - 1;
+        } else if (*next == ' ' && strchr(next, '<')) {
+            length = 0;
+        } else {
+            kept[length++] = *next;
+        }
+    }
+    while (length && kept[length - 1] == ':') /* Rust's name::<T> */
+        length--;
+    kept[length] = '\0';
+    return phrase_safe(length ? kept : name);
+}
