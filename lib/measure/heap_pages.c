@@ -113,27 +113,34 @@ struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page)
     return cost;
 }
 
+void heap_pages_each_block(const struct heap_pages *heap, uintptr_t page, block_visitor *visit,
+                           void *argument)
+{
+    if (heap->source->heap) {
+        heap->source->heap->each_block(heap->source->heap, page, visit, argument);
+        return;
+    }
+    const uint8_t *granules = granules_of(heap, page);
+    for (size_t at = 0; at < GRANULES_PER_PAGE; at += 8)
+        for (uint64_t heads = heads_at(granules + at); heads; heads &= heads - 1) {
+            size_t head = at + (size_t)__builtin_ctzll(heads) / 8;
+            visit(argument, page + (head << GRANULE_BITS), bytes_at(granules + head));
+        }
+}
+
 static void visit_chunk(struct heap_pages *heap, uintptr_t chunk, block_visitor *visit,
                         void *argument)
 {
     load_chunk(heap, chunk);
-    for (size_t part = 0; part < LENGTH_OF(heap->written); part++) {
-        uintptr_t start = chunk + (part << SHADOW_PAGE_BITS);
-        if (!heap->written[part])
-            continue;
-        load_granules(heap, start);
-        for (size_t at = 0; at < PAGE_BYTES; at += 8)
-            for (uint64_t heads = heads_at(heap->granules + at); heads; heads &= heads - 1) {
-                size_t head = at + (size_t)__builtin_ctzll(heads) / 8;
-                visit(argument, start + (head << GRANULE_BITS), bytes_at(heap->granules + head));
-            }
-    }
+    for (size_t part = 0; part < LENGTH_OF(heap->written); part++)
+        if (heap->written[part])
+            visit(argument, chunk + (part << SHADOW_PAGE_BITS), 1 << SHADOW_PAGE_BITS);
 }
 
-void heap_pages_each_block(struct source *source, block_visitor *visit, void *argument)
+void heap_pages_each_stretch(struct source *source, block_visitor *visit, void *argument)
 {
     if (source->heap) {
-        source->heap->each_block(source->heap, visit, argument);
+        source->heap->each_stretch(source->heap, visit, argument);
         return;
     }
     struct heap_pages heap = {.source = source};

@@ -19,7 +19,11 @@ struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page);
 /* Adds up the small blocks that start in the page last asked for, which must have some. */
 struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page);
 
-/* Visits every small block, by address. */
-void heap_pages_each_block(struct source *source, block_visitor *visit, void *argument);
+/* Visits those blocks, by address. */
+void heap_pages_each_block(const struct heap_pages *heap, uintptr_t page, block_visitor *visit,
+                           void *argument);
+
+/* Visits, by address, stretches of whole pages outside of which no small block starts. */
+void heap_pages_each_stretch(struct source *source, block_visitor *visit, void *argument);
 
 #endif

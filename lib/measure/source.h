@@ -34,7 +34,9 @@ typedef void block_visitor(void *argument, uintptr_t start, uint64_t bytes);
 struct heap_index {
     struct heap_page (*page)(const struct heap_index *index, uintptr_t page,
                              struct heap_cost *cost);
-    void (*each_block)(const struct heap_index *index, block_visitor *visit, void *argument);
+    void (*each_block)(const struct heap_index *index, uintptr_t page, block_visitor *visit,
+                       void *argument);
+    void (*each_stretch)(const struct heap_index *index, block_visitor *visit, void *argument);
 };
 
 struct source {

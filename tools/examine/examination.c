@@ -1,9 +1,11 @@
 #include "examine/examination.h"
 
-#include <time.h>
+#include <string.h>
 
+#include "base/clock.h"
 #include "examine/python.h"
 #include "examine/walk/walk.h"
+#include "watch/remote.h"
 
 /* Each does nothing where it finds nothing of its own. */
 static void (*const examiners[])(struct examination *examination) = {
@@ -17,12 +19,38 @@ void examination_run(struct examination *examination)
         examiners[i](examination);
 }
 
+/* Not by its path, which may mean nothing outside the process's container. */
+static struct examined_module *module_of(const struct examination *examination, json_t *record)
+{
+    const char *build_id = json_string_value(json_object_get(record, "build_id"));
+    LIST_EACH (module, examination->modules)
+        if (record &&
+            module->bias == (uintptr_t)json_integer_value(json_object_get(record, "bias")) &&
+            (!build_id || !module->binary->build_id || !strcmp(build_id, module->binary->build_id)))
+            return module;
+    return NULL;
+}
+
+context_id examination_step_out(struct examination *examination, context_id context,
+                                struct examined_frame *frame)
+{
+    struct source *source = examination->source;
+    struct tree_node node = source->read_frame(source, context);
+    struct module_place place = remote_place(source, node.point);
+    void **module = table_slot(&examination->model.pool, &examination->modules_by_id,
+                               &place.module_id, sizeof place.module_id);
+    if (!*module && place.module_id) {
+        json_t *record = remote_place_record(source, &place);
+        *module = module_of(examination, record);
+        json_decref(record);
+    }
+    *frame = (struct examined_frame){*module, place.offset};
+    return node.parent > TREE_PARTIAL_ROOT ? node.parent : 0;
+}
+
 bool examination_is_overdue(const struct examination *examination)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return examination->deadline_ms > 0 &&
-           (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6 > examination->deadline_ms;
+    return examination->deadline_ms > 0 && clock_now_ms() > examination->deadline_ms;
 }
 
 void examination_write(struct examination *examination, const char *type, json_t *record)

@@ -14,13 +14,14 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "base/table.h"
 #include "measure/source.h"
 #include "measure/thread_registers.h"
 #include "profile/model.h"
 
 enum { EXAMINED_NO_SITE = UINT16_MAX };
 
-/* A heap block, a mapping or a large static variable. */
+/* A large heap block or a sampled small one, a mapping, or a large static variable. */
 struct examined_block {
     uintptr_t start;
     uint64_t bytes;
@@ -28,13 +29,11 @@ struct examined_block {
     uint8_t kind;    /* enum block_kind */
 };
 
-/* What the library's hooks know of a block. Most small blocks have no origin. */
+/* What the snapshot knows of such a block. */
 struct block_origin_facts {
-    uint64_t resident_bytes;
-    uint64_t weight; /* the bytes that it stands for: more than its own if it was sampled */
-    context_id context;
-    uint16_t site; /* among the snapshot's "site" records, or EXAMINED_NO_SITE */
     struct block record;
+    uint64_t resident_bytes;
+    uint16_t site; /* among the snapshot's "site" records, or EXAMINED_NO_SITE */
 };
 
 struct examined_module {
@@ -49,7 +48,7 @@ struct examined_frame {
     uint64_t offset;
 };
 
-/* Starts zeroed. A process without the library has no origins but the 0th, and no sites. */
+/* Starts zeroed. The other small blocks are the source's to tell: measure/heap_pages.h. */
 struct examination {
     struct source *source;
     struct model model; /* for its binaries, and its pool, in which the lists grow */
@@ -58,11 +57,9 @@ struct examination {
     LIST(struct examined_module) modules;
     LIST(struct thread_registers) threads;
     size_t site_count;
-    bool sizes_are_rounded; /* a heap block's is what glibc gave, and not what was asked for */
-    /* Gives a context's innermost frame, and returns the rest of it, or 0 after the last. */
-    context_id (*step_out)(const struct examination *examination, context_id context,
-                           struct examined_frame *frame);
-    uint64_t effort_blocks; /* how many there is time for; UINT64_MAX for all */
+    bool sizes_are_rounded;     /* a heap block's is what glibc gave, and not what was asked for */
+    struct table modules_by_id; /* the library's */
+    uint64_t effort_blocks;     /* how many there is time for; UINT64_MAX for all */
     uint64_t
         cache_bytes;    /* the most of its memory to keep a copy of; 0 leaves that to the effort */
     double deadline_ms; /* by the monotonic clock, or 0 */
@@ -73,6 +70,10 @@ struct examination {
 
 /* Runs every examiner. */
 void examination_run(struct examination *examination);
+
+/* Gives a context's innermost frame, and returns the rest of it, or 0 after the last. */
+context_id examination_step_out(struct examination *examination, context_id context,
+                                struct examined_frame *frame);
 
 /* Whether it is time to stop reading, and to write what is known. */
 bool examination_is_overdue(const struct examination *examination);

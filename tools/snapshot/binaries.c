@@ -123,11 +123,8 @@ static struct module_place place_of(struct pool *pool, const struct examined_mod
         "build_id", binary->build_id, "file_bytes", (json_int_t)(binary->file_bytes & INT64_MAX),
         "modified_ns", (json_int_t)(binary->modified_ns & INT64_MAX), "bias",
         (json_int_t)(module->bias & INT64_MAX), "executable", binary->executable);
-    size_t bytes = json_dumpb(record, NULL, 0, JSON_COMPACT);
-    char *text = pool_allocate(pool, bytes + 1, 1);
-    json_dumpb(record, text, bytes, JSON_COMPACT);
-    json_decref(record);
-    return (struct module_place){NULL, (uint32_t)module->id, (uint32_t)bytes - 1, text, 0};
+    const char *text = subject_line_of(pool, record);
+    return (struct module_place){NULL, (uint32_t)module->id, (uint32_t)strlen(text) - 1, text, 0};
 }
 
 /* ---- Static data */

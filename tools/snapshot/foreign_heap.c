@@ -9,6 +9,8 @@
 
 enum {
     SAMPLES = 32768,
+    UNIT_BYTES = 16,
+    UNITS_PER_PAGE = PAGE_BYTES / UNIT_BYTES,
     SMALL_GROUPS = BLOCK_LARGE_BYTES / 16 + 2,
     FIRST_CONTEXT = TREE_PARTIAL_ROOT + 1,
     LONE_SHARES = 64, /* of RSS: a block so large is a group by itself, unless it has many peers */
@@ -23,12 +25,20 @@ struct page_summary {
     bool is_heap;
 };
 
+struct window {
+    struct page_summary pages[SOURCE_WINDOW_PAGES];
+    /* If blocks are to be found again: a bit for all but the last unit of each, in its first page.
+     */
+    uint64_t units[][UNITS_PER_PAGE / 64];
+};
+
 struct counter {
     struct arena_visitor visitor;
     struct foreign_heap *foreign;
     uint64_t bytes_per_sample;
     uintptr_t window_number;
-    struct page_summary *window;
+    struct window *window;
+    bool keeps_places;
 };
 
 /* ---- Pages */
@@ -39,11 +49,12 @@ static struct page_summary *summary_at(struct counter *counter, uintptr_t addres
     struct pool *pool = &counter->foreign->subject->pool;
     if (!counter->window || counter->window_number != number) {
         void **slot = table_slot(pool, &counter->foreign->windows, &number, sizeof number);
-        counter->window = *slot =
-            *slot ? *slot : pool_allocate(pool, SOURCE_WINDOW_PAGES, sizeof *counter->window);
+        size_t bytes = sizeof *counter->window +
+                       counter->keeps_places * SOURCE_WINDOW_PAGES * sizeof *counter->window->units;
+        counter->window = *slot = *slot ? *slot : pool_allocate(pool, 1, bytes);
         counter->window_number = number;
     }
-    return &counter->window[page % SOURCE_WINDOW_PAGES];
+    return &counter->window->pages[page % SOURCE_WINDOW_PAGES];
 }
 
 static void count_heap(struct arena_visitor *visitor, uintptr_t start, uintptr_t end)
@@ -54,14 +65,18 @@ static void count_heap(struct arena_visitor *visitor, uintptr_t start, uintptr_t
             summary_at(counter, page)->is_heap = true;
 }
 
+static const struct window *window_at(const struct heap_index *index, uintptr_t page)
+{
+    uintptr_t number = page / PAGE_BYTES / SOURCE_WINDOW_PAGES;
+    return table_find(&((const struct foreign_heap *)index)->windows, &number, sizeof number);
+}
+
 static struct heap_page page_at(const struct heap_index *index, uintptr_t page,
                                 struct heap_cost *cost)
 {
-    uintptr_t number = page / PAGE_BYTES / SOURCE_WINDOW_PAGES;
-    const struct page_summary *window =
-        table_find(&((const struct foreign_heap *)index)->windows, &number, sizeof number);
+    const struct window *window = window_at(index, page);
     struct page_summary summary =
-        window ? window[page / PAGE_BYTES % SOURCE_WINDOW_PAGES] : (struct page_summary){0};
+        window ? window->pages[page / PAGE_BYTES % SOURCE_WINDOW_PAGES] : (struct page_summary){0};
     uint64_t more =
         (uint64_t)(((const struct foreign_heap *)index)->filled_share * 8 * summary.blocks);
     *cost = (struct heap_cost){summary.bytes + more, (uint64_t)summary.blocks * 16 - more};
@@ -88,6 +103,19 @@ static uint64_t bytes_in_use(struct subject *subject, uintptr_t start, uint64_t 
     return usable_bytes;
 }
 
+static void keep_place(struct counter *counter, uintptr_t start, uint64_t usable_bytes)
+{
+    uint64_t *units = counter->window->units[start / PAGE_BYTES % SOURCE_WINDOW_PAGES];
+    size_t first = start % PAGE_BYTES / UNIT_BYTES, end = first + usable_bytes / UNIT_BYTES;
+    for (size_t unit = first; unit < end && unit < UNITS_PER_PAGE; unit++)
+        units[unit / 64] |= (uint64_t)1 << unit % 64;
+    struct foreign_heap *foreign = counter->foreign;
+    size_t count = foreign->stretches.count;
+    if (!count || foreign->stretches.items[count - 1].end < page_floor(start))
+        LIST_ADD(&foreign->subject->pool, foreign->stretches)->start = page_floor(start);
+    foreign->stretches.items[foreign->stretches.count - 1].end = page_floor(start) + PAGE_BYTES;
+}
+
 /* Until the blocks are grouped, a record's weight is its usable size. */
 static void count_block(struct arena_visitor *visitor, struct arena_block found)
 {
@@ -106,6 +134,8 @@ static void count_block(struct arena_visitor *visitor, struct arena_block found)
         *page = (struct page_summary){(uint16_t)(start % PAGE_BYTES + usable_bytes),
                                       (uint16_t)(page->bytes + block.bytes),
                                       (uint16_t)(page->blocks + 1), true};
+        if (counter->keeps_places)
+            keep_place(counter, start, usable_bytes);
         group->blocks++;
         group->filled += found.fills_last_word;
         uint64_t hash = start * GOLDEN_FACTOR;
@@ -116,24 +146,35 @@ static void count_block(struct arena_visitor *visitor, struct arena_block found)
     }
     block.serial = foreign->blocks.count;
     LIST_PUSH(&foreign->subject->source, foreign->blocks, block);
+    *LIST_ADD(&foreign->subject->pool, foreign->usable_bytes) = usable_bytes;
 }
 
-struct relay {
-    struct arena_visitor visitor;
-    block_visitor *visit;
-    void *argument;
-};
-
-static void relay_block(struct arena_visitor *visitor, struct arena_block block)
+static void each_block(const struct heap_index *index, uintptr_t page, block_visitor *visit,
+                       void *argument)
 {
-    struct relay *relay = (struct relay *)visitor;
-    relay->visit(relay->argument, block.start, block.usable_bytes);
+    const struct window *window = window_at(index, page);
+    size_t number = page / PAGE_BYTES % SOURCE_WINDOW_PAGES, first = 0;
+    uint64_t within = 0; /* whether the unit before a word is set */
+    for (size_t word = 0; word < UNITS_PER_PAGE / 64; word++) {
+        uint64_t units = window->units[number][word];
+        for (uint64_t edges = units ^ (units << 1 | within); edges; edges &= edges - 1) {
+            size_t unit = 64 * word + (size_t)__builtin_ctzll(edges);
+            if (units >> unit % 64 & 1)
+                first = unit;
+            else
+                visit(argument, page + first * UNIT_BYTES, (unit - first) * UNIT_BYTES + 8);
+        }
+        within = units >> 63;
+    }
+    if (within)
+        visit(argument, page + first * UNIT_BYTES,
+              window->pages[number].small_end - first * UNIT_BYTES);
 }
 
-static void each_block(const struct heap_index *index, block_visitor *visit, void *argument)
+static void each_stretch(const struct heap_index *index, block_visitor *visit, void *argument)
 {
-    arenas_walk(((const struct foreign_heap *)index)->subject,
-                &(&(struct relay){{relay_block, NULL}, visit, argument})->visitor);
+    LIST_EACH (stretch, ((const struct foreign_heap *)index)->stretches)
+        visit(argument, stretch->start, stretch->end - stretch->start);
 }
 
 /* ---- Groups */
@@ -242,12 +283,14 @@ void foreign_heap_list(struct foreign_heap *foreign, struct subject *subject,
     struct source *source = &subject->source;
     struct counter counter = {{count_block, count_heap},
                               foreign,
-                              .bytes_per_sample = exact ? 1 : 1 + subject->rss_bytes / SAMPLES};
-    foreign->index = (struct heap_index){page_at, each_block};
+                              .bytes_per_sample = exact ? 1 : 1 + subject->rss_bytes / SAMPLES,
+                              .keeps_places = binaries->have_debug_information};
+    foreign->index = (struct heap_index){page_at, each_block, each_stretch};
     foreign->subject = subject;
     while (foreign->groups.count < SMALL_GROUPS)
         LIST_ADD(&subject->pool, foreign->groups);
     LIST_PUSH(source, foreign->blocks, (struct block){0});
+    LIST_ADD(&subject->pool, foreign->usable_bytes);
     arenas_walk(subject, &counter.visitor);
     if (source->out_of_memory)
         return;

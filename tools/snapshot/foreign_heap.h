@@ -4,7 +4,9 @@
  */
 #ifndef REDSPY_SNAPSHOT_FOREIGN_HEAP_H
 #define REDSPY_SNAPSHOT_FOREIGN_HEAP_H
+
 #include "snapshot/binaries.h"
+#include "values/guess.h"
 
 struct size_group {
     const char *name;
@@ -17,6 +19,8 @@ struct foreign_heap {
     struct heap_index index;
     struct subject *subject;
     LIST_OF(struct block) blocks;
+    LIST(uint64_t) usable_bytes;          /* of each of those, by its serial */
+    LIST(struct address_range) stretches; /* of pages with small blocks, for the walk of types */
     block_id block_limit;
     LIST(struct size_group) groups;
     double filled_share;  /* of all small blocks: those that are read to their last word */

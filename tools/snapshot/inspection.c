@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/message.h"
 #include "examine/host.h"
+#include "examine/targets.h"
 #include "measure/inventory.h"
 #include "snapshot/foreign_heap.h"
 #include "snapshot/threads.h"
@@ -18,7 +19,6 @@ struct inspection {
     struct subject *subject;
     struct loaded_binaries binaries;
     struct foreign_heap foreign;
-    struct table modules; /* ours, by the library's ids */
 };
 
 static struct inspection *inspection_of(struct outside_extras *extras)
@@ -33,36 +33,12 @@ static const char *name_site(struct outside_extras *extras, const struct site *s
 }
 
 /* The library names its modules by paths that may mean nothing outside its container. */
-static struct examined_module *module_with_bias(const struct inspection *inspection, uintptr_t bias)
-{
-    LIST_EACH (module, inspection->examination.modules)
-        if (module->bias == bias)
-            return module;
-    return NULL;
-}
-
 static uint64_t module_id_at(struct outside_extras *extras, uintptr_t bias)
 {
-    const struct examined_module *module = module_with_bias(inspection_of(extras), bias);
-    return module ? module->id : 0;
-}
-
-static context_id step_out(const struct examination *examination, context_id context,
-                           struct examined_frame *frame)
-{
-    struct inspection *inspection = (struct inspection *)examination;
-    struct tree_node node = examination->source->read_frame(examination->source, context);
-    struct module_place place = remote_place(examination->source, node.point);
-    void **module = table_slot(&inspection->subject->pool, &inspection->modules, &place.module_id,
-                               sizeof place.module_id);
-    json_t *record =
-        *module || !place.module_id ? NULL : remote_place_record(examination->source, &place);
-    if (record)
-        *module = module_with_bias(inspection,
-                                   (uintptr_t)json_integer_value(json_object_get(record, "bias")));
-    json_decref(record);
-    *frame = (struct examined_frame){*module, place.offset};
-    return node.parent > TREE_PARTIAL_ROOT ? node.parent : 0;
+    LIST_EACH (module, inspection_of(extras)->examination.modules)
+        if (module->bias == bias)
+            return module->id;
+    return 0;
 }
 
 static void examine(struct outside_extras *extras, const struct inventory *inventory, FILE *out)
@@ -76,21 +52,25 @@ static void examine(struct outside_extras *extras, const struct inventory *inven
         threads_read(subject, examination->effort_blocks == UINT64_MAX);
     LIST_EACH (thread, subject->threads)
         *LIST_ADD(&examination->model.pool, examination->threads) = *thread;
-    host_list_blocks(examination, &(struct source){.read_table = foreign_heap_read_own},
-                     &(struct request){.targets = (uintptr_t)inventory->targets.items,
-                                       .sites = (uintptr_t)inventory->sites.items,
-                                       .target_count = inventory->targets.count,
-                                       .site_count = inventory->sites.count});
+    targets_list(examination, &(struct source){.read_table = foreign_heap_read_own},
+                 &(struct request){.targets = (uintptr_t)inventory->targets.items,
+                                   .sites = (uintptr_t)inventory->sites.items,
+                                   .target_count = inventory->targets.count,
+                                   .site_count = inventory->sites.count});
     examination->sizes_are_rounded = subject->source.heap;
-    LIST_EACH (origin, examination->origins)
-        origin->context = subject->source.heap ? 0 : origin->context;
+    /* The contexts of a foreign heap stand for sizes, and its records leave out a block's end. */
+    LIST_EACH (block, examination->blocks) {
+        struct block *record = &examination->origins.items[block->origin].record;
+        if (subject->source.heap && block->kind == BLOCK_HEAP)
+            block->bytes = inspection->foreign.usable_bytes.items[record->serial];
+        record->context = subject->source.heap ? 0 : record->context;
+    }
     examination->deadline_ms =
         examination->effort_blocks == UINT64_MAX ? 0 : clock_now_ms() + PATIENCE_MS;
     examination->out = out;
     examination->cache_bytes =
         examination->effort_blocks == UINT64_MAX ? 0 : 1 + subject->rss_bytes / CACHE_SHARES;
     examination_run(examination);
-    LIST_RELEASE(&subject->source, examination->blocks);
 }
 
 static void find_blocks(struct inspection *inspection, bool deep)
@@ -115,18 +95,14 @@ static void find_blocks(struct inspection *inspection, bool deep)
 
 static const char *add_line(struct pool *pool, const char *lines, json_t *record)
 {
-    size_t bytes = json_dumpb(record, NULL, 0, JSON_COMPACT);
-    char *line = pool_allocate(pool, bytes + 1, 1);
-    json_dumpb(record, line, bytes, JSON_COMPACT);
-    json_decref(record);
-    return pool_format(pool, "%s%s\n", lines, line);
+    return pool_format(pool, "%s%s\n", lines, subject_line_of(pool, record));
 }
 
 const char *inspection_run(struct subject *subject, struct inspection_request request)
 {
     struct pool *pool = &subject->pool;
     struct inspection inspection = {{.source = &subject->source,
-                                     .step_out = step_out,
+
                                      .effort_blocks = request.deep ? UINT64_MAX : EFFORT_BLOCKS},
                                     {name_site, module_id_at, examine},
                                     .subject = subject};

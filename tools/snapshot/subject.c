@@ -23,6 +23,15 @@ struct thread_registers subject_registers(const void *kernel_registers)
                                      (1U << REGISTERS) - 1};
 }
 
+const char *subject_line_of(struct pool *pool, json_t *record)
+{
+    size_t bytes = json_dumpb(record, NULL, 0, JSON_COMPACT);
+    char *line = pool_allocate(pool, bytes + 1, 1);
+    json_dumpb(record, line, bytes, JSON_COMPACT);
+    json_decref(record);
+    return line;
+}
+
 struct subject_mapping *subject_mapping_at(const struct subject *subject, uintptr_t address)
 {
     for (size_t low = 0, high = subject->mappings.count; low < high;) {

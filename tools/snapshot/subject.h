@@ -68,4 +68,7 @@ uintptr_t subject_next_present(struct subject *subject, uintptr_t page,
 /* From the kernel's struct user_regs_struct. */
 struct thread_registers subject_registers(const void *kernel_registers);
 
+/* A record as a line of the profile, without its end. Takes the record. */
+const char *subject_line_of(struct pool *pool, json_t *record);
+
 #endif

@@ -7,7 +7,6 @@
 #include "snapshot/threads.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +19,7 @@
 
 #include "base/clock.h"
 #include "base/phrase.h"
+#include "examine/waits.h"
 #include "watch/remote.h"
 
 enum {
@@ -30,25 +30,6 @@ enum {
     TRY_PAUSE_US = 1000,
     RESTART_UNLESS_HANDLED = 514, /* the kernel's ERESTARTNOHAND */
 };
-
-/* What /proc/PID/task/TID/syscall says. */
-struct wait {
-    bool sleeps;
-    long number;
-    uint64_t first_argument, sp, pc;
-};
-
-static struct wait read_wait(pid_t pid, pid_t thread)
-{
-    struct wait wait = {0};
-    FILE *file = remote_file(pid, phrase_format("task/%d/syscall", thread).text);
-    /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote it */
-    wait.sleeps = file && fscanf(file, "%ld %lx %*x %*x %*x %*x %*x %lx %lx", &wait.number,
-                                 &wait.first_argument, &wait.sp, &wait.pc) == 4;
-    if (file)
-        fclose(file);
-    return wait;
-}
 
 static bool restarts_by_itself(pid_t pid, const struct wait *wait)
 {
@@ -132,12 +113,12 @@ static bool stop_and_read(struct subject *subject, pid_t thread)
 /* False if nothing is known of it. */
 static bool read_thread(struct subject *subject, pid_t thread, bool deep, int *tries_left)
 {
-    struct wait wait = read_wait(subject->pid, thread);
+    struct wait wait = waits_read(subject->pid, thread);
     struct progress before =
         wait.sleeps ? (struct progress){0} : read_progress(subject->pid, thread);
     for (int tries = 0; tries < TRIES && !wait.sleeps && (deep || --*tries_left > 0); tries++) {
         usleep(TRY_PAUSE_US);
-        wait = read_wait(subject->pid, thread);
+        wait = waits_read(subject->pid, thread);
     }
     bool may_stop = wait.sleeps ? restarts_by_itself(subject->pid, &wait)
                                 : deep && has_only_computed(subject->pid, thread, before);
@@ -145,10 +126,8 @@ static bool read_thread(struct subject *subject, pid_t thread, bool deep, int *t
         return true;
     if (!wait.sleeps)
         return false;
-    *LIST_ADD(&subject->pool, subject->threads) =
-        (struct thread_registers){.values = {[REGISTER_SP] = wait.sp, [REGISTER_PC] = wait.pc},
-                                  .known = 1 << REGISTER_SP | 1 << REGISTER_PC};
-    freeze_stack(subject, wait.sp);
+    *LIST_ADD(&subject->pool, subject->threads) = wait.registers;
+    freeze_stack(subject, wait.registers.values[REGISTER_SP]);
     return true;
 }
 
@@ -156,14 +135,11 @@ void threads_read(struct subject *subject, bool deep)
 {
     bool knows_all = true;
     int tries_left = 8 * TRIES;
-    glob_t tasks = {0};
-    glob(phrase_format("/proc/%d/task/*", subject->pid).text, GLOB_NOSORT, NULL, &tasks);
-    for (size_t i = 0; i < tasks.gl_pathc && i < MOST_THREADS; i++)
-        knows_all &= read_thread(subject, (pid_t)strtol(basename(tasks.gl_pathv[i]), NULL, 10),
-                                 deep, &tries_left);
+    thread_list threads = waits_list_threads(&subject->pool, subject->pid);
+    for (size_t i = 0; i < threads.count && i < MOST_THREADS; i++)
+        knows_all &= read_thread(subject, threads.items[i], deep, &tries_left);
     if (!knows_all && !deep)
         *LIST_ADD(&subject->pool, subject->notices) =
             "what only a busy thread's variables lead to has no name; --deep stops such threads "
             "for a moment";
-    globfree(&tasks);
 }

@@ -16,30 +16,30 @@ static void visit_shared_pointer(struct walk *walk, struct holder *parent, struc
                                  uintptr_t address)
 {
     uintptr_t object = cache_word(&walk->cache, address + step->at[0]);
-    struct examined_block *counts =
+    struct walked_block counts =
         object && walk_may_take(walk, step)
-            ? walk_free_block(walk, cache_word(&walk->cache, address + step->at[0] + WORD))
-            : NULL;
-    struct layout *layout = counts ? layout_of_target(&walk->layouts, step) : NULL;
+            ? blocks_free_at(&walk->blocks, cache_word(&walk->cache, address + step->at[0] + WORD))
+            : (struct walked_block){0};
+    struct layout *layout = counts.state ? layout_of_target(&walk->layouts, step) : NULL;
     if (!layout)
         return;
-    if (object - counts->start >= counts->bytes) {
-        containers_take_table(walk, parent, step, counts->start, 0);
+    if (object - counts.start >= counts.bytes) {
+        containers_take_table(walk, parent, step, counts.start, 0);
         plain_pointer.visit(walk, parent, step, address + step->at[0]);
         return;
     }
     struct layout *dynamic = layout->has_vtable ? vtables_class_at(walk, object) : NULL;
     layout = dynamic ? dynamic : layout;
     /* It may point to a mere member of what it keeps alive. */
-    uint64_t offset = object - counts->start, rest = counts->bytes - offset;
-    if (rest < layout->size || rest >= layout->size + WORD + walk_slack(walk, counts) ||
+    uint64_t offset = object - counts.start, rest = counts.bytes - offset;
+    if (rest < layout->size || rest >= layout->size + WORD + walk_slack(walk, &counts) ||
         offset >= 3 * WORD + (layout->alignment > WORD ? layout->alignment : 1))
         return;
     struct holder *holder = walk_holder(walk, parent, step, layout);
     holder->is_single = true;
-    walk_take(walk, holder, counts, object, 1);
-    if (!layout->steps.count && counts->bytes < BLOCK_LARGE_BYTES)
-        walk_compare(walk, holder, counts, object, layout->size);
+    walk_take(walk, holder, &counts, object, 1);
+    if (!layout->steps.count && counts.bytes < BLOCK_LARGE_BYTES)
+        walk_compare(walk, holder, &counts, object, layout->size);
 }
 
 const struct container standard_shared_pointer = {

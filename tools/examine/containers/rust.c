@@ -67,15 +67,15 @@ static bool is_raw_vector(Dwarf_Die *type, struct step *step)
 static void visit_raw_vector(struct walk *walk, struct holder *parent, struct step *step,
                              uintptr_t address)
 {
-    struct examined_block *block =
-        walk_free_block(walk, cache_word(&walk->cache, address + step->at[0]));
+    struct walked_block block =
+        blocks_free_at(&walk->blocks, cache_word(&walk->cache, address + step->at[0]));
     struct layout *layout =
-        block && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
+        block.state && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
     uint64_t room = cache_word(&walk->cache, address + step->at[1]);
-    if (!layout || !walk_has_size(walk, block, room * layout->size))
+    if (!layout || !walk_has_size(walk, &block, room * layout->size))
         return;
     struct holder *holder = walk_holder(walk, parent, step, layout);
-    walk_take(walk, holder, block, block->start, 0);
+    walk_take(walk, holder, &block, block.start, 0);
     holder->figures.objects += (double)room;
 }
 
@@ -115,15 +115,15 @@ static void visit_hash_table(struct walk *walk, struct holder *parent, struct st
 {
     uintptr_t control = cache_word(&walk->cache, address + step->at[0]);
     uint64_t slots = cache_word(&walk->cache, address + step->at[1]) + 1;
-    struct examined_block *block = walk_block_at(walk, control);
+    struct walked_block block = blocks_at(&walk->blocks, control);
     struct layout *layout =
-        block && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
-    if (!layout || !walk_free_block(walk, block->start) ||
-        slots > (control - block->start) / layout->size ||
-        !walk_has_size(walk, block, control - block->start + slots + GROUP_BYTES))
+        block.state && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
+    if (!layout || !blocks_free_at(&walk->blocks, block.start).state ||
+        slots > (control - block.start) / layout->size ||
+        !walk_has_size(walk, &block, control - block.start + slots + GROUP_BYTES))
         return;
     struct holder *holder = walk_holder(walk, parent, step, layout);
-    walk_take(walk, holder, block, block->start, 0);
+    walk_take(walk, holder, &block, block.start, 0);
     for (uint64_t i = 0, read = 0; i < slots; i++) {
         if (cache_number(&walk->cache, control + i, 1) & 0x80)
             continue;
@@ -179,13 +179,14 @@ static void follow_items(struct walk *walk, struct holder *holder, struct step *
 static void take_subtree(struct walk *walk, struct holder *holder, struct step *step,
                          uintptr_t node, uint64_t height)
 {
-    struct examined_block *block = walk_may_take(walk, step) ? walk_free_block(walk, node) : NULL;
+    struct walked_block block =
+        walk_may_take(walk, step) ? blocks_free_at(&walk->blocks, node) : (struct walked_block){0};
     uint64_t leaf_bytes = holder->layout->size,
              count = cache_number(&walk->cache, node + step->at[2], 2);
-    if (!block || count > TREE_NODE_ITEMS ||
-        !walk_has_size(walk, block, leaf_bytes + (height ? (TREE_NODE_ITEMS + 1) * WORD : 0)))
+    if (!block.state || count > TREE_NODE_ITEMS ||
+        !walk_has_size(walk, &block, leaf_bytes + (height ? (TREE_NODE_ITEMS + 1) * WORD : 0)))
         return;
-    walk_take(walk, holder, block, node, 0);
+    walk_take(walk, holder, &block, node, 0);
     holder->figures.objects++;
     follow_items(walk, holder, step, node, count);
     for (uint64_t i = 0; height && i <= count; i++)

@@ -78,8 +78,9 @@ static void visit_deque(struct walk *walk, struct holder *parent, struct step *s
     uintptr_t words[10];
     memcpy(words, cache_view(&walk->cache, address + step->at[0], sizeof words), sizeof words);
     struct layout *layout = words[0] ? layout_of_target(&walk->layouts, step) : NULL;
-    struct examined_block *table = layout ? walk_free_block(walk, words[0]) : NULL;
-    if (!table)
+    struct walked_block table =
+        layout ? blocks_free_at(&walk->blocks, words[0]) : (struct walked_block){0};
+    if (!table.state)
         return;
     uint64_t size = layout->size, each = size < GNU_DEQUE_BYTES ? GNU_DEQUE_BYTES / size : 1;
     uintptr_t first = words[5], end = words[9] + WORD;
@@ -89,15 +90,15 @@ static void visit_deque(struct walk *walk, struct holder *parent, struct step *s
         each = size < LLVM_DEQUE_BYTES / 16 ? LLVM_DEQUE_BYTES / size : 16;
         first = words[1], end = words[2], from = words[4], to = words[4] + words[5];
     }
-    if (first < table->start || end < first || end > table->start + table->bytes)
+    if (first < table.start || end < first || end > table.start + table.bytes)
         return;
-    containers_take_table(walk, parent, step, table->start, 0);
+    containers_take_table(walk, parent, step, table.start, 0);
     for (uint64_t low = 0; first < end && walk_may_take(walk, step); first += WORD, low += each) {
-        struct examined_block *block = walk_free_block(walk, cache_word(&walk->cache, first));
+        struct walked_block block = blocks_free_at(&walk->blocks, cache_word(&walk->cache, first));
         uint64_t start = from > low ? from : low, stop = to < low + each ? to : low + each;
-        if (block && walk_has_size(walk, block, each * size))
-            walk_take(walk, walk_holder(walk, parent, step, layout), block,
-                      block->start + (start < stop ? (start - low) * size : 0),
+        if (block.state && walk_has_size(walk, &block, each * size))
+            walk_take(walk, walk_holder(walk, parent, step, layout), &block,
+                      block.start + (start < stop ? (start - low) * size : 0),
                       start < stop ? stop - start : 0);
     }
 }
@@ -125,15 +126,15 @@ static void visit_descriptor(struct walk *walk, struct holder *parent, struct st
                              uintptr_t address)
 {
     enum { ELEMENT_BYTES_AT = 16 };
-    struct examined_block *block = walk_free_block(walk, cache_word(&walk->cache, address));
+    struct walked_block block = blocks_free_at(&walk->blocks, cache_word(&walk->cache, address));
     struct layout *layout =
-        block && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
+        block.state && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
     /* Optimized code leaves out what it never reads. */
     uint64_t stated = cache_word(&walk->cache, address + ELEMENT_BYTES_AT);
-    if (layout && block->bytes % layout->size <= walk_slack(walk, block) &&
-        (stated == layout->size || sites_element(walk, block) == layout))
-        walk_take(walk, walk_holder(walk, parent, step, layout), block, block->start,
-                  walk_count(walk, block, layout->size));
+    if (layout && block.bytes % layout->size <= walk_slack(walk, &block) &&
+        (stated == layout->size || sites_element(walk, &block) == layout))
+        walk_take(walk, walk_holder(walk, parent, step, layout), &block, block.start,
+                  walk_count(walk, &block, layout->size));
 }
 
 const struct container fortran_array = {.visit = visit_descriptor, .name = "array"};

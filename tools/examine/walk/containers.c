@@ -95,52 +95,55 @@ void containers_take_buffer(struct walk *walk, struct holder *parent, struct ste
                             uintptr_t start, uint64_t used, uint64_t room)
 {
     struct layout *layout = layout_of_target(&walk->layouts, step);
-    struct examined_block *block =
-        layout && used <= room && walk_may_take(walk, step) ? walk_free_block(walk, start) : NULL;
+    struct walked_block block = layout && used <= room && walk_may_take(walk, step)
+                                    ? blocks_free_at(&walk->blocks, start)
+                                    : (struct walked_block){0};
     /* An allocator may be asked for a rounder size. */
-    if (!block || room > block->bytes / layout->size ||
-        block->bytes - room * layout->size >= 64 + walk_slack(walk, block))
+    if (!block.state || room > block.bytes / layout->size ||
+        block.bytes - room * layout->size >= 64 + walk_slack(walk, &block))
         return;
-    if (walk_slack(walk, block) && room)
-        block->bytes = room * layout->size;
+    if (walk_slack(walk, &block) && room)
+        block.bytes = room * layout->size;
     struct holder *holder = walk_holder(walk, parent, step, layout);
-    uint64_t used_bytes = used * layout->size, resident = walk_resident(walk, block);
+    uint64_t used_bytes = used * layout->size, resident = walk_resident(walk, &block);
     uint64_t needed = used_bytes + (step->container == &standard_string);
-    walk_take(walk, holder, block, start, used);
+    walk_take(walk, holder, &block, start, used);
     holder->figures.room += (double)room;
-    if (resident == block->bytes && needed <= resident)
+    if (resident == block.bytes && needed <= resident)
         holder->figures.spare_bytes +=
-            (double)(walk_cost(walk, block->bytes) - walk_cost(walk, needed));
+            (double)(walk_cost(walk, block.bytes) - walk_cost(walk, needed));
     else if (resident > needed + PAGE_BYTES)
         holder->figures.spare_bytes += (double)(resident - needed - PAGE_BYTES);
-    if (!layout->steps.count && (step->container->holds_text || block->bytes < BLOCK_LARGE_BYTES))
-        walk_compare(walk, holder, block, start, used_bytes);
+    if (!layout->steps.count && (step->container->holds_text || block.bytes < BLOCK_LARGE_BYTES))
+        walk_compare(walk, holder, &block, start, used_bytes);
 }
 
 bool containers_take_node(struct walk *walk, struct holder *parent, struct step *step,
                           uintptr_t node, uint64_t header_bytes)
 {
     struct layout *layout = layout_of_target(&walk->layouts, step);
-    struct examined_block *block =
-        layout && node && walk_may_take(walk, step) ? walk_free_block(walk, node) : NULL;
-    if (!block)
+    struct walked_block block = layout && node && walk_may_take(walk, step)
+                                    ? blocks_free_at(&walk->blocks, node)
+                                    : (struct walked_block){0};
+    if (!block.state)
         return false;
     uint64_t offset =
         (header_bytes + layout->alignment - 1) / layout->alignment * layout->alignment;
-    if (block->bytes < offset + layout->size ||
-        block->bytes >=
-            offset + layout->size + NODE_SLACK_BYTES + layout->alignment + walk_slack(walk, block))
+    if (block.bytes < offset + layout->size ||
+        block.bytes >=
+            offset + layout->size + NODE_SLACK_BYTES + layout->alignment + walk_slack(walk, &block))
         return false;
     struct holder *holder = walk_holder(walk, parent, step, layout);
-    walk_take(walk, holder, block, node + offset, 1);
-    holder->figures.link_bytes += (double)(walk_cost(walk, block->bytes) - layout->size);
+    walk_take(walk, holder, &block, node + offset, 1);
+    holder->figures.link_bytes += (double)(walk_cost(walk, block.bytes) - layout->size);
     return true;
 }
 
 void containers_take_table(struct walk *walk, struct holder *parent, struct step *step,
                            uintptr_t start, uint64_t least_bytes)
 {
-    struct examined_block *block = walk_may_take(walk, step) ? walk_free_block(walk, start) : NULL;
-    if (block && block->bytes >= least_bytes)
-        walk_take(walk, walk_holder(walk, parent, step, NULL), block, start, 0);
+    struct walked_block block =
+        walk_may_take(walk, step) ? blocks_free_at(&walk->blocks, start) : (struct walked_block){0};
+    if (block.state && block.bytes >= least_bytes)
+        walk_take(walk, walk_holder(walk, parent, step, NULL), &block, start, 0);
 }

@@ -16,9 +16,9 @@ static bool is_record(const struct layout *layout)
 }
 
 /* A pool may be untyped so far, or mere bytes, or a header before its items. */
-static bool may_be_pool(struct walk *walk, const struct examined_block *block)
+static bool may_be_pool(struct walk *walk, const struct walked_block *block)
 {
-    const struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
+    const struct holder *holder = walk_holder_of(walk, block);
     return block->bytes >= LEAST_POOL_BYTES &&
            (!holder || holder->is_pool ||
             (holder->layout && !holder->layout->is_library &&
@@ -26,19 +26,19 @@ static bool may_be_pool(struct walk *walk, const struct examined_block *block)
               (holder->layout->size == 1 && holder->figures.room < 1))));
 }
 
-static bool is_array_of(const struct walk *walk, const struct examined_block *block,
+static bool is_array_of(const struct walk *walk, const struct walked_block *block,
                         const struct layout *layout)
 {
     uint64_t bytes = walk_count(walk, block, layout->size) * layout->size;
     return walk_has_size(walk, block, bytes) && layout_fills(layout, bytes);
 }
 
-static enum evidence evidence_of(struct walk *walk, const struct examined_block *block,
+static enum evidence evidence_of(struct walk *walk, const struct walked_block *block,
                                  struct lead lead)
 {
     const struct layout *layout = lead.layout;
     uint64_t within = lead.address - block->start;
-    bool is_free = !walk->holder_of[walk_index(walk, block)];
+    bool is_free = !block->state->holder;
     if (layout->size > block->bytes - within || lead.address % layout->alignment)
         return EVIDENCES;
     if (is_free && !within && is_record(layout) &&
@@ -53,8 +53,7 @@ static enum evidence evidence_of(struct walk *walk, const struct examined_block 
         return layout->size == 1 ? EVIDENCE_TEXT : EVIDENCE_ARRAY;
     if (is_record(layout) && may_be_pool(walk, block))
         return EVIDENCE_INTERIOR;
-    return is_free && !within && layout->steps.count &&
-                   !(walk->marks[walk_index(walk, block)] & MARK_PREFIX)
+    return is_free && !within && layout->steps.count && !(block->state->marks & MARK_PREFIX)
                ? EVIDENCE_PREFIX
                : EVIDENCES;
 }
@@ -63,17 +62,18 @@ static void visit_pointer(struct walk *walk, struct holder *parent, struct step 
                           uintptr_t address)
 {
     struct lead lead = {cache_word(&walk->cache, address), parent, step, NULL};
-    struct examined_block *block = lead.address ? walk_block_at(walk, lead.address) : NULL;
-    if (!block || (walk->holder_of[walk_index(walk, block)] && block->bytes < LEAST_POOL_BYTES) ||
+    struct walked_block block =
+        lead.address ? blocks_at(&walk->blocks, lead.address) : (struct walked_block){0};
+    if (!block.state || (block.state->holder && block.bytes < LEAST_POOL_BYTES) ||
         !(lead.layout = layout_of_target(&walk->layouts, step)) || !walk_may_take(walk, step))
         return;
     if (step->container == &union_arm && lead.layout->size < LEAST_ARM_BYTES)
         return;
     /* The object of a class with several bases starts before all but the first of them. */
-    struct layout *dynamic = lead.layout->has_vtable ? vtables_class_at(walk, block->start) : NULL;
-    if (dynamic && walk_has_size(walk, block, dynamic->size))
-        lead = (struct lead){block->start, parent, step, dynamic};
-    enum evidence evidence = evidence_of(walk, block, lead);
+    struct layout *dynamic = lead.layout->has_vtable ? vtables_class_at(walk, block.start) : NULL;
+    if (dynamic && walk_has_size(walk, &block, dynamic->size))
+        lead = (struct lead){block.start, parent, step, dynamic};
+    enum evidence evidence = evidence_of(walk, &block, lead);
     if (dynamic && evidence == EVIDENCE_EXACT)
         pointers_take(walk, lead);
     else if (evidence < EVIDENCES)
@@ -114,7 +114,7 @@ static bool is_new_item(struct walk *walk, uintptr_t address)
 }
 
 /* A pool counts only with the items that are reached. */
-static void take_item(struct walk *walk, struct examined_block *block, struct lead lead)
+static void take_item(struct walk *walk, const struct walked_block *block, struct lead lead)
 {
     walk->is_cut |= walk->items.count >= walk->most_leaves;
     uintptr_t end = lead.address + 1;
@@ -122,8 +122,7 @@ static void take_item(struct walk *walk, struct examined_block *block, struct le
         !page_is_present(pages_run(&walk->cache.pages, lead.address, &end)) ||
         !is_new_item(walk, lead.address))
         return;
-    struct holder *holder = lead.parent,
-                  *old = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
+    struct holder *holder = lead.parent, *old = walk_holder_of(walk, block);
     if (!holder->is_pool || holder->layout != lead.layout) {
         void **slot =
             table_slot(&walk->pool, &walk->holder_table, &lead.layout->name, sizeof(void *));
@@ -152,7 +151,7 @@ static void take_item(struct walk *walk, struct examined_block *block, struct le
 
 /* ---- Taking */
 
-long pointers_text_length(struct walk *walk, const struct examined_block *block, uintptr_t address)
+long pointers_text_length(struct walk *walk, const struct walked_block *block, uintptr_t address)
 {
     uint64_t rest = block->start + block->bytes - address;
     size_t bytes = rest < CACHE_LINE_BYTES ? rest : CACHE_LINE_BYTES, length = 0;
@@ -162,7 +161,7 @@ long pointers_text_length(struct walk *walk, const struct examined_block *block,
     return length < bytes && !text[length] ? (long)length : -1;
 }
 
-static void take_text(struct walk *walk, struct examined_block *block, struct lead lead)
+static void take_text(struct walk *walk, const struct walked_block *block, struct lead lead)
 {
     long length = pointers_text_length(walk, block, lead.address);
     if (length < 0 && lead.address != block->start)
@@ -176,39 +175,39 @@ static void take_text(struct walk *walk, struct examined_block *block, struct le
 
 void pointers_take(struct walk *walk, struct lead lead)
 {
-    struct examined_block *block = walk_block_at(walk, lead.address);
+    struct walked_block block = blocks_at(&walk->blocks, lead.address);
     struct layout *layout = lead.layout;
-    enum evidence now = evidence_of(walk, block, lead);
+    enum evidence now = evidence_of(walk, &block, lead);
     if (now == EVIDENCES || !walk_may_take(walk, lead.step))
         return;
     if (now == EVIDENCE_INTERIOR) {
-        take_item(walk, block, lead);
+        take_item(walk, &block, lead);
         return;
     }
     /* A pointer may be stale, or never have been set. */
-    const struct layout *by_site = sites_element(walk, block);
+    const struct layout *by_site = sites_element(walk, &block);
     bool is_disputed =
         by_site && by_site != layout && by_site->size > 1 && !layout->has_vtable &&
-        (now != EVIDENCE_EXACT || by_site->size == block->bytes) &&
+        (now != EVIDENCE_EXACT || by_site->size == block.bytes) &&
         (is_record(by_site) || by_site->kind != layout->kind || by_site->size != layout->size);
     if (is_disputed && now != EVIDENCE_PREFIX)
         return;
     if (is_text(layout)) {
-        take_text(walk, block, lead);
+        take_text(walk, &block, lead);
         return;
     }
     struct holder *holder = walk_holder(walk, lead.parent, lead.step, layout);
     uint64_t count =
-        now == EVIDENCE_PREFIX || layout->is_flexible ? 1 : walk_count(walk, block, layout->size);
+        now == EVIDENCE_PREFIX || layout->is_flexible ? 1 : walk_count(walk, &block, layout->size);
     holder->is_single = holder->figures.blocks > 0 ? holder->is_single && count == 1 : count == 1;
     if (now == EVIDENCE_PREFIX) {
-        walk->marks[walk_index(walk, block)] |= MARK_PREFIX;
-        walk_follow(walk, holder, block->start, 1);
+        block.state->marks |= MARK_PREFIX;
+        walk_follow(walk, holder, block.start, 1);
         return;
     }
 
-    walk_take(walk, holder, block, block->start, count);
-    if (!layout->steps.count && block->bytes < BLOCK_LARGE_BYTES)
-        walk_compare(walk, holder, block, block->start,
-                     walk_slack(walk, block) ? count * layout->size : block->bytes);
+    walk_take(walk, holder, &block, block.start, count);
+    if (!layout->steps.count && block.bytes < BLOCK_LARGE_BYTES)
+        walk_compare(walk, holder, &block, block.start,
+                     walk_slack(walk, &block) ? count * layout->size : block.bytes);
 }

@@ -254,25 +254,25 @@ static void write_sites(struct walk *walk)
     struct site_shares *sites =
         pool_allocate(&walk->pool, examination->site_count + 1, sizeof *sites);
     double *weights = pool_allocate(&walk->pool, walk->holders.count, sizeof *weights);
-    LIST_EACH (each, walk->known) {
-        const struct examined_block *block = *each;
-        const struct block_origin_facts *origin =
-            block->origin ? &examination->origins.items[block->origin] : NULL;
-        struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, block)]];
-        if (origin && holder)
-            weights[holder->number] += (double)origin->weight;
-        if (!origin || origin->site >= examination->site_count)
+    LIST_EACH (known, examination->blocks) {
+        struct walked_block block = blocks_known(&walk->blocks, known);
+        const struct block_origin_facts *origin = walk_origin(walk, &block);
+        struct holder *holder = walk_holder_of(walk, &block);
+        double weight = (double)block_weight(&origin->record);
+        if (holder)
+            weights[holder->number] += weight;
+        if (origin->site >= examination->site_count)
             continue;
         struct site_shares *site = &sites[origin->site];
         struct share *share = NULL;
-        site->weight += (double)origin->weight;
+        site->weight += weight;
         if (!holder)
             continue;
-        site->block_bytes = block->bytes;
-        LIST_EACH (known, site->shares)
-            share = known->holder == holder ? known : share;
+        site->block_bytes = block.bytes;
+        LIST_EACH (each, site->shares)
+            share = each->holder == holder ? each : share;
         share = share ? share : LIST_ADD(&walk->pool, site->shares);
-        *share = (struct share){holder, share->weight + (double)origin->weight};
+        *share = (struct share){holder, share->weight + weight};
     }
     for (size_t i = 0; i < examination->site_count; i++)
         write_site(walk, i, &sites[i], weights);
@@ -289,9 +289,11 @@ void results_write(struct walk *walk)
         total->is_estimated |= holder->guessed_blocks >= 1 || (holder->is_pool && walk->is_cut);
         typed_bytes += holder->figures.resident_bytes;
     }
-    LIST_EACH (block, walk->known)
-        if ((*block)->kind != BLOCK_HEAP && walk->holder_of[walk_index(walk, *block)])
-            typed_bytes -= (double)walk_resident(walk, *block);
+    LIST_EACH (known, walk->examination->blocks) {
+        struct walked_block block = blocks_known(&walk->blocks, known);
+        if (known->kind != BLOCK_HEAP && block.state->holder)
+            typed_bytes -= (double)walk_resident(walk, &block);
+    }
     examination_write(walk->examination, "examination",
                       json_pack("{so sb}", "typed_bytes", json_of_figure(typed_bytes), "estimated",
                                 walk->is_cut));

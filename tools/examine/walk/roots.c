@@ -150,8 +150,9 @@ static void follow_static(struct walk *walk, struct walked_module *module,
         !region->rss_bytes)
         return;
     struct holder *holder = holder_of(walk, &module->lookup, &variable->entry);
-    struct examined_block *block = holder ? walk_free_block(walk, address) : NULL;
-    if (!block || !walk_has_size(walk, block, holder->layout->size)) {
+    struct walked_block block =
+        holder ? blocks_free_at(&walk->blocks, address) : (struct walked_block){0};
+    if (!block.state || !walk_has_size(walk, &block, holder->layout->size)) {
         if (holder)
             walk_follow(walk, holder, address, 1);
         return;
@@ -164,7 +165,7 @@ static void follow_static(struct walk *walk, struct walked_module *module,
         return;
     holder->container = element == holder->layout ? NULL : &nested_array;
     holder->layout = element;
-    walk_take(walk, holder, block, address, walk_count(walk, block, element->size));
+    walk_take(walk, holder, &block, address, walk_count(walk, &block, element->size));
 }
 
 /* The outermost variable that leads to a block is the likeliest to be what the user calls it. */

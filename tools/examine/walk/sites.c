@@ -28,10 +28,9 @@ struct site_types {
     struct site_type *last;
 };
 
-static struct site_type *site_of(struct walk *walk, const struct examined_block *block)
+static struct site_type *site_of(struct walk *walk, const struct walked_block *block)
 {
-    context_id context =
-        block->origin ? walk->examination->origins.items[block->origin].context : 0;
+    context_id context = walk_origin(walk, block)->record.context;
     if (!context)
         return NULL;
     if (!walk->sites)
@@ -49,7 +48,7 @@ static void follow_context(struct walk *walk, struct site_type *site, context_id
     uint64_t size = 0;
     for (int level = 0; context && sum.is_returned && level < MOST_LEVELS; level++) {
         struct examined_frame frame;
-        context = walk->examination->step_out(walk->examination, context, &frame);
+        context = examination_step_out(walk->examination, context, &frame);
         struct walked_module *module =
             frame.module ? walk_module_at(walk, frame.module->bias + frame.offset) : NULL;
         if (!module)
@@ -74,11 +73,11 @@ static void follow_context(struct walk *walk, struct site_type *site, context_id
     }
 }
 
-struct layout *sites_element(struct walk *walk, const struct examined_block *block)
+struct layout *sites_element(struct walk *walk, const struct walked_block *block)
 {
     struct site_type *site = site_of(walk, block);
     if (site && !site->is_followed)
-        follow_context(walk, site, walk->examination->origins.items[block->origin].context);
+        follow_context(walk, site, walk_origin(walk, block)->record.context);
     if (site)
         site->is_followed = true;
     struct layout *layout = site ? site->layout : NULL;
@@ -110,7 +109,8 @@ static struct holder *own_holder(struct walk *walk, struct site_type *site, stru
     return site->own;
 }
 
-static void take_by_site(struct walk *walk, struct examined_block *block, struct site_type *site)
+static void take_by_site(struct walk *walk, const struct walked_block *block,
+                         struct site_type *site)
 {
     struct layout *layout = sites_element(walk, block),
                   *dynamic = vtables_class_at(walk, block->start);
@@ -150,13 +150,16 @@ static void take_by_site(struct walk *walk, struct examined_block *block, struct
     holder->figures.spare_bytes += share * before.spare_bytes;
     holder->figures.link_bytes += site->container ? (double)(walk_cost(walk, block->bytes) - size)
                                                   : share * before.link_bytes;
-    walk->marks[walk_index(walk, block)] |= MARK_STAND_IN;
+    block->state->marks |= MARK_STAND_IN;
 }
 
-static void take_by_vtable(struct walk *walk, struct examined_block *block)
+static void take_by_vtable(void *argument, const struct walked_block *block)
 {
+    struct walk *walk = argument;
     struct layout *dynamic =
-        block->bytes >= sizeof(void *) ? vtables_class_at(walk, block->start) : NULL;
+        !block->state->holder && block->bytes >= sizeof(void *) && !walk_is_out_of_time(walk)
+            ? vtables_class_at(walk, block->start)
+            : NULL;
     if (!dynamic || !walk_has_size(walk, block, dynamic->size))
         return;
     void **slot = table_slot(&walk->pool, &walk->holder_table, &dynamic, sizeof(void *));
@@ -166,25 +169,26 @@ static void take_by_vtable(struct walk *walk, struct examined_block *block)
 
 void sites_take_rest(struct walk *walk)
 {
-    LIST_EACH (block, walk->known) {
-        struct holder *holder = walk->holders.items[walk->holder_of[walk_index(walk, *block)]];
-        struct site_type *site = holder ? site_of(walk, *block) : NULL;
+    LIST_EACH (known, walk->examination->blocks) {
+        struct walked_block block = blocks_known(&walk->blocks, known);
+        struct holder *holder = walk_holder_of(walk, &block);
+        struct site_type *site = holder ? site_of(walk, &block) : NULL;
         if (!site)
             continue;
         site->reached = site->reached ? site->reached : holder;
         site->alike += site->reached->layout == holder->layout;
         site->unlike += site->reached->layout != holder->layout;
     }
-    LIST_EACH (block, walk->known) {
-        struct site_type *site =
-            walk->holder_of[walk_index(walk, *block)] ? NULL : site_of(walk, *block);
+    LIST_EACH (known, walk->examination->blocks) {
+        struct walked_block block = blocks_known(&walk->blocks, known);
+        struct site_type *site = block.state->holder ? NULL : site_of(walk, &block);
         if (site && !walk_is_out_of_time(walk))
-            take_by_site(walk, *block, site);
+            take_by_site(walk, &block, site);
+        if (walk->most_per_step == UINT64_MAX && block.bytes >= BLOCK_LARGE_BYTES)
+            take_by_vtable(walk, &block);
     }
     if (walk->most_per_step == UINT64_MAX)
-        LIST_EACH (block, walk->examination->blocks)
-            if (!walk->holder_of[walk_index(walk, block)] && !walk_is_out_of_time(walk))
-                take_by_vtable(walk, block);
+        blocks_each_small(&walk->blocks, 1, take_by_vtable, walk);
 }
 
 /* ---- Small blocks without a context */
@@ -216,17 +220,46 @@ static void add_unreached(struct holder *holder, double blocks, double bytes)
 }
 
 /* The holder of a sample that stands for unreached blocks, or NULL. */
-static struct holder *stand_in(struct walk *walk, const struct examined_block *block)
+static struct holder *stand_in(struct walk *walk, const struct walked_block *block)
 {
-    size_t index = walk_index(walk, block);
-    return walk->marks[index] & MARK_STAND_IN && block->bytes < BLOCK_LARGE_BYTES
-               ? walk->holders.items[walk->holder_of[index]]
+    return block->state->marks & MARK_STAND_IN && block->bytes < BLOCK_LARGE_BYTES
+               ? walk_holder_of(walk, block)
                : NULL;
 }
 
-/* Copies show only among all strings, so those that were not reached are compared too. */
-static void compare_rest(struct walk *walk, struct size_class *classes)
+struct census {
+    struct walk *walk;
+    struct size_class classes[SIZE_CLASSES];
+};
+
+static void count_block(void *argument, const struct walked_block *block)
 {
+    struct census *census = argument;
+    if (block->known || block->state->holder || block->bytes >= BLOCK_LARGE_BYTES)
+        return;
+    struct size_class *class = &census->classes[class_of(block->bytes)];
+    class->blocks += (double)census->walk->census_stride;
+    class->bytes += (double)(census->walk->census_stride * block->bytes);
+}
+
+static void compare_block(void *argument, const struct walked_block *block)
+{
+    struct census *census = argument;
+    struct walk *walk = census->walk;
+    struct holder *holder =
+        block->bytes < BLOCK_LARGE_BYTES ? census->classes[class_of(block->bytes)].sole : NULL;
+    if (!holder || holder->offset >= block->bytes || holder->repeats.count >= walk->most_leaves ||
+        (block->state->holder && !stand_in(walk, block)) || walk_is_out_of_time(walk))
+        return;
+    long length = pointers_text_length(walk, block, block->start + holder->offset);
+    if (length > 0)
+        walk_compare(walk, holder, block, block->start + holder->offset, (uint64_t)length);
+}
+
+/* Copies show only among all strings, so those that were not reached are compared too. */
+static void compare_rest(struct census *census)
+{
+    struct size_class *classes = census->classes;
     bool any = false;
     for (struct size_class *class = classes; class < classes + SIZE_CLASSES; class ++) {
         const struct layout *layout = class->sole ? class->sole->layout : NULL;
@@ -234,54 +267,40 @@ static void compare_rest(struct walk *walk, struct size_class *classes)
             class->sole = NULL;
         any |= class->sole != NULL;
     }
-    for (size_t i = 0; any && i < walk->examination->blocks.count; i++) {
-        const struct examined_block *block = &walk->examination->blocks.items[i];
-        struct holder *holder =
-            block->bytes < BLOCK_LARGE_BYTES ? classes[class_of(block->bytes)].sole : NULL;
-        if (!holder || holder->offset >= block->bytes ||
-            holder->repeats.count >= walk->most_leaves ||
-            (walk->holder_of[i] && !stand_in(walk, block)) || walk_is_out_of_time(walk))
-            continue;
-        long length = pointers_text_length(walk, block, block->start + holder->offset);
-        if (length > 0)
-            walk_compare(walk, holder, block, block->start + holder->offset, (uint64_t)length);
-    }
+    if (any)
+        blocks_each_small(&census->walk->blocks, 1, compare_block, census);
 }
 
 void sites_estimate_rest(struct walk *walk)
 {
-    struct size_class *classes = pool_allocate(&walk->pool, SIZE_CLASSES, sizeof *classes);
-    const struct block_origin_facts *origins = walk->examination->origins.items;
-    LIST_EACH (block, walk->examination->blocks)
-        if (!block->origin && block->bytes < BLOCK_LARGE_BYTES &&
-            !walk->holder_of[walk_index(walk, block)]) {
-            classes[class_of(block->bytes)].blocks++;
-            classes[class_of(block->bytes)].bytes += (double)block->bytes;
-        }
-    LIST_EACH (each, walk->known) {
-        const struct examined_block *block = *each;
-        struct holder *holder = stand_in(walk, block);
-        if (!block->origin || block->bytes >= BLOCK_LARGE_BYTES ||
-            (walk->holder_of[walk_index(walk, block)] && !holder))
+    struct census *census = POOL_NEW(&walk->pool, struct census);
+    struct size_class *classes = census->classes;
+    census->walk = walk;
+    blocks_each_small(&walk->blocks, walk->census_stride, count_block, census);
+    LIST_EACH (known, walk->examination->blocks) {
+        struct walked_block block = blocks_known(&walk->blocks, known);
+        struct holder *holder = stand_in(walk, &block);
+        if (block.bytes >= BLOCK_LARGE_BYTES || (block.state->holder && !holder))
             continue;
-        struct size_class *class = &classes[class_of(block->bytes)];
-        double weight = (double)origins[block->origin].weight;
+        struct size_class *class = &classes[class_of(block.bytes)];
+        double weight = (double)block_weight(&walk_origin(walk, &block)->record);
         class->weight += weight;
         class->sole = class->lead > 0 ? class->sole : holder;
         class->lead += class->sole == holder ? weight : -weight;
     }
-    LIST_EACH (each, walk->known) {
-        const struct examined_block *block = *each;
-        struct holder *holder = stand_in(walk, block);
+    LIST_EACH (known, walk->examination->blocks) {
+        struct walked_block block = blocks_known(&walk->blocks, known);
+        struct holder *holder = stand_in(walk, &block);
         if (!holder)
             continue;
-        struct size_class *class = &classes[class_of(block->bytes)];
-        double weight = (double)origins[block->origin].weight, share = weight / class->weight;
+        struct size_class *class = &classes[class_of(block.bytes)];
+        double weight = (double)block_weight(&walk_origin(walk, &block)->record),
+               share = weight / class->weight;
         /* A sample speaks for no more than a few times what it was drawn from. */
         share = share * class->bytes > 3 * weight ? 3 * weight / class->bytes : share;
         class->sole_weight += class->sole == holder ? weight : 0;
         if (class->blocks > 0 && holder->figures.bytes > 0)
             add_unreached(holder, share * class->blocks, share * class->bytes);
     }
-    compare_rest(walk, classes);
+    compare_rest(census);
 }

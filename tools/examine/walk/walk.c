@@ -8,87 +8,17 @@
 #include "symbols/runtime.h"
 
 enum {
-    INDEX_CHUNK_BITS = 22,
-    INDEX_CELL_BITS = 8,
-    INDEX_CELLS = 1 << (INDEX_CHUNK_BITS - INDEX_CELL_BITS),
-    FEW_BLOCKS = 8,
     DISTINCT_HOLDERS = 4096,
     MOST_HOLDERS = UINT16_MAX,
     LONGEST_NAME = 72,
     MOST_NESTING = 32,
     TURNS_PER_CLOCK = 1 << 14,
+    CENSUS_SPANS = 512,
     /* For each block of effort. */
     STEP_SHARES = 6,
     LEAVES_PER_BLOCK = 16,
     BYTES_PER_BLOCK = 1024,
 };
-
-/* ---- Blocks by address */
-
-struct block_chunk {
-    uintptr_t number;
-    uint32_t first, end; /* the blocks that start in it */
-    uint32_t *cells;     /* the first that starts in each, or after it; NULL until needed */
-};
-
-static void index_blocks(struct walk *walk)
-{
-    const struct examination *examination = walk->examination;
-    struct block_chunk *chunk = NULL;
-    for (uint32_t i = 0; i < examination->blocks.count; i++) {
-        uintptr_t number = examination->blocks.items[i].start >> INDEX_CHUNK_BITS;
-        if (!chunk || chunk->number != number)
-            *(chunk = LIST_ADD(&walk->pool, walk->chunks)) =
-                (struct block_chunk){.number = number, .first = i};
-        chunk->end = i + 1;
-        if (examination->blocks.items[i].origin || examination->blocks.items[i].kind != BLOCK_HEAP)
-            *LIST_ADD(&walk->pool, walk->known) = &examination->blocks.items[i];
-    }
-    walk->last_chunk = walk->chunks.items;
-    walk->holder_of =
-        pool_allocate(&walk->pool, examination->blocks.count + 1, sizeof *walk->holder_of);
-    walk->marks = pool_allocate(&walk->pool, examination->blocks.count + 1, sizeof *walk->marks);
-}
-
-static void index_chunk(struct walk *walk, struct block_chunk *chunk)
-{
-    const struct examined_block *blocks = walk->examination->blocks.items;
-    chunk->cells = pool_allocate(&walk->pool, INDEX_CELLS, sizeof *chunk->cells);
-    for (uint32_t cell = 0, i = chunk->first; cell < INDEX_CELLS; chunk->cells[cell++] = i)
-        while (i < chunk->end && (blocks[i].start >> INDEX_CELL_BITS) % INDEX_CELLS < cell)
-            i++;
-}
-
-struct examined_block *walk_block_at(struct walk *walk, uintptr_t address)
-{
-    struct examined_block *blocks = walk->examination->blocks.items;
-    struct block_chunk *chunk = walk->last_chunk;
-    uintptr_t number = address >> INDEX_CHUNK_BITS;
-    if (address < blocks->start)
-        return NULL;
-    if (chunk->number != number) {
-        chunk = walk->chunks.items;
-        for (size_t count = walk->chunks.count; count > 1; count -= count / 2)
-            chunk += chunk[count / 2].number <= number ? count / 2 : 0;
-        walk->last_chunk = chunk;
-    }
-    uint32_t after = chunk->number == number ? chunk->first : chunk->end;
-    if (chunk->end - after > FEW_BLOCKS) {
-        if (!chunk->cells)
-            index_chunk(walk, chunk);
-        after = chunk->cells[(address >> INDEX_CELL_BITS) % INDEX_CELLS];
-    }
-    while (after < chunk->end && blocks[after].start <= address)
-        after++;
-    return address - blocks[after - 1].start < blocks[after - 1].bytes ? &blocks[after - 1] : NULL;
-}
-
-struct examined_block *walk_free_block(struct walk *walk, uintptr_t start)
-{
-    struct examined_block *block = walk_block_at(walk, start);
-    return block && block->start == start && !walk->holder_of[walk_index(walk, block)] ? block
-                                                                                       : NULL;
-}
 
 /* ---- Holders */
 
@@ -171,7 +101,7 @@ bool walk_may_take(struct walk *walk, const struct step *step)
     return may;
 }
 
-void walk_compare(struct walk *walk, struct holder *holder, const struct examined_block *block,
+void walk_compare(struct walk *walk, struct holder *holder, const struct walked_block *block,
                   uintptr_t address, uint64_t bytes)
 {
     uint64_t hash = 0;
@@ -199,7 +129,7 @@ void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, 
         LIST_PUSH(walk->source, walk->jobs, (struct job){first, count, holder});
 }
 
-void walk_take(struct walk *walk, struct holder *holder, struct examined_block *block,
+void walk_take(struct walk *walk, struct holder *holder, const struct walked_block *block,
                uintptr_t first, uint64_t count)
 {
     if (!holder->number && walk->holders.count < MOST_HOLDERS) {
@@ -208,7 +138,7 @@ void walk_take(struct walk *walk, struct holder *holder, struct examined_block *
         *LIST_ADD(&walk->pool, walk->holders) = holder;
     }
     walk->is_overdue |= !holder->number;
-    walk->holder_of[walk_index(walk, block)] = (uint16_t)holder->number;
+    block->state->holder = (uint16_t)holder->number;
     holder->figures.blocks++;
     holder->figures.bytes += (double)block->bytes;
     holder->figures.resident_bytes += (double)walk_resident(walk, block);
@@ -325,20 +255,35 @@ struct walked_module *walk_module_at(const struct walk *walk, uintptr_t address)
     return NULL;
 }
 
-static void run(struct walk *walk)
+static void count_block(void *count, const struct walked_block *block)
 {
-    uint64_t effort = walk->examination->effort_blocks;
+    *(uint64_t *)count += !block->known;
+}
+
+/* Decides how much there is time for, by a census of the blocks. */
+static void plan(struct walk *walk)
+{
+    const struct examination *examination = walk->examination;
+    uint64_t effort = examination->effort_blocks, count = 0;
     bool is_deep = effort > UINT32_MAX;
-    walk->most_per_step =
-        walk->examination->blocks.count <= effort ? UINT64_MAX : effort / STEP_SHARES;
+    walk->census_stride = walk->blocks.span_count / CENSUS_SPANS + 1;
+    blocks_each_small(&walk->blocks, walk->census_stride, count_block, &count);
+    count = count * walk->census_stride + examination->blocks.count;
+    walk->census_stride = count <= effort ? 1 : walk->census_stride;
+    walk->most_per_step = count <= effort ? UINT64_MAX : effort / STEP_SHARES;
     walk->most_leaves = is_deep ? UINT64_MAX : effort * LEAVES_PER_BLOCK;
     walk->most_bytes = is_deep ? UINT64_MAX : effort * BYTES_PER_BLOCK;
     cache_open(&walk->cache, walk->source,
-               walk->examination->cache_bytes      ? walk->examination->cache_bytes
-               : is_deep                           ? 1U << 30
-               : walk->most_per_step == UINT64_MAX ? walk->examination->blocks.count * 64
-                                                   : 0);
-    index_blocks(walk);
+               examination->cache_bytes ? examination->cache_bytes
+               : is_deep                ? 1U << 30
+               : count <= effort        ? count * 64
+                                        : 0);
+}
+
+static void run(struct walk *walk)
+{
+    blocks_open(&walk->blocks, walk->examination, &walk->pool);
+    plan(walk);
     LIST_ADD(&walk->pool, walk->holders);
     roots_follow(walk);
     proceed(walk, EVIDENCE_SITE);
@@ -356,7 +301,7 @@ void walk_examine(struct examination *examination)
     walk->examination = examination;
     walk->source = examination->source;
     walk->layouts.pool = &walk->pool;
-    if (examination->blocks.count && examination->blocks.count < UINT32_MAX && open_modules(walk))
+    if (open_modules(walk))
         run(walk);
     LIST_EACH (module, walk->modules) {
         image_close(&(*module)->lookup.image);

@@ -8,7 +8,7 @@
 #ifndef REDSPY_WALK_WALK_H
 #define REDSPY_WALK_WALK_H
 
-#include "examine/examination.h"
+#include "examine/walk/blocks.h"
 #include "examine/walk/layout.h"
 
 /* The examiner. Of an examination it needs the source, blocks, modules and threads. */
@@ -81,11 +81,8 @@ struct walk {
     LIST(struct walked_module *) modules;
     LIST(struct holder *) holders; /* the 0th is none */
     struct table holder_table, dynamic_types;
-    LIST(struct examined_block *) known; /* the blocks that have an origin, or are not the heap's */
-    uint16_t *holder_of;                 /* for each block */
-    uint8_t *marks;                      /* likewise: enum block_mark */
-    LIST(struct block_chunk) chunks;
-    struct block_chunk *last_chunk;
+    struct blocks blocks;
+    size_t census_stride; /* of the spans that stand for all small blocks */
     QUEUE(struct job) jobs;
     QUEUE(struct lead) leads[EVIDENCES];
     struct {
@@ -99,30 +96,31 @@ struct walk {
     struct cache cache;
 };
 
-enum block_mark { MARK_PREFIX = 1, MARK_STAND_IN = 2 };
-
-/* The block that holds an address, or NULL. */
-struct examined_block *walk_block_at(struct walk *walk, uintptr_t address);
-
-/* The same, if it starts there and nothing has taken it. */
-struct examined_block *walk_free_block(struct walk *walk, uintptr_t start);
-
-static inline size_t walk_index(const struct walk *walk, const struct examined_block *block)
+/* NULL if nothing has taken it. */
+static inline struct holder *walk_holder_of(const struct walk *walk,
+                                            const struct walked_block *block)
 {
-    return (size_t)(block - walk->examination->blocks.items);
+    return walk->holders.items[block->state->holder];
 }
 
-static inline uint64_t walk_resident(const struct walk *walk, const struct examined_block *block)
+/* That of no block, if it has none. */
+static inline const struct block_origin_facts *walk_origin(const struct walk *walk,
+                                                           const struct walked_block *block)
 {
-    return block->origin && block->bytes >= BLOCK_LARGE_BYTES
-               ? walk->examination->origins.items[block->origin].resident_bytes
+    return &walk->examination->origins.items[block->known ? block->known->origin : 0];
+}
+
+static inline uint64_t walk_resident(const struct walk *walk, const struct walked_block *block)
+{
+    return block->bytes >= BLOCK_LARGE_BYTES && block->known
+               ? walk_origin(walk, block)->resident_bytes
                : block->bytes;
 }
 
 /* How much of a block may not have been asked for. One that is mapped alone ends with its page. */
-static inline uint64_t walk_slack(const struct walk *walk, const struct examined_block *block)
+static inline uint64_t walk_slack(const struct walk *walk, const struct walked_block *block)
 {
-    if (!walk->examination->sizes_are_rounded || block->kind != BLOCK_HEAP)
+    if (!walk->examination->sizes_are_rounded || (block->known && block->known->kind != BLOCK_HEAP))
         return 0;
     return block->bytes >= BLOCK_LARGE_BYTES && (block->start + block->bytes) % PAGE_BYTES == 0
                ? PAGE_BYTES + 23
@@ -131,14 +129,14 @@ static inline uint64_t walk_slack(const struct walk *walk, const struct examined
 }
 
 /* Whether that many bytes may be what was asked for. */
-static inline bool walk_has_size(const struct walk *walk, const struct examined_block *block,
+static inline bool walk_has_size(const struct walk *walk, const struct walked_block *block,
                                  uint64_t bytes)
 {
     return block->bytes - bytes <= walk_slack(walk, block);
 }
 
 /* How many objects it holds for sure. */
-static inline uint64_t walk_count(const struct walk *walk, const struct examined_block *block,
+static inline uint64_t walk_count(const struct walk *walk, const struct walked_block *block,
                                   uint64_t size)
 {
     uint64_t slack = walk_slack(walk, block);
@@ -161,14 +159,14 @@ struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step
 struct holder *walk_named_holder(struct walk *walk, const char *name, struct layout *layout);
 
 /* Gives a block to a holder, and has `count` objects from `first` on read. */
-void walk_take(struct walk *walk, struct holder *holder, struct examined_block *block,
+void walk_take(struct walk *walk, struct holder *holder, const struct walked_block *block,
                uintptr_t first, uint64_t count);
 
 /* Has more objects of a block that it has taken read. */
 void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, uint64_t count);
 
 /* Counts the value that a block holds, in `bytes` from `address` on. */
-void walk_compare(struct walk *walk, struct holder *holder, const struct examined_block *block,
+void walk_compare(struct walk *walk, struct holder *holder, const struct walked_block *block,
                   uintptr_t address, uint64_t bytes);
 
 /* Follows the steps of consecutive objects of a holder, now. */
@@ -182,7 +180,7 @@ struct walked_module *walk_module_at(const struct walk *walk, uintptr_t address)
 /* walk/pointers.c: acts on a lead whose turn has come. */
 void pointers_take(struct walk *walk, struct lead lead);
 /* The length of the text that a block holds from an address on, or -1 if it holds none. */
-long pointers_text_length(struct walk *walk, const struct examined_block *block, uintptr_t address);
+long pointers_text_length(struct walk *walk, const struct walked_block *block, uintptr_t address);
 
 /* walk/vtables.c: the class of the object at an address, by its vtable pointer; or NULL. */
 struct layout *vtables_class_at(struct walk *walk, uintptr_t address);
@@ -191,7 +189,7 @@ struct layout *vtables_class_at(struct walk *walk, uintptr_t address);
 void roots_follow(struct walk *walk);
 
 /* walk/sites.c: the element that the block's allocation site gives it, or NULL. */
-struct layout *sites_element(struct walk *walk, const struct examined_block *block);
+struct layout *sites_element(struct walk *walk, const struct walked_block *block);
 /* Takes the blocks that have a context and were not reached. */
 void sites_take_rest(struct walk *walk);
 /* Counts the small blocks that are left as the samples of their size were typed. */

@@ -1,0 +1,72 @@
+#include "examine/targets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TARGETS_AT_ONCE = 512, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+/* By radix, since with REDSPY_DEEP there are millions. */
+static void sort_by_address(struct examined_block *blocks, size_t count)
+{
+    struct examined_block *spare = pool_malloc(count * sizeof *spare + 1), *from = blocks,
+                          *to = spare;
+    uintptr_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= blocks[i].start ^ blocks->start;
+    while (differing) {
+        int shift = __builtin_ctzll(differing);
+        size_t places[DIGITS + 1] = {0};
+        differing &= ~((uintptr_t)(DIGITS - 1) << shift);
+        for (size_t i = 0; i < count; i++)
+            places[(from[i].start >> shift) % DIGITS + 1]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            places[digit] += places[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[places[(from[i].start >> shift) % DIGITS]++] = from[i];
+        to = from;
+        from = from == blocks ? spare : blocks;
+    }
+    if (from != blocks)
+        memcpy(blocks, from, count * sizeof *blocks);
+    free(spare);
+}
+
+static void note_sites(struct examination *examination, struct source *holder,
+                       const struct request *request)
+{
+    struct site *sites =
+        pool_allocate(&examination->model.pool, request->site_count + 1, sizeof *sites);
+    holder->read_table(holder, sites, request->sites, request->site_count * sizeof *sites);
+    examination->site_count = request->site_count;
+    for (size_t site = 0; site < request->site_count; site++) {
+        size_t first = ((uintptr_t)sites[site].targets - request->targets) / sizeof(struct target);
+        for (size_t i = first; i < first + sites[site].count && i < request->target_count; i++)
+            examination->origins.items[i + 1].site = (uint16_t)site;
+    }
+}
+
+void targets_list(struct examination *examination, struct source *holder,
+                  const struct request *request)
+{
+    static struct target targets[TARGETS_AT_ONCE];
+    struct pool *pool = &examination->model.pool;
+    size_t count = request->target_count;
+    struct examined_block *blocks = pool_allocate(pool, count + 1, sizeof *blocks);
+    struct block_origin_facts *origins = pool_allocate(pool, count + 1, sizeof *origins);
+    origins->site = EXAMINED_NO_SITE;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct target *target = &targets[i % TARGETS_AT_ONCE];
+        if (target == targets)
+            holder->read_table(holder, targets, request->targets + i * sizeof *target,
+                               (count - i < TARGETS_AT_ONCE ? count - i : TARGETS_AT_ONCE) *
+                                   sizeof *target);
+        const struct block *block = &target->block;
+        blocks[i] = (struct examined_block){block->start, block->bytes, i + 1, block->kind};
+        origins[i + 1] =
+            (struct block_origin_facts){*block, target->resident_bytes, EXAMINED_NO_SITE};
+    }
+    sort_by_address(blocks, count);
+    examination->blocks = (__typeof__(examination->blocks)){blocks, count, count};
+    examination->origins = (__typeof__(examination->origins)){origins, count + 1, count + 1};
+    note_sites(examination, holder, request);
+}

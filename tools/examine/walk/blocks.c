@@ -1,0 +1,199 @@
+#include "examine/walk/blocks.h"
+
+#include <string.h>
+
+enum {
+    SPAN_BYTES = 32 << 10,
+    UNIT_BYTES = 8, /* blocks start at multiples of it */
+    SPAN_UNITS = SPAN_BYTES / UNIT_BYTES,
+    SPAN_WORDS = SPAN_UNITS / 64,
+};
+
+/* The small blocks that start in it. The state of a known one has its index from `first_known`. */
+struct span {
+    size_t first_known, count;
+    uint64_t starts[SPAN_WORDS];
+    uint16_t before[SPAN_WORDS]; /* how many start in earlier words */
+    struct block_state states[];
+};
+
+static void add_stretch(void *argument, uintptr_t start, uint64_t bytes)
+{
+    struct blocks *blocks = argument;
+    uintptr_t first = start / SPAN_BYTES, end = (start + bytes - 1) / SPAN_BYTES + 1;
+    size_t count = blocks->stretches.count;
+    if (!count || blocks->stretches.items[count - 1].end < first)
+        *LIST_ADD(blocks->pool, blocks->stretches) =
+            (struct stretch){first, first, blocks->span_count};
+    struct stretch *last = &blocks->stretches.items[blocks->stretches.count - 1];
+    if (end > last->end) {
+        blocks->span_count += end - last->end;
+        last->end = end;
+    }
+}
+
+void blocks_open(struct blocks *blocks, struct examination *examination, struct pool *pool)
+{
+    static const struct stretch none;
+    *blocks = (struct blocks){
+        examination, pool,
+        pool_allocate(pool, examination->blocks.count + 1, sizeof *blocks->known_states),
+        .last_stretch = &none, .heap.source = examination->source};
+    heap_pages_each_stretch(examination->source, add_stretch, blocks);
+    blocks->spans = pool_allocate(pool, blocks->span_count + 1, sizeof(void *));
+}
+
+/* How many known blocks start below an address. */
+static size_t known_below(const struct blocks *blocks, uintptr_t address)
+{
+    const struct examined_block *known = blocks->examination->blocks.items;
+    size_t low = 0;
+    for (size_t count = blocks->examination->blocks.count; count;) {
+        bool is_below = known[low + count / 2].start < address;
+        low += is_below ? count / 2 + 1 : 0;
+        count = is_below ? count - count / 2 - 1 : count / 2;
+    }
+    return low;
+}
+
+/* ---- Spans */
+
+struct loader {
+    struct span *span;
+    const struct examined_block *known, *next_known, *known_end;
+};
+
+static void add_small_block(void *argument, uintptr_t start, uint64_t bytes)
+{
+    struct loader *loader = argument;
+    struct span *span = loader->span;
+    size_t unit = start % SPAN_BYTES / UNIT_BYTES;
+    if (!bytes || bytes >= PAGE_BYTES)
+        return;
+    while (loader->next_known < loader->known_end && loader->next_known->start < start)
+        loader->next_known++;
+    bool is_known = loader->next_known < loader->known_end && loader->next_known->start == start;
+    span->starts[unit / 64] |= (uint64_t)1 << unit % 64;
+    span->states[span->count++] =
+        (struct block_state){is_known ? (uint16_t)(loader->next_known - loader->known) : 0,
+                             is_known ? MARK_KNOWN : 0, bytes % PAGE_BYTES};
+}
+
+/* Valid until the next call. */
+static struct span *read_span(struct blocks *blocks, uintptr_t number)
+{
+    static union {
+        struct span span;
+        char room[sizeof(struct span) + SPAN_UNITS * sizeof(struct block_state)];
+    } scratch;
+    struct span *span = memset(&scratch, 0, sizeof *span);
+    const struct examined_block *known = blocks->examination->blocks.items;
+    uintptr_t start = number * SPAN_BYTES;
+    span->first_known = known_below(blocks, start);
+    struct loader loader = {span, known + span->first_known, known + span->first_known,
+                            known + blocks->examination->blocks.count};
+    for (uintptr_t page = start; page - start < SPAN_BYTES; page += PAGE_BYTES)
+        if (heap_pages_at(&blocks->heap, page).small_end)
+            heap_pages_each_block(&blocks->heap, page, add_small_block, &loader);
+    for (size_t word = 1; word < SPAN_WORDS; word++)
+        span->before[word] =
+            (uint16_t)(span->before[word - 1] + __builtin_popcountll(span->starts[word - 1]));
+    blocks->loaded_spans++;
+    return span;
+}
+
+static struct span *span_of(struct blocks *blocks, uintptr_t number)
+{
+    const struct stretch *stretch = blocks->last_stretch;
+    if (number < stretch->first || number >= stretch->end) {
+        stretch = blocks->stretches.items;
+        for (size_t count = blocks->stretches.count; count > 1; count -= count / 2)
+            stretch += stretch[count / 2].first <= number ? count / 2 : 0;
+        if (!stretch || number < stretch->first || number >= stretch->end)
+            return NULL;
+        blocks->last_stretch = stretch;
+    }
+    struct span **slot = &blocks->spans[stretch->spans_before + number - stretch->first];
+    if (!*slot) {
+        const struct span *span = read_span(blocks, number);
+        size_t bytes = sizeof *span + span->count * sizeof *span->states;
+        *slot = memcpy(pool_allocate(blocks->pool, 1, bytes), span, bytes);
+    }
+    return *slot;
+}
+
+static struct walked_block block_in(const struct blocks *blocks, struct span *span, size_t index,
+                                    uintptr_t start)
+{
+    struct block_state *state = &span->states[index];
+    if (!(state->marks & MARK_KNOWN))
+        return (struct walked_block){state, start, state->small_bytes, NULL};
+    size_t known = span->first_known + state->holder;
+    return (struct walked_block){blocks->known_states + known, start, state->small_bytes,
+                                 blocks->examination->blocks.items + known};
+}
+
+/* The last small block that starts at or below an address, if that is near enough to hold it. */
+static struct walked_block small_block_from(struct blocks *blocks, uintptr_t address)
+{
+    for (uintptr_t at = address; address - at < PAGE_BYTES;) {
+        struct span *span = span_of(blocks, at / SPAN_BYTES);
+        size_t unit = at % SPAN_BYTES / UNIT_BYTES;
+        uint64_t starts = span ? span->starts[unit / 64] << (63 - unit % 64) : 0;
+        if (starts)
+            return block_in(blocks, span,
+                            span->before[unit / 64] + (size_t)__builtin_popcountll(starts) - 1,
+                            (at / UNIT_BYTES - (size_t)__builtin_clzll(starts)) * UNIT_BYTES);
+        at -= (span ? at % (64 * UNIT_BYTES) : at % SPAN_BYTES) + 1;
+    }
+    return (struct walked_block){0};
+}
+
+/* ---- Blocks */
+
+struct walked_block blocks_at(struct blocks *blocks, uintptr_t address)
+{
+    if (address < PAGE_BYTES || address >> ADDRESS_BITS)
+        return (struct walked_block){0};
+    struct walked_block block = small_block_from(blocks, address);
+    if (address - block.start < block.bytes)
+        return block;
+    size_t below = known_below(blocks, address + 1);
+    if (below)
+        block = blocks_known(blocks, &blocks->examination->blocks.items[below - 1]);
+    return address - block.start < block.bytes ? block : (struct walked_block){0};
+}
+
+struct walked_block blocks_free_at(struct blocks *blocks, uintptr_t start)
+{
+    struct walked_block block = blocks_at(blocks, start);
+    return block.state && block.start == start && !block.state->holder ? block
+                                                                       : (struct walked_block){0};
+}
+
+static void visit_span(struct blocks *blocks, uintptr_t number, walked_visitor *visit,
+                       void *argument)
+{
+    struct span *span = span_of(blocks, number);
+    for (size_t word = 0, index = 0; word < SPAN_WORDS; word++)
+        for (uint64_t starts = span->starts[word]; starts; starts &= starts - 1) {
+            size_t unit = 64 * word + (size_t)__builtin_ctzll(starts);
+            struct walked_block block =
+                block_in(blocks, span, index++, number * SPAN_BYTES + unit * UNIT_BYTES);
+            visit(argument, &block);
+        }
+}
+
+void blocks_each_small(struct blocks *blocks, size_t stride, walked_visitor *visit, void *argument)
+{
+    const struct stretch *stretch = blocks->stretches.items;
+    for (size_t first = 0; first < blocks->span_count; first += stride) {
+        uint64_t hash = (first + 1) * GOLDEN_FACTOR;
+        size_t index = first + ((hash ^ hash >> 32) * GOLDEN_FACTOR >> 32) % stride;
+        if (index >= blocks->span_count)
+            break;
+        while (index >= stretch->spans_before + stretch->end - stretch->first)
+            stretch++;
+        visit_span(blocks, stretch->first + index - stretch->spans_before, visit, argument);
+    }
+}
