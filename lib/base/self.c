@@ -65,6 +65,7 @@ void self_open(struct source *source)
                               .read_states = read_states,
                               .read_map = read_map,
                               .resize = resize,
+                              .is_local = true,
                               .has_pagemap = proc_hold(PROC_PAGEMAP)};
 }
 

@@ -1,50 +1,78 @@
 #include "measure/copies.h"
 
-#include <stdlib.h>
+#include <string.h>
+
+#include "values/mixer.h"
+
+/* An open-addressed table of the oldest target with each contents, at most half full. */
+struct originals {
+    const struct target **slots;
+    size_t size;
+};
 
 /* Samples say something only about their own site. */
-static int compare_contents(const struct target *a, const struct target *b)
+static bool are_equal(const struct target *a, const struct target *b)
 {
-    if (a->hash != b->hash)
-        return a->hash < b->hash ? -1 : 1;
-    if (a->block.bytes != b->block.bytes)
-        return a->block.bytes < b->block.bytes ? -1 : 1;
-    return block_is_small(&a->block) ? a->group - b->group : 0;
+    return a->hash == b->hash && a->block.bytes == b->block.bytes &&
+           (!block_is_small(&a->block) || a->group == b->group);
 }
 
-static int compare_age(const void *left, const void *right)
+static bool is_older(const struct target *a, const struct target *b)
 {
-    const struct target *a = *(const struct target *const *)left;
-    const struct target *b = *(const struct target *const *)right;
-    int order = compare_contents(a, b);
-    if (order || a->block.serial != b->block.serial)
-        return order ? order : a->block.serial < b->block.serial ? -1 : 1;
-    return (a->block.start > b->block.start) - (a->block.start < b->block.start);
+    return a->block.serial != b->block.serial ? a->block.serial < b->block.serial
+                                              : a->block.start < b->block.start;
+}
+
+static const struct target **slot_of(struct originals originals, const struct target *target)
+{
+    uint64_t key = target->hash + (block_is_small(&target->block) ? target->group : 0);
+    size_t index = (size_t)((unsigned __int128)mixer_scramble(key) * originals.size >> 64);
+    while (originals.slots[index] && !are_equal(originals.slots[index], target))
+        index = index + 1 < originals.size ? index + 1 : 0;
+    return &originals.slots[index];
+}
+
+/* Returns whether any two are equal. */
+static bool find_originals(struct originals originals, const struct group *group)
+{
+    bool found = false;
+    for (const struct target *target = group->targets; target < group->targets + group->count;
+         target++) {
+        if (!target->hash)
+            continue;
+        const struct target **slot = slot_of(originals, target);
+        found |= *slot != NULL;
+        *slot = !*slot || is_older(target, *slot) ? target : *slot;
+    }
+    return found;
+}
+
+static void count_copies(struct originals originals, struct group *group)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        const struct target *target = &group->targets[i];
+        const struct target *original = target->hash ? *slot_of(originals, target) : target;
+        if (original && original != target) {
+            target_add_to_total(&group->copies, target);
+            group->original = original->group;
+        }
+    }
 }
 
 bool copies_find(struct source *source, struct group *groups, size_t group_count)
 {
-    size_t most = 1;
+    struct originals originals = {.size = 1};
     for (size_t i = 0; i < group_count; i++)
-        most += groups[i].count;
-    const struct target **hashed = source->resize(NULL, most * sizeof(void *));
-    if (!hashed)
+        originals.size += 2 * groups[i].count;
+    originals.slots = source->resize(NULL, originals.size * sizeof(void *));
+    if (!originals.slots)
         return false;
-    size_t count = 0;
+    memset(originals.slots, 0, originals.size * sizeof(void *));
+    bool found = false;
     for (size_t i = 0; i < group_count; i++)
-        for (size_t j = 0; j < groups[i].count; j++)
-            if (groups[i].targets[j].hash)
-                hashed[count++] = &groups[i].targets[j];
-    qsort(hashed, count, sizeof(void *), compare_age);
-    for (size_t original = 0, i = 1; i < count; i++) {
-        if (compare_contents(hashed[original], hashed[i])) {
-            original = i;
-            continue;
-        }
-        struct group *group = &groups[hashed[i]->group];
-        target_add_to_total(&group->copies, hashed[i]);
-        group->original = hashed[original]->group;
-    }
-    source->resize(hashed, 0);
+        found |= find_originals(originals, &groups[i]);
+    for (size_t i = 0; i < group_count && found; i++)
+        count_copies(originals, &groups[i]);
+    source->resize(originals.slots, 0);
     return true;
 }

@@ -5,7 +5,6 @@
 #include "values/mixer.h"
 
 enum {
-
     FEWEST_SPOTS = 16,
     MOST_SPOTS = 128,
     STRIDE_SAMPLE_BYTES = 4096,
@@ -32,7 +31,7 @@ static struct reader reader_of(struct measure *measure, const struct target *tar
 
 static unsigned stale_cells_of(struct reader *reader)
 {
-    return stale_cells(reader->pages, reader->block, reader_peek(reader));
+    return stale_cells(reader->pages, reader->block, reader->copy);
 }
 
 /* Parts spread evenly over the targets, at places that do not fall in step with the data. */
@@ -162,7 +161,8 @@ static void begin_statistics(struct measure *measure, struct group *group)
     statistics_begin(&measure->statistics, &plan, measure->sample, bytes, &measure->plan.tools);
 }
 
-static void add_to_map(struct measure *measure, struct group *group, struct piece piece)
+static void add_to_map(struct measure *measure, struct group *group, struct piece piece,
+                       bool is_zero)
 {
     const struct statistics *statistics = &measure->statistics;
     size_t lag =
@@ -173,8 +173,9 @@ static void add_to_map(struct measure *measure, struct group *group, struct piec
         uint64_t rest = (cell + 1) * cell_bytes - (piece.offset + at);
         bytes = rest < piece.bytes - at ? rest : piece.bytes - at;
         group->compared[cell] += bytes;
-        group->repeated[cell] += measure->plan.tools.kernels->equal_bytes(
-            measure->piece + at, measure->piece + at - lag, bytes);
+        group->repeated[cell] += is_zero ? bytes
+                                         : measure->plan.tools.kernels->equal_bytes(
+                                               piece.data + at, piece.data + at - lag, bytes);
     }
 }
 
@@ -184,13 +185,12 @@ static bool repeats_word(const char *piece, size_t bytes, uint64_t word)
            (bytes <= 8 || !memcmp(piece, piece + 8, bytes - 8));
 }
 
-/* The page-sized parts of a block that hold only zeros, as the unused end of a cleared pool does.
- */
-static uint64_t zero_page_bytes(const char *bytes, struct piece piece)
+/* The page-sized parts that hold only zeros, as the unused end of a cleared pool does. */
+static uint64_t zero_page_bytes(struct piece piece, bool is_zero)
 {
     uint64_t found = 0;
     for (size_t at = -piece.offset % PAGE_BYTES; at + PAGE_BYTES <= piece.bytes; at += PAGE_BYTES)
-        found += repeats_word(bytes + at, PAGE_BYTES, 0) ? PAGE_BYTES : 0;
+        found += is_zero || repeats_word(piece.data + at, PAGE_BYTES, 0) ? PAGE_BYTES : 0;
     return found;
 }
 
@@ -247,37 +247,49 @@ static void note_uniform(struct group *group, struct target *target, uint64_t wo
     group->constant_bits = word ? word : group->constant_bits;
 }
 
-/* Whether several of the group's next blocks lie close behind it. */
-static bool is_in_pool(const struct group *group, const struct target *target)
+/* What the pieces of one block have in common. */
+struct contents {
+    uint64_t word; /* the first */
+    uint64_t hash, zero_page_bytes;
+    bool is_empty, is_uniform;
+};
+
+static void add_piece(struct measure *measure, struct group *group, const struct reader *reader,
+                      struct piece piece, struct contents *contents)
 {
-    const size_t neighbours = 4;
-    return (size_t)(target - group->targets) + neighbours < group->count &&
-           target[neighbours].block.start - target->block.start < READER_PIECE_BYTES / 2;
+    uint64_t word = 0, seed = contents->hash + piece.offset;
+    memcpy(&word, piece.data, piece.bytes < 8 ? piece.bytes : 8);
+    bool repeats = repeats_word(piece.data, piece.bytes, word), is_zero = repeats && !word;
+    contents->word = contents->is_empty ? word : contents->word;
+    contents->is_empty = false;
+    contents->is_uniform &=
+        repeats && !memcmp(&word, &contents->word, piece.bytes < 8 ? piece.bytes : 8);
+    contents->zero_page_bytes += zero_page_bytes(piece, is_zero);
+    contents->hash = repeats ? mixer_scramble(mixer_scramble(seed + piece.bytes) ^ word)
+                             : measure->plan.tools.kernels->hash(piece.data, piece.bytes, seed);
+    slots_add(&group->slots, piece.data, piece.bytes, piece.offset);
+    if (!statistics_is_open(&measure->statistics))
+        return;
+    bool has_more = reader->pages->source->is_local && !reader->copy &&
+                    reader->end - reader->offset >= piece.bytes;
+    measure->statistics.upcoming = has_more ? reader->block->start + reader->offset : 0;
+    statistics_add(&measure->statistics, piece.data, piece.bytes, piece.offset);
+    if (reader->block == &group->largest->block && !block_is_small(reader->block))
+        add_to_map(measure, group, piece, is_zero);
 }
 
-static void read_target(struct measure *measure, struct group *group, struct target *target)
+/* `copy` is all of the block, or NULL. */
+static void read_target(struct measure *measure, struct group *group, struct target *target,
+                        const char *copy)
 {
     struct reader reader = reader_of(measure, target);
-    reader.ahead = is_in_pool(group, target) ? &measure->ahead : NULL;
+    reader.copy = copy;
     reader.stale_cells = stale_cells_of(&reader);
     reader.end = written_bytes_of(measure, &target->block);
 
-    struct piece piece;
-    uint64_t word = 0, hash = 0, zero_pages = 0;
-    bool uniform = true, first = true;
-    for (; reader_next(&reader, measure->piece, sizeof measure->piece, &piece); first = false) {
-        if (first)
-            memcpy(&word, measure->piece, piece.bytes < 8 ? piece.bytes : 8);
-        uniform = uniform && repeats_word(measure->piece, piece.bytes, word);
-        zero_pages += zero_page_bytes(measure->piece, piece);
-        hash = measure->plan.tools.kernels->hash(measure->piece, piece.bytes, hash + piece.offset);
-        slots_add(&group->slots, measure->piece, piece.bytes, piece.offset);
-        if (!statistics_is_open(&measure->statistics))
-            continue;
-        statistics_add(&measure->statistics, measure->piece, piece.bytes, piece.offset);
-        if (target == group->largest && !block_is_small(&target->block))
-            add_to_map(measure, group, piece);
-    }
+    struct contents contents = {.is_empty = true, .is_uniform = true};
+    for (struct piece piece; reader_next(&reader, measure->piece, sizeof measure->piece, &piece);)
+        add_piece(measure, group, &reader, piece, &contents);
     slots_end_block(&group->slots);
     if (reader.unseen_bytes || (group->slots.filler && reader.untouched_bytes))
         group->slots.size = 0;
@@ -288,25 +300,25 @@ static void read_target(struct measure *measure, struct group *group, struct tar
     target->resident_bytes = reader.resident_bytes;
     target->own_bytes = reader.own_bytes;
     bool whole = !reader.stale_bytes && !reader.unseen_bytes && !reader.unreadable_bytes;
-    target->hash = whole && !first ? hash | 1 : 0;
+    target->hash = whole && !contents.is_empty ? contents.hash | 1 : 0;
     target_add_to_total(&group->total, target);
     group->read_bytes += reader.resident_bytes;
     group->members += mixer_scramble(target_identity(target));
-    group->digest += mixer_scramble(hash + target_identity(target));
+    group->digest += mixer_scramble(contents.hash + target_identity(target));
     group->tail_bytes += target->block.bytes - reader.end;
     group->untouched_bytes += reader.untouched_bytes + target->block.bytes - reader.end;
     group->unreadable_bytes += reader.unreadable_bytes;
     uint64_t zero_bytes = reader.untouched_bytes + reader.doubtful_bytes;
     /* A block with nothing written yet does not speak against what its siblings hold. */
-    if (!first)
+    if (!contents.is_empty)
         statistics_skip(&measure->statistics, zero_bytes, reader.unseen_bytes);
-    uniform &= !first && !reader.unseen_bytes &&
-               (!word || (!zero_bytes && target->block.bytes >= SMALLEST_CONSTANT_BYTES));
-    if (uniform)
-        note_uniform(group, target, word);
+    if (contents.is_uniform && !contents.is_empty && !reader.unseen_bytes &&
+        (!contents.word || (!zero_bytes && target->block.bytes >= SMALLEST_CONSTANT_BYTES)))
+        note_uniform(group, target, contents.word);
     else
-        group->zero_page_bytes +=
-            zero_pages < reader.resident_bytes ? zero_pages : reader.resident_bytes;
+        group->zero_page_bytes += contents.zero_page_bytes < reader.resident_bytes
+                                      ? contents.zero_page_bytes
+                                      : reader.resident_bytes;
 }
 
 static bool looks_wiped(struct measure *measure, const struct target *target)
@@ -344,9 +356,11 @@ void measure_group(struct measure *measure, struct group *group, struct target *
         if (targets[i].block.bytes > group->largest->block.bytes)
             group->largest = &targets[i];
     begin_statistics(measure, group);
-    measure->ahead.bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        read_target(measure, group, &targets[i]);
+    for (size_t first = 0, taken; first < count; first += taken) {
+        taken = reader_fill_batch(&measure->batch, &measure->pages, targets + first, count - first);
+        for (size_t i = 0; i < taken; i++)
+            read_target(measure, group, &targets[first + i], measure->batch.copies[i]);
+    }
     group->has_open_reading = statistics_is_open(&measure->statistics);
     group->figures = *statistics_finish(&measure->statistics);
 }

@@ -45,11 +45,11 @@ struct plan {
 /* The working memory, of which most is touched only when needed. */
 struct measure {
     _Alignas(64) char piece[READER_PIECE_BYTES];
+    struct batch batch;
     char sample[GUESS_MAX_SAMPLE];
     struct plan plan;
     int error; /* as in struct reader */
     struct statistics statistics;
-    struct read_ahead ahead;
     struct pages pages;
     struct dictionary dictionary;
 };

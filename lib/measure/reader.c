@@ -5,6 +5,9 @@
 #include "base/compiler.h"
 #include "measure/stale.h"
 
+/* Below a page, so that no page is touched that holds none of the blocks. */
+enum { LONGEST_GAP_BYTES = 1024 };
+
 static uint64_t lesser(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
@@ -34,52 +37,56 @@ static bool is_all_zero(const char *bytes, size_t count)
     return !bytes[0] && !memcmp(bytes, bytes + 1, count - 1);
 }
 
-static bool covers(const struct read_ahead *ahead, uintptr_t address, size_t bytes)
+static bool is_present(struct pages *pages, const struct block *block)
 {
-    return address >= ahead->start && address + bytes <= ahead->start + ahead->bytes;
+    struct page_counts counts = pages_count(pages, block->start, block->bytes);
+    return !counts.bytes[PAGE_ABSENT] && !counts.bytes[PAGE_UNKNOWN];
 }
 
-/* NULL unless the range is all in the read-ahead, which it moves if need be. */
-static const char *look_ahead(struct reader *reader, uintptr_t address, size_t bytes)
+size_t reader_fill_batch(struct batch *batch, struct pages *pages, const struct target *targets,
+                         size_t count)
 {
-    struct read_ahead *ahead = reader->ahead;
-    if (!ahead || bytes > sizeof ahead->data)
-        return NULL;
-    if (!covers(ahead, address, bytes)) {
-        uintptr_t end = address + sizeof ahead->data;
-        enum page_state state = pages_run(reader->pages, address, &end);
-        if (state == PAGE_ABSENT || state == PAGE_UNKNOWN || end - address < bytes)
-            return NULL;
-        long copied = source_copy(reader->pages->source, ahead->data, address, end - address);
-        ahead->start = address;
-        ahead->bytes = copied > 0 ? (size_t)copied : 0;
+    struct iovec parts[READER_BATCH_BLOCKS];
+    size_t taken = 0, part_count = 0, filled = 0;
+    for (uintptr_t end = 0; taken < lesser(count, READER_BATCH_BLOCKS); taken++) {
+        const struct block *block = &targets[taken].block;
+        batch->copies[taken] = NULL;
+        if (block->bytes > sizeof batch->data || !is_present(pages, block))
+            continue;
+        bool adjoins = part_count && block->start - end <= LONGEST_GAP_BYTES;
+        size_t bytes = block->bytes + (adjoins ? block->start - end : 0);
+        if (bytes > sizeof batch->data - filled)
+            break;
+        if (!adjoins)
+            parts[part_count++] = (struct iovec){(void *)block->start, 0};
+        parts[part_count - 1].iov_len += bytes;
+        filled += bytes;
+        batch->copies[taken] = batch->data + filled - block->bytes;
+        end = block->start + block->bytes;
     }
-    return covers(ahead, address, bytes) ? ahead->data + (address - ahead->start) : NULL;
+    long copied =
+        filled ? pages->source->read(pages->source, batch->data, filled, parts, part_count) : 0;
+    for (size_t i = 0; i < taken; i++)
+        if (batch->copies[i] &&
+            batch->copies[i] + targets[i].block.bytes - batch->data > (ptrdiff_t)copied)
+            batch->copies[i] = NULL;
+    return taken;
 }
 
-const char *reader_peek(struct reader *reader)
-{
-    return look_ahead(reader, reader->block->start, reader->block->bytes);
-}
-
-static long copy(struct reader *reader, void *buffer, uintptr_t address, size_t bytes)
-{
-    const char *copied = look_ahead(reader, address, bytes);
-    if (!copied)
-        return source_copy(reader->pages->source, buffer, address, bytes);
-    memcpy(buffer, copied, bytes);
-    return (long)bytes;
-}
-
-/* Reads up to `end`, where the pages' state changes. Returns the bytes that are a piece. */
-static size_t read_run(struct reader *reader, void *buffer, uint64_t end, enum page_state state)
+/* Reads up to `end`, where the pages' state changes. What is no piece it passes over. */
+static struct piece read_run(struct reader *reader, char *buffer, uint64_t end,
+                             enum page_state state)
 {
     uintptr_t start = reader->block->start;
-    long copied = copy(reader, buffer, start + reader->offset, end - reader->offset);
+    uint64_t offset = reader->offset;
+    const char *data = reader->copy ? reader->copy + offset : buffer;
+    long copied = reader->copy
+                      ? (long)(end - offset)
+                      : source_copy(reader->pages->source, buffer, start + offset, end - offset);
     if (copied < 0) {
         reader->error = (int)copied;
         pass_over(reader, reader->end, &reader->unseen_bytes);
-        return 0;
+        return (struct piece){offset, 0, data};
     }
     size_t bytes = (size_t)copied;
     if (reader->offset + bytes < reader->end)
@@ -89,13 +96,13 @@ static size_t read_run(struct reader *reader, void *buffer, uint64_t end, enum p
         pass_over(reader, page_end, copied ? &reader->unseen_bytes : &reader->unreadable_bytes);
     } else if (state == PAGE_SHARED &&
                !(reader->block->shared && reader->pages->source->has_pagemap) &&
-               is_all_zero(buffer, bytes)) {
+               is_all_zero(data, bytes)) {
         bool doubtful = reader->pages->source->shares_pages || reader->block->shared;
         pass_over(reader, reader->offset + bytes,
                   doubtful ? &reader->doubtful_bytes : &reader->untouched_bytes);
         bytes = 0;
     }
-    return bytes;
+    return (struct piece){offset, bytes, data};
 }
 
 bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct piece *piece)
@@ -104,12 +111,13 @@ bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct pi
     while (reader->offset < reader->end) {
         uint64_t offset = reader->offset, end = reader->end;
         bool stale = is_stale(reader, &end);
-        uintptr_t run_end = start + offset + 1;
+        uintptr_t run_end =
+            start + lesser(lesser(end, offset + capacity), (offset | (READER_PIECE_BYTES - 1)) + 1);
         enum page_state state = pages_run(reader->pages, start + offset, &run_end);
-        if (state != PAGE_ABSENT)
-            end = lesser(lesser(end, offset + capacity), (offset | (READER_PIECE_BYTES - 1)) + 1);
-        run_end = start + end;
-        pages_run(reader->pages, start + offset, &run_end);
+        if (state == PAGE_ABSENT) {
+            run_end = start + end;
+            pages_run(reader->pages, start + offset, &run_end);
+        }
         end = run_end - start;
         if (state == PAGE_ABSENT && !reader->block->shared) {
             pass_over(reader, end, &reader->untouched_bytes);
@@ -118,7 +126,7 @@ bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct pi
         } else if (stale) {
             pass_over(reader, end, &reader->stale_bytes);
         } else {
-            *piece = (struct piece){offset, read_run(reader, buffer, end, state)};
+            *piece = read_run(reader, buffer, end, state);
             reader->offset += piece->bytes;
             reader->resident_bytes += state == PAGE_OWN || !reader->pages->source->forked ||
                                               reader->block->shared ||

@@ -6,18 +6,22 @@
 #define REDSPY_MEASURE_READER_H
 
 #include "measure/pages.h"
+#include "measure/target.h"
 
-enum { READER_PIECE_BYTES = 64 << 10 };
+enum { READER_PIECE_BYTES = 64 << 10, READER_BATCH_BLOCKS = 128 };
 
-/* Lets neighbouring blocks of a pool be copied with one system call. Empty when `bytes` is 0. */
-struct read_ahead {
-    uintptr_t start;
-    size_t bytes;
-    char data[READER_PIECE_BYTES];
+/* Whole blocks that were copied with one system call. */
+struct batch {
+    _Alignas(64) char data[READER_PIECE_BYTES];
+    const char *copies[READER_BATCH_BLOCKS]; /* NULL for one that must be read by itself */
 };
 
+/* Takes as many of the targets as fit, and at least one. Returns how many. */
+size_t reader_fill_batch(struct batch *batch, struct pages *pages, const struct target *targets,
+                         size_t count);
+
 struct reader {
-    struct read_ahead *ahead; /* or NULL */
+    const char *copy; /* of the whole block, or NULL */
     struct pages *pages;
     const struct block *block;
     unsigned stale_cells;
@@ -35,15 +39,13 @@ struct reader {
 struct piece {
     uint64_t offset; /* a multiple of 8 */
     size_t bytes;
+    const char *data; /* in the reader's copy if it has one, else in the buffer */
 };
 
 /*
- * Copies the next piece, of at most `capacity` bytes, a multiple of 8. Pieces end at multiples of
+ * Gives the next piece, of at most `capacity` bytes, a multiple of 8. Pieces end at multiples of
  * READER_PIECE_BYTES, so that equal blocks are cut alike. False at the end.
  */
 bool reader_next(struct reader *reader, void *buffer, size_t capacity, struct piece *piece);
-
-/* A copy of the whole block if the read-ahead can hold it, or NULL. Valid until the next read. */
-const char *reader_peek(struct reader *reader);
 
 #endif

@@ -61,6 +61,7 @@ struct source {
     const struct heap_index *heap; /* or NULL */
     bool out_of_memory;            /* `resize` has failed, so what was gathered is not whole */
     uint64_t last_inherited;       /* the serial of the last block from before the fork */
+    bool is_local;                 /* its addresses are the reader's own */
     bool has_pagemap;              /* without it, every page in RAM is PAGE_SHARED */
     bool forked;                   /* pages that it shares are its parent's to report */
     bool shares_pages; /* a shared page of zeros may be real RAM, and not the kernel's */

@@ -1,113 +1,214 @@
-/* An open-addressed table, at most a quarter full. A slot with no count is empty. */
+/*
+ * An open-addressed table, at most a quarter full. A slot with no count is empty, and its bits are
+ * those of no value that is looked for there first.
+ */
 #include "values/dictionary.h"
 
 #include "values/mixer.h"
-#include "values/passes.h"
 
-enum { STRETCH = 64 }; /* bytes that are counted in one step if their elements are all equal */
+enum {
+    LINE = 64, /* bytes that are counted in one step if their elements are all equal */
+    LOW_BITS = DICTIONARY_MAX_VALUES - 1,
+};
 
 void dictionary_begin(struct dictionary *dictionary, size_t width, size_t limit)
 {
     dictionary->width = width;
     dictionary->limit = limit;
     dictionary->distinct = 0;
+    dictionary->pending.is_clear = false;
+    dictionary->pending.fullest = 0;
     dictionary->slot_bits = 2;
     while (((size_t)1 << dictionary->slot_bits) < 4 * limit)
         dictionary->slot_bits++;
     memset(dictionary->slots, 0, sizeof *dictionary->slots << dictionary->slot_bits);
+    dictionary->slots[0].bits = 1;
 }
 
-SPECIALISED bool count_value(struct dictionary *dictionary, unsigned slot_bits, uint64_t bits,
-                             uint64_t count)
+static size_t home_of(uint64_t bits, unsigned slot_bits)
 {
-    size_t index = (bits * MIXER_GOLDEN) >> (64 - slot_bits);
+    return (bits * MIXER_GOLDEN) >> (64 - slot_bits);
+}
+
+/* False once it has given up. Out of line, so that the loops have all the registers. */
+__attribute__((noinline)) static bool count_value(struct dictionary *dictionary, uint64_t bits,
+                                                  uint64_t count)
+{
+    size_t index = home_of(bits, dictionary->slot_bits);
+    while (dictionary->slots[index].count && dictionary->slots[index].bits != bits)
+        index = (index + 1) & (((size_t)1 << dictionary->slot_bits) - 1);
     struct value_count *slot = &dictionary->slots[index];
-    while (__builtin_expect(slot->bits != bits || !slot->count, 0)) {
-        if (!slot->count) {
-            if (++dictionary->distinct > dictionary->limit)
-                return false;
-            slot->bits = bits;
-            break;
-        }
-        index = (index + 1) & (((size_t)1 << slot_bits) - 1);
-        slot = &dictionary->slots[index];
+    if (!slot->count) {
+        if (dictionary->distinct < DICTIONARY_FEW_VALUES)
+            dictionary->earliest[dictionary->distinct] = slot;
+        if (++dictionary->distinct > dictionary->limit)
+            return false;
+        slot->bits = bits;
     }
     slot->count += count;
     return true;
 }
 
-SPECIALISED bool is_one_value(const char *stretch, size_t width)
+void dictionary_add_again(struct dictionary *dictionary, uint64_t bits, uint64_t count)
 {
-    uint64_t first = PASSES_LOAD(uint64_t, stretch, 0), differences = 0;
-    for (size_t i = 1; i < STRETCH / 8; i++)
-        differences |= first ^ PASSES_LOAD(uint64_t, stretch, i);
-    return !differences && first == PASSES_LOAD(uint64_t, stretch + width, 0);
+    if (count && dictionary_is_complete(dictionary))
+        count_value(dictionary, bits, count);
 }
 
-SPECIALISED void add(struct dictionary *dictionary, const char *piece, size_t count, size_t width)
+/* A prefetch cannot fault, wherever it points. */
+SPECIALISED void prefetch(uintptr_t upcoming, size_t offset)
+{
+    if (upcoming)
+        __builtin_prefetch((const void *)(upcoming + offset), 0, 2);
+}
+
+/* ---- Any values */
+
+SPECIALISED bool is_one_value(size_t width, const char *line)
+{
+    uint64_t first = PASSES_LOAD(uint64_t, line, 0);
+    uint64_t differences = first ^ PASSES_LOAD(uint64_t, line, LINE / 8 - 1);
+    if (differences | (first ^ PASSES_LOAD(uint64_t, line + width, 0)))
+        return false;
+    for (size_t i = 1; i < LINE / 8 - 1; i++)
+        differences |= first ^ PASSES_LOAD(uint64_t, line, i);
+    return !differences;
+}
+
+SPECIALISED bool look_up(struct dictionary *dictionary, unsigned slot_bits, uint64_t bits,
+                         uint64_t count)
+{
+    struct value_count *slot = &dictionary->slots[home_of(bits, slot_bits)];
+    if (__builtin_expect(slot->bits != bits, false))
+        return count_value(dictionary, bits, count);
+    slot->count += count;
+    return true;
+}
+
+SPECIALISED void add_by_hash(size_t width, struct dictionary *dictionary, const char *piece,
+                             size_t count, uintptr_t upcoming)
 {
     unsigned slot_bits = dictionary->slot_bits;
-    size_t stretch = STRETCH / width;
-    for (size_t i = 0; i < count;) {
-        size_t end = i + stretch < count ? i + stretch : count;
-        size_t step = end - i == stretch && is_one_value(piece + i * width, width) ? stretch : 1;
-        for (; i < end; i += step) {
-            uint64_t bits = passes_truncate(passes_integer_at(piece, i, width), width);
-            if (!count_value(dictionary, slot_bits, bits, step))
+    size_t at = 0, bytes = count * width;
+    for (; at + LINE <= bytes; at += LINE) {
+        prefetch(upcoming, at);
+        if (is_one_value(width, piece + at)) {
+            if (!look_up(dictionary, slot_bits, element_load(width, piece + at, 0), LINE / width))
                 return;
+            continue;
         }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LINE / width; i++)
+            if (!look_up(dictionary, slot_bits, element_load(width, piece + at, i), 1))
+                return;
     }
+    for (; at < bytes; at += width)
+        if (!look_up(dictionary, slot_bits, element_load(width, piece + at, 0), 1))
+            return;
+}
+
+static void add_any(struct dictionary *dictionary, const void *piece, size_t count,
+                    uintptr_t upcoming)
+{
+    dictionary_settle(dictionary);
+    if (dictionary_is_complete(dictionary))
+        FOR_WIDTH(dictionary->width, add_by_hash, dictionary, piece, count, upcoming);
 }
 
 void dictionary_add(struct dictionary *dictionary, const void *piece, size_t count)
 {
+    add_any(dictionary, piece, count, 0);
+}
+
+/* ---- Values in a short range */
+
+void dictionary_settle(struct dictionary *dictionary)
+{
+    if (!dictionary->pending.fullest)
+        return;
+    dictionary->pending.fullest = 0;
+    uint64_t first = (uint64_t)dictionary->pending.minimum;
+    for (uint64_t i = 0; i <= (uint64_t)dictionary->pending.maximum - first; i++) {
+        uint64_t bits = passes_truncate((int64_t)(first + i), dictionary->width), sum = 0;
+        uint16_t *counts = dictionary->pending.counts[bits & LOW_BITS];
+        for (size_t lane = 0; lane < DICTIONARY_LANES; lane++)
+            sum += counts[lane];
+        memset(counts, 0, DICTIONARY_LANES * sizeof *counts);
+        dictionary_add_again(dictionary, bits, sum);
+    }
+}
+
+/* Stays within the counters even if another thread writes the piece. */
+SPECIALISED void add_by_low_bits(size_t width, uint16_t (*counts)[DICTIONARY_LANES],
+                                 const char *piece, size_t count, uintptr_t upcoming)
+{
+    size_t at = 0, bytes = count * width;
+    for (; at + LINE <= bytes; at += LINE) {
+        prefetch(upcoming, at);
+#pragma GCC unroll 64
+        for (size_t i = 0; i < LINE / width; i++)
+            counts[element_load(width, piece + at, i) & LOW_BITS][i % DICTIONARY_LANES]++;
+    }
+    for (; at < bytes; at += width)
+        counts[element_load(width, piece + at, 0) & LOW_BITS][at / width % DICTIONARY_LANES]++;
+}
+
+static void add_in_range(struct dictionary *dictionary, const void *piece, size_t count,
+                         struct dictionary_hints hints)
+{
+    size_t most = count / DICTIONARY_LANES + 1;
+    if (dictionary->pending.fullest + most > UINT16_MAX)
+        dictionary_settle(dictionary);
+    if (!dictionary->pending.is_clear)
+        memset(dictionary->pending.counts, 0, sizeof dictionary->pending.counts);
+    dictionary->pending.is_clear = true;
+    dictionary->pending.minimum = hints.minimum;
+    dictionary->pending.maximum = hints.maximum;
+    dictionary->pending.fullest += most;
+    FOR_WIDTH(dictionary->width, add_by_low_bits, dictionary->pending.counts, piece, count,
+              hints.upcoming);
+}
+
+/* ---- A few values */
+
+/* Counts nothing, and returns false, unless all of the elements are among the earliest values. */
+static bool add_if_known(struct dictionary *dictionary, const void *piece, size_t count,
+                         const struct passes *kernels)
+{
+    struct tally tallies[DICTIONARY_FEW_VALUES / PASSES_TALLY_WAYS] = {0};
+    size_t known = 0;
+    uint64_t found = 0;
+    for (struct tally *tally = tallies; known < dictionary->distinct && found < count; tally++) {
+        size_t ways = 0;
+        for (; ways < PASSES_TALLY_WAYS && known < dictionary->distinct; ways++)
+            tally->values[ways] = dictionary->earliest[known++]->bits;
+        kernels->tally(piece, count, dictionary->width, tally);
+        while (ways--)
+            found += tally->counts[ways];
+    }
+    for (size_t i = 0; i < known && found == count; i++)
+        dictionary->earliest[i]->count +=
+            tallies[i / PASSES_TALLY_WAYS].counts[i % PASSES_TALLY_WAYS];
+    return found == count;
+}
+
+bool dictionary_add_hinted(struct dictionary *dictionary, const void *piece, size_t count,
+                           struct dictionary_hints hints)
+{
+    size_t distinct = dictionary->distinct;
+    bool are_few = distinct <= hints.kernels->most_tallied && distinct <= DICTIONARY_FEW_VALUES;
     if (!dictionary_is_complete(dictionary))
-        return;
-    if (dictionary->width == 1)
-        add(dictionary, piece, count, 1);
-    else if (dictionary->width == 2)
-        add(dictionary, piece, count, 2);
-    else if (dictionary->width == 4)
-        add(dictionary, piece, count, 4);
-    else
-        add(dictionary, piece, count, 8);
-}
-
-/* Several sets of counters, so that equal neighbours do not wait for each other. */
-enum { SHORT_RANGE = 2048, LANES = 4 };
-
-SPECIALISED void count_directly(size_t width, const void *piece, size_t count, int64_t minimum,
-                                uint16_t (*counts)[LANES])
-{
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-#pragma GCC unroll 4
-        for (size_t lane = 0; lane < LANES; lane++)
-            counts[passes_integer_at(piece, i + lane, width) - minimum][lane]++;
-    for (; i < count; i++)
-        counts[passes_integer_at(piece, i, width) - minimum][i % LANES]++;
-}
-
-void dictionary_add_within(struct dictionary *dictionary, const void *piece, size_t count,
-                           int64_t minimum, int64_t maximum)
-{
-    uint64_t range = (uint64_t)maximum - (uint64_t)minimum;
-    if (!range || range >= SHORT_RANGE || count < 2 * range || count / LANES >= UINT16_MAX ||
-        !dictionary_is_complete(dictionary)) {
-        dictionary_add(dictionary, piece, count);
-        return;
+        return true;
+    if (are_few && add_if_known(dictionary, piece, count, hints.kernels))
+        return false;
+    /* A range with no more values than the limit cannot make it give up unnoticed. */
+    if (!are_few && (uint64_t)hints.maximum - (uint64_t)hints.minimum < dictionary->limit &&
+        count / DICTIONARY_LANES < UINT16_MAX) {
+        add_in_range(dictionary, piece, count, hints);
+        return true;
     }
-    uint16_t counts[SHORT_RANGE][LANES];
-    memset(counts, 0, (range + 1) * sizeof *counts);
-    FOR_WIDTH(dictionary->width, count_directly, piece, count, minimum, counts);
-    for (size_t i = 0; i <= range; i++) {
-        uint64_t sum = 0;
-        for (size_t lane = 0; lane < LANES; lane++)
-            sum += counts[i][lane];
-        if (sum && !count_value(dictionary, dictionary->slot_bits,
-                                passes_truncate(minimum + (int64_t)i, dictionary->width), sum))
-            return;
-    }
+    add_any(dictionary, piece, count, hints.upcoming);
+    return dictionary->distinct != distinct;
 }
 
 static bool ranks_before(struct value_count a, struct value_count b)

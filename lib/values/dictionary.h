@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DICTIONARY_MAX_VALUES = 4096 };
+#include "values/passes.h"
+
+enum { DICTIONARY_MAX_VALUES = 4096, DICTIONARY_FEW_VALUES = 16, DICTIONARY_LANES = 4 };
 
 struct value_count {
     uint64_t bits; /* zero-extended */
@@ -15,26 +17,53 @@ struct value_count {
 
 struct dictionary {
     size_t width, limit;
-    size_t distinct; /* limit + 1 once it has given up */
+    size_t distinct; /* once it is settled; limit + 1 once it has given up */
     unsigned slot_bits;
+    struct value_count *earliest[DICTIONARY_FEW_VALUES];
+    /*
+     * Values in a short range are counted by their low bits until the dictionary is settled. There
+     * are several sets of counters, so that equal neighbours do not wait for each other.
+     */
+    struct {
+        bool is_clear;
+        int64_t minimum, maximum;
+        size_t fullest; /* no counter is higher */
+        uint16_t counts[DICTIONARY_MAX_VALUES][DICTIONARY_LANES];
+    } pending;
     struct value_count slots[4 * DICTIONARY_MAX_VALUES];
 };
 
 /* Takes time in proportion to `limit`, which is at most DICTIONARY_MAX_VALUES. */
 void dictionary_begin(struct dictionary *dictionary, size_t width, size_t limit);
 
+/* Leaves it settled. */
 void dictionary_add(struct dictionary *dictionary, const void *piece, size_t count);
 
-/* The same, and quicker if the elements, read as signed, are known to lie in a short range. */
-void dictionary_add_within(struct dictionary *dictionary, const void *piece, size_t count,
-                           int64_t minimum, int64_t maximum);
+/* What helps to count a piece quickly. */
+struct dictionary_hints {
+    const struct passes *kernels;
+    int64_t minimum, maximum; /* of all elements so far and the piece's, read as signed */
+    uintptr_t upcoming;       /* as many bytes here are prefetched meanwhile; or 0 */
+};
+
+/* The same, but may leave it unsettled. False if the piece surely brought no new value. */
+bool dictionary_add_hinted(struct dictionary *dictionary, const void *piece, size_t count,
+                           struct dictionary_hints hints);
+
+/* Counts a value that has been added before so many times more. */
+void dictionary_add_again(struct dictionary *dictionary, uint64_t bits, uint64_t count);
+
+void dictionary_settle(struct dictionary *dictionary);
 
 static inline bool dictionary_is_complete(const struct dictionary *dictionary)
 {
     return dictionary->distinct <= dictionary->limit;
 }
 
-/* Stores up to `wanted` values, most frequent first and then by bits, and returns how many. */
+/*
+ * Stores up to `wanted` values of a settled dictionary, most frequent first and then by bits, and
+ * returns how many.
+ */
 size_t dictionary_top(const struct dictionary *dictionary, struct value_count *top, size_t wanted);
 
 #endif

@@ -47,13 +47,35 @@ static void runs(const void *piece, size_t count, size_t width, struct run_summa
     }
 }
 
-static void columns(const void *piece, size_t words, struct column_summary summary)
+static void columns(const void *piece, size_t words, size_t rows, struct column_summary summary)
 {
-    for (size_t i = 0; i < words; i++) {
-        int32_t word = PASSES_LOAD(int32_t, piece, i);
-        summary.varying[i] |= (uint32_t)word ^ summary.reference[i];
-        summary.magnitude[i] |= (uint32_t)(word ^ (word >> 31));
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = 0; i < words; i++) {
+            int32_t word = PASSES_LOAD(int32_t, piece, row * words + i);
+            summary.varying[i] |= (uint32_t)word ^ summary.reference[i];
+            summary.magnitude[i] |= (uint32_t)(word ^ (word >> 31));
+        }
+}
+
+static void tally(const void *piece, size_t count, size_t width, struct tally *tally)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = FOR_WIDTH(width, element_load, piece, i);
+        for (size_t way = 0; way < PASSES_TALLY_WAYS; way++)
+            tally->counts[way] += bits == tally->values[way];
     }
+}
+
+static size_t squeeze(const void *piece, size_t words, uint64_t background, uint64_t *kept)
+{
+    size_t count = 0;
+    bool follows_other = true;
+    for (size_t i = 0; i < words; i++) {
+        uint64_t word = kept[count] = PASSES_LOAD(uint64_t, piece, i);
+        count += (word != background) | follows_other;
+        follows_other = word != background;
+    }
+    return count;
 }
 
 static size_t equal_bytes(const void *left, const void *right, size_t bytes)
@@ -69,4 +91,5 @@ static uint64_t hash(const void *piece, size_t bytes, uint64_t seed)
     return XXH3_64bits_withSeed(piece, bytes, seed);
 }
 
-const struct passes passes_scalar = {integers, floats, runs, columns, equal_bytes, hash};
+const struct passes passes_scalar = {integers, floats,      runs, columns,          tally,
+                                     squeeze,  equal_bytes, hash, .most_tallied = 0};

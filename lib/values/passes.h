@@ -15,7 +15,7 @@
 
 /* Elements read as signed integers. Every value here is sign-extended from the element's width. */
 struct integer_summary {
-    int64_t common, step; /* what to compare with: the caller's */
+    int64_t common, step; /* what to compare with: the caller's; a step of 0 is quicker */
     int64_t previous;     /* the element before the piece */
     int64_t minimum, maximum;
     uint64_t commons; /* elements equal to `common` */
@@ -36,11 +36,18 @@ struct run_summary {
     uint64_t breaks;
 };
 
-/* Three arrays that run beside the piece, with an entry for each of its 32-bit words. */
+/* Three arrays with an entry for each 32-bit word of a row. */
 struct column_summary {
     const uint32_t *reference;
     uint32_t *varying;   /* gains the bits that differ from the reference */
     uint32_t *magnitude; /* gains the bits that differ from the word's sign */
+};
+
+enum { PASSES_TALLY_WAYS = 4 };
+
+struct tally {
+    uint64_t values[PASSES_TALLY_WAYS]; /* zero-extended */
+    uint64_t counts[PASSES_TALLY_WAYS];
 };
 
 struct passes {
@@ -48,9 +55,17 @@ struct passes {
                      struct integer_summary *summary);
     void (*floats)(const void *piece, size_t count, size_t width, struct float_summary *summary);
     void (*runs)(const void *piece, size_t count, size_t width, struct run_summary *summary);
-    void (*columns)(const void *piece, size_t words, struct column_summary summary);
+    /* The piece is so many rows of `words` each. */
+    void (*columns)(const void *piece, size_t words, size_t rows, struct column_summary summary);
+    void (*tally)(const void *piece, size_t count, size_t width, struct tally *tally);
+    /*
+     * Copies 8-byte words, leaving out each `background` that follows another in the piece. Returns
+     * how many it kept.
+     */
+    size_t (*squeeze)(const void *piece, size_t words, uint64_t background, uint64_t *kept);
     size_t (*equal_bytes)(const void *left, const void *right, size_t bytes);
     uint64_t (*hash)(const void *piece, size_t bytes, uint64_t seed);
+    size_t most_tallied; /* so many values are tallied sooner than looked up in a table */
 };
 
 extern const struct passes passes_scalar, passes_avx2;

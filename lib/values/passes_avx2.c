@@ -8,7 +8,8 @@
 
 enum {
     VECTOR = 32,
-    BYTE_COUNTER_ROUNDS = 255, /* matches are counted in bytes, which then have to be emptied */
+    BYTE_COUNTER_ROUNDS = 252, /* matches are counted in bytes, which then have to be emptied */
+    MASK_WORDS = 64,
 };
 
 SPECIALISED __m256i load(const void *piece, size_t offset)
@@ -57,55 +58,86 @@ SPECIALISED size_t end_of_round(size_t offset, size_t end)
     return limit < end ? limit : end;
 }
 
-/* The element before `piece` is readable, and `bytes` is a whole number of vectors. */
-SPECIALISED void integer_vectors(const char *piece, size_t bytes, size_t width,
+/* Set in the last `bytes` bytes. A piece's last vector overlaps the one before by the others. */
+SPECIALISED __m256i last_bytes(size_t bytes)
+{
+    static const int64_t halves[2 * VECTOR / 8] = {0, 0, 0, 0, -1, -1, -1, -1};
+    return load(halves, bytes);
+}
+
+/* The lesser or greater of all lanes, in the first. */
+#define FOLD(choose, lanes, width)                                                                 \
+    ({                                                                                             \
+        __m256i all = choose(lanes, _mm256_permute2x128_si256(lanes, lanes, 1), width);            \
+        all = choose(all, _mm256_srli_si256(all, 8), width);                                       \
+        all = (width) > 4 ? all : choose(all, _mm256_srli_si256(all, 4), width);                   \
+        all = (width) > 2 ? all : choose(all, _mm256_srli_si256(all, 2), width);                   \
+        all = (width) > 1 ? all : choose(all, _mm256_srli_si256(all, 1), width);                   \
+        passes_extend((uint64_t)all[0], width);                                                    \
+    })
+
+struct matches {
+    __m256i commons, repeats, steps;
+};
+
+SPECIALISED void match(size_t width, const char *at, __m256i common, __m256i step, bool has_step,
+                       struct matches *matches)
+{
+    __m256i now = load(at, 0), before = load(at - width, 0);
+    __m256i rise = BY_WIDTH(sub, now, before, _mm256_sub_epi64(now, before));
+    matches->commons = count_equal(matches->commons, now, common, width);
+    matches->repeats = count_equal(matches->repeats, now, before, width);
+    matches->steps = has_step ? count_equal(matches->steps, rise, step, width) : matches->repeats;
+}
+
+/* The element before `piece` is readable, and `bytes` is at least a vector. */
+SPECIALISED void integer_vectors(size_t width, const char *piece, size_t bytes, bool has_step,
                                  struct integer_summary *summary)
 {
     __m256i common = broadcast(summary->common, width), step = broadcast(summary->step, width);
-    __m256i low = load(piece, 0), high = low;
-    for (size_t offset = 0; offset < bytes;) {
-        __m256i commons = _mm256_setzero_si256(), repeats = commons, steps = commons;
-        for (size_t end = end_of_round(offset, bytes); offset < end; offset += VECTOR) {
-            __m256i now = load(piece, offset), before = load(piece - width, offset);
-            __m256i rise = BY_WIDTH(sub, now, before, _mm256_sub_epi64(now, before));
-            commons = count_equal(commons, now, common, width);
-            repeats = count_equal(repeats, now, before, width);
-            steps = count_equal(steps, rise, step, width);
-            low = lesser(low, now, width);
-            high = greater(high, now, width);
+    __m256i low = load(piece, bytes - VECTOR), high = low, fresh = last_bytes(bytes % VECTOR);
+    struct matches matches = {0};
+    match(width, piece + bytes - VECTOR, common, step, has_step, &matches);
+    matches =
+        (struct matches){matches.commons & fresh, matches.repeats & fresh, matches.steps & fresh};
+    for (size_t offset = 0, whole = bytes / VECTOR * VECTOR; offset < whole;) {
+        size_t end = end_of_round(offset, whole);
+        for (; offset + 2 * VECTOR <= end; offset += 2 * VECTOR) {
+            __m256i first = load(piece, offset), second = load(piece, offset + VECTOR);
+            match(width, piece + offset, common, step, has_step, &matches);
+            match(width, piece + offset + VECTOR, common, step, has_step, &matches);
+            low = lesser(low, lesser(first, second, width), width);
+            high = greater(high, greater(first, second, width), width);
         }
-        summary->commons += sum_of_bytes(commons) / width;
-        summary->repeats += sum_of_bytes(repeats) / width;
-        summary->steps += sum_of_bytes(steps) / width;
+        if (offset < end) {
+            match(width, piece + offset, common, step, has_step, &matches);
+            low = lesser(low, load(piece, offset), width);
+            high = greater(high, load(piece, offset), width);
+            offset = end;
+        }
+        summary->commons += sum_of_bytes(matches.commons) / width;
+        summary->repeats += sum_of_bytes(matches.repeats) / width;
+        summary->steps += sum_of_bytes(matches.steps) / width;
+        matches = (struct matches){0};
     }
-    __m256i lows = low, highs = high; /* copies, so that the loop's stay in registers */
-    for (size_t lane = 0; lane < VECTOR / width; lane++) {
-        int64_t least = passes_integer_at(&lows, lane, width);
-        int64_t most = passes_integer_at(&highs, lane, width);
-        summary->minimum = least < summary->minimum ? least : summary->minimum;
-        summary->maximum = most > summary->maximum ? most : summary->maximum;
-    }
+    int64_t least = FOLD(lesser, low, width), most = FOLD(greater, high, width);
+    summary->minimum = least < summary->minimum ? least : summary->minimum;
+    summary->maximum = most > summary->maximum ? most : summary->maximum;
     summary->previous = passes_integer_at(piece, bytes / width - 1, width);
 }
 
 static void integers(const void *piece, size_t count, size_t width, struct integer_summary *summary)
 {
-    if (count * width < 2 * VECTOR) {
+    if (count * width < VECTOR + width) {
         passes_scalar.integers(piece, count, width, summary);
         return;
     }
     passes_scalar.integers(piece, 1, width, summary);
     const char *rest = (const char *)piece + width;
-    size_t bytes = (count - 1) * width / VECTOR * VECTOR;
-    if (width == 1)
-        integer_vectors(rest, bytes, 1, summary);
-    else if (width == 2)
-        integer_vectors(rest, bytes, 2, summary);
-    else if (width == 4)
-        integer_vectors(rest, bytes, 4, summary);
+    if (summary->step)
+        FOR_WIDTH(width, integer_vectors, rest, (count - 1) * width, true, summary);
     else
-        integer_vectors(rest, bytes, 8, summary);
-    passes_scalar.integers(rest + bytes, count - 1 - bytes / width, width, summary);
+        FOR_WIDTH(width, integer_vectors, rest, (count - 1) * width, false, summary);
 }
 
 SPECIALISED __m256d load_doubles(const void *piece, size_t index, size_t width)
@@ -164,17 +196,91 @@ SPECIALISED void add_bits(uint32_t *words, __m256i bits)
     _mm256_storeu_si256((__m256i *)words, _mm256_or_si256(load(words, 0), bits));
 }
 
-static void columns(const void *piece, size_t words, struct column_summary summary)
+/* The last vector of a row may overlap the one before, which changes nothing. */
+static void columns(const void *piece, size_t words, size_t rows, struct column_summary summary)
 {
-    size_t i = 0;
-    for (; i + 8 <= words; i += 8) {
-        __m256i now = load(piece, 4 * i);
-        add_bits(summary.varying + i, _mm256_xor_si256(now, load(summary.reference, 4 * i)));
-        add_bits(summary.magnitude + i, _mm256_xor_si256(now, _mm256_srai_epi32(now, 31)));
+    if (words < 8) {
+        passes_scalar.columns(piece, words, rows, summary);
+        return;
     }
-    struct column_summary rest = {summary.reference + i, summary.varying + i,
-                                  summary.magnitude + i};
-    passes_scalar.columns((const char *)piece + 4 * i, words - i, rest);
+    for (size_t next = 0; next < words; next += 8) {
+        size_t i = next + 8 <= words ? next : words - 8;
+        __m256i reference = load(summary.reference, 4 * i);
+        __m256i varying = _mm256_setzero_si256(), magnitude = varying;
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows; row++) {
+            __m256i now = load(piece, 4 * (row * words + i));
+            varying |= now ^ reference;
+            magnitude |= now ^ _mm256_srai_epi32(now, 31);
+        }
+        add_bits(summary.varying + i, varying);
+        add_bits(summary.magnitude + i, magnitude);
+    }
+}
+
+#define EACH_WAY _Pragma("GCC unroll 4") for (size_t way = 0; way < PASSES_TALLY_WAYS; way++)
+
+/* `bytes` is at least a vector. */
+SPECIALISED void tally_vectors(size_t width, const void *piece, size_t bytes, struct tally *tally)
+{
+    __m256i values[PASSES_TALLY_WAYS], counters[PASSES_TALLY_WAYS];
+    __m256i last = load(piece, bytes - VECTOR), none = _mm256_setzero_si256();
+    EACH_WAY
+    {
+        values[way] = broadcast((int64_t)tally->values[way], width);
+        counters[way] = count_equal(none, last, values[way], width) & last_bytes(bytes % VECTOR);
+    }
+    for (size_t offset = 0, whole = bytes / VECTOR * VECTOR; offset < whole;) {
+#pragma GCC unroll 2
+        for (size_t end = end_of_round(offset, whole); offset < end; offset += VECTOR)
+            EACH_WAY
+        counters[way] = count_equal(counters[way], load(piece, offset), values[way], width);
+        EACH_WAY
+        {
+            tally->counts[way] += sum_of_bytes(counters[way]) / width;
+            counters[way] = none;
+        }
+    }
+}
+
+static void tally(const void *piece, size_t count, size_t width, struct tally *tally)
+{
+    if (count * width < VECTOR)
+        passes_scalar.tally(piece, count, width, tally);
+    else
+        FOR_WIDTH(width, tally_vectors, piece, count * width, tally);
+}
+
+/* A bit for each word that is not the background. */
+SPECIALISED uint64_t mark_others(const char *words, __m256i background)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < MASK_WORDS; i += 8) {
+        __m256 low = (__m256)_mm256_cmpeq_epi64(load(words, 8 * i), background);
+        __m256 high = (__m256)_mm256_cmpeq_epi64(load(words, 8 * i + VECTOR), background);
+        __m256d both = _mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(low, high, 0x88), 0xd8);
+        mask |= (uint64_t)_mm256_movemask_ps((__m256)both) << i;
+    }
+    return ~mask;
+}
+
+static size_t squeeze(const void *piece, size_t words, uint64_t background, uint64_t *kept)
+{
+    size_t count = 0, done = 0;
+    uint64_t follows_other = 1;
+    for (; done + MASK_WORDS <= words; done += MASK_WORDS) {
+        const char *stretch = (const char *)piece + 8 * done;
+        uint64_t others = mark_others(stretch, broadcast((int64_t)background, 8));
+        for (uint64_t mask = others | others << 1 | follows_other; mask; mask &= mask - 1)
+            kept[count++] = PASSES_LOAD(uint64_t, stretch, _tzcnt_u64(mask));
+        follows_other = others >> (MASK_WORDS - 1);
+    }
+    /* The rest always keeps its first word, which then overwrites its like. */
+    size_t again = !follows_other;
+    return count - again +
+           passes_scalar.squeeze((const char *)piece + 8 * (done - again), words - done + again,
+                                 background, kept + count - again);
 }
 
 static size_t equal_bytes(const void *left, const void *right, size_t bytes)
@@ -182,6 +288,7 @@ static size_t equal_bytes(const void *left, const void *right, size_t bytes)
     size_t equal = 0, offset = 0, whole = bytes / VECTOR * VECTOR;
     while (offset < whole) {
         __m256i counters = _mm256_setzero_si256();
+#pragma GCC unroll 4
         for (size_t end = end_of_round(offset, whole); offset < end; offset += VECTOR)
             counters = count_equal(counters, load(left, offset), load(right, offset), 1);
         equal += sum_of_bytes(counters);
@@ -195,4 +302,5 @@ static uint64_t hash(const void *piece, size_t bytes, uint64_t seed)
     return XXH3_64bits_withSeed(piece, bytes, seed);
 }
 
-const struct passes passes_avx2 = {integers, floats, runs, columns, equal_bytes, hash};
+const struct passes passes_avx2 = {integers, floats,      runs, columns,           tally,
+                                   squeeze,  equal_bytes, hash, .most_tallied = 16};

@@ -77,6 +77,9 @@ struct slots slots_guess(const void *sample, size_t bytes, uint64_t offset)
 static size_t used_of(const uint8_t *part, size_t bytes, uint8_t filler)
 {
     const uint64_t fillers = UINT64_MAX / UINT8_MAX * filler;
+    const uint64_t line[] = {fillers, fillers, fillers, fillers};
+    while (bytes >= sizeof line && !memcmp(part + bytes - sizeof line, line, sizeof line))
+        bytes -= sizeof line;
     while (bytes >= sizeof fillers &&
            !memcmp(part + bytes - sizeof fillers, &fillers, sizeof fillers))
         bytes -= sizeof fillers;

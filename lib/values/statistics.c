@@ -3,7 +3,12 @@
 #include <float.h>
 #include <math.h>
 
-enum { SHORTEST_SEQUENCE = 16 };
+enum {
+    SHORTEST_SEQUENCE = 16,
+    SHORTEST_ROW_WORDS = 64,
+    ROWS_AT_ONCE = 16,
+    JUDGED_WORDS = 4096, /* after a piece of so many, it pays to ask whether columns still matter */
+};
 
 static size_t width_of(const struct statistics *statistics, const struct reading *reading)
 {
@@ -50,6 +55,15 @@ static size_t dictionary_limit(const struct statistics_plan *plan)
     return affordable < limit ? affordable : limit;
 }
 
+static void find_background(struct statistics *statistics, const void *sample, size_t words)
+{
+    statistics->background = (uint64_t)guess_common(sample, words, 8);
+    statistics->has_background =
+        4 * statistics->tools->kernels->squeeze(sample, words, statistics->background,
+                                                statistics->squeezed) <
+        words;
+}
+
 void statistics_begin(struct statistics *statistics, const struct statistics_plan *plan,
                       const void *sample, size_t sample_bytes, const struct guess_tools *tools)
 {
@@ -59,7 +73,8 @@ void statistics_begin(struct statistics *statistics, const struct statistics_pla
     statistics->figures = (struct figures){.guess = plan->guess};
     statistics->next_offset = UINT64_MAX;
     statistics->has_reference = false;
-    statistics->oddity_count = 0;
+    statistics->upcoming = statistics->oddity_count = 0;
+    find_background(statistics, sample, sample_bytes / 8);
     statistics->zero_bytes = statistics->unseen_bytes = 0;
     statistics->counts_values =
         (kind == GUESS_INTEGER || kind == GUESS_FLOAT) && !plan->known_distinct;
@@ -143,54 +158,137 @@ static bool may_hold(const struct statistics *statistics, const struct reading *
             dictionary_is_complete(statistics->tools->scratch));
 }
 
-static void add_to_reading(struct statistics *statistics, struct reading *reading,
-                           const void *piece, size_t bytes, uint64_t offset)
+/* ---- Readings */
+
+static void begin_piece(const struct statistics *statistics, struct reading *reading,
+                        const void *piece, size_t bytes, uint64_t offset)
 {
-    const struct passes *kernels = statistics->tools->kernels;
     size_t width = width_of(statistics, reading), count = bytes / width;
-    if (!reading->open || !count)
-        return;
     if (offset != statistics->next_offset)
         start_block(reading, piece, count, width);
     if (offset != statistics->next_offset && offset != 0)
         reading->integer_step = reading->float_step = false;
+    if (!reading->integer_step)
+        reading->integers.step = 0;
     reading->elements += count;
+}
+
+static bool has_dictionary(const struct statistics *statistics, size_t width)
+{
+    return statistics->counts_values && width == statistics->plan.guess.width;
+}
+
+static void gather(struct statistics *statistics, struct reading *reading, const void *piece,
+                   size_t bytes, uintptr_t upcoming)
+{
+    const struct passes *kernels = statistics->tools->kernels;
+    size_t width = width_of(statistics, reading), count = bytes / width;
     kernels->integers(piece, count, width, &reading->integers);
     reading->integer_step &= reading->integers.steps == reading->elements;
-    if (reading->as_floats)
+    struct dictionary_hints hints = {kernels, reading->integers.minimum, reading->integers.maximum,
+                                     upcoming};
+    bool has_news = !has_dictionary(statistics, width) ||
+                    dictionary_add_hinted(statistics->tools->scratch, piece, count, hints);
+    if (reading->as_floats && has_news)
         kernels->floats(piece, count, width, &reading->floats);
     if (reading->drifts)
         kernels->runs(piece, count, width, &reading->near_runs);
     if (reading->float_step)
         reading->float_step = keeps_float_step(reading, piece, count, width);
-    if (statistics->counts_values && width == statistics->plan.guess.width)
-        dictionary_add_within(statistics->tools->scratch, piece, count, reading->integers.minimum,
-                              reading->integers.maximum);
-    reading->open = may_hold(statistics, reading, width);
 }
 
-static void take_reference(struct statistics *statistics, const void *piece, size_t words,
-                           size_t phase)
+/* Whether a background word that follows another can only add to counts. */
+static bool ignores_background(const struct statistics *statistics, const struct reading *reading)
 {
-    size_t columns = statistics->figures.stride / 4;
+    uint64_t word = statistics->background;
+    return !reading->integer_step && !reading->float_step &&
+           (!reading->drifts || width_of(statistics, reading) == 8 || word >> 32 == (uint32_t)word);
+}
+
+static void count_background(struct statistics *statistics, struct reading *reading, size_t words)
+{
+    size_t width = width_of(statistics, reading), count = 8 / width;
+    const uint64_t *word = &statistics->background;
+    int64_t previous = passes_integer_at(word, count - 1, width);
+    for (size_t i = 0; i < count; i++) {
+        int64_t value = passes_integer_at(word, i, width);
+        reading->integers.commons += value == reading->integers.common ? words : 0;
+        reading->integers.repeats += value == previous ? words : 0;
+        if (has_dictionary(statistics, width))
+            dictionary_add_again(statistics->tools->scratch, passes_truncate(value, width), words);
+        previous = value;
+    }
+}
+
+static void gather_squeezed(struct statistics *statistics, struct reading *const *readings,
+                            size_t reading_count, const char *piece, size_t words)
+{
+    const size_t room = sizeof statistics->squeezed / sizeof *statistics->squeezed;
+    size_t left_out = words;
+    for (size_t done = 0, kept; done < words; left_out -= kept) {
+        for (kept = 0; done < words && kept < room / 2;) {
+            size_t count = words - done < room / 2 ? words - done : room / 2;
+            kept += statistics->tools->kernels->squeeze(
+                piece + 8 * done, count, statistics->background, statistics->squeezed + kept);
+            done += count;
+        }
+        for (size_t i = 0; i < reading_count; i++)
+            gather(statistics, readings[i], statistics->squeezed, 8 * kept, 0);
+    }
+    for (size_t i = 0; i < reading_count; i++)
+        count_background(statistics, readings[i], left_out);
+}
+
+static void add_to_readings(struct statistics *statistics, const void *piece, size_t bytes,
+                            uint64_t offset)
+{
+    struct reading *readings[STATISTICS_WIDTHS];
+    size_t count = 0;
+    bool squeezes = statistics->has_background && bytes % 8 == 0;
+    for (size_t i = 0; i < STATISTICS_WIDTHS; i++) {
+        struct reading *reading = &statistics->figures.readings[i];
+        if (!reading->open || bytes < width_of(statistics, reading))
+            continue;
+        begin_piece(statistics, reading, piece, bytes, offset);
+        squeezes &= ignores_background(statistics, reading);
+        readings[count++] = reading;
+    }
+    if (squeezes && count)
+        gather_squeezed(statistics, readings, count, piece, bytes / 8);
+    for (size_t i = 0; i < count; i++) {
+        if (!squeezes)
+            gather(statistics, readings[i], piece, bytes, statistics->upcoming);
+        readings[i]->open = may_hold(statistics, readings[i], width_of(statistics, readings[i]));
+    }
+}
+
+/* ---- Columns */
+
+static void take_reference(struct statistics *statistics, const void *piece, size_t words,
+                           uint64_t first_word)
+{
+    size_t columns = statistics->figures.stride / 4, row_words = columns;
+    while (row_words % 8 || row_words < SHORTEST_ROW_WORDS)
+        row_words += columns;
     for (size_t i = 0; i < columns; i++)
-        statistics->reference[(phase + i) % columns] =
+        statistics->reference[(first_word + i) % columns] =
             i < words ? PASSES_LOAD(uint32_t, piece, i) : 0;
-    for (size_t at = columns; at < STATISTICS_PERIOD; at++)
+    for (size_t at = columns; at < row_words; at++)
         statistics->reference[at] = statistics->reference[at - columns];
-    memset(statistics->varying, 0, sizeof statistics->varying);
-    memset(statistics->magnitude, 0, sizeof statistics->magnitude);
+    memset(statistics->varying, 0, row_words * sizeof *statistics->varying);
+    memset(statistics->magnitude, 0, row_words * sizeof *statistics->magnitude);
+    statistics->row_words = row_words;
     statistics->has_reference = true;
 }
 
-/* Folds the period's records into one, and says whether any column is constant or narrow. */
+/* Folds the row's records into one, and says whether any column is constant or narrow. */
 static bool fold_columns(struct statistics *statistics)
 {
     size_t columns = statistics->figures.stride / 4;
     bool promising = false;
     for (size_t i = 0; i < columns; i++) {
         struct column column = {.reference = statistics->reference[i]};
-        for (size_t at = i; at < STATISTICS_PERIOD; at += columns) {
+        for (size_t at = i; at < statistics->row_words; at += columns) {
             column.varying |= statistics->varying[at];
             column.magnitude |= statistics->magnitude[at];
         }
@@ -203,20 +301,23 @@ static bool fold_columns(struct statistics *statistics)
 static void add_to_columns(struct statistics *statistics, const char *piece, size_t words,
                            uint64_t offset)
 {
-    size_t period = STATISTICS_PERIOD - STATISTICS_PERIOD % (2 * statistics->figures.stride);
-    size_t phase = offset / 4 % period;
     if (!statistics->has_reference)
-        take_reference(statistics, piece, words, phase);
+        take_reference(statistics, piece, words, offset / 4);
+    size_t row_words = statistics->row_words, phase = offset / 4 % row_words;
     for (size_t done = 0; done < words; phase = 0) {
-        size_t count = words - done < period - phase ? words - done : period - phase;
+        size_t count = words - done < row_words - phase ? words - done : row_words - phase;
+        size_t rows = count == row_words ? (words - done) / row_words : 1;
+        rows = rows < ROWS_AT_ONCE ? rows : ROWS_AT_ONCE;
         struct column_summary summary = {statistics->reference + phase, statistics->varying + phase,
                                          statistics->magnitude + phase};
-        statistics->tools->kernels->columns(piece + 4 * done, count, summary);
-        done += count;
+        statistics->tools->kernels->columns(piece + 4 * done, count, rows, summary);
+        done += rows * count;
     }
-    if (words >= 4 * STATISTICS_PERIOD && !fold_columns(statistics))
+    if (words >= JUDGED_WORDS && !fold_columns(statistics))
         statistics->figures.stride = 0;
 }
+
+/* ---- Pieces */
 
 static void collect_oddities(struct statistics *statistics, const void *piece, size_t words)
 {
@@ -230,8 +331,7 @@ static void collect_oddities(struct statistics *statistics, const void *piece, s
 
 void statistics_add(struct statistics *statistics, const void *piece, size_t bytes, uint64_t offset)
 {
-    for (size_t i = 0; i < STATISTICS_WIDTHS; i++)
-        add_to_reading(statistics, &statistics->figures.readings[i], piece, bytes, offset);
+    add_to_readings(statistics, piece, bytes, offset);
     if (statistics->figures.stride)
         add_to_columns(statistics, piece, bytes / 4, offset);
     const struct integer_summary *by_byte = &statistics->figures.readings[0].integers;
@@ -268,7 +368,7 @@ static void count_skipped(struct statistics *statistics)
         allow_for_gaps(statistics, &statistics->figures.readings[i]);
     if (!statistics->zero_bytes)
         return;
-    for (size_t at = 0; at < STATISTICS_PERIOD && statistics->has_reference; at++)
+    for (size_t at = 0; statistics->has_reference && at < statistics->row_words; at++)
         statistics->varying[at] |= statistics->reference[at];
     if (statistics->counts_values && dictionary_is_complete(statistics->tools->scratch))
         dictionary_add(statistics->tools->scratch, &(uint64_t){0}, 1);
@@ -279,6 +379,8 @@ const struct figures *statistics_finish(struct statistics *statistics)
     struct figures *figures = &statistics->figures;
     struct dictionary *dictionary = statistics->tools->scratch;
     count_skipped(statistics);
+    if (statistics->counts_values)
+        dictionary_settle(dictionary);
     if (figures->stride && !(statistics->has_reference && fold_columns(statistics)))
         figures->stride = 0;
     for (size_t i = 0; i < STATISTICS_WIDTHS; i++)

@@ -14,8 +14,7 @@ enum {
     STATISTICS_WIDTHS = 4, /* readings[i] has elements of 1 << i bytes */
     STATISTICS_TOP_VALUES = 5,
     STATISTICS_COLUMNS = GUESS_MAX_STRIDE / 4,
-    STATISTICS_PERIOD =
-        8 * STATISTICS_COLUMNS, /* columns are gathered for a multiple of 8 records at once */
+    STATISTICS_ROW_WORDS = 8 * STATISTICS_COLUMNS,
 };
 
 struct statistics_plan {
@@ -63,14 +62,24 @@ struct statistics {
     struct figures figures;
     uint64_t next_offset;
     uint64_t zero_bytes, unseen_bytes; /* skipped */
+    uintptr_t upcoming; /* the caller's: as much here as in a piece may be prefetched; or 0 */
     bool counts_values, has_reference;
-    uint32_t reference[STATISTICS_PERIOD], varying[STATISTICS_PERIOD], magnitude[STATISTICS_PERIOD];
+    /* Where most of the sample is runs of one word, those are counted and not read again. */
+    bool has_background;
+    uint64_t background, squeezed[GUESS_MAX_SAMPLE / 8];
+    /* Columns are gathered for a row of records at once, which is a whole number of vectors. */
+    size_t row_words;
+    uint32_t reference[STATISTICS_ROW_WORDS], varying[STATISTICS_ROW_WORDS];
+    uint32_t magnitude[STATISTICS_ROW_WORDS];
     /* Where the sample was all zeros, the type is guessed from what else turns up. */
     size_t oddity_count;
     uint64_t oddities[256];
 };
 
-/* It uses `tools` and their scratch dictionary until it is finished. */
+/*
+ * It uses `tools` and their scratch dictionary until it is finished. The sample has at most
+ * GUESS_MAX_SAMPLE bytes.
+ */
 void statistics_begin(struct statistics *statistics, const struct statistics_plan *plan,
                       const void *sample, size_t sample_bytes, const struct guess_tools *tools);
 

@@ -225,27 +225,31 @@ static void test_merging(void)
     }
 }
 
-static void test_short_ranges(void)
+/* Blocks of all sizes, side by side and apart, of which the last are not all in RAM. */
+static void test_batches(void)
 {
-    static struct dictionary plain, direct;
-    struct value_count expected[8], got[8];
-    size_t right = 0, rounds = 200;
-    for (size_t round = 0; round < rounds; round++) {
-        size_t width = (size_t)1 << round % 4, count = 1 + next_random(&seed) % 8000;
-        int64_t range = 1 + (int64_t)(next_random(&seed) % (width == 1 ? 100 : 3000)),
-                minimum = -(int64_t)(next_random(&seed) % 20);
-        for (size_t i = 0; i < count; i++)
-            memcpy(memory + i * width,
-                   &(int64_t){minimum + (int64_t)(next_random(&seed) % (uint64_t)range)}, width);
-        dictionary_begin(&plain, width, DICTIONARY_MAX_VALUES);
-        dictionary_begin(&direct, width, DICTIONARY_MAX_VALUES);
-        dictionary_add(&plain, memory, count);
-        dictionary_add_within(&direct, memory, count, minimum, minimum + range - 1);
-        size_t top = dictionary_top(&plain, expected, 8);
-        right += plain.distinct == direct.distinct && dictionary_top(&direct, got, 8) == top &&
-                 !memcmp(expected, got, top * sizeof *got);
+    begin_story(7 * MIB);
+    memset(memory, 0x55, present_bytes);
+    uint64_t elements = 0, copies = 0;
+    const uint32_t *previous = NULL;
+    for (size_t at = 0, bytes = 0; at < present_bytes && limit < MOST_BLOCKS;) {
+        bool is_copy = previous && next_random(&seed) % 5 == 0 && at + bytes <= present_bytes;
+        size_t longest = next_random(&seed) % 4 ? 1000 : 12000;
+        bytes = is_copy ? bytes : BLOCK_LARGE_BYTES + next_random(&seed) % longest * 8;
+        uint32_t *values = add_block(at, bytes, 2);
+        fill_below(values, bytes, 200);
+        previous = is_copy ? memcpy(values, previous, bytes) : values;
+        copies += is_copy;
+        elements += (at + bytes < present_bytes ? bytes : present_bytes - at) / 4;
+        at += bytes + (16 << next_random(&seed) % 9);
     }
-    ok(right == rounds, "a short range is counted as any other");
+    const struct group *group = measure_all();
+    while (group->largest->block.kind != BLOCK_HEAP)
+        group++;
+    ok(group->count == limit - 1U && group->figures.readings[2].elements == elements &&
+           group->figures.readings[2].integers.maximum == 199 && group->figures.distinct == 200,
+       "each of %u blocks is read once, and nothing between them", limit - 1);
+    ok(copies && group->copies.blocks == copies, "%lu of them are copies", copies);
 }
 
 int main(void)
@@ -256,7 +260,7 @@ int main(void)
     test_decimals();
     test_slots();
     test_merging();
-    test_short_ranges();
+    test_batches();
     ok(heap_overhead_bytes(ALLOCATOR_GLIBC, 8) == 24 &&
            heap_overhead_bytes(ALLOCATOR_GLIBC, 25) == 23 &&
            heap_overhead_bytes(ALLOCATOR_JEMALLOC, 8) == 0 &&

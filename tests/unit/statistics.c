@@ -11,6 +11,8 @@ static uint64_t seed = 4;
 static char storage[MOST_BYTES + 64];
 static struct dictionary dictionary;
 static struct statistics statistics;
+static struct value_count ranked[MOST_BYTES];
+static size_t squeezed_readings;
 
 static uint64_t below(uint64_t limit)
 {
@@ -39,6 +41,13 @@ static uint64_t draw(unsigned style, size_t index, size_t width, uint64_t previo
         return float_bits((double)below(100), width);
     case 5:
         return float_bits(100 + (double)index / 50, width);
+    case 6:
+        return below(40) ? 0 : below(3) ? 1 + below(30) : next_random(&seed) >> below(2) * 63;
+    case 7: /* a constant whose halves differ, with exceptions */
+        return below(100) ? float_bits(index * width / 4 % 2 ? 2.5 : 7, width)
+                          : float_bits((double)below(9), width);
+    case 8: /* new values keep turning up */
+        return below(1 + index / 40) - 20;
     default:
         return below(200) ? previous : float_bits(odd[below(sizeof odd / sizeof *odd)], width);
     }
@@ -47,7 +56,7 @@ static uint64_t draw(unsigned style, size_t index, size_t width, uint64_t previo
 static char *generate(size_t count, size_t width)
 {
     char *data = storage + below(32);
-    unsigned style = (unsigned)below(7);
+    unsigned style = (unsigned)below(10);
     uint64_t bits = 0;
     for (size_t i = 0; i < count; i++)
         element_store(width, data, i, bits = draw(style, i, width, bits));
@@ -57,7 +66,9 @@ static char *generate(size_t count, size_t width)
 static bool integers_agree(const struct passes *passes, const char *data, size_t count,
                            size_t width)
 {
-    struct integer_summary got = {.step = 3, .previous = 1, INT64_MAX, INT64_MIN}, want = got;
+    struct integer_summary got = {
+        .step = 3 * (int64_t)below(2), .previous = 1, INT64_MAX, INT64_MIN};
+    struct integer_summary want = got;
     size_t cut = below(count + 1);
     passes->integers(data, cut, width, &got);
     passes->integers(data + cut * width, count - cut, width, &got);
@@ -67,7 +78,7 @@ static bool integers_agree(const struct passes *passes, const char *data, size_t
         want.maximum = value > want.maximum ? value : want.maximum;
         want.commons += !value;
         want.repeats += value == want.previous;
-        want.steps += passes_extend((uint64_t)want.previous + 3, width) == value;
+        want.steps += passes_extend((uint64_t)want.previous + (uint64_t)want.step, width) == value;
         want.previous = value;
     }
     return !memcmp(&got, &want, sizeof got);
@@ -109,26 +120,144 @@ static bool bytes_agree(const struct passes *passes, const char *data, size_t co
            passes->hash(data, bytes, count) == passes_scalar.hash(data, bytes, count);
 }
 
+static bool tally_agrees(const struct passes *passes, const char *data, size_t count, size_t width)
+{
+    struct tally got = {.counts = {1, 2, 3, 4}};
+    for (size_t way = 1; way < PASSES_TALLY_WAYS; way++)
+        got.values[way] = element_load(width, data, below(count + 1));
+    struct tally want = got;
+    passes->tally(data, count, width, &got);
+    for (size_t way = 0; way < PASSES_TALLY_WAYS; way++)
+        for (size_t i = 0; i < count; i++)
+            want.counts[way] += element_load(width, data, i) == want.values[way];
+    return !memcmp(&got, &want, sizeof got);
+}
+
+static bool squeeze_agrees(const struct passes *passes, const char *data, size_t count,
+                           size_t width)
+{
+    size_t words = count * width / 8, wanted = 0;
+    uint64_t background = element_load(8, data, below(words + 1));
+    uint64_t *got = malloc(8 * words + 1); /* so that a sanitizer sees an overrun */
+    size_t kept = passes->squeeze(data, words, background, got);
+    bool same = true;
+    for (size_t i = 0; i < words; i++)
+        if (!i || element_load(8, data, i) != background ||
+            element_load(8, data, i - 1) != background)
+            same &= wanted < kept && got[wanted++] == element_load(8, data, i);
+    free(got);
+    return same && kept == wanted;
+}
+
+static int compare_words(const void *left, const void *right)
+{
+    uint64_t a = element_load(8, left, 0), b = element_load(8, right, 0);
+    return (a > b) - (a < b);
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+    const struct value_count *a = left, *b = right;
+    return a->count != b->count ? compare_words(&b->count, &a->count)
+                                : compare_words(&a->bits, &b->bits);
+}
+
+/* By sorting. Returns how many values there are, and leaves them in `ranked`. */
+static size_t rank_values(const char *data, size_t count, size_t width)
+{
+    static uint64_t sorted[MOST_BYTES];
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = element_load(width, data, i);
+    qsort(sorted, count, sizeof *sorted, compare_words);
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!i || sorted[i] != sorted[i - 1])
+            ranked[distinct++] = (struct value_count){sorted[i], 0};
+        ranked[distinct - 1].count++;
+    }
+    qsort(ranked, distinct, sizeof *ranked, compare_counts);
+    return distinct;
+}
+
+/* Pieces are added in either way, and now and then so often that counters of 16 bits overflow. */
 static bool dictionary_agrees(const struct passes *passes, const char *data, size_t count,
                               size_t width)
 {
-    (void)passes;
-    enum { LIMIT = 120 };
-    struct value_count model[LIMIT + 1], top;
-    size_t distinct = 0;
-    uint64_t most = 0;
-    for (size_t i = 0; i < count && distinct <= LIMIT; i++) {
-        size_t at = 0;
-        while (at < distinct && model[at].bits != element_load(width, data, i))
-            at++;
-        if (at == distinct)
-            model[distinct++] = (struct value_count){element_load(width, data, i), 0};
-        most = ++model[at].count > most ? model[at].count : most;
+    static struct value_count got[DICTIONARY_MAX_VALUES];
+    size_t limit = 1 + below(below(2) ? 40 : DICTIONARY_MAX_VALUES), times = below(20) ? 1 : 300;
+    struct integer_summary range = {.minimum = INT64_MAX, .maximum = INT64_MIN};
+    dictionary_begin(&dictionary, width, limit);
+    for (size_t time = 0; time < times; time++)
+        for (size_t at = 0, part; at < count; at += part) {
+            const char *piece = data + at * width;
+            part = 1 + below(count - at);
+            passes->integers(piece, part, width, &range);
+            struct dictionary_hints hints = {passes, range.minimum, range.maximum, below(2)};
+            if (times > 1 || below(5))
+                dictionary_add_hinted(&dictionary, piece, part, hints);
+            else
+                dictionary_add(&dictionary, piece, part);
+        }
+    bool was_complete = dictionary_is_complete(&dictionary);
+    dictionary_settle(&dictionary);
+    size_t distinct = rank_values(data, count, width);
+    if (distinct > limit)
+        return !was_complete && dictionary.distinct == limit + 1;
+    bool same =
+        dictionary.distinct == distinct && dictionary_top(&dictionary, got, limit) == distinct;
+    for (size_t i = 0; i < distinct && same; i++)
+        same = got[i].bits == ranked[i].bits && got[i].count == times * ranked[i].count;
+    return same;
+}
+
+static bool reading_agrees(const struct reading *got, const char *data, size_t count, size_t width)
+{
+    struct integer_summary integers = {got->integers.common, .minimum = INT64_MAX, INT64_MIN};
+    struct float_summary floats = {.minimum = INFINITY, .maximum = -INFINITY};
+    struct run_summary runs = {0.01, passes_float_at(data, 0, width), 1};
+    integers.previous = ~passes_integer_at(data, 0, width);
+    passes_scalar.integers(data, count, width, &integers);
+    if (got->as_floats) {
+        passes_scalar.floats(data, count, width, &floats);
+        passes_scalar.runs(data, count, width, &runs);
     }
-    dictionary_begin(&dictionary, width, LIMIT);
-    dictionary_add(&dictionary, data, count);
-    return dictionary.distinct == distinct &&
-           (distinct > LIMIT || !dictionary_top(&dictionary, &top, 1) || top.count == most);
+    return got->elements == count && got->integers.commons == integers.commons &&
+           got->integers.repeats == integers.repeats && got->integers.minimum == integers.minimum &&
+           got->integers.maximum == integers.maximum && got->floats.minimum == floats.minimum &&
+           got->floats.maximum == floats.maximum && got->floats.has_nan == floats.has_nan &&
+           got->floats.fractional == floats.fractional &&
+           got->floats.needs_double == floats.needs_double &&
+           (!got->drifts || got->near_runs.breaks == runs.breaks);
+}
+
+/* Whatever was spared, an open reading has the figures of one plain pass over all of the data. */
+static bool readings_agree(const struct passes *passes, const char *data, size_t count,
+                           size_t width)
+{
+    size_t bytes = count * width;
+    if (bytes < 8)
+        return true;
+    struct guess_tools tools = {.kernels = passes, .scratch = &dictionary};
+    struct statistics_plan plan = {{width >= 4 && below(2) ? GUESS_FLOAT : GUESS_INTEGER, width},
+                                   .max_width = bytes % 8 ? width : 8,
+                                   .bytes = 1 << 20,
+                                   .tolerance = 0.01};
+    statistics_begin(&statistics, &plan, data, bytes < 2048 ? bytes : 2048, &tools);
+    for (size_t at = 0, piece; at < bytes; at += piece) {
+        piece = 8 * (1 + below(below(2) ? 100 : MOST_BYTES / 8));
+        piece = piece < bytes - at ? piece : bytes - at;
+        statistics_add(&statistics, data + at, piece, at);
+    }
+    const struct figures *figures = statistics_finish(&statistics);
+    bool same = true;
+    for (size_t i = 0; i < STATISTICS_WIDTHS; i++)
+        if (figures->readings[i].open) {
+            same &= reading_agrees(&figures->readings[i], data, bytes >> i, (size_t)1 << i);
+            squeezed_readings += statistics.has_background;
+        }
+    size_t distinct = rank_values(data, count, width);
+    return same && figures->distinct == (distinct <= dictionary.limit ? distinct : 0) &&
+           !memcmp(figures->top, ranked, figures->top_count * sizeof *ranked);
 }
 
 /* However the pieces are cut, each column of the records has the figures of a plain loop. */
@@ -196,7 +325,11 @@ int main(void)
     check("integers", integers_agree);
     check("floats and runs", floats_agree);
     check("equal bytes and hashes", bytes_agree);
+    check("tallies", tally_agrees);
+    check("squeezing", squeeze_agrees);
     check("dictionary", dictionary_agrees);
+    check("readings", readings_agree);
+    ok(squeezed_readings > 200, "%zu of those readings had a background", squeezed_readings);
     check("columns", columns_agree);
 
     GUESS("flags", GUESS_INTEGER, 1, below(2));
