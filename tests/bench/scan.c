@@ -1,8 +1,8 @@
 /*
- * scan snapshot MIB SORT BLOCK_BYTES ROUNDS: fills that much memory with blocks of one sort of data,
- * and prints the best seconds of a snapshot, of copying the blocks with memcpy, and of reading them
- * through the kernel. Blocks of 0 bytes are of 2 to 8 KiB.
- * scan allocate COUNT: makes that many allocations, of which 4,096 are live at a time.
+ * scan snapshot MIB SORT BLOCK_BYTES ROUNDS: fills that much memory with blocks of one sort of
+ * data, and prints the best seconds of a snapshot, of copying the blocks with memcpy, and of
+ * reading them through the kernel. Blocks of 0 bytes are of 2 to 8 KiB. scan allocate COUNT: makes
+ * that many allocations, of which 4,096 are live at a time.
  */
 #include <stdlib.h>
 #include <string.h>

@@ -41,17 +41,30 @@ sub programs {
     row('geometric mean', sprintf('%.2fx; heaptrack %.2fx', mean(@ours), mean(@theirs)), 'at most 1.10x');
 }
 
+# Seconds a GiB: of a snapshot, of memcpy, and of a copy through the kernel.
+sub snapshot_rates {
+    my ($program, $mib, @arguments) = @_;
+    my $run = profile({ timeout => 900 }, qw(-q --no-scan --), $program, 'snapshot', $mib, @arguments);
+    return map { $_ / $mib * 1024 } split ' ', $run->{out};
+}
+
 sub snapshot {
-    my $program = compile('bench/scan.c', '-O2', @LINK);
-    my ($available) = slurp('/proc/meminfo') =~ /MemAvailable: +(\d+)/;
-    my @rates;
-    for my $mib (819, 8192) {
-        return row('a snapshot of 8 GiB', 'skipped: not enough memory') if $available < 1200 * $mib;
-        my $seconds = 0 + profile({ timeout => 900 }, qw(-q --no-scan --), $program, 'snapshot', $mib)->{out};
-        push @rates, $seconds / $mib * 1024;
-        row(sprintf('a snapshot of %.1f GiB', $mib / 1024), sprintf '%.2f s, %.3f s a GiB', $seconds, $rates[-1]);
+    my $program = compile('bench/scan.c', '-O2', '-g0', @LINK);    # so that no types are read
+    for ([ '64 MiB', 64 << 20 ], [ '2-8 KiB', 0 ]) {
+        my ($blocks, $bytes) = @$_;
+        my @ratios;
+        for my $sort (qw(zeros sparse flags narrow indexes whole doubles records text pointers)) {
+            my ($ours, $memcpy, $kernel) = snapshot_rates($program, 512, $sort, $bytes, 3);
+            push @ratios, $ours / $memcpy;
+            row("snapshot: $sort, $blocks",
+                sprintf('%.3f s a GiB, %.2fx memcpy; the kernel\'s copy %.2fx', $ours, $ratios[-1], $kernel / $memcpy));
+        }
+        row("geometric mean, $blocks", sprintf('%.2fx memcpy', mean(@ratios)), 'at most 2x');
     }
-    row('time a GiB, 8 against 0.8', sprintf('%.2fx', $rates[1] / $rates[0]), 'linear');
+    my ($available) = slurp('/proc/meminfo') =~ /MemAvailable: +(\d+)/;
+    return row('a snapshot of 8 GiB', 'skipped: not enough memory') if $available < 10 << 20;
+    my ($small, $large) = map { (snapshot_rates($program, $_, 'narrow', 64 << 20, 1))[0] } 832, 8192;
+    row('time a GiB, 8 against 0.8', sprintf('%.2fx', $large / $small), 'linear');
 }
 
 sub size {
