@@ -9,6 +9,7 @@
 enum {
     LINE = 64, /* bytes that are counted in one step if their elements are all equal */
     LOW_BITS = DICTIONARY_MAX_VALUES - 1,
+    MOST_PENDING = 1 << 22, /* elements, so that no counter overflows */
 };
 
 void dictionary_begin(struct dictionary *dictionary, size_t width, size_t limit)
@@ -17,7 +18,7 @@ void dictionary_begin(struct dictionary *dictionary, size_t width, size_t limit)
     dictionary->limit = limit;
     dictionary->distinct = 0;
     dictionary->pending.is_clear = false;
-    dictionary->pending.fullest = 0;
+    dictionary->pending.elements = 0;
     dictionary->slot_bits = 2;
     while (((size_t)1 << dictionary->slot_bits) < 4 * limit)
         dictionary->slot_bits++;
@@ -89,16 +90,16 @@ SPECIALISED void add_by_hash(size_t width, struct dictionary *dictionary, const 
                              size_t count, uintptr_t upcoming)
 {
     unsigned slot_bits = dictionary->slot_bits;
-    size_t at = 0, bytes = count * width;
+    size_t at = 0, bytes = count * width, per_line = LINE / width;
     for (; at + LINE <= bytes; at += LINE) {
         prefetch(upcoming, at);
         if (is_one_value(width, piece + at)) {
-            if (!look_up(dictionary, slot_bits, element_load(width, piece + at, 0), LINE / width))
+            if (!look_up(dictionary, slot_bits, element_load(width, piece + at, 0), per_line))
                 return;
             continue;
         }
 #pragma GCC unroll 8
-        for (size_t i = 0; i < LINE / width; i++)
+        for (size_t i = 0; i < per_line; i++)
             if (!look_up(dictionary, slot_bits, element_load(width, piece + at, i), 1))
                 return;
     }
@@ -124,13 +125,13 @@ void dictionary_add(struct dictionary *dictionary, const void *piece, size_t cou
 
 void dictionary_settle(struct dictionary *dictionary)
 {
-    if (!dictionary->pending.fullest)
+    if (!dictionary->pending.elements)
         return;
-    dictionary->pending.fullest = 0;
+    dictionary->pending.elements = 0;
     uint64_t first = (uint64_t)dictionary->pending.minimum;
     for (uint64_t i = 0; i <= (uint64_t)dictionary->pending.maximum - first; i++) {
         uint64_t bits = passes_truncate((int64_t)(first + i), dictionary->width), sum = 0;
-        uint16_t *counts = dictionary->pending.counts[bits & LOW_BITS];
+        uint32_t *counts = dictionary->pending.counts[bits & LOW_BITS];
         for (size_t lane = 0; lane < DICTIONARY_LANES; lane++)
             sum += counts[lane];
         memset(counts, 0, DICTIONARY_LANES * sizeof *counts);
@@ -139,14 +140,14 @@ void dictionary_settle(struct dictionary *dictionary)
 }
 
 /* Stays within the counters even if another thread writes the piece. */
-SPECIALISED void add_by_low_bits(size_t width, uint16_t (*counts)[DICTIONARY_LANES],
+SPECIALISED void add_by_low_bits(size_t width, uint32_t (*counts)[DICTIONARY_LANES],
                                  const char *piece, size_t count, uintptr_t upcoming)
 {
-    size_t at = 0, bytes = count * width;
+    size_t at = 0, bytes = count * width, per_line = LINE / width;
     for (; at + LINE <= bytes; at += LINE) {
         prefetch(upcoming, at);
 #pragma GCC unroll 64
-        for (size_t i = 0; i < LINE / width; i++)
+        for (size_t i = 0; i < per_line; i++)
             counts[element_load(width, piece + at, i) & LOW_BITS][i % DICTIONARY_LANES]++;
     }
     for (; at < bytes; at += width)
@@ -156,15 +157,14 @@ SPECIALISED void add_by_low_bits(size_t width, uint16_t (*counts)[DICTIONARY_LAN
 static void add_in_range(struct dictionary *dictionary, const void *piece, size_t count,
                          struct dictionary_hints hints)
 {
-    size_t most = count / DICTIONARY_LANES + 1;
-    if (dictionary->pending.fullest + most > UINT16_MAX)
+    if (dictionary->pending.elements + count > MOST_PENDING)
         dictionary_settle(dictionary);
     if (!dictionary->pending.is_clear)
         memset(dictionary->pending.counts, 0, sizeof dictionary->pending.counts);
     dictionary->pending.is_clear = true;
     dictionary->pending.minimum = hints.minimum;
     dictionary->pending.maximum = hints.maximum;
-    dictionary->pending.fullest += most;
+    dictionary->pending.elements += count;
     FOR_WIDTH(dictionary->width, add_by_low_bits, dictionary->pending.counts, piece, count,
               hints.upcoming);
 }
@@ -203,7 +203,7 @@ bool dictionary_add_hinted(struct dictionary *dictionary, const void *piece, siz
         return false;
     /* A range with no more values than the limit cannot make it give up unnoticed. */
     if (!are_few && (uint64_t)hints.maximum - (uint64_t)hints.minimum < dictionary->limit &&
-        count / DICTIONARY_LANES < UINT16_MAX) {
+        count <= MOST_PENDING) {
         add_in_range(dictionary, piece, count, hints);
         return true;
     }

@@ -8,7 +8,7 @@
 
 #include "values/passes.h"
 
-enum { DICTIONARY_MAX_VALUES = 4096, DICTIONARY_FEW_VALUES = 16, DICTIONARY_LANES = 4 };
+enum { DICTIONARY_MAX_VALUES = 4096, DICTIONARY_FEW_VALUES = 16, DICTIONARY_LANES = 2 };
 
 struct value_count {
     uint64_t bits; /* zero-extended */
@@ -27,8 +27,8 @@ struct dictionary {
     struct {
         bool is_clear;
         int64_t minimum, maximum;
-        size_t fullest; /* no counter is higher */
-        uint16_t counts[DICTIONARY_MAX_VALUES][DICTIONARY_LANES];
+        size_t elements;
+        uint32_t counts[DICTIONARY_MAX_VALUES][DICTIONARY_LANES];
     } pending;
     struct value_count slots[4 * DICTIONARY_MAX_VALUES];
 };

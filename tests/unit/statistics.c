@@ -179,7 +179,7 @@ static size_t rank_values(const char *data, size_t count, size_t width)
     return distinct;
 }
 
-/* Pieces are added in either way, and now and then so often that counters of 16 bits overflow. */
+/* Pieces are added in either way, and now and then so often that it settles midway. */
 static bool dictionary_agrees(const struct passes *passes, const char *data, size_t count,
                               size_t width)
 {
