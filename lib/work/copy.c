@@ -79,6 +79,20 @@ static bool note_memory(struct copy *copy, const ZydisDecodedInstruction *decode
     return copy->bytes;
 }
 
+/* AMD makes a branch with an operand-size prefix 16 bits wide, and has no prefetch of a register.
+ */
+static bool depends_on_vendor(const ZydisDecodedInstruction *decoded)
+{
+    enum { OPERAND_SIZE = 0x66, PREFETCH = 0x0d };
+    const ZydisDecodedInstructionRaw *raw = &decoded->raw;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_NOP)
+        return decoded->opcode == PREFETCH && raw->modrm.mod == 3;
+    for (size_t i = 0; i < raw->prefix_count; i++)
+        if (raw->prefixes[i].value == OPERAND_SIZE)
+            return decoded->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE && !raw->rex.W;
+    return false;
+}
+
 /* What the follower does itself, or ACTION_RUN. */
 static enum action action_of(const ZydisDecodedInstruction *decoded)
 {
@@ -222,7 +236,7 @@ size_t copy_prepare(struct copy *copy, size_t available, uint8_t *stub, struct c
     if (!decoder_decode_full(copy->code, available, &decoded, operands))
         return 0;
     copy->length = decoded.length;
-    if (decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+    if (decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR || depends_on_vendor(&decoded) ||
         !strncmp(decoder_set(&decoded), "KNC", 3))
         return 0;
     copy->action = (uint8_t)action_of(&decoded);

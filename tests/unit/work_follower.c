@@ -130,6 +130,16 @@ static unsigned flags_of(const struct cpu *one)
     return (one->flags | (one->overflow ? OVERFLOW : 0U)) & ARITHMETIC_FLAGS & ~undefined_flags;
 }
 
+static void note_mismatch(const char *part)
+{
+    if (mismatches++ >= 20)
+        return;
+    printf("# %s differ after", part);
+    for (size_t i = 0; i < INSTRUCTION_MAX_BYTES; i++)
+        printf(" %02x", code[i]);
+    putchar('\n');
+}
+
 static void compare(void)
 {
     const char *part = native.ip != next_ip                                          ? "ip"
@@ -140,12 +150,8 @@ static void compare(void)
                        : memcmp(data, expected, DATA_BYTES)                          ? "memory"
                                                                                      : NULL;
     compared++;
-    if (part && mismatches++ < 20) {
-        printf("# %s differ after", part);
-        for (size_t i = 0; i < INSTRUCTION_MAX_BYTES; i++)
-            printf(" %02x", code[i]);
-        putchar('\n');
-    }
+    if (part)
+        note_mismatch(part);
     position = part ? SEQUENCE : position + 1;
     cpu->flags = native.flags; /* for those that were undefined */
     cpu->overflow = native.overflow;
@@ -175,8 +181,8 @@ static void on_signal(int number, siginfo_t *info, void *argument)
     cpu_load(&native, context);
     if (!next_ip)
         memcpy(way_back, registers, sizeof way_back);
-    if (number == SIGSEGV && info->si_code != SI_KERNEL)
-        mismatches++;
+    if (number == SIGILL || (number == SIGSEGV && info->si_code != SI_KERNEL))
+        note_mismatch("faults");
     if (number == SIGTRAP && next_ip) {
         compare();
     } else {
@@ -208,6 +214,7 @@ int main(int count, char **arguments)
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigaction(SIGTRAP, &action, NULL);
     sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGILL, &action, NULL);
     __asm__ volatile("int3" ::
                          : "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
                            "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
