@@ -95,4 +95,9 @@ SKIP: {
         qr/does not allow code to be changed/, 'and the reason given';
 }
 
+my $large = probed('div', compile('programs/probes/large.c'));
+is_deeply [ $large->{out}, $large->{report}{divisions}[0]{executions} ], [ "7 42\n", 1 ],
+    'code that the program has changed outlasts the search';
+cmp_ok +($large->{err} =~ /(\d+) kB/)[0] // 'inf', '<', 20 << 10, 'and most of the rest is not left resident';
+
 done_testing;

@@ -31,6 +31,8 @@ for my $flags ([qw(-fPIE -pie)], [qw(-fno-pie -no-pie)]) {
     is $result{storm}{err},
         "$sites{storm}{by_register}[0]{executions} divisions, $result{storm}{report}{fences}[0]{executions} fences\n",
         'counts stay exact under a storm of signals';
+    my $stormed = $sites{storm}{by_register}[0];
+    is_deeply [ $stormed->{power_of_two}, $stormed->{divisors}[0]{count} ], [ ($stormed->{executions}) x 2 ], 'all three of them';
 
     is profile(qw(-q --probe div), $program, 'unhandled-zero')->{signal}, 8, 'a division by zero kills';
     my $trapped = profile(qw(-q --probe div), $program, 'unhandled-trap');

@@ -25,6 +25,10 @@ for (real_programs(300000)) {
     ok $result->{out} eq must($options, @command)->{out} && $result->{exit} == 0, "$name, with every probe";
 }
 
+my $counted = probed("div,$PROBES", '--', compile('programs/probes/loops.c', '-O2'), 'many', 2e8);
+is_deeply [ bursts($counted) > 0, map { @{ $_->{sites} } } records($counted->{folder}, 'work') ], [1],
+    "a probe's counting is not taken for the program's work";
+
 my $traced = run(qw(strace -f -o /dev/null), $REDSPY, qw(run -o traced --probe), $PROBES, '--', $program, 'masks');
 like "$traced->{out}$traced->{err}", qr/^0 wrong.*not looked for: a debugger/ms, 'under a tracer nothing is sampled';
 

@@ -43,7 +43,7 @@ bool module_holds(const struct module *module, uintptr_t address)
                                                 module->build_id, module->build_id_bytes) == 0);
 }
 
-void module_find_build_id(struct module *module, const Elf64_Phdr *segment)
+static void find_build_id(struct module *module, const Elf64_Phdr *segment)
 {
     uint8_t notes[MAX_NOTE_BYTES];
     size_t length = segment->p_memsz < sizeof notes ? segment->p_memsz : sizeof notes;
@@ -93,7 +93,7 @@ static void read_segments(struct module *module, Elf64_Phdr *segments)
             module->end = end > module->end ? end : module->end;
         }
         if (segment->p_type == PT_NOTE && !module->build_id_bytes)
-            module_find_build_id(module, segment);
+            find_build_id(module, segment);
     }
 }
 

@@ -48,9 +48,6 @@ bool module_exists_at(uintptr_t address);
 
 void modules_start(void);
 
-/* Looks in a segment of notes, given module->bias. */
-void module_find_build_id(struct module *module, const Elf64_Phdr *segment);
-
 const struct module *module_executable(void); /* NULL if memory ran out */
 const struct module *module_at(uintptr_t address);
 

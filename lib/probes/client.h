@@ -9,10 +9,10 @@ struct client {
     /* The routine of hit.S that trampolines call. */
     void (*entry)(void);
 
-    unsigned operations; /* OPERATION_BIT of each kind of instruction that it probes */
-    bool wants_divisor;  /* in hit->operand */
-    bool wants_proof;    /* in site->proof */
-    bool budgeted;       /* a breakpoint may be taken out once it has cost enough */
+    unsigned operations;  /* OPERATION_BIT of each kind of instruction that it probes */
+    bool counts_divisors; /* in the trampoline, which calls `entry` only when that is due */
+    bool wants_proof;     /* in site->proof */
+    bool budgeted;        /* a breakpoint may be taken out once it has cost enough */
 
     /*
      * Called before the instruction runs, whenever `entry` does not deal with it alone. It is on

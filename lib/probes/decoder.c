@@ -25,6 +25,8 @@ const char *decoder_load(void)
 {
     if (zydis.ZydisEncoderEncodeInstructionAbsolute) /* the last to be found */
         return NULL;
+    if (!forms_start(decoder_form))
+        return "memory ran out";
     /* Zydis changes its structures between minor versions: take the one that we were built for. */
     char soname[32];
     snprintf(soname, sizeof soname, "libZydis.so.%d.%d", (int)ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
@@ -68,7 +70,6 @@ static bool has_memory_operand(const ZydisDecodedInstruction *decoded)
 
 static bool is_locked_nop(const ZydisDecodedInstruction *decoded)
 {
-    enum { RSP = 4 };
     const ZydisDecodedInstructionRaw *raw = &decoded->raw;
     return (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) &&
            (decoded->attributes & ZYDIS_ATTRIB_HAS_SIB) && raw->sib.base == RSP &&
@@ -169,56 +170,72 @@ static bool is_movable(const ZydisDecodedInstruction *decoded, enum flow flow)
     return flow != FLOW_BRANCH || (decoded->opcode & 0xf0) != 0xe0;
 }
 
-static void find_target(const ZydisDecodedInstruction *decoded, struct instruction *instruction)
+struct form decoder_form(const uint8_t *code, size_t available)
 {
-    const ZydisDecodedInstructionRaw *raw = &decoded->raw;
-    uintptr_t next = instruction->address + decoded->length;
-    if (raw->imm[0].is_relative) {
-        instruction->target = next + (uintptr_t)raw->imm[0].value.s;
-    } else if (has_memory_operand(decoded) && raw->modrm.mod == 0 && raw->modrm.rm == 5) {
-        instruction->target = next + (uintptr_t)raw->disp.value;
-        instruction->displacement = raw->disp.offset;
-    } else if (raw->disp.size >= 32) {
-        instruction->target = (uintptr_t)raw->disp.value;
-    } else if (instruction->operation == OPERATION_ADDRESS) {
-        instruction->target = raw->imm[0].value.u;
-    }
+    ZydisDecodedInstruction decoded;
+    if (ZYAN_FAILED(
+            zydis.ZydisDecoderDecodeInstruction(&zydis.decoder, NULL, code, available, &decoded)))
+        return (struct form){0};
+    const ZydisDecodedInstructionRaw *raw = &decoded.raw;
+    enum flow flow = flow_of(&decoded);
+    enum operation operation = operation_of(&decoded);
+    bool has_memory = has_memory_operand(&decoded);
+    return (struct form){
+        .length = decoded.length & 0xfU,
+        .operation = operation & 0xfU,
+        .flow = flow & 0xfU,
+        .condition = decoded.opcode & 0xfU,
+        .displacement_at = raw->disp.offset & 0xfU,
+        .displacement_bytes = raw->disp.size / 8 & 0xfU,
+        .immediate_at = raw->imm[0].offset & 0xfU,
+        .immediate_bytes = raw->imm[0].size / 8 & 0xfU,
+        .bits = decoded.operand_width,
+        .movable = is_movable(&decoded, flow),
+        .has_memory_operand =
+            has_memory && operation != OPERATION_PADDING && decoded.mnemonic != ZYDIS_MNEMONIC_LEA,
+        .displacement_is_relative = has_memory && raw->modrm.mod == 0 && raw->modrm.rm == 5,
+        .immediate_is_relative = raw->imm[0].is_relative,
+        .immediate_is_signed = raw->imm[0].is_signed,
+        .immediate_is_constant =
+            decoded.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.mnemonic == ZYDIS_MNEMONIC_PUSH,
+    };
 }
 
-static uint8_t head_bytes_of(const ZydisDecodedInstruction *decoded)
+static uint64_t value_at(uintptr_t address, unsigned bytes, bool is_signed)
 {
-    const ZydisDecodedInstructionRaw *raw = &decoded->raw;
-    if (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK) /* its immediate may make it a fence */
-        return decoded->length;
-    return raw->disp.size     ? raw->disp.offset
-           : raw->imm[0].size ? raw->imm[0].offset
-                              : decoded->length;
+    uint64_t value = 0, sign = is_signed && bytes ? (uint64_t)1 << (8 * bytes - 1) : 0;
+    while (bytes--)
+        value = value << 8 | ((const uint8_t *)address)[bytes];
+    return (value ^ sign) - sign;
 }
 
 bool decoder_decode(uintptr_t address, size_t available, struct instruction *instruction)
 {
-    ZydisDecodedInstruction decoded;
-    if (ZYAN_FAILED(zydis.ZydisDecoderDecodeInstruction(&zydis.decoder, NULL, (const void *)address,
-                                                        available, &decoded)))
-        return false;
-    enum flow flow = flow_of(&decoded);
-    enum operation operation = operation_of(&decoded);
+    struct form form = forms_get((const uint8_t *)address, available);
+    uint64_t immediate =
+        value_at(address + form.immediate_at, form.immediate_bytes, form.immediate_is_signed);
     *instruction = (struct instruction){
         .address = address,
-        .flow = flow,
-        .operation = operation,
-        .length = decoded.length,
-        .head_bytes = head_bytes_of(&decoded),
-        .bits = decoded.operand_width,
-        .condition = decoded.opcode & 0xf,
-        .movable = is_movable(&decoded, flow),
-        .has_memory_operand = has_memory_operand(&decoded) && operation != OPERATION_PADDING &&
-                              decoded.mnemonic != ZYDIS_MNEMONIC_LEA,
+        .constant = form.immediate_is_constant ? immediate : 0,
+        .flow = form.flow,
+        .operation = form.operation,
+        .length = form.length,
+        .bits = form.bits,
+        .displacement = form.displacement_is_relative ? form.displacement_at : 0,
+        .condition = form.condition,
+        .movable = form.movable,
+        .has_memory_operand = form.has_memory_operand,
     };
-    if (decoded.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.mnemonic == ZYDIS_MNEMONIC_PUSH)
-        instruction->constant = decoded.raw.imm[0].value.u;
-    find_target(&decoded, instruction);
-    return true;
+    uintptr_t next = address + form.length;
+    if (form.immediate_is_relative)
+        instruction->target = next + immediate;
+    else if (form.displacement_bytes >= sizeof(uint32_t))
+        instruction->target =
+            value_at(address + form.displacement_at, form.displacement_bytes, true) +
+            (form.displacement_is_relative ? next : 0);
+    else if (form.operation == OPERATION_ADDRESS)
+        instruction->target = immediate;
+    return form.length;
 }
 
 static bool is_weakly_ordered(ZydisMnemonic mnemonic)

@@ -6,11 +6,13 @@
 #ifndef REDSPY_PROBES_DECODER_H
 #define REDSPY_PROBES_DECODER_H
 
-#include <stdbool.h>
-
-#include "base/compiler.h"
+#include "probes/forms.h"
 
 enum { INSTRUCTION_MAX_BYTES = 15 };
+
+/* As instructions number them. */
+enum general_register { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, GENERAL_REGISTERS = 16 };
+enum { TRAP_FLAG = 0x100 };
 
 enum flow {
     FLOW_NEXT,
@@ -32,6 +34,8 @@ enum operation {
     OPERATION_SYSTEM_CALL,
 };
 
+#define OPERATION_BIT(operation) (1U << (operation))
+
 struct instruction {
     uintptr_t address;
     uintptr_t target;  /* of a direct branch, or what an operand may point at; else 0 */
@@ -39,7 +43,6 @@ struct instruction {
     enum flow flow;
     enum operation operation;
     uint8_t length;
-    uint8_t head_bytes;   /* those that decide its length and operation */
     uint8_t bits;         /* the operand width */
     uint8_t displacement; /* where its RIP-relative displacement lies, or 0 */
     uint8_t condition;    /* of a movable FLOW_BRANCH, as in its opcode */
@@ -62,6 +65,7 @@ const char *decoder_load(void);
 /* These read at most `available` bytes. */
 bool decoder_decode(uintptr_t address, size_t available, struct instruction *instruction);
 unsigned decoder_effects(const void *code, size_t available);
+struct form decoder_form(const uint8_t *code, size_t available); /* the source of forms.h */
 
 /*
  * Writes an instruction that puts a division's divisor into rcx, zero-extended, and returns its

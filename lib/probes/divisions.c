@@ -1,9 +1,8 @@
-/* What hit_count_division leaves to C: a thread's first execution, new divisors, and samples. */
+/* What a trampoline leaves to C: a thread's first execution, new divisors, and samples. */
 #include "probes/divisions.h"
 
 #include "base/lock.h"
 #include "probes/meter.h"
-#include "probes/skim.h"
 #include "state/ledger.h"
 
 /* Threads may each hold other divisors. */
@@ -80,7 +79,7 @@ static void rank(struct ranking *ranking, struct divisor divisor)
 static void rank_meter(const struct meter *meter, void *ranking)
 {
     for (size_t slot = 0; slot < DIVISOR_SLOTS; slot++) {
-        struct divisor divisor = meter->divisors.slots[slot];
+        struct divisor divisor = {meter->divisors.values[slot], meter->divisors.counts[slot]};
         if (divisor.count)
             rank(ranking, divisor);
     }
@@ -144,8 +143,8 @@ static void divisions_resume(void)
 }
 
 const struct client divisions_client = {
-    .entry = hit_count_division,
-    .wants_divisor = true,
+    .entry = hit_call_client,
+    .counts_divisors = true,
     .budgeted = true,
     .on_hit = on_hit,
     .operations = OPERATION_BIT(OPERATION_DIV) | OPERATION_BIT(OPERATION_IDIV),

@@ -1,8 +1,6 @@
 /* Keeps the table of divisors free of collisions, by choosing its multiplier anew. */
 #include "probes/divisors.h"
 
-#include "base/compiler.h"
-
 /* One multiplier in eight parts eight random values. */
 enum { MAX_ATTEMPTS = 512 };
 
@@ -37,10 +35,11 @@ static bool separates(uint64_t multiplier, const struct entry *entries, size_t c
 static void rebuild(struct divisors *divisors, uint64_t multiplier, const struct entry *entries,
                     size_t count)
 {
-    *divisors = (struct divisors){multiplier, count == DIVISORS_HELD, {{1, 0}}, {0}};
+    *divisors = (struct divisors){multiplier, count == DIVISORS_HELD, {1}, {0}, {0}};
     for (size_t i = 0; i < count; i++) {
         size_t slot = slot_of(multiplier, entries[i].divisor.value);
-        divisors->slots[slot] = entries[i].divisor;
+        divisors->values[slot] = entries[i].divisor.value;
+        divisors->counts[slot] = entries[i].divisor.count;
         divisors->credits[slot] = entries[i].credit;
     }
 }
@@ -57,17 +56,18 @@ static uint64_t standing(const struct entry *entry)
 
 void divisors_add(struct divisors *divisors, uint64_t value, uint64_t weight)
 {
-    struct divisor *home = &divisors->slots[slot_of(divisors->multiplier, value)];
-    if (home->value == value) {
-        home->count++;
+    size_t home = slot_of(divisors->multiplier, value);
+    if (divisors->values[home] == value) {
+        divisors->counts[home]++;
         return;
     }
     struct entry entries[DIVISOR_SLOTS + 1];
     size_t count = 0, weakest = 0;
     for (size_t slot = 0; slot < DIVISOR_SLOTS; slot++) {
-        if (!divisors->slots[slot].count)
+        if (!divisors->counts[slot])
             continue;
-        entries[count] = (struct entry){divisors->slots[slot], divisors->credits[slot]};
+        entries[count] = (struct entry){{divisors->values[slot], divisors->counts[slot]},
+                                        divisors->credits[slot]};
         if (standing(&entries[count]) < standing(&entries[weakest]))
             weakest = count;
         count++;

@@ -1,20 +1,19 @@
 /*
  * The most frequent divisors of one site. Pure.
  *
- * Up to DIVISORS_HELD values are counted exactly, in a table without collisions that hit.S reads
- * too. Once it is full, other values go uncounted, except that a sample of them displace the least
- * frequent, as in the Space-Saving algorithm. A count is never too high.
+ * Up to DIVISORS_HELD values are counted exactly, in a table without collisions that trampolines
+ * read too. Once it is full, other values go uncounted, except that a sample of them displace the
+ * least frequent, as in the Space-Saving algorithm. A count is never too high.
  */
 #ifndef REDSPY_PROBES_DIVISORS_H
 #define REDSPY_PROBES_DIVISORS_H
 
 #include <stdbool.h>
 
-#include "probes/hit.h"
+#include "base/compiler.h"
 
-enum { DIVISOR_SLOTS = 1 << DIVISOR_SLOT_BITS, DIVISORS_HELD = 8 };
+enum { DIVISOR_SLOT_BITS = 4, DIVISOR_SLOTS = 1 << DIVISOR_SLOT_BITS, DIVISORS_HELD = 8 };
 
-/* A free slot has a count of 0, and a value that belongs in another. */
 struct divisor {
     uint64_t value, count;
 };
@@ -22,13 +21,10 @@ struct divisor {
 struct divisors {
     uint64_t multiplier;
     bool full;
-    struct divisor slots[DIVISOR_SLOTS];
+    /* A free slot has a count of 0, and a value that belongs in another. */
+    uint64_t values[DIVISOR_SLOTS], counts[DIVISOR_SLOTS];
     uint64_t credits[DIVISOR_SLOTS]; /* what each may have had before it was let in */
 };
-
-_Static_assert(offsetof(struct divisors, multiplier) == DIVISORS_MULTIPLIER, "see hit.h");
-_Static_assert(offsetof(struct divisors, full) == DIVISORS_FULL, "see hit.h");
-_Static_assert(offsetof(struct divisors, slots) == DIVISORS_SLOTS, "see hit.h");
 
 void divisors_start(struct divisors *divisors);
 

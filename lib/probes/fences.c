@@ -3,7 +3,6 @@
 
 #include "base/heap.h"
 #include "probes/meter.h"
-#include "probes/skim.h"
 #include "probes/stepping.h"
 #include "state/health.h"
 

@@ -1,4 +1,4 @@
-/* Reads .eh_frame_hdr and as much of .eh_frame as gives each function's extent. */
+/* Reads .eh_frame_hdr and as much of .eh_frame as gives each function's stretch. */
 #include "probes/functions.h"
 
 #include <string.h>
@@ -182,6 +182,18 @@ bool functions_get(const struct functions *functions, size_t index, struct funct
         return false;
     function->limit = limit_of(functions, index, function);
     return function->limit >= function->end; /* else it overlaps the next */
+}
+
+struct stretch functions_stretch(const struct functions *functions, size_t index)
+{
+    enum { MOST_BYTES = 4096 };
+    uintptr_t start = start_of(functions, index);
+    uintptr_t next = index + 1 < functions->count ? start_of(functions, index + 1) : 0;
+    if (next - start <= MOST_BYTES && functions_segment(functions, start, next - start, PF_X))
+        return (struct stretch){start, next};
+    struct function function;
+    return functions_get(functions, index, &function) ? (struct stretch){start, function.end}
+                                                      : (struct stretch){0};
 }
 
 bool functions_find(const struct functions *functions, uintptr_t address, struct function *function)

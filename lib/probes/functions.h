@@ -29,6 +29,13 @@ bool functions_open(struct functions *functions, uintptr_t bias, const Elf64_Phd
 /* In order of address. False for an entry that is damaged or describes no readable code. */
 bool functions_get(const struct functions *functions, size_t index, struct function *function);
 
+struct stretch {
+    uintptr_t start, end;
+};
+
+/* Far quicker. It may go on past the function, up to the next. Zeros if there is no code. */
+struct stretch functions_stretch(const struct functions *functions, size_t index);
+
 bool functions_find(const struct functions *functions, uintptr_t address,
                     struct function *function);
 

@@ -1,15 +1,16 @@
 /*
  * What a trampoline calls before it runs a site's instruction. On entry:
  *
- *     rsp + 168   the host's rsp
- *     rsp +  40   its red zone
- *     rsp +  32   its rcx; for a division, rcx now holds the divisor
- *     rsp +  24   the site's address plus one
- *     rsp +  16   the site's index
- *     rsp +   8   the host's rdx; rdx now holds this thread's meter_table
+ *     rsp + 176   the host's rsp
+ *     rsp +  48   its red zone
+ *     rsp +  40   its rcx; for a division, rcx now holds the divisor
+ *     rsp +  32   its rdx
+ *     rsp +  24   its rax
+ *     rsp +  16   the site's address plus one
+ *     rsp +   8   the site's index
  *     rsp         the return address, in the trampoline
  *
- * Each routine restores rcx and rdx and pops all that. The unwind rules skip the trampoline, which
+ * Each routine restores those three and pops all that. The unwind rules skip the trampoline, which
  * has none: to an unwinder, the site made the call.
  */
 #include <cet.h>
@@ -27,8 +28,10 @@
 \name:
     .cfi_startproc
     .cfi_def_cfa_offset POPPED + 8
-    .cfi_offset %rip, -HIT_RED_ZONE - 16
+    .cfi_offset %rip, -HIT_RED_ZONE - 32
     .cfi_offset %rcx, -HIT_RED_ZONE - 8
+    .cfi_offset %rdx, -HIT_RED_ZONE - 16
+    .cfi_offset %rax, -HIT_RED_ZONE - 24
     endbr64
 .endm
 
@@ -37,84 +40,31 @@
     .size \name, . - \name
 .endm
 
-.macro SAVE register
-    push \register
-    .cfi_adjust_cfa_offset 8
-.endm
-
-.macro RESTORE register
-    pop \register
-    .cfi_adjust_cfa_offset -8
-.endm
-
-.macro RETURN
-    mov 8(%rsp), %rdx
-    mov HIT_PUSHED(%rsp), %rcx
-    ret $POPPED
-.endm
-
-/* With rax saved: this thread's meter for the site, unless there is none or C is due. */
-.macro FIND_METER meter, otherwise
-    mov 24(%rsp), \meter
-    cmp TABLE_CAPACITY(%rdx), \meter
-    jae \otherwise
-    mov TABLE_METERS(%rdx, \meter, 8), \meter
-    test \meter, \meter
-    jz \otherwise
-    mov METER_EXECUTIONS(\meter), %rdx
-    cmp METER_NEXT_SAMPLE(\meter), %rdx
-    jae \otherwise
-.endm
-
     .text
-
-/*
- * A division leaves the arithmetic flags undefined, so they are free. Each count changes in one
- * instruction, since a signal handler may run the same site.
- */
-BEGIN hit_count_division
-    SAVE %rax
-    FIND_METER %rax, 3f
-    mov METER_DIVISORS + DIVISORS_MULTIPLIER(%rax), %rdx
-    imul %rcx, %rdx
-    shr $64 - DIVISOR_SLOT_BITS, %rdx
-    add %edx, %edx
-    cmp METER_DIVISORS + DIVISORS_SLOTS(%rax, %rdx, 8), %rcx
-    jne 2f
-    incq METER_DIVISORS + DIVISORS_SLOTS + 8(%rax, %rdx, 8)
-1:  incq METER_EXECUTIONS(%rax)
-    lea -1(%rcx), %rdx /* as divisors_is_power_of_two */
-    xor %rdx, %rcx
-    and METER_MAGNITUDE_MASK(%rax), %rcx
-    cmp %rcx, %rdx
-    adcq $0, METER_POWERS_OF_TWO(%rax)
-    .cfi_remember_state
-    RESTORE %rax
-    RETURN
-    .cfi_restore_state
-2:  cmpb $0, METER_DIVISORS + DIVISORS_FULL(%rax)
-    jne 1b
-3:  RESTORE %rax
-    jmp hit_call_client
-END hit_count_division
 
 /* The flags go through ax, as popf takes twenty cycles. */
 .macro RESTORE_FLAGS
     add $0x7f, %al
     sahf
-    RESTORE %rax
 .endm
 
+/* rdx holds this thread's meter_table. */
 BEGIN hit_count
-    SAVE %rax
     lahf
     seto %al
-    FIND_METER %rcx, 1f
+    mov 8(%rsp), %rcx
+    cmp TABLE_CAPACITY(%rdx), %rcx
+    jae 1f
+    mov TABLE_METERS(%rdx, %rcx, 8), %rcx
+    mov METER_EXECUTIONS(%rcx), %rdx
+    cmp METER_NEXT_SAMPLE(%rcx), %rdx
+    jae 1f
     incq METER_EXECUTIONS(%rcx)
-    .cfi_remember_state
     RESTORE_FLAGS
-    RETURN
-    .cfi_restore_state
+    mov HIT_PUSHED - 16(%rsp), %rax
+    mov HIT_PUSHED - 8(%rsp), %rdx
+    mov HIT_PUSHED(%rsp), %rcx
+    ret $POPPED
 1:  RESTORE_FLAGS
     jmp hit_call_client
 END hit_count
@@ -144,6 +94,7 @@ BEGIN hit_call_client
     .cfi_adjust_cfa_offset 8
     sub $HIT_FLAGS, %rsp
     .cfi_adjust_cfa_offset HIT_FLAGS
+    mov HIT_RAX(%rsp), %rax
     mov HIT_RDX(%rsp), %rdx
     EACH_GENERAL STORE
     .cfi_rel_offset %rbx, 24

@@ -3,35 +3,27 @@
 #define REDSPY_PROBES_HIT_H
 
 #define HIT_RED_ZONE 128
-#define HIT_PUSHED 32 /* by the trampoline, before its call */
+#define HIT_PUSHED 40 /* by the trampoline, before its call */
 
 /* Offsets into struct hit. */
 #define HIT_OPERAND 128
 #define HIT_IMAGE 136
 #define HIT_FLAGS 144
-#define HIT_RDX 160
-#define HIT_RCX 184
-#define HIT_BYTES 192
+#define HIT_RAX 176
+#define HIT_RDX 184
+#define HIT_RCX 192
+#define HIT_BYTES 200
 
-/* Offsets into struct meter_table, struct meter and struct divisors. */
+/* Offsets into struct meter_table and struct meter. */
 #define TABLE_CAPACITY 0
 #define TABLE_METERS 8
 #define METER_EXECUTIONS 0
 #define METER_NEXT_SAMPLE 8
-#define METER_POWERS_OF_TWO 16
-#define METER_MAGNITUDE_MASK 24
-#define METER_DIVISORS 32
-#define DIVISORS_MULTIPLIER 0
-#define DIVISORS_FULL 8
-#define DIVISORS_SLOTS 16
-#define DIVISOR_SLOT_BITS 4
 
 #ifndef __ASSEMBLER__
 
 #include "context/context.h"
-
-enum general_register { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, GENERAL_REGISTERS = 16 };
-enum { TRAP_FLAG = 0x100 };
+#include "probes/decoder.h"
 
 /* The machine as it is at the site. Only `flags` may be changed. */
 struct hit {
@@ -39,22 +31,21 @@ struct hit {
     uint64_t operand;
     const uint8_t *image; /* as machine_register_layout says */
     uint64_t flags;
-    uintptr_t resume; /* the instruction's copy in the trampoline */
-    uint64_t rdx;
+    uintptr_t resume; /* in the trampoline: for a fence, its copy */
     uint64_t site_index;
     uintptr_t site_address_plus_one;
-    uint64_t rcx;
+    uint64_t rax, rdx, rcx;
 };
 
 _Static_assert(offsetof(struct hit, operand) == HIT_OPERAND, "see above");
 _Static_assert(offsetof(struct hit, image) == HIT_IMAGE, "see above");
 _Static_assert(offsetof(struct hit, flags) == HIT_FLAGS, "see above");
+_Static_assert(offsetof(struct hit, rax) == HIT_RAX, "see above");
 _Static_assert(offsetof(struct hit, rdx) == HIT_RDX, "see above");
 _Static_assert(offsetof(struct hit, rcx) == HIT_RCX, "see above");
 _Static_assert(sizeof(struct hit) == HIT_BYTES, "see above");
 
-/* Not for calling from C. The first two count by themselves, and go on to the third when due. */
-void hit_count_division(void);
+/* Not for calling from C. The first counts by itself, and goes on to the second when due. */
 void hit_count(void);
 void hit_call_client(void);
 

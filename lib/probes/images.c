@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -135,9 +136,9 @@ static void search(struct image *image, const struct loaded_module *module,
         may_have_code(module))
         image->obstacle = "no unwind table (.eh_frame_hdr) tells its code from its data";
     struct plan plan = {
-        .path = module->path,
         .functions = &functions,
         .wishes = wishes,
+        .may_shed = !module->running || __libc_single_threaded,
         .next_site = image->first_site,
         .reused_end = image->first_site + image->site_count,
     };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A larger function is not searched for jumps back: it is taken to have them. */
-enum { MAX_NEIGHBOUR_BYTES = 64 * 1024 };
+enum { MAX_NEIGHBOUR_BYTES = 64 * 1024, NEIGHBOURS = 32 };
 
 struct builder {
     struct listing *listing;
@@ -12,7 +12,9 @@ struct builder {
     uint32_t code_bytes; /* without the padding */
     uint32_t pending_count;
     bool has_hidden_entries; /* so a block that no branch names may be code */
-    struct function neighbour;
+    bool refers_to_itself;
+    struct stretch neighbours[NEIGHBOURS]; /* the last that were searched */
+    uint32_t neighbour_count;
 };
 
 size_t listing_memory_bytes(const struct function *function)
@@ -60,21 +62,25 @@ static bool seems_to_jump_back(const struct builder *builder, const struct funct
 /* A function's cold part lies elsewhere and jumps back. */
 static void find_jumps_back(struct builder *builder, uintptr_t target)
 {
-    struct function *other = &builder->neighbour;
-    if (target >= other->start && target < other->end)
-        return;
-    if (!functions_find(builder->functions, target, other) ||
-        other->end - other->start > MAX_NEIGHBOUR_BYTES) {
-        *other = (struct function){0};
+    for (uint32_t i = 0; i < builder->neighbour_count && i < NEIGHBOURS; i++)
+        if (target >= builder->neighbours[i].start && target < builder->neighbours[i].end) {
+            builder->listing->open |= target != builder->neighbours[i].start;
+            return;
+        }
+    struct function other;
+    if (!functions_find(builder->functions, target, &other) ||
+        other.end - other.start > MAX_NEIGHBOUR_BYTES) {
         builder->listing->open = true;
         return;
     }
+    builder->neighbours[builder->neighbour_count++ % NEIGHBOURS] =
+        (struct stretch){other.start, other.end};
     /* Jumping into the middle of another function, this may be the cold part itself. */
-    builder->listing->open |= target != other->start;
-    if (!seems_to_jump_back(builder, other))
+    builder->listing->open |= target != other.start;
+    if (!seems_to_jump_back(builder, &other))
         return;
     struct instruction instruction;
-    for (uintptr_t at = other->start; decoder_decode(at, other->end - at, &instruction);
+    for (uintptr_t at = other.start; decoder_decode(at, other.end - at, &instruction);
          at += instruction.length)
         if ((instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH) &&
             offset_of(builder, instruction.target) != LISTING_OUTSIDE)
@@ -94,6 +100,7 @@ static void note_target(struct builder *builder, const struct instruction *instr
     } else if (jumps || calls) {
         add_target(builder, offset, calls ? MARK_ENTRY : 0);
     } else {
+        builder->refers_to_itself = true;
         builder->listing->cells[offset].marks |=
             MARK_REFERENCED | MARK_TARGET | MARK_ENTRY |
             (instruction->has_memory_operand && instruction->displacement ? MARK_READ : 0);
@@ -119,6 +126,7 @@ static struct cell *enter(struct builder *builder, const struct instruction *ins
     cell->length = instruction->length;
     cell->flow = (uint8_t)instruction->flow;
     cell->operation = (uint8_t)instruction->operation;
+    builder->listing->operations |= OPERATION_BIT(instruction->operation);
     cell->target = offset_of(builder, instruction->target);
     for (unsigned i = 1; i < instruction->length; i++)
         cell[i].marks |= MARK_INSIDE;
@@ -227,5 +235,5 @@ void listing_build(struct listing *listing, const struct functions *functions,
     fill_gaps(&builder);
     add_padding(&builder, limit);
     listing->open |= builder.has_hidden_entries;
-    listing->unsound |= confuses_code_with_data(listing);
+    listing->unsound |= builder.refers_to_itself && confuses_code_with_data(listing);
 }

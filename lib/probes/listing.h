@@ -33,9 +33,10 @@ struct cell {
 
 struct listing {
     uintptr_t start;
-    uint32_t bytes; /* with the padding that follows */
-    bool open;      /* any instruction may be the target of a branch that is not shown */
-    bool unsound;   /* its instructions are invalid or overlap, or it reads its own code */
+    uint32_t bytes;      /* with the padding that follows */
+    bool open;           /* any instruction may be the target of a branch that is not shown */
+    bool unsound;        /* its instructions are invalid or overlap, or it reads its own code */
+    unsigned operations; /* OPERATION_BIT of each that it has */
     struct cell *cells;
     uint32_t *pending; /* a work list, for searches too */
 };

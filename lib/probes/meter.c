@@ -1,8 +1,6 @@
 /* Gives each thread its meters, and adds them up. */
 #include "probes/meter.h"
 
-#include <string.h>
-
 #include "base/heap.h"
 #include "base/lock.h"
 #include "probes/masks.h"
@@ -10,7 +8,7 @@
 #include "state/thread.h"
 
 /* A sample costs about a microsecond. */
-enum { MAX_SAMPLE_INTERVAL = 16384, CACHE_LINE = 64 };
+enum { MAX_SAMPLE_INTERVAL = 65536, CACHE_LINE = 64 };
 
 struct sheet {
     struct meter_table *table;
@@ -18,6 +16,7 @@ struct sheet {
     struct sheet *next;
 };
 
+static struct meter always_due; /* never written */
 static struct meter_table no_meters;
 static __thread struct meter_table *volatile shown_table = &no_meters;
 static __thread struct sheet *own_sheet;
@@ -46,7 +45,9 @@ void meter_stop_diverting(void)
 
 static struct meter *meter_in(const struct sheet *sheet, uint32_t index)
 {
-    return sheet && index < sheet->table->capacity ? sheet->table->meters[index] : NULL;
+    struct meter *meter =
+        sheet && index < sheet->table->capacity ? sheet->table->meters[index] : NULL;
+    return meter == &always_due ? NULL : meter;
 }
 
 bool meter_sample(session_work *work, void *argument)
@@ -74,7 +75,7 @@ static struct sheet *claim_sheet(void)
     return sheet;
 }
 
-/* The old table stays: this may be a signal handler that interrupted hit.S. */
+/* The old table stays: this may be a signal handler that interrupted a probe. */
 static bool widen(struct sheet *sheet, uint32_t index)
 {
     const struct meter_table *old = sheet->table;
@@ -86,7 +87,8 @@ static bool widen(struct sheet *sheet, uint32_t index)
     if (!table)
         return false;
     table->capacity = capacity;
-    memcpy(table->meters, old->meters, old->capacity * sizeof(void *));
+    for (size_t i = 0; i < capacity; i++)
+        table->meters[i] = i < old->capacity ? old->meters[i] : &always_due;
     sheet->table = table;
     return true;
 }
@@ -98,11 +100,12 @@ static struct meter *add_meter(uint32_t index)
     if (!own_sheet || !widen(own_sheet, index))
         return NULL;
     shown_table = own_sheet->table;
-    struct meter **meter = &own_sheet->table->meters[index];
     /* The slack keeps two threads' counters out of one cache line. */
-    if (!*meter)
-        *meter = heap_allocate(HEAP_PROBES, sizeof **meter + CACHE_LINE);
-    return *meter;
+    if (!meter_in(own_sheet, index)) {
+        struct meter *meter = heap_allocate(HEAP_PROBES, sizeof *meter + CACHE_LINE);
+        own_sheet->table->meters[index] = meter ? meter : &always_due;
+    }
+    return meter_in(own_sheet, index);
 }
 
 struct meter *meter_of(const struct site *site)

@@ -3,6 +3,7 @@
 #define REDSPY_PROBES_METER_H
 
 #include "probes/divisors.h"
+#include "probes/hit.h"
 #include "probes/site.h"
 #include "state/session.h"
 
@@ -14,7 +15,7 @@ struct vote {
 
 struct meter {
     uint64_t executions;
-    uint64_t next_sample; /* hit.S leaves the execution after this many to C */
+    uint64_t next_sample; /* the execution after this many is left to C */
     uint64_t powers_of_two;
     uint64_t magnitude_mask;
     struct divisors divisors;
@@ -23,7 +24,7 @@ struct meter {
     struct vote context;
 };
 
-/* One thread's meters, by site. Each is NULL until first needed. */
+/* One thread's meters, by site. Until first needed, each is one that is always due. */
 struct meter_table {
     uint64_t capacity;
     struct meter *meters[];
@@ -36,9 +37,6 @@ _Static_assert(offsetof(struct meter_table, meters) == TABLE_METERS, "see hit.h"
 _Static_assert(offsetof(struct meter_table, capacity) == TABLE_CAPACITY, "see hit.h");
 _Static_assert(offsetof(struct meter, executions) == METER_EXECUTIONS, "see hit.h");
 _Static_assert(offsetof(struct meter, next_sample) == METER_NEXT_SAMPLE, "see hit.h");
-_Static_assert(offsetof(struct meter, powers_of_two) == METER_POWERS_OF_TWO, "see hit.h");
-_Static_assert(offsetof(struct meter, magnitude_mask) == METER_MAGNITUDE_MASK, "see hit.h");
-_Static_assert(offsetof(struct meter, divisors) == METER_DIVISORS, "see hit.h");
 
 /* Sends this thread's next hit to C, whatever its meter says; and takes that back. Lock-free. */
 void meter_divert(void);

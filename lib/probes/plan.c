@@ -5,20 +5,18 @@
 #include <sys/syscall.h>
 
 #include "base/heap.h"
-#include "probes/memo.h"
+#include "probes/shedding.h"
 #include "probes/skim.h"
 
 /* Until a module has this many, a site may take a page of its own just to avoid moving code. */
 enum { PAGES_TO_SPARE = 64 };
 
-static struct skim_cache skim_cache;
-
 struct planner {
     struct plan *plan;
     const struct hook *next_hook, *hooks_end;
+    unsigned operations; /* that are searched for */
     void *memory;
     size_t memory_bytes;
-    struct memo memo;
 
     /* Of the function at hand. */
     const struct function *function;
@@ -41,11 +39,16 @@ static unsigned operations_of(const struct wishes *wishes)
     return wanted ? wanted | OPERATION_BIT(OPERATION_SYSTEM_CALL) : 0;
 }
 
+static bool has_hook_before(const struct planner *planner, uintptr_t end)
+{
+    return planner->next_hook < planner->hooks_end && planner->next_hook->address < end;
+}
+
 static const struct client *client_for(struct planner *planner, uint32_t offset)
 {
     const struct wishes *wishes = planner->plan->wishes;
     uintptr_t address = planner->listing.start + offset;
-    while (planner->next_hook < planner->hooks_end && planner->next_hook->address < address)
+    while (has_hook_before(planner, address))
         planner->next_hook++;
     if (planner->next_hook < planner->hooks_end && planner->next_hook->address == address)
         return planner->next_hook->client;
@@ -83,9 +86,12 @@ static void find_sites(struct planner *planner)
 {
     struct listing *listing = &planner->listing;
     struct prover prover = {0};
+    bool is_hooked = has_hook_before(planner, listing->start + listing->bytes);
     for (uint32_t offset = 0; offset < listing->bytes; offset++) {
-        const struct client *client =
-            listing->cells[offset].length ? client_for(planner, offset) : NULL;
+        const struct cell *cell = &listing->cells[offset];
+        if (is_hooked ? !cell->length : !(planner->operations & OPERATION_BIT(cell->operation)))
+            continue;
+        const struct client *client = client_for(planner, offset);
         struct site *site = client ? add_site(planner, offset, client) : NULL;
         if (!site || !client->wants_proof)
             continue;
@@ -192,9 +198,7 @@ static bool reserve_memory(struct planner *planner, const struct function *funct
 /* A guess: it has a system call, and somewhere the number of one of those. */
 static bool sets_signals(const struct listing *listing)
 {
-    bool calls = false;
-    for (uint32_t offset = 0; offset < listing->bytes; offset++)
-        calls |= listing->cells[offset].operation == OPERATION_SYSTEM_CALL;
+    bool calls = listing->operations & OPERATION_BIT(OPERATION_SYSTEM_CALL);
     for (uint32_t offset = 0; calls && offset < listing->bytes; offset++) {
         uint64_t constant =
             listing->cells[offset].length ? listing_instruction(listing, offset).constant : 0;
@@ -204,21 +208,7 @@ static bool sets_signals(const struct listing *listing)
     return false;
 }
 
-/* Proofs, and the guess above, need the whole listing. */
-static bool needs_whole_listing(const struct listing *listing)
-{
-    const unsigned operations = OPERATION_BIT(OPERATION_MFENCE) |
-                                OPERATION_BIT(OPERATION_LOCKED_NOP) |
-                                OPERATION_BIT(OPERATION_SYSTEM_CALL);
-    for (uint32_t offset = 0; offset < listing->bytes; offset++)
-        if (operations & OPERATION_BIT(listing->cells[offset].operation))
-            return true;
-    return false;
-}
-
-/* `index` is NULL for a function that is planned for its hook. */
-static void plan_function(struct planner *planner, const struct function *function,
-                          const size_t *index)
+static void plan_function(struct planner *planner, const struct function *function)
 {
     struct plan *plan = planner->plan;
     if (!reserve_memory(planner, function)) {
@@ -226,18 +216,12 @@ static void plan_function(struct planner *planner, const struct function *functi
         return;
     }
     planner->function = function;
-    bool is_recalled =
-        index && memo_recall(&planner->memo, &planner->listing, function, planner->memory);
-    if (!is_recalled)
-        listing_build(&planner->listing, plan->functions, function, planner->memory);
+    listing_build(&planner->listing, plan->functions, function, planner->memory);
     /* Not in glibc's loader, which is searched only for a hook. */
-    if (operations_of(plan->wishes) && !is_recalled)
+    if (planner->operations)
         plan->sets_signals |= sets_signals(&planner->listing);
     uint32_t first_site = plan->next_site, floor = 0;
     find_sites(planner);
-    if (index && !planner->memo.is_recalled)
-        memo_add(&planner->memo, *index,
-                 needs_whole_listing(&planner->listing) ? NULL : &planner->listing);
     for (uint32_t site = first_site; site < plan->next_site && !planner->listing.unsound; site++)
         floor = place_site(planner, site_at(site), floor);
 }
@@ -246,7 +230,7 @@ static void plan_function(struct planner *planner, const struct function *functi
 static void plan_hooks_before(struct planner *planner, uintptr_t end)
 {
     const struct functions *functions = planner->plan->functions;
-    while (planner->next_hook < planner->hooks_end && planner->next_hook->address < end) {
+    while (has_hook_before(planner, end)) {
         const struct hook *hook = planner->next_hook;
         uintptr_t limit = hook->address + hook->bytes;
         struct function function;
@@ -255,10 +239,35 @@ static void plan_hooks_before(struct planner *planner, uintptr_t end)
                 hook->address, limit, limit,
                 functions_segment(functions, hook->address, hook->bytes, PF_X), false};
         if (function.segment)
-            plan_function(planner, &function, NULL);
+            plan_function(planner, &function);
         while (planner->next_hook < planner->hooks_end &&
                (planner->next_hook == hook || planner->next_hook->address < function.limit))
             planner->next_hook++;
+    }
+}
+
+static void search_functions(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    struct stretch mapped = {0};
+    for (size_t index = 0; index < plan->functions->count; index++) {
+        struct stretch stretch = functions_stretch(plan->functions, index);
+        struct function function;
+        if (!stretch.end)
+            continue;
+        plan->code_bytes += stretch.end - stretch.start;
+        plan_hooks_before(planner, stretch.start);
+        if (has_hook_before(planner, stretch.end))
+            plan_hooks_before(planner, stretch.end);
+        else if (skim_finds(stretch.start, stretch.end, planner->operations) &&
+                 functions_get(plan->functions, index, &function))
+            plan_function(planner, &function);
+        mapped = (struct stretch){mapped.start ? mapped.start : stretch.start, stretch.end};
+        if (plan->may_shed && mapped.end - mapped.start >= 2 * SHEDDING_BYTES) {
+            uintptr_t boundary = mapped.end - mapped.end % SHEDDING_BYTES;
+            shedding_release(mapped.start, boundary);
+            mapped.start = boundary;
+        }
     }
 }
 
@@ -269,27 +278,10 @@ void plan_module(struct plan *plan)
         .plan = plan,
         .next_hook = wishes->hooks,
         .hooks_end = wishes->hook_count ? wishes->hooks + wishes->hook_count : wishes->hooks,
+        .operations = operations_of(wishes),
     };
-    unsigned operations = operations_of(wishes);
-    size_t count = operations ? plan->functions->count : 0;
-    struct memo *memo = &planner.memo;
-    memo_open(memo, plan->path, plan->functions, wishes->hook_count ? 0 : operations);
-    for (size_t index = 0; (!memo->is_recalled || memo_next(memo, &index)) && index < count;
-         index++) {
-        struct function function;
-        if (!functions_get(plan->functions, index, &function))
-            continue;
-        plan->code_bytes += function.end - function.start;
-        plan_hooks_before(&planner, function.start);
-        bool hooked =
-            planner.next_hook < planner.hooks_end && planner.next_hook->address < function.end;
-        if (hooked)
-            plan_hooks_before(&planner, function.end);
-        else if (memo->is_recalled ||
-                 skim_finds(&skim_cache, function.start, function.end, operations))
-            plan_function(&planner, &function, &index);
-    }
+    if (planner.operations)
+        search_functions(&planner);
     plan_hooks_before(&planner, UINTPTR_MAX);
-    memo_close(memo, !plan->out_of_memory, &plan->code_bytes);
     heap_free(HEAP_PROBES, planner.memory);
 }

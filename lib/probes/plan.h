@@ -26,10 +26,10 @@ struct wishes {
 
 struct plan {
     /* Given. Sites from next_site to reused_end are those of an earlier load of the same code. */
-    const char *path;
     const struct functions *functions;
     const struct wishes *wishes;
     uint32_t next_site, reused_end;
+    bool may_shed; /* no other thread can be writing to the module */
 
     /* Made. The caller frees `patches`. */
     struct arena arena;

@@ -1,52 +1,105 @@
+/*
+ * The opcodes that are wanted turn up every 500 bytes or so, nearly always inside something else.
+ * x86 cannot be decoded backwards, but one of any 15 bytes in a row starts an instruction, and
+ * readings from all of them soon fall into step. So a few dozen bytes settle each suspect.
+ */
 #include "probes/skim.h"
 
-#include <string.h>
+#include <emmintrin.h>
 
-enum { MAX_HEAD_BYTES = sizeof(uint32_t) };
+enum { LANES = sizeof(__m128i), SUSPECT_BYTES = 3 };
 
-static uint32_t head_of(uint32_t word, unsigned bytes)
+/* Whether that could be the opcode of div or idiv, mfence, syscall, or an add or or on the stack.
+ */
+static bool is_suspect(const uint8_t *code, size_t available)
 {
-    return word & UINT32_MAX >> (32 - 8 * bytes);
+    return available >= 2 &&
+           (((code[0] & 0xfe) == 0xf6 && (code[1] & 0x30) == 0x30) ||
+            (code[0] == 0xae && (code[1] & 0xf8) == 0xf0) || (code[0] == 0x0f && code[1] == 0x05) ||
+            ((code[0] & 0xfc) == 0x80 && (code[1] & 0x37) == 0x04 && available >= 3 &&
+             (code[2] & 0x3f) == 0x24));
 }
 
-static struct skim_entry *entry_for(struct skim_cache *cache, uint32_t head, unsigned bytes)
+static __m128i match(const uint8_t *code, uint8_t mask, uint8_t value)
 {
-    return &cache->entries[(head + (bytes << 28)) * 0x9e3779b1 >> (32 - SKIM_CACHE_BITS)];
+    __m128i bytes = _mm_loadu_si128((const __m128i *)code);
+    return _mm_cmpeq_epi8(bytes & _mm_set1_epi8((char)mask), _mm_set1_epi8((char)value));
 }
 
-/* Its length is 0 if the instruction is invalid. */
-static struct skim_entry look_up(struct skim_cache *cache, uintptr_t address, size_t available)
+/* The same, with a bit for each lane. */
+static unsigned suspects_among(const uint8_t *code)
 {
-    uint32_t word = 0;
-    if (likely(available >= sizeof word)) {
-        memcpy(&word, (const void *)address, sizeof word);
-#pragma GCC unroll 4
-        for (unsigned bytes = 1; bytes <= MAX_HEAD_BYTES; bytes++) {
-            const struct skim_entry *entry = entry_for(cache, head_of(word, bytes), bytes);
-            if (entry->head == head_of(word, bytes) && entry->head_bytes == bytes)
-                return *entry;
+    return (unsigned)_mm_movemask_epi8(
+        (match(code, 0xfe, 0xf6) & match(code + 1, 0x30, 0x30)) |
+        (match(code, 0xff, 0xae) & match(code + 1, 0xf8, 0xf0)) |
+        (match(code, 0xff, 0x0f) & match(code + 1, 0xff, 0x05)) |
+        (match(code, 0xfc, 0x80) & match(code + 1, 0x37, 0x04) & match(code + 2, 0x3f, 0x24)));
+}
+
+static uintptr_t next_suspect(uintptr_t at, uintptr_t end)
+{
+    for (; at + LANES + SUSPECT_BYTES - 1 <= end; at += LANES) {
+        unsigned suspects = suspects_among((const uint8_t *)at);
+        if (suspects)
+            return at + (unsigned)__builtin_ctz(suspects);
+    }
+    while (at < end && !is_suspect((const uint8_t *)at, end - at))
+        at++;
+    return at;
+}
+
+/* Every way to read the code up to here: an instruction starts at `at` plus one of the set bits. */
+struct readings {
+    uintptr_t at;
+    uint32_t starts;
+};
+
+static struct form form_at(uintptr_t address, uintptr_t end)
+{
+    return forms_get((const uint8_t *)address, end - address);
+}
+
+/* Those that begin at any of the 15 bytes before `at`. These do not wait for each other. */
+static struct readings readings_at(uintptr_t at, uintptr_t end)
+{
+    uint32_t starts = 0;
+    for (unsigned back = 1; back <= INSTRUCTION_MAX_BYTES; back++)
+        starts |= 1U << form_at(at - back, end).length >> back;
+    return (struct readings){at, starts};
+}
+
+enum answer { NO, PERHAPS, YES };
+
+/* Whether an instruction with one of the operations holds the suspect. */
+static enum answer judge(struct readings readings, uintptr_t suspect, uintptr_t end,
+                         unsigned operations)
+{
+    uintptr_t at = readings.at;
+    for (uint32_t starts = readings.starts; starts;) {
+        at += (unsigned)__builtin_ctz(starts);
+        starts >>= __builtin_ctz(starts);
+        if (at > suspect)
+            return NO;
+        struct form form = form_at(at, end);
+        if (at + form.length > suspect && (operations & OPERATION_BIT(form.operation)))
+            return starts == 1 ? YES : PERHAPS;
+        starts = (starts | 1U << form.length) & ~1U;
+    }
+    return PERHAPS; /* none is valid */
+}
+
+bool skim_finds(uintptr_t start, uintptr_t end, unsigned operations)
+{
+    for (uintptr_t suspect = start; (suspect = next_suspect(suspect, end)) < end; suspect++) {
+        enum answer answer = PERHAPS;
+        for (size_t run_up = INSTRUCTION_MAX_BYTES; answer == PERHAPS; run_up *= 4) {
+            if (suspect - start < run_up + 2 * INSTRUCTION_MAX_BYTES)
+                answer = judge((struct readings){start, 1}, suspect, end, operations) ? YES : NO;
+            else
+                answer = judge(readings_at(suspect - run_up, end), suspect, end, operations);
         }
-    }
-    struct instruction instruction;
-    if (!decoder_decode(address, available, &instruction))
-        return (struct skim_entry){0};
-    struct skim_entry entry = {0, instruction.head_bytes, instruction.length,
-                               (uint8_t)instruction.operation};
-    if (available >= sizeof word && entry.head_bytes <= MAX_HEAD_BYTES) {
-        entry.head = head_of(word, entry.head_bytes);
-        *entry_for(cache, entry.head, entry.head_bytes) = entry;
-    }
-    return entry;
-}
-
-bool skim_finds(struct skim_cache *cache, uintptr_t start, uintptr_t end, unsigned operations)
-{
-    for (uintptr_t address = start; address < end;) {
-        struct skim_entry entry = look_up(cache, address, end - address);
-        if (!entry.length || entry.length > end - address ||
-            (operations & OPERATION_BIT(entry.operation)))
+        if (answer == YES)
             return true;
-        address += entry.length;
     }
     return false;
 }

@@ -1,15 +1,19 @@
 /*
  * The code that stands in for a span. Pure. For each instruction it has a copy, and before the copy
- * of a site:
+ * of a site a probe. A call would cost as much as a division, so those are counted on the spot, and
+ * the rest of their probe lies aside, after the jump back.
  *
- *     lea  rsp, [rsp - 128]        past the red zone
- *     push rcx
- *     mov  rcx, divisor            if its client wants that
- *     push [site's address + 1]
- *     push site's index
- *     push rdx
- *     mov  rdx, fs:[meter table]   a constant offset, which a shared library's code cannot have
- *     call [client's entry]        which pops all of it
+ *     a division                    any other site
+ *
+ *     lea  rsp, [rsp - 128]         the same: past the red zone
+ *     push rcx; push rdx; push rax  the same
+ *     mov  rcx, divisor
+ *     mov  rax, fs:[meter table]    mov rdx, fs:[meter table]: a shared library's code cannot
+ *     count it, or go aside         push [site's address + 1]
+ *     pop  rax; pop rdx; pop rcx    push site's index
+ *     lea  rsp, [rsp + 128]         call [client's entry], which pops all of it
+ *
+ *     aside: the same two pushes and call, and a jump to the copy
  */
 #ifndef REDSPY_PROBES_TRAMPOLINE_H
 #define REDSPY_PROBES_TRAMPOLINE_H
@@ -17,7 +21,7 @@
 #include "probes/site.h"
 #include "probes/span.h"
 
-enum { TRAMPOLINE_MAX_BYTES = 512 };
+enum { TRAMPOLINE_MAX_BYTES = 1024 };
 
 #define NO_SITE UINT32_MAX
 
@@ -25,7 +29,8 @@ enum { TRAMPOLINE_MAX_BYTES = 512 };
 struct move {
     uint8_t original;
     uint16_t start, copy;
-    uint32_t site; /* its index, or NO_SITE */
+    uint16_t aside; /* or 0 */
+    uint32_t site;  /* its index, or NO_SITE */
 };
 
 struct trampoline {

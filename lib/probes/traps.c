@@ -1,6 +1,8 @@
 /* Everything here runs in a signal handler, on the host's stack. */
 #include "probes/traps.h"
 
+#include <string.h>
+
 #include "base/system.h"
 #include "probes/images.h"
 #include "probes/loader.h"
@@ -89,11 +91,12 @@ static uintptr_t disguise(int number, siginfo_t *info, greg_t *registers)
     struct progress progress = trampoline_progress(&patch->trampoline, address);
     uintptr_t original = patch->address + progress.move->original;
     registers[REG_RIP] = (greg_t)original;
-    if (progress.depth == HIT_RED_ZONE + HIT_PUSHED)
-        registers[REG_RDX] = *(const greg_t *)registers[REG_RSP];
     registers[REG_RSP] += progress.depth;
-    if (progress.depth > HIT_RED_ZONE)
-        registers[REG_RCX] = *(const greg_t *)(registers[REG_RSP] - HIT_RED_ZONE - 8);
+    static const int saved[] = {REG_RCX, REG_RDX, REG_RAX};
+    const greg_t *slots = (const greg_t *)(registers[REG_RSP] - HIT_RED_ZONE);
+    for (size_t i = 0; i < LENGTH_OF(saved) && HIT_RED_ZONE + i * sizeof *slots < progress.depth;
+         i++)
+        registers[saved[i]] = *--slots;
     if ((number == SIGFPE || number == SIGILL) && (uintptr_t)info->si_addr == address)
         info->si_addr = (void *)original;
     return progress.resume;
@@ -106,13 +109,19 @@ static void around_host_handler(int number, siginfo_t *info, void *argument,
     greg_t *registers = context->uc_mcontext.gregs;
     stepping_interrupt(context);
     masks_repair();
+    /* The general registers, then rip and the flags. */
+    greg_t actual[REG_EFL + 1], shown[REG_EFL + 1];
+    memcpy(actual, registers, sizeof actual);
     uintptr_t resume = disguise(number, info, registers);
-    greg_t shown = registers[REG_RIP];
+    memcpy(shown, registers, sizeof shown);
     bool was_blocked = sigismember(&context->uc_sigmask, SIGTRAP);
     handler(number, info, context);
     if (!was_blocked)
         masks_translate(&context->uc_sigmask);
-    if (registers[REG_RIP] == shown)
+    /* A probe that is under way finishes its counts, unless the handler has other plans. */
+    if (!memcmp(registers, shown, sizeof shown))
+        memcpy(registers, actual, sizeof actual);
+    else if (registers[REG_RIP] == shown[REG_RIP])
         registers[REG_RIP] = (greg_t)resume;
 }
 

@@ -226,21 +226,6 @@ static void read_rank(char *const *environment)
             break;
 }
 
-static void find_cache(char *const *environment)
-{
-    static const char *const places[][2] = {
-        {"REDSPY_CACHE", ""}, {"XDG_CACHE_HOME", "/redspy"}, {"HOME", "/.cache/redspy"}};
-    for (size_t i = 0; i < LENGTH_OF(places); i++) {
-        const char *base = settings_look_up(environment, places[i][0]);
-        char path[PATH_MAX];
-        if (!base)
-            continue;
-        if (*base == '/' && snprintf(path, sizeof path, "%s%s", base, places[i][1]) < PATH_MAX)
-            settings.cache = heap_copy_text(HEAP_PROBES, path);
-        return;
-    }
-}
-
 void settings_read(char *const *environment)
 {
     if (getauxval(AT_SECURE)) {
@@ -255,7 +240,6 @@ void settings_read(char *const *environment)
     if (!main_pid)
         parse_count(settings_look_up(environment, "REDSPY_MAIN_PID"), &main_pid);
     settings.main_pid = (pid_t)main_pid;
-    find_cache(environment);
 
     for (size_t i = 0; i < LENGTH_OF(variables); i++) {
         const char *text = settings_look_up(environment, variables[i].name);

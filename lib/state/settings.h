@@ -35,7 +35,6 @@ struct settings {
     double every_seconds;      /* 0: no helper thread */
     unsigned probes, work;     /* 1 << kind for each */
     const char *probe_modules; /* globs separated by ':', or NULL for all */
-    const char *cache;         /* an absolute folder for what searches of code found, or NULL */
     double tolerance;
     size_t max_ranges;
     const char *cctlib_prefix; /* absolute, or NULL */

@@ -5,7 +5,7 @@
 #include <xmmintrin.h>
 
 enum { CARRY = 1, PARITY = 4, ZERO = 0x40, SIGN = 0x80 };
-enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, OVERFLOW_BIT = 11 };
+enum { DIRECTION_FLAG = 0x400, OVERFLOW_BIT = 11 };
 
 /* The parts of an xsave image, and where the kernel says that a signal's frame has one. */
 enum { PART_SSE = 1, PART_AVX, PART_MASKS = 5, PART_UPPER, PART_HIGH, PARTS };

@@ -5,10 +5,9 @@
 #include <stdbool.h>
 #include <ucontext.h>
 
-#include "base/compiler.h"
+#include "probes/decoder.h"
 
-/* As instructions number them. */
-enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, GENERAL_REGISTERS = 16, NO_REGISTER = 16 };
+enum { NO_REGISTER = GENERAL_REGISTERS };
 enum { VECTOR_BYTES = 64, VECTOR_REGISTERS = 32, MASK_REGISTERS = 8 };
 
 struct cpu {

@@ -6,6 +6,7 @@
 #include "base/loaded.h"
 #include "context/points.h"
 #include "context/tree.h"
+#include "probes/images.h"
 
 struct path path;
 
@@ -19,7 +20,7 @@ enum owner path_owner(uintptr_t ip)
     if (host_is_our_address(ip))
         return OWNER_REDSPY;
     if (!loaded_find(ip, &loaded))
-        return OWNER_PROGRAM;
+        return images_trampoline_at(ip) ? OWNER_TRAMPOLINE : OWNER_PROGRAM;
     const char *name = loaded.link_map->l_name, *slash = strrchr(name, '/');
     for (size_t i = 0; i < LENGTH_OF(runtime); i++)
         if (!strcmp(slash ? slash + 1 : name, runtime[i]))
@@ -88,7 +89,7 @@ bool path_follow(const struct step *step)
 uintptr_t path_blame(uintptr_t ip, enum owner owner)
 {
     const struct call *call = path.depth ? &path.calls[path.depth - 1] : NULL;
-    if (owner == OWNER_REDSPY || (call && call->is_ours))
+    if (owner == OWNER_REDSPY || owner == OWNER_TRAMPOLINE || (call && call->is_ours))
         return 0;
     if (owner == OWNER_PROGRAM)
         return ip;

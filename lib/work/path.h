@@ -5,7 +5,7 @@
 #include "work/follower.h"
 #include "work/sites.h"
 
-enum owner { OWNER_PROGRAM = 1, OWNER_LIBC, OWNER_REDSPY };
+enum owner { OWNER_PROGRAM = 1, OWNER_LIBC, OWNER_REDSPY, OWNER_TRAMPOLINE };
 enum { PATH_MAX_DEPTH = 64 };
 
 /* A call that was made during the burst. */

@@ -36,7 +36,6 @@ INIT {
     # No result may hang on timing, so tests have the scan go by sizes alone; benchmarks do not.
     $ENV{REDSPY_BUDGET} = 0 if $0 =~ /\.t$/;
     $SCRATCH = abs_path(tempdir('redspy-test-XXXXXX', TMPDIR => 1, CLEANUP => !$ENV{KEEP}));
-    $ENV{REDSPY_CACHE} = "$SCRATCH/.cache";
     chdir $SCRATCH or die "$SCRATCH: $!";
 }
 END { chdir '/' }

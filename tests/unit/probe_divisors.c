@@ -6,7 +6,7 @@ static uint64_t count_of(const struct divisors *divisors, uint64_t value)
 {
     uint64_t count = 0;
     for (size_t slot = 0; slot < DIVISOR_SLOTS; slot++)
-        count += divisors->slots[slot].value == value ? divisors->slots[slot].count : 0;
+        count += divisors->values[slot] == value ? divisors->counts[slot] : 0;
     return count;
 }
 

@@ -14,7 +14,7 @@
 #include "work/follower.h"
 #include "work/overlay.h"
 
-enum { DATA_BYTES = 4096, SEQUENCE = 24, TRAP_FLAG = 0x100 };
+enum { DATA_BYTES = 4096, SEQUENCE = 24 };
 enum { ARITHMETIC_FLAGS = 0x8d5, OVERFLOW = 0x800 };
 
 static const int general[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,

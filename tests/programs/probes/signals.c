@@ -154,16 +154,19 @@ static void masks(void)
     }
 }
 
-/* Wherever the timer strikes, the stack must lead to main. */
+/* Wherever the timer strikes, the stack must lead to main, and the registers be its own. */
 static void on_tick(int number, siginfo_t *info, void *context)
 {
-    (void)number, (void)info, (void)context;
+    (void)number, (void)info;
+    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    strange += registers[REG_RIP] == (greg_t)at_division &&
+               (registers[REG_RAX] != 84 || registers[REG_RCX] != 4 || registers[REG_RDX] != 0);
     void *frames[32];
     int count = backtrace(frames, 32), found = 0;
     for (int i = 0; i < count; i++)
         found |= frames[i] == page;
     strange += !found;
-    by_register(3);
+    by_register(4);
     if (++handled < 3000)
         ualarm(100, 0); /* not periodic, or a slow handler would starve main */
 }
@@ -177,7 +180,7 @@ static NOINLINE void storm(void)
     ualarm(100, 0);
     uint64_t rounds = 0;
     for (; handled < 3000; rounds++) {
-        strange += by_register(3) != 29;
+        strange += by_register(4) != 22;
         __asm__ volatile("mfence" ::: "memory");
     }
     signal(SIGALRM, SIG_IGN);

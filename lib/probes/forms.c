@@ -1,0 +1,93 @@
+/*
+ * A form's number is made of: one prefix of 66, F2 and F3, or none; REX and its W bit; the escape
+ * 0F; the opcode; and the next byte's register and way of addressing, whether or not that is a
+ * ModRM byte. Instructions that depend on more than that are never kept.
+ */
+#include "probes/forms.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/system.h"
+#include "probes/decoder.h"
+
+enum { PREFIXES = 4, REXES = 3, OPCODES = 2 * 256, REGISTERS = 8, ADDRESSINGS = 9, ESCAPED = 256 };
+
+static _Atomic struct form *forms; /* a program touches a small part of it */
+static forms_source *source;
+_Static_assert(sizeof *forms == sizeof(uint64_t), "lock-free");
+
+bool forms_start(forms_source *from)
+{
+    source = from;
+    forms = system_map(sizeof *forms * PREFIXES * REXES * OPCODES * REGISTERS * ADDRESSINGS);
+    return forms;
+}
+
+struct head {
+    unsigned prefix, rex, opcode, modrm, sib;
+};
+
+ALWAYS_INLINE struct head head_of(const uint8_t *code)
+{
+    static const uint8_t prefixes[256] = {[0x66] = 1, [0xf2] = 2, [0xf3] = 3};
+    uint64_t word;
+    memcpy(&word, code, sizeof word);
+    unsigned prefix = prefixes[word & 0xff];
+    word >>= 8 * (prefix != 0);
+    unsigned has_rex = (word & 0xf0) == 0x40, rex = has_rex + (has_rex & (unsigned)word >> 3);
+    word >>= 8 * has_rex;
+    unsigned escapes = (word & 0xff) == 0x0f;
+    word >>= 8 * escapes;
+    return (struct head){prefix, rex, escapes * ESCAPED + (uint8_t)word, (uint8_t)(word >> 8),
+                         (uint8_t)(word >> 16)};
+}
+
+ALWAYS_INLINE size_t number_of(struct head head)
+{
+    enum { NO_BASE = 5, SIB_WITHOUT_BASE = 8 };
+    /* By mod and r/m. Each has its own length, but for 2, which is relative to ip. */
+    static const uint8_t addressings[4][8] = {{0, 0, 0, 0, 1, 2, 0, 0},
+                                              {3, 3, 3, 3, 4, 3, 3, 3},
+                                              {5, 5, 5, 5, 6, 5, 5, 5},
+                                              {7, 7, 7, 7, 7, 7, 7, 7}};
+    unsigned addressing = addressings[head.modrm >> 6][head.modrm & 7];
+    addressing = ((addressing == 1) & ((head.sib & 7) == NO_BASE)) ? SIB_WITHOUT_BASE : addressing;
+    size_t opcode = (head.prefix * REXES + head.rex) * OPCODES + head.opcode;
+    return (opcode * REGISTERS + (head.modrm >> 3 & 7)) * ADDRESSINGS + addressing;
+}
+
+static bool is_told_by_number(struct head head)
+{
+    static const uint8_t prefixes_and_escapes[] = {0x26, 0x2e, 0x36, 0x3e, 0x62, 0x64, 0x65, 0x66,
+                                                   0x67, 0x8f, 0xc4, 0xc5, 0xd5, 0xf0, 0xf2, 0xf3};
+    /* After 0F: further escapes, groups that r/m selects from, and registers that may not exist. */
+    static const uint8_t irregular[] = {0x01, 0x0f, 0x1a, 0x1b, 0x1e, 0x20, 0x21, 0x22,
+                                        0x23, 0x38, 0x3a, 0xa6, 0xa7, 0xae, 0xc7};
+    unsigned opcode = head.opcode;
+    if (opcode >= ESCAPED)
+        return !memchr(irregular, (int)opcode - ESCAPED, sizeof irregular);
+    bool is_rex = (opcode & 0xf0) == 0x40, is_x87 = (opcode & 0xf8) == 0xd8 && head.modrm >= 0xc0;
+    bool is_transaction = (opcode | 1) == 0xc7 && head.modrm >= 0xf8;
+    bool may_exchange = opcode == 0x90 && head.rex;
+    return !is_rex && !is_x87 && !is_transaction && !may_exchange &&
+           !memchr(prefixes_and_escapes, (int)opcode, sizeof prefixes_and_escapes);
+}
+
+static NOINLINE struct form learn(const uint8_t *code, size_t available)
+{
+    struct head head = head_of(code);
+    struct form form = source(code, available);
+    form.is_known = (form.length || available >= INSTRUCTION_MAX_BYTES) && is_told_by_number(head);
+    if (form.is_known)
+        atomic_store_explicit(&forms[number_of(head)], form, memory_order_relaxed);
+    return form;
+}
+
+struct form forms_get(const uint8_t *code, size_t available)
+{
+    if (unlikely(available < sizeof(uint64_t)))
+        return source(code, available);
+    struct form form = atomic_load_explicit(&forms[number_of(head_of(code))], memory_order_relaxed);
+    return likely(form.is_known && form.length <= available) ? form : learn(code, available);
+}
