@@ -112,4 +112,16 @@ my ($finding) = @{ report($run->{folder})->{findings} };
 is_deeply [ $finding->{source}, sum map { $_->{count} } @{ $finding->{values} } ],
     [ 'levels = smalloc(count * sizeof *levels);', 1 << 20 ], 'in JSON too';
 
+my $larger = scanned_profile({ version => 2, pid => 8, command => ['server'] }, moment('peak', 1, 190), site(3, 190, 1),
+    contents(3, 190 * MIB, 'cd'), moment('exit', 2, 1));
+like said('report', folder_of($profile, $larger)),
+    qr/^0 redspy: server \(pid 8\).* peak RSS 200\.0 MiB, 95% inspected in 2 snapshots;.*^Where the peak is, in process 8 /ms,
+    'the first line is of the process whose account is shown, though another could save more';
+for my $case ([ 99, '100.0', '' ], [ 101, '101.0', '' ], [ 125, '125.0', '80% of it, ' ]) {
+    my ($ledger, $peak, $share) = @$case;
+    like said('report', folder_of($profile =~ s/("type":"ledger".*"peak_rss_bytes":)\d+/$1 . $ledger * MIB/er)),
+        qr/peak RSS $peak MiB,.*^Where the peak is \(${share}at 2\.00 s, snapshot 1\)$/ms,
+        "the peak has one figure, with a ledger of $ledger MiB";
+}
+
 done_testing;

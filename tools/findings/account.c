@@ -247,13 +247,23 @@ account_row_list account_rows(struct pool *pool, const struct report *report,
     return rows;
 }
 
+const struct process *account_leading_process(const struct report *report)
+{
+    if (report->accounts->largest)
+        return report->accounts->largest->process;
+    if (report->memory->leader)
+        return report->memory->leader;
+    LIST_EACH (process, report->model->processes)
+        if ((*process)->peak_rss_bytes == report->peak_rss_bytes)
+            return *process;
+    return report->model->processes.items[0];
+}
+
 double account_inspected_share(const struct report *report)
 {
-    const struct process *leader = report->memory->leader;
-    const struct account *account = leader ? &report->at_peak->of[leader->index] : NULL;
-    if (!account || !account->snapshot)
+    const struct account *account = &report->at_peak->of[account_leading_process(report)->index];
+    if (!account->snapshot)
         return report->memory->inspected_share;
-    uint64_t rss = account->snapshot->rss_bytes,
-             peak = leader->peak_rss_bytes > rss ? leader->peak_rss_bytes : rss;
+    uint64_t peak = account->process->peak_rss_bytes;
     return account->read_bytes < peak ? (double)account->read_bytes / (double)peak : 1;
 }

@@ -63,7 +63,11 @@ account_row_list account_rows(struct pool *pool, const struct report *report,
                               const struct account *account, size_t most_sites,
                               uint64_t least_bytes);
 
-/* The share of the leader's peak that was read. */
+/* The process that a report is named for: that whose account is shown, or else the one that could
+ * save most or, of a script's shells and tools, the largest. */
+const struct process *account_leading_process(const struct report *report);
+
+/* The share of that process's peak that was read. */
 double account_inspected_share(const struct report *report);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "findings/memory.h"
+#include "findings/account.h"
 #include "profile/ledger.h"
 
 /* An incomplete profile's ledger is an earlier one, and snapshots may have followed it. */
@@ -27,19 +27,9 @@ struct lifetime overview_lifetime(const struct process *process)
                              .signal = process->signal ? process->signal : death->signal};
 }
 
-static const struct process *leading_process(const struct report *report)
-{
-    if (report->memory->leader)
-        return report->memory->leader;
-    LIST_EACH (process, report->model->processes)
-        if ((*process)->peak_rss_bytes == report->peak_rss_bytes)
-            return *process;
-    return report->model->processes.items[0];
-}
-
 struct overview overview_of(const struct report *report)
 {
-    const struct process *first = leading_process(report);
+    const struct process *first = account_leading_process(report);
     struct overview overview = {.process = first};
     LIST_EACH (each, report->model->processes) {
         const struct process *process = *each;

@@ -18,7 +18,7 @@ void ledger_parse(struct record record)
 {
     struct ledger *ledger = POOL_NEW(record.pool, struct ledger);
     record.process->ledger = ledger;
-    record.process->peak_rss_bytes = record_unsigned(record, "peak_rss_bytes");
+    model_raise_peak(record.process, record_unsigned(record, "peak_rss_bytes"));
     ledger->untimed_hooks = record_unsigned(record, "untimed_hooks");
 
     struct record times = record_child(record, "time_ms");

@@ -188,6 +188,13 @@ struct process {
     struct probe_records *probes;           /* NULL without such records */
 };
 
+/* The peak is the highest that any record gives, so that a report has one figure for it. */
+static inline void model_raise_peak(struct process *process, uint64_t rss_bytes)
+{
+    if (rss_bytes > process->peak_rss_bytes)
+        process->peak_rss_bytes = rss_bytes;
+}
+
 /* Starts zeroed. */
 struct model {
     struct pool pool;

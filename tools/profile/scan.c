@@ -49,10 +49,11 @@ void scan_parse_snapshot(struct record record)
     snapshot->inspected_bytes = record_unsigned(record, "inspected_bytes");
     snapshot->unreadable_bytes = record_unsigned(record, "unreadable_bytes");
     snapshot->peak_rss_bytes = optional_bytes(record, "peak_rss_bytes");
-    if (snapshot->peak_rss_bytes > record.process->peak_rss_bytes)
-        record.process->peak_rss_bytes = snapshot->peak_rss_bytes;
+    model_raise_peak(record.process, snapshot->peak_rss_bytes);
     snapshot->outside = record_flag(record, "outside");
     parse_account(record, snapshot);
+    if (snapshot->has_account)
+        model_raise_peak(record.process, snapshot->rss_bytes);
     *LIST_ADD(record.pool, scan->snapshots) = snapshot;
 }
 

@@ -156,8 +156,8 @@ void stored_parse_death(struct record record)
     struct death death = {record_at_most(record, "signal", NSIG), record_number(record, "time_ms"),
                           record_optional(record, "peak_rss_bytes")};
     process->death = death;
-    if (death.peak_rss_bytes != MODEL_UNKNOWN && death.peak_rss_bytes > process->peak_rss_bytes)
-        process->peak_rss_bytes = death.peak_rss_bytes;
+    if (death.peak_rss_bytes != MODEL_UNKNOWN)
+        model_raise_peak(process, death.peak_rss_bytes);
     if (!record_flag(record, "complete"))
         return;
     /* It ended well, by the system call itself, and its last ledger is an early one. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/phrase.h"
-#include "findings/memory.h"
+#include "findings/account.h"
 #include "findings/work.h"
 #include "report/path.h"
 
@@ -80,9 +80,8 @@ static void write_finding(struct writer *writer, const struct report *report,
 
 void callgrind_write(FILE *out, const struct report *report)
 {
-    const struct process *leader = report->memory->leader;
     fputs("# callgrind format\nversion: 1\ncreator: redspy " REDSPY_VERSION "\ncmd: ", out);
-    LIST_EACH (word, (leader ? leader : report->model->processes.items[0])->command) {
+    LIST_EACH (word, account_leading_process(report)->command) {
         phrase_write(out, *word);
         fputc(' ', out);
     }

@@ -6,6 +6,7 @@
 #include "profile/identity.h"
 
 enum { SUMMARY_SITES = 5, REPORT_SITES = 20, SUMMARY_PARTS = 40, REPORT_PARTS = 200 };
+enum { NEAR_PEAK_PARTS = 50 };
 
 static struct phrase label_of(const struct account_row *row)
 {
@@ -36,19 +37,32 @@ static struct phrase distinct_label(const account_row_list *rows, const struct a
     return label_of(row);
 }
 
-static void write_heading(const struct terminal *terminal, const struct account *account)
+/* The first line gives the peak, so a snapshot that is near it does not give a second figure. */
+static struct phrase moment_of(const struct report *report, const struct account *account)
 {
     const struct snapshot *snapshot = account->snapshot;
-    fprintf(terminal->out, "\n%sWhere %s is%s", terminal->bold,
-            terminal->report->options.snapshot || account->process->subject ? "the memory"
-                                                                            : "the peak",
-            terminal->plain);
-    if (terminal->report->model->process_count > 1)
-        fprintf(terminal->out, ", in %s", identity_in_short(account->process).text);
+    uint64_t rss = snapshot->rss_bytes, peak = account->process->peak_rss_bytes;
+    if (account->process->subject)
+        return phrase_size(rss);
     struct phrase when =
-        phrase_format(" at %.2f s, snapshot %zu", snapshot->time_ms / 1000, snapshot->index);
-    fprintf(terminal->out, " %s(%s%s)%s\n", terminal->dim, phrase_size(snapshot->rss_bytes).text,
-            account->process->subject ? "" : when.text, terminal->plain);
+        phrase_format("at %.2f s, snapshot %zu", snapshot->time_ms / 1000, snapshot->index);
+    if (report->options.snapshot)
+        return phrase_format("%s %s", phrase_size(rss).text, when.text);
+    if (rss >= peak - peak / NEAR_PEAK_PARTS)
+        return when;
+    return phrase_format("%.0f%% of it, %s", 100 * (double)rss / (double)peak, when.text);
+}
+
+static void write_heading(const struct terminal *terminal, const struct account *account)
+{
+    const struct report *report = terminal->report;
+    fprintf(terminal->out, "\n%sWhere %s is%s", terminal->bold,
+            report->options.snapshot || account->process->subject ? "the memory" : "the peak",
+            terminal->plain);
+    if (report->model->process_count > 1)
+        fprintf(terminal->out, ", in %s", identity_in_short(account->process).text);
+    fprintf(terminal->out, " %s(%s)%s\n", terminal->dim, moment_of(report, account).text,
+            terminal->plain);
 }
 
 void text_account(const struct terminal *terminal)

@@ -16,7 +16,9 @@ void text_memory_coverage(const struct terminal *terminal)
     if (memory->leader)
         fprintf(terminal->out, ", %.0f%% inspected in %s",
                 100 * account_inspected_share(terminal->report),
-                phrase_plural(memory->leader->scan->snapshots.count, "snapshot").text);
+                phrase_plural(account_leading_process(terminal->report)->scan->snapshots.count,
+                              "snapshot")
+                    .text);
 }
 
 static void write_evidence(const struct terminal *terminal, const struct memory_site *site)
