@@ -33,11 +33,13 @@ for my $command (@commands) {
     is_deeply completions($command, '--'), \@flags, "$command: and so has completion";
 }
 is_deeply completions(qw(report --format j)), ['json'], 'formats are completed';
+is_deeply [ map { @{ completions(qw(report --format), $_) } } qw(p s) ], [qw(pprof sarif)], 'the exports too';
 is_deeply completions(qw(report sam)), [$sample], 'and files';
 
 for my $case ([ 'usage: redspy COMMAND' ], [ "unknown command './app'.*redspy run", './app' ],
     [ 'give the command', 'run' ], [ '--format needs a value', qw(report --format) ],
     [ "unknown format 'xml'.*text, json", qw(report --format xml) ],
+    [ 'only one of the two runs can come from standard input', qw(diff - -) ],
     [ 'no profiles here.*redspy run', 'report' ], [ 'holds no profiles', qw(report .) ],
     [ 'cannot write /dev/full: No space', qw(report -o /dev/full), $sample ],
     [ "is a profile's name", qw(report -o redspy.node.1.jsonl), $sample ],
@@ -50,7 +52,8 @@ for my $case ([ 'usage: redspy COMMAND' ], [ "unknown command './app'.*redspy ru
 
 tool('report', $sample, '-o', 'saved');
 is slurp('saved'), tool('report', $sample)->{out}, '-o, after the operands';
-for my $case ([ 'x.HTML', qr/\A<!doctype/i ], [ 'x.json', qr/\A\{/ ], [ 'x.txt', qr/\Aredspy:/ ],
+for my $case ([ 'x.HTML', qr/\A<!doctype/i ], [ 'x.json', qr/\A\{/ ], [ 'x.pprof', qr/\A\x1f\x8b/ ],
+    [ 'x.sarif', qr/"version":"2\.1\.0"/ ], [ 'x.txt', qr/\Aredspy:/ ],
     [ 'y.json', qr/\Aredspy:/, qw(--format text) ])
 {
     my ($name, $start, @flags) = @$case;
@@ -83,6 +86,9 @@ sub on_terminal {
 }
 like on_terminal(), qr/\e\[1mgrid/, 'colour on a terminal';
 like on_terminal(@$_), qr/^[^\e]*grid:[^\e]*\z/, "none with @$_" for [ NO_COLOR => 1 ], [ TERM => 'dumb' ];
+
+like must('/usr/bin/python3', '-c', 'import pty, sys; pty.spawn(sys.argv[1:])', $REDSPY, qw(report --format pprof),
+    $sample)->{out}, qr/\Aredspy: pprof is not for a terminal/, 'nor a binary format';
 
 for my $action (qw(DEFAULT IGNORE)) {
     my $run = run('perl', '-e', "\$SIG{PIPE} = '$action';" .

@@ -35,7 +35,7 @@ ok(scalar(grep { ($_->{file} // '') eq '/src/sample.py' && $_->{line} == 2 } @{ 
 is_deeply([ $snapshot->{processes}[0]{subject}, @{ findings_of($snapshot) } ], [ 'process', 'narrow counts', 'fields orders' ], 'a snapshot');
 
 for my $file (glob "$ROOT/tests/formats/*.jsonl") {
-    is(tool('report', '--format', $_, $file)->{exit}, 0, "as $_") for qw(text html folded callgrind cctlib);
+    is(tool('report', '--format', $_, $file)->{exit}, 0, "as $_") for qw(text html sarif pprof folded callgrind cctlib);
 }
 
 done_testing;

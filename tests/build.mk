@@ -6,7 +6,7 @@
 PACKAGES_test += g++ gfortran clang lld libclang-rt-dev libomp-dev libdwarf-dev libjemalloc2 \
 	libtcmalloc-minimal4 pkg-config perl mandoc man-db dwz python3-dev python3-pandas \
 	xz-utils bzip2 sqlite3 git gdb strace procps time valgrind openmpi-bin libopenmpi-dev mpich \
-	libdevel-nytprof-perl
+	libdevel-nytprof-perl golang-go jq
 PACKAGES_test += $(if $(wildcard /usr/bin/ld.gold),,binutils-gold)
 PACKAGES_test-hosts := $(PACKAGES_test) redis-server redis-tools nodejs default-jdk-headless \
 	rustc libpython3-all-dev libpython3.11-testsuite

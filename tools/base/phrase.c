@@ -83,18 +83,26 @@ struct phrase phrase_format(const char *format, ...)
     return phrase_safe(text);
 }
 
-char *phrase_as_utf8(struct pool *pool, const char *text)
+static char *escaped_copy(struct pool *pool, const char *text, bool keep_controls)
 {
-    if (!text)
-        return NULL;
     char piece[ESCAPE_BYTES + 1];
     size_t length = 0;
     for (const char *rest = text; *rest;)
-        length += take(&rest, true, piece);
+        length += take(&rest, keep_controls, piece);
     char *copy = pool_allocate(pool, length + 1, 1);
     for (char *end = copy; *text;)
-        end += take(&text, true, end);
+        end += take(&text, keep_controls, end);
     return copy;
+}
+
+char *phrase_whole(struct pool *pool, const char *text)
+{
+    return escaped_copy(pool, text ? text : "?", false);
+}
+
+char *phrase_as_utf8(struct pool *pool, const char *text)
+{
+    return text ? escaped_copy(pool, text, true) : NULL;
 }
 
 struct phrase phrase_size(uint64_t bytes)

@@ -19,6 +19,8 @@ struct phrase phrase_safe(const char *text);
 struct phrase phrase_cut(const char *text, size_t width);
 /* The same, of any length, to a stream. */
 void phrase_write(FILE *out, const char *text);
+/* The same, of any length, as a copy. */
+char *phrase_whole(struct pool *pool, const char *text);
 /* printf, then phrase_safe. */
 __attribute__((format(printf, 1, 2))) struct phrase phrase_format(const char *format, ...);
 

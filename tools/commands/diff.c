@@ -14,6 +14,8 @@ static int diff(const struct arguments *arguments)
         command_refuse(arguments, "unknown format '%s': --format takes text, json", format);
     if (arguments->operand_count != 2)
         command_refuse(arguments, "give two profiles or folders, the old and then the new");
+    if (!strcmp(arguments->operands[0], "-") && !strcmp(arguments->operands[1], "-"))
+        command_refuse(arguments, "only one of the two runs can come from standard input");
 
     struct report *before = load_report(arguments, arguments->operands, 1);
     struct report *after = load_report(arguments, arguments->operands + 1, 1);

@@ -1,5 +1,6 @@
 /* redspy report */
 #include <string.h>
+#include <unistd.h>
 
 #include "commands/commands.h"
 #include "commands/load.h"
@@ -44,6 +45,8 @@ static int report(const struct arguments *arguments)
     require_snapshot(arguments, loaded->model);
     load_protect_profiles(arguments, loaded->model);
     FILE *out = command_open_output(arguments);
+    if (format->is_binary && isatty(fileno(out)))
+        command_refuse(arguments, "%s is not for a terminal; name a file with -o", format->name);
     /* JSON always lists them. */
     (lists && format->write == text_write ? text_write_snapshots : format->write)(out, loaded);
     int status = command_close_output(arguments, out);
@@ -52,7 +55,8 @@ static int report(const struct arguments *arguments)
 }
 
 static const struct flag flags[] = {
-    {"format", 0, "FORMAT", "text (default), json, html, folded, folded-work, callgrind, cctlib"},
+    {"format", 0, "FORMAT",
+     "text (default), json, html, sarif, pprof, folded, folded-work, callgrind, cctlib"},
     {"output", 'o', "FILE", "write there, not to standard output"},
     LOAD_FLAG_ALL,
     {"snapshot", 0, "N|LABEL|last", "show that moment, not the peak"},

@@ -1,4 +1,4 @@
-/* Which patterns hold for some contents, and what each would save. redspy-scan(7) defines them. */
+/* Which patterns hold for some contents, and what each would save. See redspy-patterns(7). */
 #ifndef REDSPY_FINDINGS_PATTERNS_H
 #define REDSPY_FINDINGS_PATTERNS_H
 
@@ -94,7 +94,7 @@ struct memory_advice {
 struct typed_claim;
 
 struct pattern_rules {
-    const char *name;
+    const char *name, *summary; /* a word, and a title for any of its findings */
     double ease;     /* what its saving is worth beside that of narrowing, for the work it takes */
     unsigned traits; /* enum pattern_trait */
     /* Gives the evidence and the change, and may replace the shape. */

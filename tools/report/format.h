@@ -9,6 +9,7 @@
 struct format {
     const char *name;
     void (*write)(FILE *out, const struct report *report);
+    bool is_binary;
 };
 
 /* Ends with a NULL name. */

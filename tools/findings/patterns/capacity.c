@@ -35,6 +35,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules capacity_pattern = {
     .name = "capacity",
+    .summary = "Reserved room goes unused",
     .ease = 1,
     .traits = TRAIT_CHANGES_TYPE | TRAIT_ENCODES | TRAIT_ALLOWS_ZEROS | TRAIT_ALLOWS_CONSTANT,
     .judge = judge,

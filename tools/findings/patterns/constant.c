@@ -29,6 +29,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules constant_pattern = {
     .name = "constant",
+    .summary = "An array holds one value",
     .ease = 1.03,
     .traits = TRAIT_DROPS_CONTENTS | TRAIT_NEEDS_REST,
     .judge = judge,

@@ -32,6 +32,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules dictionary_pattern = {
     .name = "dictionary",
+    .summary = "An array holds few distinct values",
     .ease = 0.9,
     .traits = TRAIT_CHANGES_TYPE | TRAIT_ENCODES | TRAIT_ALLOWS_ZEROS | TRAIT_ALLOWS_CONSTANT,
     .judge = judge,

@@ -22,6 +22,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules duplicate_pattern = {
     .name = "duplicate",
+    .summary = "Memory holds copies of the same values",
     .ease = 1.01,
     .traits = TRAIT_COMPARES_BLOCKS | TRAIT_NEEDS_REST,
     .judge = judge,

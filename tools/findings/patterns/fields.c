@@ -57,6 +57,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules fields_pattern = {
     .name = "fields",
+    .summary = "Records have constant or narrow members",
     .ease = 0.75,
     .traits = TRAIT_CHANGES_TYPE | TRAIT_ENCODES | TRAIT_ALLOWS_ZEROS | TRAIT_ALLOWS_CONSTANT,
     .judge = judge,

@@ -93,6 +93,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules idle_pattern = {
     .name = "idle",
+    .summary = "A block is kept after its last use",
     .ease = 0.7,
     .judge_site = judge_site,
     .saving_in = saving_in,

@@ -46,6 +46,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules narrow_pattern = {
     .name = "narrow",
+    .summary = "A smaller type holds the values",
     .ease = 1,
     .traits = TRAIT_CHANGES_TYPE | TRAIT_ENCODES | TRAIT_ALLOWS_ZEROS,
     .judge = judge,

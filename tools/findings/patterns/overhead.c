@@ -47,6 +47,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules overhead_pattern = {
     .name = "overhead",
+    .summary = "Small blocks cost much in headers and links",
     .ease = 0.7,
     .judge_site = judge_site,
     .saving_in = saving_in,

@@ -64,6 +64,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules retained_pattern = {
     .name = "retained",
+    .summary = "The allocator keeps freed pages",
     .ease = 1,
     .judge_site = judge_site,
     .saving_in = saving_in,

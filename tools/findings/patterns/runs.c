@@ -68,6 +68,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules runs_pattern = {
     .name = "runs",
+    .summary = "An array holds long runs of one value",
     .ease = 0.92,
     .traits = TRAIT_ENCODES | TRAIT_ALLOWS_ZEROS | TRAIT_ALLOWS_CONSTANT,
     .judge = judge,

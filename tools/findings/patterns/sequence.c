@@ -30,6 +30,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules sequence_pattern = {
     .name = "sequence",
+    .summary = "An array holds values with a constant step",
     .ease = 1.02,
     .traits = TRAIT_DROPS_CONTENTS | TRAIT_NEEDS_REST,
     .judge = judge,

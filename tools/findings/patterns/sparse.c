@@ -33,6 +33,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules sparse_pattern = {
     .name = "sparse",
+    .summary = "One value fills most of an array",
     .ease = 0.99,
     .traits = TRAIT_ENCODES,
     .judge = judge,

@@ -154,6 +154,7 @@ uint64_t typed_padding(struct pool *pool, struct typed_claim *claim)
 /* It needs no change of type or range, so it is worth more than what narrowing adds to it. */
 const struct pattern_rules padding_pattern = {
     .name = "padding",
+    .summary = "A record is smaller in another order",
     .ease = 1.2,
     .judge_typed = typed_padding,
 };

@@ -33,6 +33,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
 
 const struct pattern_rules zero_pattern = {
     .name = "zero",
+    .summary = "Memory holds only zeros",
     .ease = 1.04,
     .traits = TRAIT_DROPS_CONTENTS | TRAIT_NEEDS_REST,
     .judge = judge,
