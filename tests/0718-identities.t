@@ -23,6 +23,11 @@ like $execs->{err}, qr/\Aredspy: sh again .*; one of the 21 programs that it ran
 is_deeply [ map { $_->{first_image} } @{ report($execs->{folder})->{processes} } ], [ (0) x 21 ],
     'nor in JSON';
 
+my $lost = profile(qw(env -i true));
+like $lost->{err}, qr/^Inconclusive.*^note: there is no profile of the program that env -i true .* ran by exec/ms,
+    'an exec that leads out of sight is told';
+is_deeply [ map { tool(qw(check --max-peak 1G), $_->{folder})->{exit} } $lost, $execs ], [ 2, 0 ], 'and holds check back';
+
 my $later = $saver =~ s/"start_ms":1000/"start_ms":2000/r;
 my $by_exec = folder_of($saver =~ s/"reason":"exit"/"reason":"exec"/r, $later, $large);
 like tool('report', $by_exec)->{out}, qr/in process 7 only/, "nor among a finding's holders";

@@ -76,6 +76,40 @@ static void add_unscanned(struct collector *collector)
             "no process took a snapshot of its memory");
 }
 
+/* Whether nothing is known of the program that it ran by exec. Only a run's outermost process is
+ * sure to leave a profile of that; a descendant's may have been too small for one. */
+static bool is_lost_at_exec(const struct model *model, const struct process *image)
+{
+    if (!image->ended_by_exec || !image->run)
+        return false;
+    LIST_EACH (notice, image->notices)
+        if (notice->topic == NOTICE_UNRECORDED)
+            return false;
+    LIST_EACH (each, model->processes) {
+        const struct process *other = *each;
+        if (other->first_image == image->first_image
+                ? other->index > image->index
+                : other->start_ms < image->first_image->start_ms && other->run &&
+                      !strcmp(other->run, image->run))
+            return false;
+    }
+    return true;
+}
+
+static void add_lost_at_exec(struct collector *collector)
+{
+    const struct model *model = collector->report->model;
+    LIST_EACH (process, model->processes)
+        if (is_lost_at_exec(model, *process)) {
+            add(collector, "no-profile", CAVEAT_DOUBT, OF_MEMORY,
+                phrase_format("there is no profile of the program that %s ran by exec; is that "
+                              "static, or was the environment cleared?",
+                              identity_in_full(*process).text)
+                    .text);
+            return;
+        }
+}
+
 static void add_signalled(struct collector *collector)
 {
     LIST_EACH (process, collector->report->model->processes)
@@ -314,6 +348,7 @@ caveat_list caveats_of(const struct report *report)
     struct collector collector = {.pool = &report->model->pool, .report = report};
     add_incomplete(&collector);
     add_unscanned(&collector);
+    add_lost_at_exec(&collector);
     add_notices(&collector);
     if (report->at_peak->largest) {
         add_unread(&collector);

@@ -12,7 +12,7 @@ struct lifetime {
 };
 
 struct overview {
-    const struct process *process; /* the one that could save most, or else the largest */
+    const struct process *process; /* account_leading_process() */
     size_t images;                 /* the programs that it ran by exec, itself included */
     uint64_t largest_other_bytes;  /* the highest peak of any other process */
     bool mixes_runs;
