@@ -17,7 +17,7 @@ sub sizes { return map { ($_->[0] =~ tr/,//dr) * $BYTES{ ($_->[1] // '') . 'B' }
 sub is_shown {
     my ($shown, $printed) = map { join ' ', split } @_;
     my $marked = $shown =~ s/$SIZE/\0size\0/gr =~ s/$VARIES/\0number\0/gr =~ s/\.\.\./\0any\0/gr;
-    my %meaning = (size => $SIZE, number => '[\d.,]+', any => '.*');
+    my %meaning = (size => $SIZE, number => '[<>]?[\d.,]+', any => '.*');
     my $pattern = quotemeta($marked) =~ s/\\\0(\w+)\\\0/$meaning{$1}/gr;
     return 0 if $printed !~ /^$pattern$/;
     my @wanted = sizes($shown =~ /$SIZE/g);
