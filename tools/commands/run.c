@@ -166,7 +166,7 @@ static int run(const struct arguments *arguments)
 static const struct flag flags[] = {
     {"output", 'o', "DIR", "write profiles there, not to a new folder"},
     {"no-scan", 0, NULL, "do not scan memory"},
-    {"deep", 0, NULL, "read every peak and every block, whatever it costs"},
+    {"deep", 0, NULL, "read small blocks too, and lift the time budget"},
     {"every", 0, "SECONDS", "also scan this often, from a helper thread"},
     {"probe", 0, "LIST", "watch any of div, fence, stores, loads and calls"},
     {"probe-module", 0, "GLOB", "probe only these binaries; may be repeated"},
