@@ -11,8 +11,8 @@ void values_add(struct interpreter *python, struct repeats *repeats, const void 
                 struct python_value value, uint64_t count, uint64_t bytes)
 {
     repeats_add(repeats, python->pool,
-                (struct repeat){XXH3_64bits_withSeed(content, value.bytes, value.width), count,
-                                value.address, value.bytes, (uint32_t)bytes, value.width});
+                &(struct repeat){XXH3_64bits_withSeed(content, value.bytes, value.width), count,
+                                 value.address, value.bytes, (uint32_t)bytes, value.width});
 }
 
 static const char *text_of(struct interpreter *python, struct python_value value)

@@ -88,8 +88,8 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
     note_value(field->range, hash);
     if (compares)
         repeats_add(repeats, pool,
-                    (struct repeat){hash, 1, address, (uint32_t)member->size,
-                                    .cost = (uint32_t)member->size});
+                    &(struct repeat){hash, 1, address, (uint32_t)member->size,
+                                     .cost = (uint32_t)member->size});
 }
 
 static void compare_with_earlier(struct layout *layout, size_t index, const char *objects,

@@ -20,18 +20,25 @@ static bool is_kept(const struct repeats *repeats, uint64_t hash)
     return !(hash & (((uint64_t)1 << repeats->level) - 1));
 }
 
-static void vote(struct repeats *repeats, struct repeat value)
+/* By members: a wider load of what has just been stored would stall, and take most of the time. */
+static void assign(struct repeat *place, const volatile struct repeat *value, uint64_t count)
 {
-    struct repeat *leader = &repeats->leaders[(value.hash >> 48) % LEADERS];
-    if (leader->hash == value.hash)
-        leader->count += value.count;
-    else if (leader->count > value.count)
-        leader->count -= value.count;
-    else
-        *leader = value;
+    *place =
+        (struct repeat){value->hash, count, value->address, value->bytes, value->cost, value->form};
 }
 
-static void make_room(struct repeats *repeats, struct pool *pool)
+static void vote(struct repeats *repeats, const struct repeat *value, uint64_t count)
+{
+    struct repeat *leader = &repeats->leaders[(value->hash >> 48) % LEADERS];
+    if (leader->hash == value->hash)
+        leader->count += count;
+    else if (leader->count > count)
+        leader->count -= count;
+    else
+        assign(leader, value, count);
+}
+
+__attribute__((noinline)) static void make_room(struct repeats *repeats, struct pool *pool)
 {
     struct repeats old = *repeats;
     if (old.capacity < MOST_CAPACITY) {
@@ -40,7 +47,7 @@ static void make_room(struct repeats *repeats, struct pool *pool)
         repeats->leaders = pool_allocate(pool, LEADERS, sizeof *repeats->leaders);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.table[i].count > 1)
-                vote(repeats, old.table[i]);
+                vote(repeats, &old.table[i], old.table[i].count);
     }
     repeats->table = pool_allocate(pool, repeats->capacity, sizeof *repeats->table);
     repeats->used = 0;
@@ -51,22 +58,24 @@ static void make_room(struct repeats *repeats, struct pool *pool)
         }
 }
 
-void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value)
+void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat *value)
 {
-    value.count += !value.count;
-    repeats->count += value.count;
-    repeats->cost += value.cost;
+    uint64_t count = value->count + !value->count;
+    repeats->count += count;
+    repeats->cost += value->cost;
     if (2 * repeats->used >= repeats->capacity)
         make_room(repeats, pool);
     if (repeats->level)
-        vote(repeats, value);
-    if (!is_kept(repeats, value.hash))
+        vote(repeats, value, count);
+    if (!is_kept(repeats, value->hash))
         return;
-    struct repeat *place = place_of(repeats, value.hash);
-    repeats->used += !place->count;
-    value.count += place->count;
-    value.cost = value.cost ? value.cost : place->cost;
-    *place = value;
+    struct repeat *place = place_of(repeats, value->hash);
+    if (!place->count) {
+        repeats->used++;
+        assign(place, value, 0);
+    }
+    place->count += count;
+    place->cost = value->cost ? value->cost : place->cost;
 }
 
 uint64_t repeats_distinct(const struct repeats *repeats)

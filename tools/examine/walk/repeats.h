@@ -25,7 +25,7 @@ struct repeats {
 };
 
 /* `cost` is what one more copy takes. With a `count`, so many things share that copy. */
-void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value);
+void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat *value);
 
 uint64_t repeats_distinct(const struct repeats *repeats);
 uint64_t repeats_copy_bytes(const struct repeats *repeats);

@@ -112,8 +112,8 @@ void walk_compare(struct walk *walk, struct holder *holder, const struct walked_
         hash = XXH3_64bits_withSeed(cache_view(&walk->cache, address + done, part), part, hash);
     }
     repeats_add(&holder->repeats, &walk->pool,
-                (struct repeat){hash, 1, address, (uint32_t)bytes,
-                                .cost = (uint32_t)walk_cost(walk, block->bytes)});
+                &(struct repeat){hash, 1, address, (uint32_t)bytes,
+                                 .cost = (uint32_t)walk_cost(walk, block->bytes)});
 }
 
 void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, uint64_t count)
