@@ -287,10 +287,12 @@ static void add_idle_probes(struct collector *collector)
 static void add_gaps(struct collector *collector)
 {
     size_t packaged = 0;
+    const struct binary *python = python_interpreter(collector->report->model);
     LIST_EACH (binary, collector->report->model->binaries) {
         if (!(*binary)->gap)
             continue;
-        if (runtime_is_packaged(*binary) && !collector->report->options.all)
+        if ((runtime_is_packaged(*binary) || python_came_with(python, *binary)) &&
+            !collector->report->options.all)
             packaged++;
         else
             add(collector, "symbols", CAVEAT_REMARK, (*binary)->executable ? 0 : CAVEAT_MINOR,

@@ -1,6 +1,7 @@
 #include "symbols/python.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "measure/python.h"
 
@@ -49,6 +50,40 @@ bool python_is_inside_package(const struct object *object)
 {
     return !object->name && passes_through(object->context, "*-packages/!(numpy/*)") &&
            !python_is_in_reader(object->context);
+}
+
+static bool is_interpreter(const struct binary *binary)
+{
+    return !fnmatch("?(lib)python[23]*", binary->name, FNM_EXTMATCH);
+}
+
+const struct binary *python_interpreter(const struct model *model)
+{
+    bool has_frames = false;
+    LIST_EACH (context, model->contexts)
+        LIST_EACH (frame, (*context)->location->frames)
+            has_frames |= frame->python;
+    LIST_EACH (binary, model->binaries)
+        if (has_frames && is_interpreter(*binary) && (*binary)->executable)
+            return *binary;
+    return NULL;
+}
+
+bool python_came_with(const struct binary *interpreter, const struct binary *binary)
+{
+    const char *bin = interpreter ? strstr(interpreter->path, "/bin/python") : NULL;
+    size_t prefix = bin ? (size_t)(bin - interpreter->path) : 0;
+    return interpreter && (is_interpreter(binary) || python_is_installed(binary->path) ||
+                           (bin && !strncmp(binary->path, interpreter->path, prefix) &&
+                            !fnmatch("/@(bin/../|)lib/*", binary->path + prefix, FNM_EXTMATCH)));
+}
+
+bool python_needs_no_lines(const struct model *model, const struct binary *binary)
+{
+    LIST_EACH (process, model->processes)
+        if ((*process)->probed || (*process)->work)
+            return false;
+    return is_interpreter(binary) && python_interpreter(model);
 }
 
 bool python_frames_are_missing(const struct context *context, bool in_loop)

@@ -25,6 +25,15 @@ bool python_is_in_reader(const struct context *context);
 /* Whether a package other than numpy made it, and no variable of the user's is known to hold it. */
 bool python_is_inside_package(const struct object *object);
 
+/* The executable, if that is Python itself and its frames were read; else NULL. */
+const struct binary *python_interpreter(const struct model *model);
+
+/* Whether a binary is of that interpreter's installation or packages, which no user rebuilds. */
+bool python_came_with(const struct binary *interpreter, const struct binary *binary);
+
+/* Whether it is an interpreter whose own frames are shown only as it starts and ends. */
+bool python_needs_no_lines(const struct model *model, const struct binary *binary);
+
 /* Whether it has no Python frame, and yet passes through the interpreter, or through its loop. */
 bool python_frames_are_missing(const struct context *context, bool in_loop);
 

@@ -4,6 +4,7 @@
 #include "symbols/demangle.h"
 #include "symbols/destination.h"
 #include "symbols/ordinals.h"
+#include "symbols/python.h"
 #include "symbols/runtime.h"
 #include "symbols/source.h"
 
@@ -75,7 +76,9 @@ static void resolve_binary(struct model *model, struct binary *binary, bool debu
     bool anything_new = gather(&lookup, binary);
     /* Every stack passes through the C library, whose lines help nobody, and decompressing its
      * debug information would take many times as long as all the rest. */
-    struct image_wishes wishes = {.dwarf = !runtime_is_libc(binary), .debuginfod = debuginfod};
+    struct image_wishes wishes = {.dwarf = !runtime_is_libc(binary) &&
+                                           !python_needs_no_lines(model, binary),
+                                  .debuginfod = debuginfod};
     bool is_file = binary->file_name[0] == '/'; /* the vDSO is not */
     if (is_file && (lookup.code.count || lookup.data.count)) {
         bool opened = image_open(&lookup.image, &lookup.pool, binary, wishes);
