@@ -7,6 +7,7 @@ use Redspy;
 
 my $python = '/usr/bin/python3';
 test_csv($python);
+test_headline($python);
 my $folder = test_data($python)->{folder};
 like tool('report', $folder)->{out}, qr/model\.labels  __init__ \(data\.py:\d+\).*\n *int64\[500 x 1,000\]/,
     'the text has the name and the shape';

@@ -22,13 +22,17 @@ uint64_t sites_least_bytes(uint64_t rss_bytes)
                                                          : BLOCK_LARGE_BYTES;
 }
 
-/* A context's small blocks are judged apart from its large ones. */
+/*
+ * A context's small blocks are judged apart from its large ones, and both from its mappings: one
+ * line of Python makes all three.
+ */
 static uint64_t site_of(const struct target *target)
 {
     if (target->block.kind == BLOCK_STATIC)
         return NAMED_SITE | target->block.start;
     if (target->block.kind != BLOCK_UNSEEN)
-        return (uint64_t)target->block.context << 1 | block_is_small(&target->block);
+        return (uint64_t)target->block.context << 2 |
+               (target->block.kind == BLOCK_MAPPING ? 2 : block_is_small(&target->block));
     uint64_t hash = 0;
     for (const char *letter = target->region->name; *letter; letter++)
         hash = (hash + (unsigned char)*letter) * GOLDEN_FACTOR;

@@ -39,10 +39,10 @@ static struct height highest_of(struct height a, struct height b)
                            greater(a.peak_rss_bytes, b.peak_rss_bytes)};
 }
 
-/* By a 16th, and by enough to be worth a snapshot. */
-static bool is_a_step_above(uint64_t bytes, uint64_t base, uint64_t least_bytes)
+/* By a 16th of a size, which a reservation is no part of, and by enough to be worth a snapshot. */
+static bool is_a_step_above(uint64_t bytes, uint64_t base, uint64_t size, uint64_t least_bytes)
 {
-    return bytes > base + greater(base / 16, least_bytes);
+    return bytes > base + greater(size / 16, least_bytes);
 }
 
 /* A site that frees over and over gets a turn the first few times, and then ever more rarely. */
@@ -101,9 +101,10 @@ struct decision pacing_at_fall(const struct pace *pace, const struct moment *mom
     uint64_t least_bytes =
         greater(LEAST_PEAK_BYTES,
                 pace->deep || 4 * freed->bytes >= size_of(height) ? 0 : pace->listing_bytes);
-    if ((is_a_step_above(height.live_bytes, pace->read.live_bytes, least_bytes) &&
+    if ((is_a_step_above(height.live_bytes, pace->read.live_bytes, size_of(pace->read),
+                         least_bytes) &&
          moment->new_bytes) ||
-        is_a_step_above(height.peak_rss_bytes, pace->read.peak_rss_bytes,
+        is_a_step_above(height.peak_rss_bytes, pace->read.peak_rss_bytes, pace->read.peak_rss_bytes,
                         greater(least_bytes, pace->listing_bytes)))
         return decide(pace, SCOPE_NEW, FUNDING_FREE);
     if (!has_turn(pace, moment->turn))

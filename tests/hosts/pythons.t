@@ -14,13 +14,16 @@ for my $version (@ARGV ? @ARGV : qw(3.10 3.11 3.12 3.13 3.14)) {
         test_endings($python);
         test_data($python);
         test_csv($python);
+        test_headline($python);
     };
 }
 
 subtest 'with Arrow' => sub {
     my ($python) = conda_python('arrow', qw(python=3.13 numpy pandas pyarrow scikit-learn memray))
         or plan skip_all => 'micromamba cannot install it';
+    test_data($python);
     test_csv($python);
+    test_headline($python);
 };
 
 subtest 'free-threaded' => sub {

@@ -9,7 +9,7 @@ use JSON::PP qw(decode_json);
 use Redspy;
 use Test::More;
 
-our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_endings test_data test_csv);
+our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_endings test_data test_csv test_headline peak_fall);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -110,6 +110,26 @@ sub test_csv {
         ok abs($estimate / $saved{$column} - 1) < 0.1, "$column: $estimate bytes, and pandas saves $saved{$column}";
     }
     is_deeply [ grep {/^sales/} keys %estimates ], [], 'the columns of noise have no finding';
+}
+
+# How far the native peak falls, for a job whose first argument is plain or fixed.
+sub peak_fall {
+    my ($python, $script, @arguments) = @_;
+    my $peak_rss = compile('examples/peak_rss.c');
+    my ($before, $after) =
+        map { must($peak_rss, 'rss', $python, $script, $_, @arguments); slurp('rss') } qw(plain fixed);
+    return $before - $after;
+}
+
+sub test_headline {
+    my ($python) = @_;
+    my $fall = peak_fall($python, "$PROGRAMS/survey.py");
+    my $report = report(profile('--', $python, "$PROGRAMS/survey.py", 'plain')->{folder});
+    my $headline = $report->{verdict}{peak_savable_bytes};
+    ok abs($headline / $fall - 1) < 0.1, "the peak could fall by $headline bytes, and does by $fall";
+    is_deeply [ sort map { $_->{name} // $_->{source} }
+            grep { !$_->{lossy} && $_->{savable_bytes} > $fall / 10 } @{ $report->{findings} } ],
+        [ 'answers', 'survey["town"]' ], 'each saving is found once';
 }
 
 1;

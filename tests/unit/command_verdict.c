@@ -67,6 +67,8 @@ static void test_hidden_peaks(void)
     hidden_peak(104);
     falls_by(68, "a peak just above a snapshot has its savings");
     ok(!report->verdict->caveats.count, "and needs no caveat");
+    hidden_peak(112);
+    falls_by(68, "as has one that rose too little for another snapshot");
     hidden_peak(120);
     falls_by(48, "a higher one has those that are live on both sides");
     ok(has_caveat("peak-unseen", "20.0 MiB") && report->verdict->conclusive, "with a caveat");

@@ -57,6 +57,8 @@ static void test_falls(void)
     pacing_note_snapshot(&pace, SCOPE_NEW, (struct height){50 * MIB, 50 * MIB}, 0, 20 * MIB);
     ok(!at_fall(pace, 60, 60, 5, 1) && at_fall(pace, 75, 75, 5, 1),
        "a rise must be worth the listing");
+    pacing_note_snapshot(&pace, SCOPE_NEW, (struct height){1400 * MIB, 400 * MIB}, 0, 0);
+    ok(at_fall(pace, 1430, 400, 30, 99), "a reservation does not make the step larger");
 }
 
 static enum funding at_free(uint64_t bytes, union last_look look, uint32_t turn, uint64_t now_ns)

@@ -4,6 +4,8 @@
 
 /* The kernel counts pages late, and a program allocates a little between any two looks. */
 enum { NEAR_BYTES = 2 << 20, NEAR_PARTS = 16 };
+/* In a process of many mappings, a rise above the last snapshot must be larger to get another. */
+enum { RISE_PARTS = 8 };
 /* One mark, read twice, can differ: redspy's own memory is taken off it. */
 enum { DRIFT_BYTES = 1 << 20 };
 
@@ -37,9 +39,9 @@ const struct snapshot *peak_snapshot(const struct process *process)
     return NULL;
 }
 
-static bool is_near(const struct snapshot *snapshot, uint64_t rss)
+static bool is_near(const struct snapshot *snapshot, uint64_t rss, unsigned parts)
 {
-    return snapshot && snapshot->rss_bytes + rss / NEAR_PARTS + NEAR_BYTES >= rss;
+    return snapshot && snapshot->rss_bytes + rss / parts + NEAR_BYTES >= rss;
 }
 
 /* The high-water mark, if it rose between two snapshots, either of which may be NULL; else 0. */
@@ -53,7 +55,7 @@ static struct moment moment_between(const struct snapshot *before, const struct 
     struct moment moment = {mark, UINT64_MAX, 0};
     const struct snapshot *sides[] = {before, after};
     for (size_t i = 0; i < COUNT_OF(sides); i++)
-        if (is_near(sides[i], mark) &&
+        if (is_near(sides[i], mark, i ? NEAR_PARTS : RISE_PARTS) &&
             totals->savable_bytes[sides[i]->index] < moment.savable_bytes)
             moment.savable_bytes = totals->savable_bytes[sides[i]->index];
     if (moment.savable_bytes != UINT64_MAX)

@@ -233,6 +233,18 @@ static uint64_t scaled(uint64_t bytes, double scale)
     return (uint64_t)fmin((double)bytes * scale + 0.5, 0x1p56);
 }
 
+/*
+ * Arrow's allocator keeps the buffers that a column outgrew. Those doubled each time, so together
+ * they are no larger than it is.
+ */
+static double growth_in_pool(const struct division *division)
+{
+    uint64_t live = division->parts.items->data->pool_bytes,
+             resident = division->listing->total.resident_bytes;
+    return live < resident ? 1 + fmin(1, (double)(resident - live) / (double)(division->bytes + 1))
+                           : 1;
+}
+
 /* The parts of so many bytes of an object, each to be scaled; there may be none. */
 static part_list parts_of(struct splitter *splitter, const struct object *object, double time_ms,
                           uint64_t bytes, double *scale)
@@ -244,9 +256,20 @@ static part_list parts_of(struct splitter *splitter, const struct object *object
                  : 0;
     LIST_EACH (part, origin->copied)
         whole += (double)part->bytes;
-    *scale = fmin((double)bytes / fmax(whole, 1),
-                  division && !python_is_in_reader(object->context) ? 1 : INFINITY);
+    double growth = division ? growth_in_pool(division) : 1;
+    bool has_copies = !division || (python_is_in_reader(object->context) &&
+                                    division->parts.items->data->form != PYTHON_ARROW_COLUMN);
+    *scale = growth * fmin((double)bytes / fmax(whole, 1), has_copies ? INFINITY : 1);
     return division ? division->parts : origin->copied;
+}
+
+/* By the command, or by the library in a snapshot that was not examined. */
+static bool was_read_in(const struct snapshot *snapshot, const struct python_data *data)
+{
+    LIST_EACH (contents, snapshot->contents)
+        if ((*contents)->object.python == data)
+            return true;
+    return data->contents->snapshot == snapshot;
 }
 
 static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
@@ -269,7 +292,7 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
             contents->block,
             {part->is_own && !is_copy ? contents->total.blocks : 0,
              part->is_own && !is_copy ? bytes + contents->untouched_bytes : bytes, bytes},
-            .read_bytes = contents->snapshot == snapshot && !is_copy ? bytes : 0};
+            .read_bytes = !is_copy && was_read_in(snapshot, part->data) ? bytes : 0};
         *LIST_ADD(pool, snapshot->sites) = site;
         rest.total.resident_bytes -= bytes;
         rest.total.bytes -=

@@ -50,6 +50,7 @@ void python_parse_data(struct record record)
     struct record shape = record_list(record, "shape");
     for (size_t i = 0; i < record_length(shape) && i < MOST_DIMENSIONS; i++)
         *LIST_ADD(record.pool, data->shape) = record_unsigned(record_item(shape, i), NULL);
+    data->pool_bytes = record_optional(record, "pool_bytes");
     data->repeats = typed_parse_copies(record, "repeats");
 
     data->contents = scan_parse_group(record);

@@ -17,7 +17,13 @@ struct array_data {
 
 struct buffer {
     uintptr_t table, flags, start;
-    uint64_t bytes;
+    uint64_t bytes, capacity;
+    uintptr_t device, parent[2], manager[2];
+    uintptr_t pool, alignment; /* only if it is a pool's */
+};
+
+struct pool_statistics {
+    uint64_t most_bytes, live_bytes, all_bytes;
 };
 
 struct chunk {
@@ -125,6 +131,20 @@ static void add_value(struct interpreter *python, void *repeats, const char *tex
     values_add(python, repeats, text, value, 1, value.bytes);
 }
 
+/* What is live in the pool that a column of so many bytes comes from; 0 if that is not known. */
+static uint64_t live_bytes_of_pool(struct interpreter *python, const struct buffer *buffer,
+                                   uint64_t column_bytes)
+{
+    enum { ALIGNMENT = 64, STATISTICS = 64 };
+    struct pool_statistics pool;
+    return buffer->alignment == ALIGNMENT &&
+                   objects_read(python, &pool, buffer->pool + STATISTICS, sizeof pool) &&
+                   column_bytes <= pool.live_bytes && pool.live_bytes <= pool.most_bytes &&
+                   pool.most_bytes <= pool.all_bytes && !(pool.most_bytes >> ADDRESS_BITS)
+               ? pool.live_bytes
+               : 0;
+}
+
 void arrow_write_column(struct interpreter *python, uintptr_t chunked_array, const char *variable,
                         const char *column)
 {
@@ -150,5 +170,8 @@ void arrow_write_column(struct interpreter *python, uintptr_t chunked_array, con
     json_t *record = records_begin(python, &view, objects_site_of(python, block));
     records_set_total(record, 1, bytes);
     json_object_set_new(record, "repeats", copies);
+    uint64_t pool_bytes = live_bytes_of_pool(python, &chunks.items->text, bytes);
+    if (pool_bytes)
+        json_object_set_new(record, "pool_bytes", json_integer((json_int_t)pool_bytes));
     examination_write(python->examination, "python_data", record);
 }
