@@ -1,4 +1,5 @@
-/* What the scan recorded: snapshots, and the contents of each site. redspy-scan(7) has the format.
+/* What the scan recorded: snapshots, and the contents of each site. redspy-profile(5) has the
+ * format.
  */
 #ifndef REDSPY_PROFILE_SCAN_H
 #define REDSPY_PROFILE_SCAN_H
