@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "findings/account.h"
+#include "findings/replicas.h"
 #include "profile/identity.h"
 
 static struct phrase in_process(const struct report *report, const struct process *process,
@@ -89,6 +90,10 @@ static struct phrase headline_of(const struct report *report, const struct verdi
         return phrase_safe("No sure saving: what follows loses precision, or did not last");
     if (!leader)
         return phrase_safe("Memory was not scanned");
+    if (verdict->conclusive && report->replicas->sites.count)
+        return phrase_format("Sharing between processes would save %s%s, on one host",
+                             phrase_size(report->replicas->sites.items[0]->savable_bytes).text,
+                             report->replicas->sites.count > 1 ? " or more" : "");
     LIST_EACH (caveat, verdict->caveats)
         if (verdict->conclusive && !strcmp(caveat->code, "unread"))
             return phrase_format("Nothing to save in the %.0f%% of the peak that was read",
