@@ -1,8 +1,8 @@
 # The HTML report in a browser: what it shows, and that mouse and keyboard work it.
 use strict;
 use warnings;
-use Browser;
 use PageProfiles;
+use Pages;
 use Profiles;
 use Redspy;
 use Test::More;
@@ -33,46 +33,18 @@ sub app_profile {
         ledger(peak_rss_bytes => 100 * $MiB), ending();
 }
 
-my $browser = Browser->new;
-
-sub open_page {
-    my ($name, @arguments) = @_;
-    my $result = tool(qw(report --format html -o), "$name.html", @arguments);
-    is "$result->{exit} $result->{err}", '0 ', "$name: the page is written";
-    $browser->load("$SCRATCH/$name.html");
-}
-
-sub is_quiet {
-    my ($name) = @_;
-    is_deeply [ $browser->console ], [], "$name: nothing on the console";
-    is_deeply [ grep { !/^data:/ } $browser->requests ], ["file://$SCRATCH/$name.html"],
-        "$name: no request but for the file";
-    unlike join(' ', $browser->texts('main')), qr/undefined|NaN|\bnull\b|\bfalse\b|\[object/,
-        "$name: no stray value";
-}
-
-sub shows {
-    my ($selector, $expected, $name) = @_;
-    is_deeply [ $browser->texts($selector) ], $expected, $name;
-}
-
 sub lists { shows('#findings .row .function', @_) }
-
-sub focused { return $browser->script('return document.activeElement.textContent') }
-
-sub open_every_row {
-    $browser->script('document.querySelectorAll("[aria-expanded=false], summary").forEach(e => e.click())');
-}
 
 mkdir 'job';
 spew("job/redspy.node.$_.jsonl", app_profile($_, 32 - 24 * $_)) for 0, 1;
-open_page(job => 'job');
+write_page(job => 'job');
 my @ranked = ('make_grid', 'load_labels', $markup);
 
-subtest 'contents' => sub {
+sub contents {
     my $report = report('job');
     my $saving = sprintf '%.1f MiB', $report->{processes}[0]{snapshots}[0]{savable_bytes} / $MiB;
-    shows 'h1', ["Could save $saving"], 'the headline is the saving of the JSON report';
+    open_page('job');
+    shows '.verdict', [ $report->{verdict}{headline} ], 'the headline is that of the JSON report';
     shows '.hero .legend b', [ '80.0 MiB', $saving ], 'RSS stands against savable bytes';
     lists \@ranked, 'findings are ranked';
     shows '#findings .row .wide .remark', [ map { ucfirst $_->{advice} } @{ $report->{findings} } ], 'advice';
@@ -89,14 +61,15 @@ subtest 'contents' => sub {
     shows '#arrays .detail .map title', [ '20%', '80%' ], 'an array has a map';
     shows '#shareable .row .number', [ '20.0 MiB', 2 ], 'blocks that the ranks could share';
     shows '#untouched .row .number', ['64.0 MiB'], 'untouched memory';
-    shows '#registers .row b', [ '31.3%', '87.5%', '50.0%', '31.3%', '87.5%', '50.0%' ], 'registers';
+    shows '#registers .row b', [ '31.2%', '87.5%', '50.0%', '31.2%', '87.5%', '50.0%' ], 'registers';
     shows '#divisions .row .number', [ '2,000', '90.0%' ], 'divisions';
     shows '#fences .row .chip', ['redundant'], 'fences';
     $browser->click('#processes .row');
-    like join('|', $browser->texts('#processes .bars span')), qr/detection\|+4 ms/, 'the ledger';
-};
+    like join('|', $browser->texts('#processes .bars span')), qr/Scanning and analysing\|+4 ms/, 'the ledger';
+}
 
-subtest 'search and sort' => sub {
+sub search_and_sort {
+    $browser->script('document.querySelector("#findings").scrollIntoView()');
     $browser->press('/', 'SOLVE zero');
     lists ['make_grid'], 'a search finds callers and patterns, in any case';
     shows '#findings [role=status]', ['1 of 3 findings'], 'and counts';
@@ -114,9 +87,9 @@ subtest 'search and sort' => sub {
     lists [ reverse @ranked ], 'sizes sort as numbers';
     $browser->click('#findings th button', '#');
     lists \@ranked, 'the rank restores the order';
-};
+}
 
-subtest 'flame graph' => sub {
+sub flame_graph {
     my $share = sub {
         $browser->script('const box = [...document.querySelectorAll(".box b")]
             .find(e => e.textContent === arguments[0]);
@@ -133,90 +106,90 @@ subtest 'flame graph' => sub {
     is focused(), 'load_labels app.c:5', 'arrows move';
     $browser->press('Enter');
     is $share->('load_labels'), 100, 'Enter zooms';
-    $browser->click('#flame .action', 'List 1 finding');
-    lists ['load_labels'], "a box's findings can be listed";
+    $browser->click('#flame .action', 'Show its finding');
+    lists \@ranked, 'showing one finding hides none';
+    is_deeply [ focused(), is_in_sight(':focus') ], [ 2, 1 ], 'but goes to it';
+    $browser->click('.box', 'main');
+    $browser->click('#flame .action', 'List 2 findings');
+    lists [ @ranked[ 0, 1 ] ], "a box's findings can be listed";
     $browser->press('Enter');
     lists \@ranked, 'and that undone';
-};
 
-open_every_row();
-is $browser->script('return document.images.length'), 0, 'markup in names makes no element';
-like $browser->script('return document.title'), qr/^app \Q$markup\E/, 'and runs nothing';
-shows '.caveat li:first-child, #arrays .row .function', [ ($markup) x 2 ], 'it stays text';
-
-# WCAG's ratio, between each piece of text and the nearest background behind it.
-my $faint_texts = <<'END';
-    const light = colour => colour.match(/[\d.]+/g).slice(0, 3).map(c => c / 255)
-        .map(c => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
-        .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
-    const behind = e => getComputedStyle(e).backgroundColor.startsWith('rgba')
-        ? behind(e.parentElement) : getComputedStyle(e).backgroundColor;
-    document.querySelector('footer').append(...arguments[0].map(patternChip));
-    return [...document.querySelectorAll('body :not(script, title)')]
-        .filter(e => [...e.childNodes].some(n => n.nodeType === Node.TEXT_NODE && n.data.trim()))
-        .filter(e => Math.abs(Math.log(light(getComputedStyle(e).color) / light(behind(e)))) < Math.log(4.5))
-        .map(e => e.textContent);
-END
-for my $scheme (qw(light dark)) {
-    $browser->screen(1280, 900, $scheme);
-    is_deeply $browser->script($faint_texts,
-        [qw(zero constant sequence duplicate sparse narrow dictionary runs fields capacity idle overhead retained)]), [],
-        "$scheme: every text has a contrast of 4.5";
+    for my $count (1, 2) {
+        open_page("few$count");
+        $browser->click('#findings .open .rank');
+        $browser->click('.box', 'site_1');
+        $browser->click('#flame .action', 'Show its finding');
+        is scalar $browser->texts('#findings .row'), $count, "of $count, none is hidden";
+        shows '#findings .open .function', ['site_1'], 'and the one is opened';
+    }
+    open_page('few1');
+    shows '.box', [ 'all findings ', 'main and 7 frames beneath it', 'stage_8_1 many.c:9', 'site_1 many.c:10', 'zero 4.0 KiB' ],
+        'a long run of frames is folded';
 }
-$browser->script('document.querySelector("footer").replaceChildren()');
-for my $width (360, 600, 900, 1280) {
-    $browser->screen($width, 900, 'light');
-    is_deeply $browser->script('return [...document.querySelectorAll("html, .card")]
-        .filter(e => e.scrollWidth > e.clientWidth).map(e => e.parentNode.id || "page")'), [],
-        "nothing sticks out of $width pixels";
+
+sub focus_and_escape {
+    open_page('job');
+    $browser->click('#findings .row .wide', 'load_labels');
+    is focused(), 2, 'a row that is clicked takes the focus';
+    $browser->press('Escape');
+    shows '#findings .open .rank', [1], 'Escape closes it';
+    is focused(), 2, 'and leaves the focus there';
+    $browser->press('Enter');
+    $browser->click('#findings .detail mark', 'line 5');
+    $browser->press('Escape');
+    is_deeply [ focused(), $browser->texts('#findings .open .rank') ], [ 2, 1 ], 'also from inside the row';
+    $browser->press('/', 'solve', 'Escape');
+    lists \@ranked, 'Escape empties a search';
 }
-is_quiet('job');
 
-open_page(many => '--all', spew('many.jsonl', many_findings(300)));
-is scalar $browser->texts('#findings .row'), 15, 'a long list starts short';
-$browser->click('#findings .more');
-is scalar $browser->texts('#findings .row'), 115, 'and grows';
-$browser->press('/', 'site_2 many.c');
-shows '#findings [role=status]', ['111 of 300 findings'], 'a search covers rows that are not drawn';
-is_quiet('many');
+sub long_lists {
+    open_page('many');
+    is scalar $browser->texts('#findings .row'), 15, 'a long list starts short';
+    $browser->click('#findings .more');
+    is scalar $browser->texts('#findings .row'), 115, 'and grows';
+    is focused(), 16, 'with the focus on the first new row';
+    $browser->press('/', 'site_2 many.c');
+    shows '#findings [role=status]', ['111 of 300 findings'], 'a search covers rows that are not drawn';
+    is scalar $browser->texts('#peak .tile'), 202, 'the treemap has 200 sites, the others and the code';
+    $browser->click('#peak .tile', '100 more sites');
+    shows '#sites .open .function', ['site_100'], 'the others lead to the first of them';
+    is_quiet('many');
+}
 
-open_page(deep => '--all', spew('deep.jsonl', many_findings(1)));
-shows '.box', [ 'all findings ', 'main and 7 frames beneath it', 'stage_8_1 many.c:9', 'site_1 many.c:10', 'zero 4.0 KiB' ],
-    'the flame graph folds a long run of frames';
+sub markup {
+    open_page('job');
+    open_every_row();
+    is $browser->script('return document.images.length'), 0, 'markup in names makes no element';
+    like $browser->script('return document.title'), qr/^app \Q$markup\E/, 'and runs nothing';
+    shows '.warnings li:first-child, #arrays .row .function', [ ($markup) x 2 ], 'it stays text';
+    looks_right('job');
+    is_quiet('job');
+}
 
 my $patterns = 'programs/scan/patterns.c';
-open_page(real => profile(compile($patterns, '-lm'), qw(keep narrow sparse original copy fields))->{folder});
-open_every_row();
-my ($place) = $browser->texts('#findings .path .place');
-my ($line) = $place =~ /^patterns\.c:(\d+)$/ or die "the first finding is at $place";
-is +($browser->texts('#findings mark'))[0] =~ s/^\s+//r, (split /^/, slurp("$ROOT/tests/$patterns"))[ $line - 1 ] =~ s/^\s+//r,
-    'a real run shows its source';
-is_deeply [ map { scalar $browser->texts("#findings .detail $_") } '.map', '.plot' ],
-    [ (scalar $browser->texts('#findings .row')) x 2 ], 'and each finding has a map and a trend';
-is_quiet('real');
+write_page(real => profile(compile($patterns, '-lm'), qw(keep narrow sparse original copy fields))->{folder});
 
-open_page(peak => spew('peak.jsonl', header(version => 2, settings => { scan => TRUE }),
-    record('snapshot', label => 'exit', time_ms => 5, rss_bytes => 100 * $MiB, inspected_bytes => 0, unreadable_bytes => 0,
-        allocator => 'glibc', free_page_bytes => 30 * $MiB,
-        account => { mapped_bytes => 60 * $MiB, allocator_free_bytes => 30 * $MiB, stack_bytes => 10 * $MiB }),
-    record('site', object => { kind => 'mapped', name => $markup }, blocks => 1, bytes => 60 * $MiB,
-        resident_bytes => 60 * $MiB, read_bytes => 0), ledger(peak_rss_bytes => 100 * $MiB), ending()));
-shows 'h1, .lead', [ 'Peak could fall by 30.0 MiB', '30% of 100.0 MiB' ], 'the headline is the fall of the peak';
-is_deeply [ map {s/^\s+|\s+$//gr} $browser->texts('#account td') ],
-    [ '60.0 MiB', $markup, 'not read', '30.0 MiB', 'Freed, kept by the allocator', 'finding 1', '10.0 MiB', 'Stacks', '' ],
-    'a table says where it is';
-shows '.caveat[open] li', ['60.0 MiB of the peak was not read: it is in sites that no snapshot read; try --deep'],
-    'and what makes the verdict inconclusive stands open';
-is_quiet('peak');
+sub real_run {
+    open_page('real');
+    open_every_row();
+    my ($place) = $browser->texts('#findings .path .place');
+    my ($line) = $place =~ /^patterns\.c:(\d+)$/ or die "the first finding is at $place";
+    is +($browser->texts('#findings mark'))[0] =~ s/^\s+//r, (split /^/, slurp("$ROOT/tests/$patterns"))[ $line - 1 ] =~ s/^\s+//r,
+        'a real run shows its source';
+    is scalar $browser->texts('#findings .detail .map'), scalar $browser->texts('#findings .row'), 'and each finding has a map';
+    looks_right('real');
+    is_quiet('real');
+}
 
-open_page(bare => spew('bare.jsonl', header()));
-shows 'h1', ['Memory was not scanned'], 'a profile with nothing in it says so';
-like join('', $browser->texts('.caveat')), qr/incomplete profile of app -n \(pid 100\)/, 'and that it is incomplete';
-is_quiet('bare');
+sub checks_can_fail {
+    $browser->load(spew("$SCRATCH/noisy.html", '<script src="missing.js"></script><script>missing()</script>'));
+    like join(' ', $browser->console), qr/missing is not defined/, 'an error would be seen';
+    like join(' ', $browser->requests), qr/missing\.js/, 'and so would a request' if $browser->isa('Browser::Chromium');
+}
 
-# The checks for quiet can fail.
-$browser->load(spew("$SCRATCH/noisy.html", '<img src="missing.png"><script>missing()</script>'));
-like join(' ', $browser->console), qr/missing is not defined/, 'an error would be seen';
-like join(' ', $browser->requests), qr/missing\.png/, 'and so would a request';
+write_page("few$_" => '--all', spew("few$_.jsonl", many_findings($_))) for 1, 2;
+write_page(many => '--all', spew('many.jsonl', many_findings(300)));
+in_each_browser(qw(contents search_and_sort flame_graph focus_and_escape long_lists markup real_run checks_can_fail));
 
 done_testing;

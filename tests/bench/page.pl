@@ -15,17 +15,25 @@ my @actions = (
     [ open => 'start = 0', ' (target: 2,000 ms)' ],
     [ search => 'const box = find("input"); box.value = "site_77"; box.dispatchEvent(new Event("input"))' ],
     [ 'sort by site' => 'find("#findings th.wide button").click()' ],
+    [ 'next snapshot' => 'find(".chooser").focus(); find(".chooser").dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}))' ],
     [ zoom => 'document.querySelectorAll("button.box")[3].click()' ],
 );
-my $browser = Browser->new;
 my %times;
-for (1 .. 3) {
-    $browser->load("$SCRATCH/many.html");
-    push @{ $times{ $_->[0] } }, $browser->script("let start = performance.now();
-        const find = selector => document.querySelector(selector); $_->[1];
-        return new Promise(done => requestAnimationFrame(
-            () => setTimeout(() => done(performance.now() - start))))") for @actions;
-    my ($status) = $browser->texts('#findings [role=status]');
-    die "the page says '$status'" if $status ne '111 of 10,000 findings';
+for my $name (@Browser::NAMES) {
+    my $browser = Browser->new($name);
+    for (1 .. 3) {
+        $browser->load("$SCRATCH/many.html");
+        push @{ $times{ $_->[0] }{$name} }, $browser->script("let start = performance.now();
+            const find = selector => document.querySelector(selector); $_->[1];
+            return new Promise(done => requestAnimationFrame(
+                () => setTimeout(() => done(performance.now() - start))))") for @actions;
+        my ($status, $moment) = map { $browser->texts($_) } '#findings [role=status]', '#peak .heading p';
+        die "the page says '$status' and '$moment'" if $status ne '111 of 10,000 findings' || $moment !~ /snapshot 1/;
+    }
+    Browser::stop_all();
 }
-printf "  %-13s %5.0f ms%s\n", $_->[0], min(@{ $times{ $_->[0] } }), $_->[2] // '' for @actions;
+printf "  %-13s %10s %10s\n", '', @Browser::NAMES;
+for my $action (@actions) {
+    printf "  %-13s %7.0f ms %7.0f ms%s\n", $action->[0],
+        (map { min @{ $times{ $action->[0] }{$_} } } @Browser::NAMES), $action->[2] // '';
+}

@@ -5,9 +5,10 @@ use strict;
 use warnings;
 
 use Exporter qw(import);
+use List::Util qw(sum0);
 use Profiles;
 
-our @EXPORT = qw($MiB snapshot zeros mostly_sevens hashed heap many_findings);
+our @EXPORT = qw($MiB snapshot zeros mostly_sevens hashed heap moment many_findings);
 our $MiB = 1 << 20;
 
 sub snapshot {
@@ -50,6 +51,22 @@ sub hashed {
     return block($object, $bytes, hashes => [ { bytes => $bytes, resident_bytes => $bytes, hash => 'abc' } ]);
 }
 
+# moment(TIME, [MAKER, OBJECT, BYTES, MEMBERS...]...) is a snapshot of format 2, with 4 MiB of code
+# and a site for each block. One without a maker was not read.
+sub moment {
+    my ($time, @blocks) = @_;
+    my $heap = sum0 map { $_->[2] } @blocks;
+    return record('snapshot', label => 'periodic', time_ms => $time, rss_bytes => $heap + 4 * $MiB,
+        inspected_bytes => $heap, unreadable_bytes => 0,
+        account => { heap_bytes => $heap, file_bytes => 4 * $MiB }),
+        map {
+            my ($maker, $object, $bytes, @members) = @$_;
+            record('site', object => { %$object, bytes => $bytes }, blocks => 1, bytes => $bytes,
+                resident_bytes => $bytes, read_bytes => $maker ? $bytes : 0),
+                $maker ? $maker->($object, $bytes, @members) : ();
+        } @blocks;
+}
+
 # A profile whose findings lie in site_1 to site_COUNT, at the ends of call paths ten frames deep.
 # They are small, so most are shown only with --all.
 sub many_findings {
@@ -70,11 +87,11 @@ sub many_findings {
         push @sites, heap($frame->($id, "site_$site"));
     }
     for my $time (10, 20, 30) {
-        push @lines, snapshot($time, 4096 * $count * $count),
-            map { ($_ % 2 ? \&zeros : \&mostly_sevens)->($sites[ $_ - 1 ], 4096 * $_) } 1 .. $count;
+        push @lines, moment($time,
+            map { [ $_ % 2 ? \&zeros : \&mostly_sevens, $sites[ $_ - 1 ], 4096 * $_ ] } 1 .. $count);
     }
-    return header(settings => { scan => TRUE }), module(), @lines,
-        ledger(peak_rss_bytes => 4096 * $count * $count), ending();
+    return header(version => 2, settings => { scan => TRUE }), module(), @lines,
+        ledger(peak_rss_bytes => 2048 * $count * ($count + 1) + 4 * $MiB), ending();
 }
 
 1;

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "report/html_accounts.h"
 #include "report/html_contexts.h"
 #include "report/html_details.h"
+#include "report/html_run.h"
 #include "report/json.h"
 
 extern const char html_template[]; /* page/embed.S */
@@ -26,6 +28,8 @@ static int write_inside_script(const char *text, size_t size, void *out)
 void html_write(FILE *out, const struct report *report)
 {
     json_t *json = json_of_report(report, JSON_INDEXES);
+    html_run_add(json, report);
+    html_accounts_add(json, report);
     html_details_add(json, report);
     html_contexts_add(json, report);
 

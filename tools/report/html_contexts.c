@@ -4,6 +4,7 @@
 
 #include "report/json_values.h"
 #include "report/terminal.h"
+#include "symbols/demangle.h"
 #include "symbols/source_files.h"
 
 enum { LINES_AROUND = 2 };
@@ -13,13 +14,16 @@ struct collector {
     struct source_files files;
     struct pool pool;
     struct table frame_indexes;
-    json_t *contexts, *frames, *sources;
+    json_t *contexts, *frames, *sources, *changed_sources;
 };
 
 static void add_lines(struct collector *collector, const char *file, uint64_t line)
 {
     if (!file || !line)
         return;
+    const char *since = source_files_changed_since(&collector->files, file);
+    if (since)
+        json_object_set_new(collector->changed_sources, file, json_string(since));
     uint64_t first = line > LINES_AROUND ? line - LINES_AROUND : 1;
     for (uint64_t number = first; number <= line + LINES_AROUND; number++) {
         const char *text = source_files_line(&collector->files, file, number);
@@ -35,23 +39,25 @@ static void add_lines(struct collector *collector, const char *file, uint64_t li
 
 static json_t *json_of_frame(const struct frame *frame)
 {
-    struct frame bare = {.function = frame->function,
-                         .binary = frame->function ? NULL : frame->binary,
-                         .offset = frame->offset};
-    return json_pack("{so so so so so sb sb ss}", "name", json_of_text(terminal_frame(&bare).text),
-                     "function", json_of_text(frame->function), "file", json_of_text(frame->file),
-                     "line", json_of_count(frame->line ? frame->line : MODEL_UNKNOWN), "module",
-                     json_of_text(frame->binary ? frame->binary->name : NULL), "inlined",
-                     frame->inlined, "fake", frame->fake, "kind",
-                     frame->python ? "python" : "native");
+    struct frame address = {.binary = frame->binary, .offset = frame->offset};
+    bool by_address = frame->function && frame->binary && !frame->file && !frame->fake;
+    struct phrase name =
+        frame->function ? demangle_bare(frame->function) : terminal_frame(&address);
+    return json_pack(
+        "{so* so so so so so sb sb ss}", "address",
+        by_address ? json_of_text(terminal_frame(&address).text) : NULL, "name",
+        json_of_text(name.text), "function", json_of_text(frame->function), "file",
+        json_of_text(frame->file), "line", json_of_count(frame->line ? frame->line : MODEL_UNKNOWN),
+        "module", json_of_text(frame->binary ? frame->binary->name : NULL), "inlined",
+        frame->inlined, "fake", frame->fake, "kind", frame->python ? "python" : "native");
 }
 
 static json_t *index_of_frame(struct collector *collector, const struct frame *frame)
 {
-    const char *key = pool_format(&collector->pool, "%s\n%s\n%u %p %zx %d", frame->function ?: "",
-                                  frame->file ?: "", frame->line,
-                                  frame->fake ? NULL : (const void *)frame->binary,
-                                  frame->function ? 0 : (size_t)frame->offset, frame->inlined);
+    const char *key = pool_format(
+        &collector->pool, "%s\n%s\n%u %p %zx %d", frame->function ?: "", frame->file ?: "",
+        frame->line, frame->fake ? NULL : (const void *)frame->binary,
+        frame->file || frame->fake ? 0 : (size_t)frame->offset, frame->inlined);
     void **slot = table_slot(&collector->pool, &collector->frame_indexes, key, strlen(key));
     if (!*slot) {
         size_t *index = POOL_NEW(&collector->pool, size_t);
@@ -101,11 +107,13 @@ void html_contexts_add(json_t *json, const struct report *report)
                                   .files = source_files_open(report->model),
                                   .contexts = json_object(),
                                   .frames = json_array(),
-                                  .sources = json_object()};
+                                  .sources = json_object(),
+                                  .changed_sources = json_object()};
     collect(&collector, json);
     json_object_set_new(json, "contexts", collector.contexts);
     json_object_set_new(json, "frames", collector.frames);
     json_object_set_new(json, "sources", collector.sources);
+    json_object_set_new(json, "changed_sources", collector.changed_sources);
     source_files_close(&collector.files);
     pool_release(&collector.pool);
 }

@@ -6,8 +6,9 @@
 
 #include "findings/report.h"
 
-/* Adds "contexts", "frames" and "sources" for the contexts and static variables that `json` names.
- * Each of its "context" members must be an index into the model's list, or null. */
+/* Adds "contexts", "frames", "sources" and "changed_sources" for the contexts and static variables
+ * that `json` names. Each of its "context" members must be an index into the model's list, or
+ * null. */
 void html_contexts_add(json_t *json, const struct report *report);
 
 #endif

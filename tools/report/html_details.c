@@ -1,12 +1,15 @@
 #include "report/html_details.h"
 
-#include "findings/account.h"
+#include "findings/datacentric.h"
+#include "findings/memory.h"
 #include "findings/patterns/claim.h"
 #include "findings/probes.h"
 #include "findings/trends.h"
+#include "findings/work.h"
 #include "report/json_values.h"
+#include "symbols/names.h"
 
-enum { TREND_POINTS = 120, ACCOUNT_SITES = 20, ACCOUNT_LEAST_PART = 200 };
+enum { TREND_POINTS = 120 };
 
 /* Longer trends are thinned evenly, and keep both ends. */
 static size_t trend_length(size_t count)
@@ -58,6 +61,8 @@ static void add_to_finding(json_t *json, const struct memory_site *site)
                                        ? json_null()
                                        : json_integer(claim->contents->map[i]));
     json_object_set_new(json, "shape", json_of_text(site->advice.shape));
+    json_object_set_new(json, "of_values", json_boolean(pattern_table[claim->pattern]->judge));
+    json_object_set_new(json, "site_blocks", json_of_count(site->shown->site_blocks));
     json_object_set_new(json, "map", map);
     json_object_set_new(json, "top", json_of_top_values(claim));
     json_object_set_new(json, "trend", json_of_history(site->shown));
@@ -80,6 +85,14 @@ static void add_to_array(json_t *json, const struct array_trend *trend)
     json_object_set_new(json, "map", map);
     json_object_set_new(json, "top", top);
     json_object_set_new(json, "trend", points);
+    json_object_set_new(json, "least", json_of_number(trend->least));
+    json_object_set_new(json, "most", json_of_number(trend->most));
+    struct pool pool = {0};
+    struct claim claim;
+    struct memory_advice advice;
+    bool holds = memory_advise_array(&pool, call, &claim, &advice);
+    json_object_set_new(json, "evidence", json_of_text(holds ? advice.evidence : NULL));
+    pool_release(&pool);
     json_object_set_new(json, "calls", json_of_count(trend->calls.count));
     json_object_set_new(json, "process_count", json_of_count(trend->processes));
 }
@@ -110,44 +123,56 @@ static json_t *json_of_totals(const struct report *report)
         const char *name;
         uint64_t count;
     } counts[] = {
-        {"leader", memory->leader ? memory->leader->index : MODEL_UNKNOWN},
-        {"savable_bytes", memory->savable_bytes},
-        {"peak_rss_bytes", report->peak_rss_bytes},
+        {"untouched_bytes", memory->untouched_bytes},
+        {"unreadable_bytes", memory->unreadable_bytes},
         {"hidden_findings", memory->hidden_findings},
         {"divisions", probes->coverage[PROBE_DIV].executions},
         {"power_of_two", probes->power_of_two},
         {"fences", probes->coverage[PROBE_FENCE].executions},
         {"flagged_fences", probes->flagged_executions},
     };
-    json_t *json =
-        json_pack("{so sb sb}", "inspected_share", json_of_number(account_inspected_share(report)),
-                  "divisions_exact", probes->coverage[PROBE_DIV].exact, "fences_exact",
-                  probes->coverage[PROBE_FENCE].exact);
+    json_t *json = json_pack("{sb sb}", "divisions_exact", probes->coverage[PROBE_DIV].exact,
+                             "fences_exact", probes->coverage[PROBE_FENCE].exact);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(json, counts[i].name, json_of_count(counts[i].count));
     return json;
 }
 
-static json_t *json_of_account(const struct report *report)
+static void add_to_coverage(json_t *list, const struct probe_findings *probes)
 {
-    const struct account *account = report->accounts->largest;
-    if (!account)
-        return json_null();
+    size_t index = 0;
+    for (enum probe_kind kind = 0; kind < PROBE_KINDS; kind++) {
+        const struct site_counts *sites = &probes->coverage[kind].sites;
+        if (!sites->searched)
+            continue;
+        json_t *reasons = json_array();
+        for (enum placement placement = 0; placement < PLACEMENTS; placement++)
+            if (sites->placed[placement] && probes_skip_reasons[placement])
+                json_array_append_new(reasons,
+                                      json_pack("[os]", json_of_count(sites->placed[placement]),
+                                                probes_skip_reasons[placement]));
+        json_object_set_new(json_array_get(list, index++), "reasons", reasons);
+    }
+}
+
+static json_t *json_of_data_objects(const struct report *report)
+{
     struct json_document document = {.report = report, .indexes_contexts = true};
-    account_row_list rows =
-        account_rows(&document.pool, report, account, ACCOUNT_SITES,
-                     report->options.all ? 0 : account->snapshot->rss_bytes / ACCOUNT_LEAST_PART);
     json_t *list = json_array();
-    LIST_EACH (row, rows)
+    for (enum object_kind kind = 0; kind <= OBJECT_UNKNOWN; kind++) {
+        const struct data_branch *branch = &report->data->branches[kind];
+        json_t *sites = json_array();
+        LIST_EACH (site, branch->sites)
+            json_array_append_new(sites, json_pack("{so so so}", "object",
+                                                   json_of_object(&document, (*site)->object),
+                                                   "name", json_of_text((*site)->name), "bytes",
+                                                   json_of_count((*site)->bytes)));
         json_array_append_new(
-            list,
-            json_pack("{so so ss? ss?}", "bytes", json_of_count(row->bytes), "object",
-                      row->entry ? json_of_object(&document, row->entry->object) : json_null(),
-                      "label", row->label, "status", row->status));
+            list, json_pack("{ss so so}", "name", names_of_kind(kind, report->options.raw_names),
+                            "bytes", json_of_count(branch->bytes), "sites", sites));
+    }
     json_document_release(&document);
-    return json_pack("{so so sb so}", "process", json_of_count(account->process->index), "snapshot",
-                     json_of_count(account->snapshot->index), "at_peak", !report->options.snapshot,
-                     "rows", list);
+    return list;
 }
 
 void html_details_add(json_t *json, const struct report *report)
@@ -156,8 +181,12 @@ void html_details_add(json_t *json, const struct report *report)
     for (size_t i = 0; i < report->memory->findings.count; i++)
         add_to_finding(json_array_get(findings, i), report->memory->findings.items[i]);
     json_object_set_new(json, "arrays", json_of_trends(json_object_get(json, "arrays"), report));
-    json_object_del(json, "sites");
-    json_object_set_new(json, "account", json_of_account(report));
+    add_to_coverage(json_object_get(json, "probe_sites"), report->probes);
+    for (size_t i = 0; i < report->work->shown.count; i++)
+        json_object_set_new(
+            json_array_get(json_object_get(json, "work"), i), "earlier_label",
+            json_string(work_other_places[report->work->shown.items[i]->site.kind]));
+    json_object_set_new(json, "data_objects", json_of_data_objects(report));
     json_object_set_new(json, "totals", json_of_totals(report));
     json_object_set_new(json, "version", json_string(REDSPY_VERSION));
 }

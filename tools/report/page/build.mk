@@ -20,8 +20,8 @@ TOOL_OBJECTS += $(PAGE_BUILD)/embed.o
 $(TOOL): $(PAGE_BUILD)/embed.o
 
 PACKAGES_lint += eslint node-typescript node-css-tree tidy
-PACKAGES_test += chromium chromium-driver chromium-sandbox
-PACKAGES_bench += chromium chromium-driver chromium-sandbox
+PACKAGES_test += chromium chromium-driver chromium-sandbox firefox-esr
+PACKAGES_bench += chromium chromium-driver chromium-sandbox firefox-esr
 
 .PHONY: lint-page
 lint: lint-page

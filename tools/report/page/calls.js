@@ -1,6 +1,6 @@
 // What the program asked for through the API: arrays and registers.
 'use strict';
-/* exported arraysSection, registersSection */
+/* exported arraysHeadline, arraysSection, registersSection */
 
 /**
  * @param {AnalysedArray} array
@@ -10,6 +10,17 @@ function arrayTrend({trend}) {
   return {times: trend.map(point => point[0]), top: 1, valueText: percentText,
     timeText: call => `call ${countText(call)}`,
     series: [{name: 'Redundant', role: 'part', values: trend.map(point => point[1])}]};
+}
+
+/**
+ * @param {IndexRange[]} ranges
+ * @param {boolean} truncated
+ */
+function rangesText(ranges, truncated) {
+  const texts = ranges.slice(0, report.overview.all ? ranges.length : 6)
+    .map(([first, last]) => first === last ? first : `${first}-${last}`);
+  return texts.length === 0 ? ''
+    : ` at ${texts.join(', ')}${truncated || texts.length < ranges.length ? ', …' : ''}`;
 }
 
 /** @param {AnalysedArray} array */
@@ -22,14 +33,24 @@ function arrayDetail(array) {
           (array.stride > size ? `, stride ${array.stride}` : '')],
         ['Distinct', countText(array.distinct) +
           (tolerance ? `, within ${Number((100 * tolerance).toPrecision(6))}%` : '')],
-        ['Adjacent', `${plural(array.adjacent, 'element')} like the one before`],
-        ['Could save', array.pattern && `${sizeText(array.savable_bytes)} (${array.pattern})`]])),
+        ...array.groups.map(({count, ranges}, index) => /** @type {[string, string]} */ (
+          [`${tolerance ? 'About' : 'Value'} ${array.top[index].value}`,
+            plural(count, 'element') + rangesText(ranges, array.ranges_truncated)])),
+        ['Adjacent', `${plural(array.adjacent, 'element')} like the one before ` +
+          `(${percentText(array.adjacent / elements || 0)})` +
+          rangesText(array.adjacent_ranges, array.ranges_truncated)],
+        ['In', objectText(array.object, null)],
+        ['Calls', array.calls > 1 && `${countText(array.calls)} in ` +
+          `${plural(array.process_count, 'process')}, from ${percentText(array.least)} to ` +
+          `${percentText(array.most)} redundant`],
+        ['Could save', array.pattern &&
+          `${sizeText(array.savable_bytes)} (${array.pattern}): ${array.evidence}`]])),
     element('div', {},
       mapFigure(array.map, 'elements that are a top value or repeat the one before',
         ['[0]', `[${countText(elements - 1)}]`]),
-      element('div', 'pair', topValues(array.top, 'None fills over a tenth of the array.'),
-        timeChart(array.process_count > 1 ? 'Trend, process by process' : 'Trend',
-          arrayTrend(array))))];
+      element('div', 'pair', topValues(array.top),
+        array.calls > 1 && timeChart(
+          array.process_count > 1 ? 'Trend, process by process' : 'Trend', arrayTrend(array))))];
 }
 
 /** @param {AnalysedArray} array */
@@ -38,6 +59,12 @@ function arrayCell({name, context, advice}) {
     element('div', 'line', element('span', 'function', name || 'unnamed'),
       element('span', 'place', ` in ${siteName(framesOf(context))}`)),
     advice && element('div', 'remark', sentence(advice)));
+}
+
+function arraysHeadline() {
+  const {arrays} = report, redundant = arrays.filter(array => array.reported).length;
+  return arrays.length > 0 && `${countText(redundant)} of ` +
+    `${plural(arrays.length, 'analysed array')} ${redundant === 1 ? 'is' : 'are'} redundant`;
 }
 
 function arraysSection() {
@@ -52,9 +79,10 @@ function arraysSection() {
       countColumn('Elements', 'extra', array => array.elements),
       countColumn('Calls', 'extra', array => array.calls),
       {title: 'Where', kind: 'thumb extra', cell: array => mapStrip(array.map)},
-      {title: 'Trend', kind: 'thumb extra', cell: array => sparkline(arrayTrend(array))}]};
+      {title: 'Trend', kind: 'thumb extra',
+        cell: array => array.calls > 1 && sparkline(arrayTrend(array))}]};
   return report.arrays.length > 0 && section('arrays', 'Arrays',
-    'Analysed at the program’s request. Of repeated calls, the last that stood out is shown.',
+    `${arraysHeadline()}. Of repeated calls, the last that stood out is shown.`,
     new DataTable(plan).openFirst().node);
 }
 
@@ -62,7 +90,8 @@ function registersSection() {
   /** @type {TablePlan<RegisterSite>} */
   const plan = {
     noun: 'site', items: report.registers,
-    text: site => [searchText(framesOf(site.context)), ...site.equal.flat()].join(' '),
+    text: site => [searchText(framesOf(site.context)), processWords([site.process]),
+      ...site.equal.flat()].join(' '),
     detail: site => [codePanel('Analysed at', framesOf(site.context)),
       figure('Equal in every call', ...site.equal.length
         ? site.equal.map(names => element('p', {}, element('code', {}, names.join(' = '))))

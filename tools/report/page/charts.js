@@ -5,8 +5,10 @@
 /**
  * @typedef {object} Series
  * @property {string} name
- * @property {'whole' | 'part'} role
- * @property {number[]} values
+ * @property {'whole' | 'part' | 'mark'} role The points of a mark are not joined.
+ * @property {(number | null)[]} values
+ *
+ * @typedef {{name: string, role: 'whole' | 'goal', value: number}} Level A line across a chart.
  *
  * @typedef {object} Chart
  * @property {number[]} times Ascending.
@@ -15,6 +17,9 @@
  * @property {(value: number) => string} valueText
  * @property {(time: number) => string} timeText
  * @property {string[]} [labels] For each time.
+ * @property {Level[]} [levels]
+ * @property {number} [start] The index to start at; else that of the highest part.
+ * @property {(index: number) => void} [choose] What a click or an arrow key also does.
  */
 
 /** Keeps a line's width when its picture is stretched. */
@@ -38,14 +43,10 @@ function barList(rows) {
       element('span', 'amount', text)]));
 }
 
-/**
- * @param {TopValue[]} values
- * @param {string} otherwise
- */
-function topValues(values, otherwise) {
-  return figure('Top values', values.length
-    ? barList(values.map(({value, share}) => [value, share, percentText(share)]))
-    : element('p', 'muted', otherwise));
+/** @param {TopValue[]} values */
+function topValues(values) {
+  return values.length > 0 && figure('Top values',
+    barList(values.map(({value, share}) => [value, share, percentText(share)])));
 }
 
 /**
@@ -99,21 +100,33 @@ function heightOf(chart, value) {
   return Math.min(100, 100 * value / chart.top || 0);
 }
 
+/**
+ * Those that a series has, with each one's place from 0 to 100.
+ * @param {Chart} chart
+ * @param {Series} series
+ */
+function pointsOf(chart, {values}) {
+  const across = positions(chart.times);
+  return values.flatMap((value, index) =>
+    value === null ? [] : [{value, left: across[index], height: heightOf(chart, value)}]);
+}
+
 /** @param {Chart} chart */
 function sparkline(chart) {
-  const across = positions(chart.times);
-  const shapes = chart.series.flatMap(({role, values}) => {
-    const heights = values.map(value => 100 - heightOf(chart, value));
-    const alone = across[0] === 50;
-    const [left, right] = alone ? [44, 56] : [0, 100];
-    const line = alone ? `${left},${heights[0]} ${right},${heights[0]}`
-      : heights.map((height, index) => `${across[index]},${height}`).join(' ');
-    return [vector('polygon', {class: role, points: `${left},100 ${line} ${right},100`}),
-      vector('polyline', {class: role, points: line, ...THIN_STROKE})];
+  const lines = chart.series.map(series => ({...series, points: pointsOf(chart, series)}))
+    .filter(({role, points}) => role !== 'mark' && points.length);
+  const shapes = lines.flatMap(({role, points}) => {
+    const [first] = points, alone = first.left === points[points.length - 1].left;
+    const corners = !alone ? points : [Math.max(0, first.left - 6), Math.min(100, first.left + 6)]
+      .map(left => ({...first, left}));
+    const line = corners.map(({left, height}) => `${left},${100 - height}`).join(' ');
+    return [vector('polygon', {class: role,
+      points: `${corners[0].left},100 ${line} ${corners[corners.length - 1].left},100`}),
+    vector('polyline', {class: role, points: line, ...THIN_STROKE})];
   });
-  const summary = chart.series.map(({name, values}) => `${name}, from ` +
-    `${chart.valueText(values[0])} to ${chart.valueText(values[values.length - 1])}`);
-  return chart.times.length > 0 && picture('plot', summary.join('; '), shapes);
+  const summary = lines.map(({name, points}) => `${name}, from ` +
+    `${chart.valueText(points[0].value)} to ${chart.valueText(points[points.length - 1].value)}`);
+  return lines.length > 0 && picture('plot', summary.join('; '), shapes);
 }
 
 /**
@@ -121,55 +134,75 @@ function sparkline(chart) {
  * @param {Chart} chart
  */
 function sampleDots(chart) {
-  const across = positions(chart.times);
-  return across.length > 30 ? [] : chart.series.flatMap(({role, values}) =>
-    values.map((value, index) => element('i',
-      {class: role, style: `left: ${across[index]}%; bottom: ${heightOf(chart, value)}%`})));
+  return chart.series.filter(({role}) => role === 'mark' || chart.times.length <= 30)
+    .flatMap(series => pointsOf(chart, series).map(({left, height}) =>
+      element('i', {class: series.role, style: `left: ${left}%; bottom: ${height}%`})));
 }
 
 /**
  * A plot with axes, whose legend gives the values at the point that the pointer or the arrow keys
- * choose. It starts at the last series' highest.
+ * choose.
  * @param {string} caption
  * @param {Chart} chart
  */
 function timeChart(caption, chart) {
-  const {times, series} = chart;
+  const {times, series, levels = []} = chart;
   if (!times.length) return null;
   const across = positions(times);
   const legend = element('div', {class: 'legend', 'aria-live': 'polite'});
   const cursor = element('div', 'cursor');
-  let chosen = 0;
+  const parts = times.map((_, index) =>
+    largest(series.map(({role, values}) => role === 'whole' ? 0 : values[index])));
+  let chosen = chart.start ?? parts.indexOf(largest(parts));
 
   /** @param {number} index */
-  function choose(index) {
-    chosen = Math.max(0, Math.min(times.length - 1, index));
-    cursor.style.left = `${across[chosen]}%`;
-    cursor.replaceChildren(...series.map(({role, values}) =>
-      element('i', {class: role, style: `bottom: ${heightOf(chart, values[chosen])}%`})));
-    legend.replaceChildren(...series.map(({name, role, values}) => element('span', {},
-      element('i', role), `${name} `, element('b', {}, chart.valueText(values[chosen])))),
-    element('span', {}, `at ${chart.timeText(times[chosen])}`,
-      chart.labels ? ` (${chart.labels[chosen]})` : null));
+  function show(index) {
+    const known = series.flatMap(({name, role, values}) =>
+      values[index] === null ? [] : [{name, role, value: Number(values[index])}]);
+    cursor.style.left = `${across[index]}%`;
+    cursor.replaceChildren(...known.map(({role, value}) =>
+      element('i', {class: role, style: `bottom: ${heightOf(chart, value)}%`})));
+    legend.replaceChildren(...known.map(({name, role, value}) => element('span', {},
+      element('i', role), `${name} `, element('b', {}, chart.valueText(value)))),
+    element('span', {}, `at ${chart.timeText(times[index])}`,
+      chart.labels && ` (${chart.labels[index]})`));
   }
-
-  const area = element('div', {class: 'area', tabindex: 0, role: 'group',
-    'aria-label': `${caption}. The arrow keys step through it.`}, sparkline(chart),
-  ...sampleDots(chart), cursor);
-  area.addEventListener('pointermove', event => {
+  /** @param {number} index */
+  function choose(index) {
+    show(chosen = Math.max(0, Math.min(times.length - 1, index)));
+    chart.choose?.(chosen);
+  }
+  /** @param {MouseEvent} event */
+  function pointedAt(event) {
     const {left, width} = area.getBoundingClientRect();
     const distances = across.map(x => Math.abs(x - 100 * (event.clientX - left) / width));
-    choose(distances.indexOf(distances.reduce((a, b) => Math.min(a, b))));
-  });
-  area.addEventListener('keydown', ({key}) => {
-    if (key === 'ArrowLeft') choose(chosen - 1);
-    if (key === 'ArrowRight') choose(chosen + 1);
-  });
-  const last = series[series.length - 1].values;
-  choose(last.indexOf(largest(last)));
-  const ends = across[0] === 50 ? [times[0]] : [times[0], times[times.length - 1]];
-  return figure(caption, legend, element('div', 'chart',
-    element('div', 'scale',
-      element('span', {}, chart.valueText(chart.top)), element('span', {}, '0')),
-    area, element('div', 'axis', ...ends.map(time => element('span', {}, chart.timeText(time))))));
+    return distances.indexOf(distances.reduce((a, b) => Math.min(a, b)));
+  }
+
+  const area = element('div', {class: chart.choose ? 'area chooser' : 'area', tabindex: 0,
+    role: 'group', 'aria-label': `${caption}. The arrow keys step through it.`}, sparkline(chart),
+  ...levels.map(({role, value}) =>
+    element('div', {class: `level ${role}`, style: `bottom: ${heightOf(chart, value)}%`})),
+  ...sampleDots(chart), cursor);
+  area.addEventListener('pointermove', event => show(pointedAt(event)));
+  area.addEventListener('pointerleave', () => show(chosen));
+  area.addEventListener('click', event => choose(pointedAt(event)));
+  area.addEventListener('keydown', ({key}) =>
+    /^Arrow(Left|Right)/.test(key) && choose(chosen + (key === 'ArrowLeft' ? -1 : 1)));
+  show(chosen);
+  return figure(caption, legend, element('div', 'chart', element('div', 'scale',
+    element('span', {}, chart.valueText(chart.top)), element('span', {}, '0')),
+  area, timeAxis(chart)));
+}
+
+/**
+ * Between the first time and the last stand the names of the levels.
+ * @param {Chart} chart
+ */
+function timeAxis({times, timeText, valueText, levels = []}) {
+  const [first, last] = [times[0], times[times.length - 1]];
+  return element('div', 'axis', element('span', {}, timeText(first)),
+    levels.length > 0 && element('span', 'meaning', ...levels.map(({name, role, value}) =>
+      element('span', 'key', element('i', `level ${role}`), `${name} ${valueText(value)}`))),
+    last > first && element('span', {}, timeText(last)));
 }

@@ -1,10 +1,12 @@
 // The report, and the places in the program that it names: frames, call paths and source lines.
 'use strict';
-/* exported originOf, siteName, siteCell, searchText, codePanel */
+/* exported objectCell, objectText, searchText, originPanel, MERGED_SITE */
 
 /** @type {RedspyReport} */
 const report = JSON.parse(String(
   /** @type {HTMLElement} */ (document.getElementById('report')).textContent));
+
+const MERGED_SITE = 'many call paths, of which these frames are shared';
 
 /**
  * @param {Context} context
@@ -32,15 +34,30 @@ function originOf(object) {
     {...frame, name: '<static variable>', fake: true}];
 }
 
-/** @param {Frame} frame */
-function placeText(frame) {
+/**
+ * @param {Frame} frame
+ * @param {boolean} exact Without a line, the offset is given.
+ */
+function placeText(frame, exact = true) {
+  if (exact && frame.address) return frame.address;
   if (frame.file) return baseName(frame.file) + (frame.line ? `:${frame.line}` : '');
   return frame.module && !frame.fake && !frame.name.startsWith(frame.module) ? frame.module : '';
 }
 
+/**
+ * For where room is short: a long name without its outer scopes, since the method says most.
+ * @param {string} name
+ */
+function briefName(name) {
+  const parts = name.split('::');
+  while (parts.length > 1 && parts.join('::').length > 36) parts.shift();
+  return (parts.join('::') === name ? '' : '…::') + parts.join('::');
+}
+
 /** @param {Frame[]} frames */
 function siteName(frames) {
-  return frames.length ? `${frames[0].name} ${placeText(frames[0])}`.trim() : 'unknown place';
+  return frames.length ? `${briefName(frames[0].name)} ${placeText(frames[0], false)}`.trim()
+    : 'unknown place';
 }
 
 /**
@@ -64,14 +81,37 @@ function frameLabel(frame) {
  * A place and its nearest named caller on one line, and a remark beneath.
  * @param {Frame[]} frames
  * @param {string | null} remark
+ * @param {string | null} name What the source calls the data, which then goes first.
  */
-function siteCell(frames, remark) {
+function siteCell(frames, remark, name = null) {
+  const named = name !== null && (!frames.length || name !== frames[0].name);
   const caller = frames.slice(1).find(frame => frame.function && !frame.fake);
   return element('div', 'site',
-    element('div', 'line', frames.length ? frameLabel(frames[0]) : 'unknown place',
+    element('div', named ? 'where named' : 'where', named && element('b', 'name', `${name} `),
+      frames.length ? frameLabel(frames[0]) : !named && 'unknown place',
       caller ? element('span', 'place caller',
         ` ${caller === frames[1] ? '←' : 'under'} ${siteName([caller])}`) : null),
     remark && element('div', 'remark', sentence(remark)));
+}
+
+/**
+ * @param {DataObject} object
+ * @param {string | null} name
+ * @param {string | null} remark
+ */
+function objectCell(object, name, remark) {
+  return siteCell(originOf(object), remark, name);
+}
+
+/**
+ * "grid, a heap block of 4.0 MiB"
+ * @param {DataObject} object
+ * @param {string | null} name
+ */
+function objectText({kind, bytes}, name) {
+  const kinds = {heap: 'a heap block', mapped: 'a mapping', static: 'a static variable',
+    unknown: 'untracked memory'};
+  return (name ? `${name}, ` : '') + kinds[kind] + (bytes === null ? '' : ` of ${sizeText(bytes)}`);
 }
 
 /** @param {Frame[]} frames */
@@ -83,8 +123,11 @@ function searchText(frames) {
 /** @param {Frame} frame */
 function sourceListing(frame) {
   if (sourceLine(frame) === undefined) {
-    return frame.file && element('p', 'muted missing',
-      `${placeText(frame)} is not shown: the file could not be read, or changed after the run.`);
+    if (!frame.file) return null;
+    const since = frame.file.startsWith('/') && report.changed_sources[frame.file];
+    return since ? element('p', 'changed', `${baseName(frame.file)} changed after ${since}, ` +
+        `so line ${frame.line} may have moved, and is not shown.`)
+      : element('p', 'muted', `${placeText(frame)} is not shown: the file could not be read.`);
   }
   const lines = [-2, -1, 0, 1, 2].flatMap(distance => {
     const text = sourceLine(frame, distance);
@@ -109,4 +152,9 @@ function codePanel(caption, frames) {
       index > 0 && element('code', {}, (sourceLine(frame) || '').trim())));
   return frames.length > 0 &&
     figure(caption, sourceListing(frames[0]), element('ol', 'path', ...steps));
+}
+
+/** @param {DataObject} object */
+function originPanel(object) {
+  return codePanel(object.kind === 'static' ? 'Declared at' : 'Allocated at', originOf(object));
 }

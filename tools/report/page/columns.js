@@ -37,21 +37,24 @@ function siteColumn(remark) {
 }
 
 /**
- * @template {{object: DataObject}} T
+ * @template {{object: DataObject, name?: string | null}} T
  * @param {(item: T) => string | null} remark
  * @returns {Column<T>}
  */
 function originColumn(remark) {
   return {title: 'Site', kind: 'wide', key: item => siteName(originOf(item.object)),
-    cell: item => siteCell(originOf(item.object), remark(item))};
+    cell: item => objectCell(item.object, item.name || null, remark(item))};
 }
 
 /**
  * @template T
  * @param {string} title
  * @param {(item: T) => number} bytes
+ * @param {number} [whole] What fills a meter beneath each size.
  * @returns {Column<T>}
  */
-function sizeColumn(title, bytes) {
-  return {title, kind: 'number', key: bytes, cell: item => element('b', {}, sizeText(bytes(item)))};
+function sizeColumn(title, bytes, whole) {
+  return {title, kind: 'number', key: bytes,
+    cell: item => element('div', 'size', element('b', {}, sizeText(bytes(item))),
+      whole !== undefined && meter(bytes(item) / whole))};
 }

@@ -1,9 +1,9 @@
 // Builds the document. A string only ever becomes a text node or an attribute's value, so nothing
 // from a profile is parsed as markup.
 'use strict';
-/* exported element, vector, button, section, figure, facts */
+/* exported element, part, vector, button, section, figure, facts */
 
-/** @typedef {Node | string | null | false} Child Null and false are left out. */
+/** @typedef {Node | string | null | undefined | false} Child All but the first two are left out. */
 
 /**
  * @template {Element} T
@@ -27,6 +27,11 @@ function fill(node, attributes, children) {
 function element(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag),
     typeof attributes === 'string' ? {class: attributes} : attributes, children);
+}
+
+/** @param {string} selector Of something that is in the document. */
+function part(selector) {
+  return /** @type {HTMLElement} */ (document.querySelector(selector));
 }
 
 /**
@@ -53,7 +58,7 @@ function button(className, action, ...children) {
  * A part of the page, which the header links to.
  * @param {string} id
  * @param {string} title
- * @param {string} lead What the part shows.
+ * @param {Child} lead What the part shows.
  * @param {...Child} children
  */
 function section(id, title, lead, ...children) {

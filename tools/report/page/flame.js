@@ -53,7 +53,7 @@ function growChildren(parent) {
   for (const [index, finding] of parent.findings.entries()) {
     const frame = paths[index][0], key = frame ? frameKey(frame) : finding.pattern;
     const child = children.get(key) || {...base, frames: parent.frames + 1, bytes: 0, findings: [],
-      ...frame ? {name: frame.name, place: placeText(frame)} : {name: key, kind: key}};
+      ...frame ? {name: frame.name, place: placeText(frame, false)} : {name: key, kind: key}};
     children.set(key, child);
     child.bytes += finding.savable_bytes;
     child.findings.push(finding);
@@ -68,12 +68,11 @@ function childrenOf(parent) {
 }
 
 class FlameGraph {
-  /** @param {(findings: Finding[], name: string) => void} list */
-  constructor(list) {
+  constructor() {
     /** @type {Branch} */
     this.root = {name: 'all findings', place: '', kind: 'frame', depth: 0, frames: 0,
       parent: null, findings: report.findings,
-      bytes: report.findings.reduce((sum, finding) => sum + finding.savable_bytes, 0)};
+      bytes: sum(report.findings.map(finding => finding.savable_bytes))};
     this.zoomed = this.root;
     /** @type {Map<Branch, HTMLElement>} */
     this.boxes = new Map();
@@ -81,10 +80,21 @@ class FlameGraph {
     this.canvas = element('div', {class: 'flame', role: 'group', 'aria-label': 'Flame graph'});
     this.readout = element('span', 'muted readout');
     this.reset = button('action', () => this.zoom(this.root), 'Zoom out');
-    this.list = button('action', () => list(this.zoomed.findings, `Under ${this.zoomed.name}`));
+    this.list = button('action', () => this.listFindings());
     this.node = element('div', 'card',
       element('div', 'tools', this.readout, this.list, this.reset), this.canvas);
     this.draw();
+  }
+
+  /** One finding is opened among the others; several are listed alone, until that is undone. */
+  listFindings() {
+    const {findings, name} = this.zoomed;
+    if (findings.length === 1) {
+      showFinding(report.findings.indexOf(findings[0]) + 1, this.list);
+      return;
+    }
+    findingsTable.restrict(findings, `Under ${briefName(name)}`);
+    findingsTable.node.scrollIntoView();
   }
 
   /** @param {Branch} branch */
@@ -144,7 +154,7 @@ class FlameGraph {
   /** @param {Branch} branch */
   makeBox(branch) {
     const box = button(branch.depth < this.zoomed.depth ? 'box caller' : 'box',
-      () => this.zoom(branch), element('b', {}, branch.name),
+      () => this.zoom(branch), element('b', {}, briefName(branch.name)),
       branch.kind === 'frame' ? ` ${branch.place}` : ` ${sizeText(branch.bytes)}`);
     const description = this.describe(branch);
     fill(box, {'data-kind': branch.kind, title: description, 'aria-label': description,
@@ -190,15 +200,15 @@ class FlameGraph {
     this.drawBranch(this.zoomed, row, 0);
     this.canvas.style.setProperty('--rows', String(this.rows));
     this.readout.textContent = this.describe(this.zoomed);
-    this.list.textContent = `List ${plural(this.zoomed.findings.length, 'finding')}`;
+    const count = this.zoomed.findings.length;
+    this.list.textContent = count > 1 ? `List ${plural(count, 'finding')}` : 'Show its finding';
     this.list.hidden = this.reset.hidden = this.zoomed === this.root;
   }
 }
 
-/** @param {DataTable<Finding>} table */
-function flameSection(table) {
-  const graph = new FlameGraph((findings, name) => table.restrict(findings, name));
+function flameSection() {
+  if (!report.findings.length) return null;
   return section('flame', 'Flame graph',
     'Savable bytes by allocation context, whether or not they are live together. ' +
-    'Click to zoom, or use the arrow keys, Enter and Escape.', graph.node);
+    'Click to zoom, or use the arrow keys, Enter and Escape.', new FlameGraph().node);
 }

@@ -1,22 +1,15 @@
 // Puts the page together. The scripts share one scope, in the order that index.html gives.
 'use strict';
 
-/** @param {string} selector Of something in index.html. */
-function part(selector) {
-  return /** @type {HTMLElement} */ (document.querySelector(selector));
-}
-
 function showReport() {
-  const command = commandText(report.processes[report.totals.leader || 0]);
+  const command = commandText(report.processes[report.overview.process]);
   document.title = `${command} – redspy`;
-  part('#command').append(command);
+  fill(part('#command'), {title: command}, [command]);
 
-  const table = report.findings.length > 0 && findingsTable();
-  fill(part('main'), {}, [overview(), accountSection(), typesSection(),
-    table && findingsSection(table),
-    table && flameSection(table), shareableSection(), untouchedSection(), arraysSection(),
-    registersSection(), divisionsSection(), fencesSection(), workSection(),
-    processesSection()]);
+  fill(part('main'), {}, [overview(), divisionsSection(), workSection(), fencesSection(),
+    findingsSection(), shareableSection(), arraysSection(), registersSection(), sitesSection(),
+    typesSection(), snapshotsSection(), flameSection(), objectsSection(), untouchedSection(),
+    processesSection(), notesSection()]);
   for (const {id} of document.querySelectorAll('section')) {
     part('nav').append(element('a', {href: `#${id}`}, part(`#${id} h2`).textContent));
   }
@@ -24,10 +17,19 @@ function showReport() {
     'a range or a pattern may not hold for other input.');
 }
 
+/** The search box of the first section that has one, and has not been scrolled past. */
+function nearestSearch() {
+  const boxes = [...document.querySelectorAll('input')].filter(box => box.offsetParent);
+  const top = part('header').getBoundingClientRect().bottom;
+  return boxes.find(box => Number(box.closest('section')?.getBoundingClientRect().bottom) > top) ||
+    boxes[0];
+}
+
 showReport();
 document.addEventListener('keydown', event => {
-  const search = document.querySelector('input');
-  if (event.key !== '/' || !search || event.target instanceof HTMLInputElement) return;
+  const search = event.key === '/' && !(event.target instanceof HTMLInputElement) &&
+    nearestSearch();
+  if (!search) return;
   event.preventDefault();
   search.focus();
 });

@@ -1,75 +1,142 @@
-// The top of the page: the headline, memory over time, and what the reader should beware of.
+// The top of the page: what the probes saw, the verdict, what to beware of, and where the peak is.
 'use strict';
 /* exported overview */
 
-/** @param {Process} process */
-function memoryChart({snapshots}) {
-  const known = snapshots.filter(snapshot => snapshot.rss_bytes !== null);
-  const resident = known.map(snapshot => Number(snapshot.rss_bytes));
-  const savable = known.map(snapshot => snapshot.savable_bytes);
-  return timeChart('Memory at each snapshot', {
-    times: known.map(snapshot => snapshot.time_ms), labels: known.map(snapshot => snapshot.label),
-    series: [{name: 'RSS', role: 'whole', values: resident},
-      {name: 'Savable', role: 'part', values: savable}],
-    top: largest([...resident, ...savable]), valueText: sizeText, timeText});
+const FIRST_NOTES = 4;
+
+/**
+ * The verdict word for word. Its first size is the figure, and what follows qualifies it.
+ * @param {'h1' | 'h2'} tag
+ */
+function verdictHeadline(tag) {
+  const {headline} = report.verdict;
+  const [, words, size, share, mark, rest] =
+    /^(\D+)([\d.,]+ \w*B)( \(.*?\))?([,;]?)(.*)/.exec(headline) || ['', headline];
+  return element(tag, size ? 'verdict' : 'verdict plain', words, size && element('em', {}, size),
+    (share || mark) && element('span', 'share', share, mark),
+    rest && element('span', 'lead', rest));
 }
 
-/** All images of a process count as one. */
-function processCount() {
-  return new Set(report.processes.map(process => process.first_image)).size;
-}
-
-/** @param {Process} leader */
-function savingHeadline(leader) {
-  const {headline, peak_savable_bytes: fall} = report.verdict;
-  const saving = fall === null ? report.totals.savable_bytes : fall;
-  const peak = fall === null ? leader.peak_rss_bytes : report.totals.peak_rss_bytes;
-  // The first size is the figure, and what follows it qualifies it.
-  const [, words, size, rest] = /^(\D+)([\d.,]+ \w*B),? ?(.*)/.exec(headline) || ['', headline];
-  return [element('h1', {}, words, size && element('em', {}, size)),
-    rest ? element('p', 'lead', rest.replace(/^\((.*?)\)/,
-      (_, share) => fall === null ? share : `${share} of ${sizeText(peak)}`)) : null,
-    saving > 0 && peak !== null && peak >= saving && meter(saving / peak)];
-}
-
-/** Without a scan, the headline is whatever else was asked for. */
-function otherHeadline() {
+/** @param {'h1' | 'h2'} tag */
+function headlines(tag) {
   const {arrays, registers} = report;
-  const redundant = arrays.filter(array => array.reported).length;
-  const lines = [
-    arrays.length > 0 && `${countText(redundant)} of ${plural(arrays.length, 'analysed array')} ` +
-      `${redundant === 1 ? 'is' : 'are'} redundant`,
-    divisionsHeadline(), fencesHeadline(),
-    registers.length > 0 && `Registers were analysed at ${plural(registers.length, 'site')}`,
-    'Memory was not scanned'].filter(Boolean);
-  return lines.map((line, index) => index ? element('p', 'lead', line) : element('h1', {}, line));
+  const asked = [arraysHeadline(),
+    registers.length > 0 && `Registers were analysed at ${plural(registers.length, 'site')}`];
+  const [first, ...rest] = asked.filter(Boolean);
+  /** @type {(line: Child) => Child} */
+  const lead = line => element('p', 'lead', line);
+  if (report.overview.inspected_share === null && first) {
+    return [element(tag, 'verdict plain', first), ...[...rest, report.verdict.headline].map(lead)];
+  }
+  const [shareable] = report.shareable;
+  return [verdictHeadline(tag),
+    shareable && lead(element('a', {href: '#shareable'},
+      `Shareable between processes: ${sizeText(shareable.savable_bytes)} at ` +
+      siteName(originOf(shareable.object)))),
+    arrays.length > 0 && lead(element('a', {href: '#arrays'}, first))];
 }
 
-/** What makes the verdict inconclusive comes first, and stands open. */
-function caveats() {
-  const {conclusive, caveats: all} = report.verdict;
-  const shown = all.filter(({code}) =>
-    report.totals.leader !== null || !['scan-off', 'no-snapshot'].includes(code));
-  const doubtful = !conclusive && shown[0] === all[0];
-  return shown.length > 0 && element('details', {class: 'caveat', ...doubtful && {open: ''}},
-    element('summary', {}, `${plural(shown.length, 'note')} on what redspy could not see or do`),
-    element('ul', {}, ...shown.slice(0, 1000).map(({text}) => element('li', {}, text))));
+function runFacts() {
+  const {process: index, process_count: count, images, inspected_share: inspected,
+    largest_other_bytes: other} = report.overview;
+  const process = report.processes[index], {subject, stopped_ms: stopped} = process;
+  const notes = [count > 1 && `These figures are of ${processName(process)}`,
+    other > Number(process.peak_rss_bytes) && `others took up to ${sizeText(other)}`,
+    images > 1 && `one of the ${plural(images, 'program')} that it ran by exec`].filter(Boolean);
+  return [facts([
+    [subject ? 'RSS' : 'Peak RSS', process.peak_rss_bytes !== null && peakText(process)],
+    ['Inspected', inspected !== null && `${Math.round(100 * inspected)}%`],
+    ['Snapshots', inspected !== null && countText(process.snapshots.length)],
+    ['Run time', process.time_ms !== null && runTimeText(process)],
+    ['Ended by', process.signal],
+    ['Read from', subject === 'core' && 'its core'],
+    ['Stopped for', subject === 'process' && (stopped ? timeText(stopped) : 'no time')],
+    ['Processes', count > 1 && countText(count)]]),
+  notes.length > 0 && element('p', 'muted whose', `${sentence(notes.join('; '))}.`)];
+}
+
+/** The weightiest notes. All of them are at the end of the page. */
+function warnings() {
+  const {caveats, conclusive} = report.verdict;
+  const shown = caveats.filter(caveat => !caveat.aside).slice(0, FIRST_NOTES);
+  const texts = shown.map(caveat => caveat.text), more = caveats.length - shown.length;
+  if (report.overview.mixes_runs) texts.unshift('These profiles are of more than one run, merged');
+  return texts.length > 0 && element('div', conclusive ? 'warnings' : 'warnings doubtful',
+    element('ul', {}, ...texts.map(text => element('li', {}, text))),
+    more > 0 && element('a', {href: '#notes'}, plural(more, 'more note')));
+}
+
+/** @param {Account} account */
+function isPeak({process, snapshot}) {
+  const {peak_snapshot: peak, subject} = report.processes[process];
+  return snapshot === peak && !subject;
+}
+
+/**
+ * Shows the snapshot in which a finding saves most; or, if there is none, the finding.
+ * @param {Finding} finding
+ * @param {number} rank
+ */
+function elsewhereLink({pattern, savable_bytes: bytes}, rank) {
+  const accounts = accountsByProcess[moment.process];
+  const text = `#${rank} ${pattern}, ${sizeText(bytes)}`;
+  const savings = accounts.map(({rows}) => sum(rows.filter(row => row.finding === rank)
+    .map(row => row.savable_bytes + row.unsure_bytes)));
+  const best = accounts[savings.indexOf(largest(savings))];
+  return !largest(savings) ? findingLink(rank, text) : button('link', () => {
+    moment.choose(moment.process, best);
+    part('#peak .tile').focus();
+  }, `${text}, in snapshot ${best.snapshot}`);
+}
+
+/**
+ * The first findings that the picture cannot show.
+ * @param {Account} account
+ */
+function absentFindings({process, rows}) {
+  const drawn = new Set(rows.map(row => row.savable_bytes + row.unsure_bytes > 0 && row.finding));
+  const least = Number(report.processes[process].peak_rss_bytes) / 100;
+  const links = report.findings.slice(0, 5).flatMap((finding, index) =>
+    !drawn.has(index + 1) && finding.savable_bytes >= least && finding.processes.includes(process)
+      ? [' ', elsewhereLink(finding, index + 1)] : []);
+  return links.length > 0 && element('p', 'muted absent', 'Not in this picture:', ...links);
+}
+
+function peakCard() {
+  const title = element('div', 'heading'), picture = element('div');
+  moment.follow('snapshot', () => {
+    const {account} = moment;
+    title.replaceChildren(
+      element('h2', {}, account && isPeak(account) ? 'Where the peak is' : 'Where the memory is'),
+      element('p', 'muted', account ? momentText(account) : 'This process took no snapshot.'));
+    picture.replaceChildren();
+    if (account) {
+      fill(picture, {}, [treemapLegend(account), treemap(account), absentFindings(account)]);
+    }
+  });
+  return element('div', {class: 'card', id: 'peak'},
+    element('div', 'top', title, processChooser()), picture);
+}
+
+/**
+ * Where a long run's accounts were thinned, the nearest is shown.
+ * @param {number} snapshot
+ */
+function chooseSnapshot(snapshot) {
+  const [nearest] = [...accountsByProcess[moment.process]]
+    .sort((a, b) => Math.abs(a.snapshot - snapshot) - Math.abs(b.snapshot - snapshot));
+  moment.choose(moment.process, nearest);
 }
 
 function overview() {
-  const {totals, processes} = report;
-  const leader = totals.leader === null ? null : processes[totals.leader];
-  const shown = leader || processes.find(process =>
-    process.peak_rss_bytes === totals.peak_rss_bytes) || processes[0];
-  const {overhead, peak_rss_bytes: peak} = shown, count = processCount();
-  const figures = facts([
-    ['Findings', leader && countText(report.findings.length)],
-    ['Shareable', report.shareable.length > 0 && plural(report.shareable.length, 'site')],
-    ['RSS inspected', leader && `${Math.round(100 * totals.inspected_share)}%`],
-    ['Peak RSS', peak !== null && peak > 0 && sizeText(peak)],
-    ['Run time', overhead && timeText(overhead.time_ms.end_to_end)],
-    ['Processes', count > 1 && countText(count)]]);
-  return element('div', {id: 'overview'}, element('div', 'card hero',
-    element('div', 'headline', ...leader ? savingHeadline(leader) : otherHeadline(), figures),
-    leader && memoryChart(leader)), caveats());
+  const probes = probesCard(), chart = element('div', 'timeline');
+  // A chart that has the focus made the choice itself.
+  moment.follow('snapshot', () => chart.contains(document.activeElement) || chart.replaceChildren(
+    memoryChart(report.processes[moment.process], chooseSnapshot,
+      moment.account ? moment.account.snapshot : null) || ''));
+  return element('div', {id: 'overview'}, probes,
+    element('div', 'card hero',
+      element('div', 'headline', ...headlines(probes ? 'h2' : 'h1'), ...runFacts()),
+      report.overview.inspected_share !== null && chart),
+    warnings(), report.accounts.length > 0 && peakCard());
 }

@@ -1,9 +1,12 @@
 // Figures and names in words, as the text report gives them.
 'use strict';
-/* exported sizeText, plural, percentText, timeText, commandText, processName, sentence, largest */
+/* exported plural, percentText, commandText, groupName, peakText, runTimeText, sentence, largest,
+   sum */
 
 const wholeNumbers = new Intl.NumberFormat('en-US');
-const tenths = new Intl.NumberFormat('en-US', {minimumFractionDigits: 1, maximumFractionDigits: 1});
+/** Ties go to the even digit, as printf has them. */
+const TENTHS = {minimumFractionDigits: 1, maximumFractionDigits: 1, roundingMode: 'halfEven'};
+const tenths = new Intl.NumberFormat('en-US', TENTHS);
 
 /** @param {number} count */
 function countText(count) {
@@ -56,12 +59,43 @@ function processName(process) {
   return process.rank === null ? `pid ${process.pid}` : `rank ${process.rank}`;
 }
 
+/**
+ * Every one of them, with ranks as ranges: "ranks 0-11, 14".
+ * @param {number[]} indexes Of processes, ascending.
+ */
+function groupName(indexes) {
+  const processes = indexes.map(index => report.processes[index]);
+  if (processes.length < 2 || processes.some(process => process.rank === null)) {
+    return [...new Set(processes.map(processName))].join(', ');
+  }
+  const ranks = new Set(processes.map(process => Number(process.rank)));
+  const firsts = [...ranks].filter(rank => !ranks.has(rank - 1));
+  const lasts = [...ranks].filter(rank => !ranks.has(rank + 1));
+  return 'ranks ' +
+    firsts.map((first, at) => first === lasts[at] ? first : `${first}-${lasts[at]}`).join(', ');
+}
+
+/** @param {Process} process */
+function peakText({peak_rss_bytes: peak, knows_peak: exact}) {
+  return (exact || peak === null ? '' : 'at least ') + sizeText(peak);
+}
+
+/** @param {Process} process */
+function runTimeText({time_ms: time, knows_time: exact}) {
+  return time === null ? 'unknown' : (exact ? '' : 'at least ') + timeText(time);
+}
+
 /** @param {string} text */
 function sentence(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** @param {number[]} numbers Any count of them, which Math.max cannot take. */
+/** @param {(number | null)[]} numbers Any count of them, which Math.max cannot take. */
 function largest(numbers) {
-  return numbers.reduce((most, number) => Math.max(most, number), 0);
+  return numbers.map(Number).reduce((most, number) => Math.max(most, number), 0);
+}
+
+/** @param {number[]} numbers */
+function sum(numbers) {
+  return numbers.reduce((total, number) => total + number, 0);
 }

@@ -1,5 +1,5 @@
 // What the command puts in the page: the JSON report (see redspy(1)), with the members that
-// html_details.c and html_contexts.c add. Members that the page does not read are left out.
+// ../html_*.c add. Members that the page does not read are left out.
 
 /** A key of RedspyReport.contexts. */
 type Context = number | null;
@@ -11,6 +11,8 @@ interface Frame {
   file: string | null;
   line: number | null;
   module: string | null;
+  /** module+0xoffset, if it has a function and no file. */
+  address?: string | null;
   inlined: boolean;
   fake: boolean;
   kind?: 'native' | 'python';
@@ -32,6 +34,7 @@ interface Snapshot {
   label: string;
   time_ms: number;
   rss_bytes: number | null;
+  inspected_bytes: number;
   savable_bytes: number;
 }
 
@@ -44,12 +47,27 @@ interface Ledger {
 
 interface Process {
   pid: number;
-  first_image: number;
   host: string;
   rank: number | null;
   command: string[];
   complete: boolean;
+  /** Set if `redspy snapshot` read it. */
+  subject: 'process' | 'core' | null;
+  stopped_ms: number | null;
+  /** Such as "SIGSEGV". */
+  signal: string | null;
+  /** These two are lower bounds unless they are said to be known. */
+  time_ms: number | null;
   peak_rss_bytes: number | null;
+  knows_time: boolean;
+  knows_peak: boolean;
+  peak_snapshot: number | null;
+  /** The most at one time. */
+  savable_bytes: number;
+  /** Findings that saved more as a block was freed than in any snapshot, by rank. */
+  freed: {time_ms: number, savable_bytes: number, finding: number}[];
+  account: {heap_bytes: number} | null;
+  typed_bytes: number | null;
   snapshots: Snapshot[];
   overhead: Ledger | null;
 }
@@ -61,6 +79,16 @@ interface TopValue {
 
 /** Percentages for equal parts of a block; null where it was not read. */
 type RedundancyMap = (number | null)[];
+
+interface Member {
+  name: string;
+  type: string;
+  offset: number;
+  size: number;
+  pattern: string | null;
+  evidence: string | null;
+  advice: string | null;
+}
 
 interface Finding {
   id: string;
@@ -80,6 +108,11 @@ interface Finding {
   duplicate_of: DataObject | null;
   estimated: boolean;
   fading: boolean;
+  lossy: boolean;
+  /** It rests on what the blocks hold. */
+  of_values: boolean;
+  site_blocks: number;
+  members: Member[];
   changes: boolean | null;
   snapshots_held: number;
   snapshots_live: number;
@@ -105,6 +138,8 @@ interface Untouched {
   bytes: number;
 }
 
+type IndexRange = [first: number, last: number];
+
 /** The calls that analysed one array from one place; the figures are those of one call. */
 interface AnalysedArray {
   name: string | null;
@@ -116,13 +151,21 @@ interface AnalysedArray {
   elements: number;
   distinct: number;
   adjacent: number;
+  adjacent_ranges: IndexRange[];
+  /** One for each of `top`. */
+  groups: {count: number, ranges: IndexRange[]}[];
+  ranges_truncated: boolean;
   redundancy: number;
   reported: boolean;
   pattern: string | null;
   savable_bytes: number | null;
   advice: string | null;
+  evidence: string | null;
   calls: number;
   process_count: number;
+  /** The redundancy over all calls. */
+  least: number;
+  most: number;
   map: RedundancyMap;
   top: TopValue[];
   trend: [call: number, redundancy: number][];
@@ -162,9 +205,12 @@ interface Fence extends Probed {
 }
 
 interface Work {
+  id: string;
   kind: string;
   context: Context;
   earlier_context: number | null;
+  earlier_label: string;
+  cpu_ms: number;
   object: DataObject | null;
   name: string | null;
   fraction: number;
@@ -176,15 +222,30 @@ interface Work {
 interface ProbeSites {
   probe: string;
   found: number;
+  jump: number;
+  trapped: number;
   skipped: number;
+  reasons: [count: number, why: string][];
+}
+
+interface Overview {
+  /** The one that stands for the run. */
+  process: number;
+  images: number;
+  process_count: number;
+  /** The highest of any process, and of any but that one. */
+  peak_rss_bytes: number;
+  largest_other_bytes: number;
+  mixes_runs: boolean;
+  /** The page was written with --all. */
+  all: boolean;
+  /** Null if no process took a snapshot. */
+  inspected_share: number | null;
 }
 
 interface Totals {
-  /** The process that could save most; null if none was scanned. */
-  leader: number | null;
-  savable_bytes: number;
-  peak_rss_bytes: number;
-  inspected_share: number;
+  untouched_bytes: number;
+  unreadable_bytes: number;
   hidden_findings: number;
   divisions: number;
   power_of_two: number;
@@ -194,26 +255,51 @@ interface Totals {
   fences_exact: boolean;
 }
 
-interface AccountRow {
-  bytes: number;
-  /** A row has one of these two. */
-  object: DataObject | null;
-  label: string | null;
-  status: string | null;
+interface Site {
+  id: string;
+  object: DataObject;
+  name: string | null;
+  type: string | null;
+  declared: boolean;
 }
 
+interface AccountRow {
+  bytes: number;
+  /** What findings would save of it: those that the verdict counts, and the others. */
+  savable_bytes: number;
+  unsure_bytes: number;
+  /** A rank. */
+  finding: number | null;
+  status: string | null;
+  unread: boolean;
+  /** A row has a label, or else the rest. */
+  label?: string;
+  /** An index into RedspyReport.sites. */
+  site?: number;
+  blocks?: number;
+  reserved_bytes?: number;
+  estimated?: boolean;
+}
+
+/** Its rows add up to the snapshot's RSS. */
 interface Account {
   process: number;
   snapshot: number;
-  at_peak: boolean;
   rows: AccountRow[];
+}
+
+interface DataKind {
+  name: string;
+  bytes: number;
+  sites: {object: DataObject, name: string | null, bytes: number}[];
 }
 
 interface Verdict {
   headline: string;
   peak_savable_bytes: number | null;
   conclusive: boolean;
-  caveats: {code: string, text: string}[];
+  /** The weightiest first. One that is an aside stands only at the end of the page. */
+  caveats: {code: string, text: string, aside: boolean}[];
 }
 
 interface TypeRow {
@@ -221,12 +307,21 @@ interface TypeRow {
   objects: number;
   resident_bytes: number;
   estimated: boolean;
-  members: {name: string, pattern: string | null, evidence: string | null}[];
+  bytes: number;
+  size: number | null;
+  processes: number[];
+  members: Member[];
 }
 
 interface RedspyReport {
   verdict: Verdict;
-  account: Account | null;
+  overview: Overview;
+  /** The first is the one that the text report shows. */
+  accounts: Account[];
+  sites: Site[];
+  data_objects: DataKind[];
+  /** Of the members of a ledger. */
+  meanings: Record<'time' | 'memory', Record<string, string>>;
   version: string;
   totals: Totals;
   processes: Process[];
@@ -246,4 +341,6 @@ interface RedspyReport {
   frames: Frame[];
   /** The text of lines, by file and number. */
   sources: Record<string, Record<number, string>>;
+  /** By file: "the build" or "the run". */
+  changed_sources: Record<string, string>;
 }

@@ -1,12 +1,22 @@
 // Wasted work: silent and dead stores, redundant loads and repeated calls.
 'use strict';
-/* exported workSection */
+/* exported workSection, workHeadline */
+
+function workHeadline() {
+  return report.work_sampling !== null && `Wasted work: ${report.work_sampling.headline}`;
+}
 
 /** @param {Work} finding */
-function workDetail({context, earlier_context: other, object, name, evidence}) {
-  return [codePanel('At', framesOf(context)),
-    other !== null && codePanel('The other half of the pair', framesOf(other)),
-    object !== null && originPanel(object), facts([['Data', name], ['Evidence', evidence]])];
+function workDetail(finding) {
+  const {earlier_context: other, object} = finding;
+  return [
+    element('div', {}, codePanel('At', framesOf(finding.context)),
+      facts([['Evidence', finding.evidence], ['CPU time', `up to ${timeText(finding.cpu_ms)}`],
+        ['Data', object ? objectText(object, finding.name) : finding.name],
+        ['ID', element('code', {}, finding.id)]])),
+    element('div', {},
+      other !== null && codePanel(sentence(finding.earlier_label), framesOf(other)),
+      object !== null && originPanel(object))];
 }
 
 function workSection() {
@@ -17,9 +27,9 @@ function workSection() {
     columns: [shareColumn('CPU time, at most', '', finding => finding.time_share),
       {title: 'Kind', kind: '', key: finding => finding.kind,
         cell: finding => patternChip(finding.kind)},
-      shareColumn('Wasted', '', finding => finding.fraction),
-      siteColumn(finding => finding.advice)]};
+      siteColumn(finding => finding.advice),
+      shareColumn('Wasted', 'extra', finding => finding.fraction)]};
   return report.work_sampling !== null &&
-    section('work', 'Wasted work', sentence(report.work_sampling.headline),
-      report.work.length > 0 && new DataTable(plan).node);
+    section('work', 'Wasted work', `${sentence(report.work_sampling.headline)}.`,
+      report.work.length > 0 && new DataTable(plan).openFirst().node);
 }
