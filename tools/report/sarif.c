@@ -121,7 +121,7 @@ static void add_instruction(struct writer *writer, struct rule rule,
 
 static void add_divisions(struct writer *writer, const struct probe_findings *probes)
 {
-    static const struct rule rule = {"division", "A cheaper instruction could do this division",
+    static const struct rule rule = {"division", "A division may be worth replacing",
                                      "redspy-probes(7)"};
     LIST_EACH (finding, probes->divisions) {
         const struct probe_count *count = &(*finding)->division.count;
