@@ -58,13 +58,34 @@ SKIP: for my $level (0, 3) {
     skip('no rustc', 1) if run(qw(rustc --version))->{exit};
     must(qw(rustc -g --edition 2021 -C), "opt-level=$level", "$ROOT/tests/programs/types/collections.rs");
     my $report = examined('./collections');
-    my %truth = (InVec => 1_000_000, Boxed => 2000, InSlice => 2000, InVariant => 2000, u16 => 6000, f32 => 10_000,
+    my %truth = (InVec => 1_000_000, Boxed => 2000, InSlice => 2000, InVariant => 2000,
+        BoxedSquare => 2000, CountedCircle => 2000, u16 => 6000, f32 => 10_000,
         str => 2_000_000, 'Rc\w+<.*Counted>' => 2000, '\(u32, .*InHashMap\)' => 2000);
     is_deeply({ map { $_ => objects_of($report, qr/^$_$/) } keys %truth }, \%truth, "rustc -O$level: every element is counted");
     cmp_ok(typed_share($report), '>', 0.99, 'nearly all of the heap has a type');
     is_deeply([ map { "$_->{name} $_->{pattern}" } @{ $report->{findings} }[ 0, 1 ] ], [ 'all.vec fields', 'all.names[] duplicate' ],
         'findings have its names');
 }
+
+# Only one that might trace a thread learns where it sleeps.
+my $sees_threads = !$> || !-e '/proc/sys/kernel/yama/ptrace_scope' || slurp('/proc/sys/kernel/yama/ptrace_scope') == 0;
+for my $build ([qw(g++ -O0)], [qw(clang++ -O2)]) {
+    my $report = examined(compile({ cc => $build->[0] }, 'programs/types/indirect.cpp', $build->[1], '-pthread'));
+    my %truth = (Tagged => 1000, HighTagged => 1000, Behind => 1, BehindStack => 1, '(Left|Right)' => '0 types',
+        $sees_threads ? (InThread => 3, OnOtherStack => 2) : (InThread => 1));
+    is_deeply({ map { $_ => objects_of($report, qr/^struct $_$/) } keys %truth }, \%truth,
+        "@$build: tags, void *, stacks and thread-local variables are followed, and a union with two arms that fit is not");
+    is(site_named($report, 'untyped')->{element}{type}, 'struct Plain', 'a void * names what its site has typed');
+}
+
+my $many = compile('programs/types/many.c', '-O2');
+for my $copies (1, 2, 3000) {
+    my $report = examined($many, $copies);
+    my ($text) = grep { $_->{pattern} eq 'duplicate' && $_->{element}{type} eq 'char' } @{ $report->{findings} };
+    cmp_ok(abs(($text->{savable_bytes} // 0) / (300_000 * 48) - (1 - 1 / $copies)), '<', 0.05, 'unreached strings have their copies counted');
+    cmp_ok(abs(objects_of($report, qr/^struct boxed$/) / 300_000 - 1), '<', 0.05, 'a struct with a tail is no array');
+}
+cmp_ok(typed_share(examined($many, 1, 'with', 'a', 'header')), '>', 0.95, 'strings that have a header are typed by their site');
 
 my $wild = compile('programs/types/wild.c', '-O2');
 my $report = examined($wild);

@@ -14,7 +14,7 @@
      sizeof(struct target) << 40)
 
 /* The command inherits these of the host's /proc, and writes records to its standard output. */
-enum { REQUEST_MEMORY = 3, REQUEST_PAGEMAP, REQUEST_SMAPS, REQUEST_FILES_END };
+enum { REQUEST_MEMORY = 3, REQUEST_PAGEMAP, REQUEST_FILES_END };
 
 enum { REQUEST_MOST_OUTPUT_BYTES = 8 << 20 };
 
@@ -22,11 +22,11 @@ struct request {
     uint64_t layout;
     uintptr_t tables;
     int32_t pid, thread_id;
-    struct thread_registers registers; /* of the thread that waits */
-    uint64_t effort_blocks;            /* how many there is time for; UINT64_MAX for all */
-    uint64_t patience_ms;              /* after which the command is killed */
-    uintptr_t targets, sites, modules; /* arrays; the last is of struct module_place */
-    uint64_t target_count, site_count, module_count;
+    struct thread_registers registers;          /* of the thread that waits */
+    uint64_t effort_blocks;                     /* how many there is time for; UINT64_MAX for all */
+    uint64_t patience_ms;                       /* after which the command is killed */
+    uintptr_t targets, sites, regions, modules; /* arrays; the last is of struct module_place */
+    uint64_t target_count, site_count, region_count, module_count;
 };
 
 #endif

@@ -9,7 +9,8 @@ enum { REGISTER_BX = 3, REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGI
 
 struct thread_registers {
     uint64_t values[REGISTERS];
-    uint32_t known; /* a bit for each */
+    uint32_t known;           /* a bit for each */
+    uintptr_t thread_pointer; /* or 0 */
 };
 
 #endif

@@ -147,9 +147,8 @@ static void collect_output(struct spawn *spawn)
 
 static int supervise(void *argument)
 {
-    static const char *const files[REQUEST_FILES_END] = {"/dev/null",          "/dev/null",
-                                                         "/dev/null",          "/proc/self/mem",
-                                                         "/proc/self/pagemap", "/proc/self/smaps"};
+    static const char *const files[REQUEST_FILES_END] = {"/dev/null", "/dev/null", "/dev/null",
+                                                         "/proc/self/mem", "/proc/self/pagemap"};
     static _Alignas(16) char stack[HELPER_STACK_BYTES];
     struct spawn *spawn = argument;
     /* The new table is empty from the start, so none of the host's files is ever held open. */
@@ -232,9 +231,11 @@ void examine_now(const struct inventory *inventory, uint64_t effort_blocks)
                                      .patience_ms = PATIENCE_MS + walked_bytes / BYTES_PER_MS,
                                      .targets = (uintptr_t)inventory->targets.items,
                                      .sites = (uintptr_t)inventory->sites.items,
+                                     .regions = (uintptr_t)inventory->measure.pages.regions.items,
                                      .modules = (uintptr_t)spawn.modules.items,
                                      .target_count = inventory->targets.count,
                                      .site_count = inventory->sites.count,
+                                     .region_count = inventory->measure.pages.regions.count,
                                      .module_count = spawn.modules.count};
     snprintf(spawn.address, sizeof spawn.address, "%" PRIxPTR, (uintptr_t)&spawn.request);
     capture(&spawn.request.registers);

@@ -16,9 +16,8 @@ enum {
     DEEP_FREE_TURNS = 64,
     LEAST_EXAMINED_BYTES = 12 << 20,
     LEAST_DEEPLY_EXAMINED_BYTES = 2 << 20,
-    EXAMINATION_NS = 40000000, /* to foresee its cost, with so many blocks */
+    EXAMINATION_NS = 100000000, /* to foresee its cost, with so many blocks */
     EXAMINATION_BLOCKS = 50000,
-    EXAMINATION_NS_PER_BYTE = 2, /* since every block is listed, walked or not */
     NS_PER_BLOCK = 2000,
 };
 
@@ -193,8 +192,7 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
 {
     uint64_t last = pace->examined_bytes, peak = pace->listed.peak_rss_bytes;
     uint64_t time_ns = now_ns / 100 * pace->budget_percent / (pace->examinations + 1);
-    bool has_time = time_ns >= EXAMINATION_NS + rss_bytes * EXAMINATION_NS_PER_BYTE,
-         is_near_peak = rss_bytes >= peak / 2;
+    bool has_time = time_ns >= EXAMINATION_NS, is_near_peak = rss_bytes >= peak / 2;
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
     if (occasion == OCCASION_STATEMENT)
         wanted = true;

@@ -31,20 +31,29 @@ static struct examined_module *module_of(const struct examination *examination, 
     return NULL;
 }
 
-context_id examination_step_out(struct examination *examination, context_id context,
-                                struct examined_frame *frame)
+static struct examined_frame *frame_at(struct examination *examination, uint32_t point)
 {
-    struct source *source = examination->source;
-    struct tree_node node = source->read_frame(source, context);
-    struct module_place place = remote_place(source, node.point);
+    struct module_place place = remote_place(examination->source, point);
     void **module = table_slot(&examination->model.pool, &examination->modules_by_id,
                                &place.module_id, sizeof place.module_id);
     if (!*module && place.module_id) {
-        json_t *record = remote_place_record(source, &place);
+        json_t *record = remote_place_record(examination->source, &place);
         *module = module_of(examination, record);
         json_decref(record);
     }
+    struct examined_frame *frame = POOL_NEW(&examination->model.pool, struct examined_frame);
     *frame = (struct examined_frame){*module, place.offset};
+    return frame;
+}
+
+context_id examination_step_out(struct examination *examination, context_id context,
+                                struct examined_frame *frame)
+{
+    struct tree_node node = examination->source->read_frame(examination->source, context);
+    void **known = table_slot(&examination->model.pool, &examination->frames_by_point, &node.point,
+                              sizeof node.point);
+    *known = *known ? *known : frame_at(examination, node.point);
+    *frame = *(struct examined_frame *)*known;
     return node.parent > TREE_PARTIAL_ROOT ? node.parent : 0;
 }
 

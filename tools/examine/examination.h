@@ -15,7 +15,7 @@
 #include <stdio.h>
 
 #include "base/table.h"
-#include "measure/source.h"
+#include "measure/regions.h"
 #include "measure/thread_registers.h"
 #include "profile/model.h"
 
@@ -56,10 +56,11 @@ struct examination {
     LIST(struct block_origin_facts) origins;
     LIST(struct examined_module) modules;
     LIST(struct thread_registers) threads;
+    region_list regions;
     size_t site_count;
-    bool sizes_are_rounded;     /* a heap block's is what glibc gave, and not what was asked for */
-    struct table modules_by_id; /* the library's */
-    uint64_t effort_blocks;     /* how many there is time for; UINT64_MAX for all */
+    bool sizes_are_rounded; /* a heap block's is what glibc gave, and not what was asked for */
+    struct table modules_by_id, frames_by_point; /* the library's */
+    uint64_t effort_blocks; /* how many there is time for; UINT64_MAX for all */
     uint64_t
         cache_bytes;    /* the most of its memory to keep a copy of; 0 leaves that to the effort */
     double deadline_ms; /* by the monotonic clock, or 0 */

@@ -61,7 +61,7 @@ int host_examine(const char *address)
     struct request request = {0};
     double began_ms = clock_now_ms();
     host_yield();
-    remote_adopt(&remote, REQUEST_MEMORY, REQUEST_PAGEMAP, REQUEST_SMAPS);
+    remote_adopt(&remote, REQUEST_MEMORY, REQUEST_PAGEMAP, -1);
     source_copy(&remote.source, &request, strtoull(address, NULL, 16), sizeof request);
     remote.tables = request.tables;
     if (request.layout != REQUEST_LAYOUT || !remote_refresh(&remote))

@@ -69,4 +69,8 @@ void targets_list(struct examination *examination, struct source *holder,
     examination->blocks = (__typeof__(examination->blocks)){blocks, count, count};
     examination->origins = (__typeof__(examination->origins)){origins, count + 1, count + 1};
     note_sites(examination, holder, request);
+
+    struct region *regions = pool_allocate(pool, request->region_count + 1, sizeof *regions);
+    holder->read_table(holder, regions, request->regions, request->region_count * sizeof *regions);
+    examination->regions = (region_list){regions, request->region_count, request->region_count};
 }

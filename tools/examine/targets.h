@@ -5,7 +5,7 @@
 #include "examine/examination.h"
 #include "measure/request.h"
 
-/* Fills in the blocks, origins and sites. The request's targets and sites are the holder's. */
+/* Fills in the blocks, origins, sites and regions. The request's arrays are the holder's. */
 void targets_list(struct examination *examination, struct source *holder,
                   const struct request *request);
 

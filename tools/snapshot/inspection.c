@@ -55,8 +55,10 @@ static void examine(struct outside_extras *extras, const struct inventory *inven
     targets_list(examination, &(struct source){.read_table = foreign_heap_read_own},
                  &(struct request){.targets = (uintptr_t)inventory->targets.items,
                                    .sites = (uintptr_t)inventory->sites.items,
+                                   .regions = (uintptr_t)inventory->measure.pages.regions.items,
                                    .target_count = inventory->targets.count,
-                                   .site_count = inventory->sites.count});
+                                   .site_count = inventory->sites.count,
+                                   .region_count = inventory->measure.pages.regions.count});
     examination->sizes_are_rounded = subject->source.heap;
     /* The contexts of a foreign heap stand for sizes, and its records leave out a block's end. */
     LIST_EACH (block, examination->blocks) {

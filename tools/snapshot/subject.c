@@ -20,7 +20,8 @@ struct thread_registers subject_registers(const void *kernel_registers)
     return (struct thread_registers){{in.rax, in.rdx, in.rcx, in.rbx, in.rsi, in.rdi, in.rbp,
                                       in.rsp, in.r8, in.r9, in.r10, in.r11, in.r12, in.r13, in.r14,
                                       in.r15, in.rip},
-                                     (1U << REGISTERS) - 1};
+                                     (1U << REGISTERS) - 1,
+                                     in.fs_base};
 }
 
 const char *subject_line_of(struct pool *pool, json_t *record)

@@ -132,3 +132,26 @@ struct call_place calls_place(struct lookup *lookup, const struct target *target
     }
     return place;
 }
+
+uint64_t calls_frame_bytes(Elf *elf, uint64_t entry)
+{
+    enum { MOST_INSTRUCTIONS = 32 };
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    uint64_t bytes = 0;
+    for (int i = 0; i < MOST_INSTRUCTIONS && calls_decode(elf, entry, &instruction, operands) &&
+                    instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE;
+         i++, entry += instruction.length) {
+        ZydisRegister target =
+            instruction.operand_count && operands->type == ZYDIS_OPERAND_TYPE_REGISTER
+                ? operands->reg.value
+                : ZYDIS_REGISTER_NONE;
+        if (instruction.mnemonic == ZYDIS_MNEMONIC_PUSH && target != ZYDIS_REGISTER_RBP)
+            bytes += sizeof(void *);
+        else if (target == ZYDIS_REGISTER_RSP && operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            bytes += instruction.mnemonic == ZYDIS_MNEMONIC_SUB   ? operands[1].imm.value.u
+                     : instruction.mnemonic == ZYDIS_MNEMONIC_ADD ? -operands[1].imm.value.u
+                                                                  : 0;
+    }
+    return bytes;
+}

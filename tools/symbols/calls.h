@@ -19,4 +19,7 @@ bool calls_decode(Elf *elf, uint64_t address, ZydisDecodedInstruction *instructi
 const char *calls_import(struct lookup *lookup, const ZydisDecodedInstruction *instruction,
                          uint64_t end, uint64_t *address);
 
+/* How far the prologue at `entry` takes the stack pointer below the frame pointer. */
+uint64_t calls_frame_bytes(Elf *elf, uint64_t entry);
+
 #endif

@@ -4,13 +4,14 @@
 
 #include "symbols/places.h"
 
-struct definition {
-    Dwarf_Die entry;
-    bool is_ambiguous;
+/* Of one name. */
+struct definitions {
+    LIST(Dwarf_Die) entries;
+    bool are_compared, differ;
 };
 
 struct catalog {
-    catalog_list units, variables;
+    catalog_list units, variables, thread_variables;
     struct table functions; /* of each unit */
     struct table definitions;
     bool has_data;
@@ -80,18 +81,43 @@ static bool is_scope(Dwarf_Die *entry, int tag)
            (tag == DW_TAG_subprogram && !dwarf_hasattr(entry, DW_AT_declaration));
 }
 
-static void add_functions(struct pool *pool, catalog_list *list, Dwarf_Die *parent, int depth)
+/* Returns whether the entry's children are to be visited too. */
+typedef bool entry_visitor(void *argument, Dwarf_Die *entry, int parent_tag);
+
+/*
+ * Returns the null entry that ends the children, or NULL. Only gcc says where a sibling is, and
+ * without that libdw would read a subtree again for each level above it.
+ */
+static char *visit_tree(Dwarf_Die *parent, entry_visitor *visit, void *argument, int depth)
 {
-    Dwarf_Die child;
-    int outer = dwarf_tag(parent);
-    bool is_local = outer == DW_TAG_subprogram || outer == DW_TAG_lexical_block;
-    ENTRY_EACH_CHILD (child, parent) {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_subprogram)
-            add_ranges(pool, list, &child, child);
-        if ((is_scope(&child, tag) || (is_local && is_record(tag))) && depth < ENTRY_MAX_DEPTH)
-            add_functions(pool, list, &child, depth + 1);
+    Dwarf_Die child, next = {0};
+    int tag = dwarf_tag(parent);
+    for (int more = dwarf_child(parent, &child); !more; child = next) {
+        char *end = visit(argument, &child, tag) && depth < ENTRY_MAX_DEPTH
+                        ? visit_tree(&child, visit, argument, depth + 1)
+                        : NULL;
+        if (end && dwarf_die_addr_die(dwarf_cu_getdwarf(child.cu), end + 1, &next) &&
+            next.cu == child.cu)
+            more = dwarf_tag(&next) == DW_TAG_invalid;
+        else if ((more = dwarf_siblingof(&child, &next)) < 0)
+            return NULL;
     }
+    return next.addr;
+}
+
+struct gathering {
+    struct pool *pool;
+    catalog_list *functions;
+};
+
+static bool add_function(void *argument, Dwarf_Die *entry, int parent_tag)
+{
+    struct gathering *gathering = argument;
+    int tag = dwarf_tag(entry);
+    if (tag == DW_TAG_subprogram)
+        add_ranges(gathering->pool, gathering->functions, entry, *entry);
+    return is_scope(entry, tag) || (is_record(tag) && (parent_tag == DW_TAG_subprogram ||
+                                                       parent_tag == DW_TAG_lexical_block));
 }
 
 Dwarf_Die *catalog_function_at(struct lookup *lookup, uint64_t offset)
@@ -104,45 +130,43 @@ Dwarf_Die *catalog_function_at(struct lookup *lookup, uint64_t offset)
     catalog_list *functions = *slot;
     if (!functions) {
         *slot = functions = POOL_NEW(&lookup->pool, catalog_list);
-        add_functions(&lookup->pool, functions, &unit->entry, 0);
+        visit_tree(&unit->entry, add_function, &(struct gathering){&lookup->pool, functions}, 0);
         LIST_SORT(*functions, compare_items);
     }
     struct catalog_item *function = catalog_find(functions, offset);
     return function && offset < function->end ? &function->entry : NULL;
 }
 
-static void add_definition(struct lookup *lookup, Dwarf_Die *type, const char *name)
+static bool add_datum(void *argument, Dwarf_Die *entry, int parent_tag)
 {
-    void **slot = table_slot(&lookup->pool, &lookup->catalog->definitions, name, strlen(name));
-    struct definition *known = *slot;
-    int line = 0, known_line = 0;
-    if (!known) {
-        *slot = known = POOL_NEW(&lookup->pool, struct definition);
-        known->entry = *type;
+    (void)parent_tag;
+    struct lookup *lookup = argument;
+    struct catalog *catalog = lookup->catalog;
+    Dwarf_Addr address;
+    int tag = dwarf_tag(entry);
+    const char *name =
+        is_record(tag) && dwarf_hasattr(entry, DW_AT_byte_size) ? dwarf_diename(entry) : NULL;
+    if (name) {
+        void **slot = table_slot(&lookup->pool, &catalog->definitions, name, strlen(name));
+        struct definitions *known = *slot =
+            *slot ? *slot : POOL_NEW(&lookup->pool, struct definitions);
+        *LIST_ADD(&lookup->pool, known->entries) = *entry;
     }
-    dwarf_decl_line(type, &line);
-    dwarf_decl_line(&known->entry, &known_line);
-    known->is_ambiguous |=
-        line != known_line || dwarf_bytesize(type) != dwarf_bytesize(&known->entry);
+    enum fixed_place place = tag == DW_TAG_variable ? places_fixed(entry, &address) : FIXED_NOWHERE;
+    if (place == FIXED_IN_THREAD)
+        *LIST_ADD(&lookup->pool, catalog->thread_variables) =
+            (struct catalog_item){address, 0, *entry};
+    else if (place == FIXED_IN_FILE && address > 1)
+        *LIST_ADD(&lookup->pool, catalog->variables) = (struct catalog_item){address, 0, *entry};
+    /* Templates are most of a C++ unit, and their nested types have common names. */
+    return name ? !strchr(name, '<') : is_scope(entry, tag);
 }
 
-static void add_data(struct lookup *lookup, Dwarf_Die *parent, int depth)
+/* Rust's own library is most of a program's entries, but has none of its data. */
+static bool is_of_rust_library(Dwarf_Die *unit)
 {
-    Dwarf_Die child;
-    Dwarf_Addr address;
-    ENTRY_EACH_CHILD (child, parent) {
-        int tag = dwarf_tag(&child);
-        const char *name =
-            is_record(tag) && dwarf_hasattr(&child, DW_AT_byte_size) ? dwarf_diename(&child) : NULL;
-        if (name)
-            add_definition(lookup, &child, name);
-        if (tag == DW_TAG_variable && places_static_address(&child, &address) && address > 1)
-            *LIST_ADD(&lookup->pool, lookup->catalog->variables) =
-                (struct catalog_item){address, 0, child};
-        /* Templates are most of a C++ unit, and their nested types have common names. */
-        if ((name ? !strchr(name, '<') : is_scope(&child, tag)) && depth < ENTRY_MAX_DEPTH)
-            add_data(lookup, &child, depth + 1);
-    }
+    const char *folder = entry_string(unit, DW_AT_comp_dir);
+    return folder && !strncmp(folder, "/rustc/", strlen("/rustc/"));
 }
 
 const catalog_list *catalog_variables(struct lookup *lookup)
@@ -152,18 +176,35 @@ const catalog_list *catalog_variables(struct lookup *lookup)
     Dwarf_Die root, contents;
     for (size_t i = 0; i < COUNT_OF(files) && !catalog->has_data; i++)
         for (Dwarf_CU *handle = NULL; next_unit(files[i], &handle, &root, &contents);)
-            add_data(lookup, &contents, 0);
+            if (!is_of_rust_library(&root))
+                visit_tree(&contents, add_datum, lookup, 0);
     if (!catalog->has_data)
         LIST_SORT(catalog->variables, compare_items);
     catalog->has_data = true;
     return &catalog->variables;
 }
 
+const catalog_list *catalog_thread_variables(struct lookup *lookup)
+{
+    catalog_variables(lookup);
+    return &lookup->catalog->thread_variables;
+}
+
 Dwarf_Die *catalog_definition(struct lookup *lookup, const char *name)
 {
     catalog_variables(lookup);
-    struct definition *found = table_find(&lookup->catalog->definitions, name, strlen(name));
-    return found && !found->is_ambiguous ? &found->entry : NULL;
+    struct definitions *found = table_find(&lookup->catalog->definitions, name, strlen(name));
+    if (!found)
+        return NULL;
+    Dwarf_Die *first = found->entries.items;
+    for (size_t i = 1; i < found->entries.count && !found->are_compared; i++) {
+        int line = 0, first_line = 0;
+        dwarf_decl_line(first + i, &line);
+        dwarf_decl_line(first, &first_line);
+        found->differ |= line != first_line || dwarf_bytesize(first + i) != dwarf_bytesize(first);
+    }
+    found->are_compared = true;
+    return found->differ ? NULL : first;
 }
 
 Dwarf_Frame *catalog_frame_at(struct lookup *lookup, uint64_t offset)

@@ -17,6 +17,9 @@ Dwarf_Die *catalog_function_at(struct lookup *lookup, uint64_t offset);
 /* By address. */
 const catalog_list *catalog_variables(struct lookup *lookup);
 
+/* Thread-local ones, each starting at its offset in the binary's block of them. */
+const catalog_list *catalog_thread_variables(struct lookup *lookup);
+
 /* The last of a list that starts at or before the offset, or NULL. */
 struct catalog_item *catalog_find(const catalog_list *list, uint64_t offset);
 

@@ -16,7 +16,8 @@ enum { CALLEE_SAVED = 1 << BX | 1 << BP | 0xf << 12 };
 /* What is known on one path through the function. */
 struct path {
     uint64_t at;
-    unsigned holders; /* the registers that hold the block, a bit for each */
+    unsigned holders;  /* the registers that hold the block, a bit for each */
+    unsigned insiders; /* and those that point into it */
     struct slot {
         unsigned base;
         int64_t offset;
@@ -36,6 +37,7 @@ struct follower {
     struct destination found;
     uint64_t size;
     unsigned name_rank;
+    bool returns_inside, returns_other, is_in_callee;
 };
 
 static unsigned number_of(ZydisRegister name)
@@ -196,6 +198,7 @@ static void forget(struct path *path, const ZydisDecodedOperand *operand)
     if (number == NO_REGISTER)
         return;
     path->holders &= ~(1U << number);
+    path->insiders &= ~(1U << number);
     path->targets[number] = (struct lvalue){0};
     for (size_t i = path->slot_count; i--;)
         if (path->slots[i].base == number)
@@ -210,6 +213,11 @@ static void move(struct follower *follower, struct path *path, const ZydisDecode
     unsigned number = register_of(to), base = number == NO_REGISTER ? number_of(to->mem.base) : 0;
     struct lvalue target = {0};
     int64_t offset = 0;
+    unsigned source = takes_address ? number_of(from->mem.base) : register_of(from),
+             index =
+                 takes_address && from->mem.scale == 1 ? number_of(from->mem.index) : NO_REGISTER;
+    uint64_t within = path->insiders | (takes_address ? path->holders : 0);
+    bool is_inside = (within >> source | within >> index) & 1;
     if (takes_address)
         target = whole_at(follower, path, from, next, &offset);
     else if (!is_block && from->type == ZYDIS_OPERAND_TYPE_MEMORY)
@@ -226,12 +234,26 @@ static void move(struct follower *follower, struct path *path, const ZydisDecode
     forget(path, to);
     if (number != NO_REGISTER) {
         path->holders |= (unsigned)is_block << number;
+        path->insiders |= (unsigned)is_inside << number;
         path->targets[number] =
             offset || (takes_address && from->mem.index) ? (struct lvalue){0} : target;
     } else if (is_block && (base == SP || base == BP) && !to->mem.index &&
                path->slot_count < MOST_SLOTS) {
         path->slots[path->slot_count++] = (struct slot){base, to->mem.disp.value};
     }
+}
+
+static void follow(struct follower *follower, struct path path);
+
+static bool returns_argument(const struct follower *caller, Dwarf_Die *callee, uint64_t address)
+{
+    struct follower follower = {caller->lookup, callee, .window = UINT64_MAX / 2,
+                                .is_in_callee = true};
+    Dwarf_Die result;
+    if (!caller->is_in_callee && entry_type(callee, &result) &&
+        !dwarf_peel_type(&result, &result) && dwarf_tag(&result) == DW_TAG_pointer_type)
+        follow(&follower, (struct path){.at = address, .holders = 1 << DI});
+    return follower.found.facts.is_returned && !follower.returns_other;
 }
 
 /* Returns whether the callee gives the block back. */
@@ -252,6 +274,8 @@ static bool pass(struct follower *follower, const struct path *path,
         entry_linkage_name(callee) &&
         (strstr(entry_linkage_name(callee), "C2") || strstr(entry_linkage_name(callee), "C1")))
         note(follower, lvalues_of_variable(&self), 0);
+    if (callee)
+        return returns_argument(follower, callee, address);
     return import && (!strcmp(import, "memset") || !strcmp(import, "memcpy") ||
                       !strcmp(import, "memmove") || !strcmp(import, "strcpy"));
 }
@@ -261,7 +285,7 @@ static bool is_new_step(struct follower *follower, const struct path *path)
     for (size_t i = 0; i < follower->steps; i++)
         if (follower->seen[i] == path->at)
             return false;
-    if (follower->steps == MOST_STEPS || !(path->holders || path->slot_count) ||
+    if (follower->steps == MOST_STEPS || !(path->holders || path->insiders || path->slot_count) ||
         (follower->function && dwarf_haspc(follower->function, path->at) != 1))
         return false;
     follower->seen[follower->steps++] = path->at;
@@ -281,6 +305,8 @@ static void follow(struct follower *follower, struct path path)
         note_registers(follower, &path);
         if (category == ZYDIS_CATEGORY_RET) {
             follower->found.facts.is_returned |= path.holders >> AX & 1;
+            follower->returns_other |= !(path.holders >> AX & 1);
+            follower->returns_inside |= path.insiders >> AX & 1;
             return;
         }
         if (mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3)
@@ -288,6 +314,7 @@ static void follow(struct follower *follower, struct path path)
         if (category == ZYDIS_CATEGORY_CALL) {
             bool comes_back = pass(follower, &path, &instruction, next);
             path.holders = (path.holders & CALLEE_SAVED) | (unsigned)comes_back << AX;
+            path.insiders &= CALLEE_SAVED;
             for (unsigned i = 0; i < GENERAL_REGISTERS; i++)
                 path.targets[i] = CALLEE_SAVED >> i & 1 ? path.targets[i] : (struct lvalue){0};
         } else if (category == ZYDIS_CATEGORY_UNCOND_BR) {
@@ -315,9 +342,13 @@ static void follow(struct follower *follower, struct path path)
                                    : mnemonic == ZYDIS_MNEMONIC_CMP &&
                                          operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
                                          !operands[1].imm.value.u);
+            uint64_t within = mnemonic == ZYDIS_MNEMONIC_ADD ? path.holders | path.insiders : 0;
             for (size_t i = 0; i < instruction.operand_count; i++)
                 if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
                     forget(&path, &operands[i]);
+            if (within &&
+                (within >> register_of(operands) | within >> register_of(operands + 1)) & 1)
+                path.insiders |= (unsigned)((uint64_t)1 << register_of(operands));
         }
         path.at = next;
     }
@@ -337,6 +368,39 @@ static void find_allocator(Dwarf_Die *scope, uint64_t offset, Dwarf_Die *element
     }
 }
 
+/* A function that returns letters from within its block makes strings that have a header. */
+static void note_text(struct follower *follower)
+{
+    struct lvalue target;
+    if (!follower->size && lvalues_follow(lvalues_of_variable(follower->function), &target) &&
+        target.type.addr && types_kind(target.type) == DECLARED_CHAR)
+        follower->found.element = target.type;
+}
+
+/* The C++ libraries have std::string compiled in, without debug information. */
+static bool is_in_string(Elf *elf, uint64_t offset)
+{
+    static const char *const prefixes[] = {
+        "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE",
+        "_ZNSt3__112basic_stringIcNS_11char_traitsIcEENS_9allocatorIcEEE"};
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM
+                             ? elf_getdata(section, NULL)
+                             : NULL;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            const char *name = offset - symbol.st_value < symbol.st_size
+                                   ? elf_strptr(elf, header.sh_link, symbol.st_name)
+                                   : NULL;
+            for (size_t j = 0; name && j < COUNT_OF(prefixes); j++)
+                if (!strncmp(name, prefixes[j], strlen(prefixes[j])))
+                    return true;
+        }
+    }
+    return false;
+}
+
 struct destination destination_find(struct lookup *lookup, uint64_t offset)
 {
     struct follower follower = {lookup, catalog_function_at(lookup, offset),
@@ -345,7 +409,7 @@ struct destination destination_find(struct lookup *lookup, uint64_t offset)
     if (function)
         find_allocator(function, offset, &allocated, 0);
     if (allocated.addr)
-        return (struct destination){allocated, {.is_certain = true}};
+        return (struct destination){allocated, .facts.is_certain = true};
     const char *symbol = function ? entry_linkage_name(function) : NULL;
     /* Rust's RawVec hands the block up through memory. */
     if (symbol &&
@@ -358,6 +422,9 @@ struct destination destination_find(struct lookup *lookup, uint64_t offset)
         result.name = NULL;
         note(&follower, result, 0);
     }
+    if (function && follower.returns_inside && !follower.found.facts.is_returned)
+        note_text(&follower);
+    follower.found.is_text = !function && is_in_string(lookup->image.main.elf, offset);
     follower.found.facts.is_stored = follower.name_rank == RANK_STORED;
     return follower.found;
 }

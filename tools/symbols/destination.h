@@ -10,6 +10,7 @@
 struct destination {
     Dwarf_Die element; /* the largest type that it points to; without `addr` if there is none */
     struct destination_facts facts;
+    bool is_text; /* it has no element, but is known to be the letters of a std::string */
 };
 
 /* `offset` is in the call. Without debug information, it only tells whether it is returned. */

@@ -18,14 +18,26 @@ static bool read_address(Dwarf_Attribute *attribute, Dwarf_Op *operation, Dwarf_
     return operation->atom == DW_OP_addr;
 }
 
-bool places_static_address(Dwarf_Die *variable, Dwarf_Addr *address)
+enum fixed_place places_fixed(Dwarf_Die *variable, Dwarf_Addr *address)
 {
     Dwarf_Attribute attribute;
     Dwarf_Op *operations;
     size_t count;
-    return dwarf_attr(variable, DW_AT_location, &attribute) &&
-           !dwarf_getlocation(&attribute, &operations, &count) && count == 1 &&
-           read_address(&attribute, operations, address);
+    Dwarf_Block block;
+    /* libdw keeps each expression that it decodes, and most are of variables in frames. */
+    if (!dwarf_attr(variable, DW_AT_location, &attribute) || dwarf_formblock(&attribute, &block) ||
+        !block.length || *block.data == DW_OP_fbreg ||
+        dwarf_getlocation(&attribute, &operations, &count))
+        return FIXED_NOWHERE;
+    if (count == 1 && read_address(&attribute, operations, address))
+        return FIXED_IN_FILE;
+    if (count != 2 || (operations->atom != DW_OP_const8u && operations->atom != DW_OP_const4u))
+        return FIXED_NOWHERE;
+    *address = operations->number;
+    return operations[1].atom == DW_OP_form_tls_address ||
+                   operations[1].atom == DW_OP_GNU_push_tls_address
+               ? FIXED_IN_THREAD
+               : FIXED_NOWHERE;
 }
 
 static bool interpret(const struct gathering *gathering, const Dwarf_Op *operations, size_t count,

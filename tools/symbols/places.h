@@ -30,7 +30,14 @@ typedef LIST(struct place) place_list;
 /* Of a function's variables, inlined ones too, at any instruction from `start` up to `end`. */
 place_list places_in_function(struct pool *pool, Dwarf_Die *function, uint64_t start, uint64_t end);
 
-/* Its address in the file, if it has a fixed one. */
-bool places_static_address(Dwarf_Die *variable, Dwarf_Addr *address);
+enum fixed_place { FIXED_NOWHERE, FIXED_IN_FILE, FIXED_IN_THREAD };
+
+/* Gives its address in the file, or its offset among the file's thread-local variables. */
+enum fixed_place places_fixed(Dwarf_Die *variable, Dwarf_Addr *address);
+
+static inline bool places_static_address(Dwarf_Die *variable, Dwarf_Addr *address)
+{
+    return places_fixed(variable, address) == FIXED_IN_FILE;
+}
 
 #endif

@@ -10,6 +10,11 @@ struct InHashMap(Vec<u16>);
 struct InTree(Box<[f32]>);
 struct Counted(u64, u64);
 struct InVariant(u64);
+struct BoxedSquare(u64, u64);
+struct CountedCircle(u64, u32);
+trait Shape { fn area(&self) -> u64; }
+impl Shape for BoxedSquare { fn area(&self) -> u64 { self.0 * self.1 } }
+impl Shape for CountedCircle { fn area(&self) -> u64 { 3 * self.0 * self.0 } }
 enum Choice { Nothing, Number(u64), Many(Vec<InVariant>) }
 
 struct Everything {
@@ -21,6 +26,8 @@ struct Everything {
     tree: BTreeMap<u32, InTree>,
     counted: Vec<Rc<Counted>>,
     choices: Vec<Choice>,
+    shapes: Vec<Box<dyn Shape>>,
+    shared_shapes: Vec<Rc<dyn Shape>>,
 }
 
 fn mix(i: u64) -> u64 {
@@ -48,6 +55,8 @@ fn main() {
             1 => Choice::Number(mix(i)),
             _ => Choice::Many(vec![InVariant(i)]),
         }).collect(),
+        shapes: (0..2000).map(|i| Box::new(BoxedSquare(i, i)) as Box<dyn Shape>).collect(),
+        shared_shapes: (0..2000).map(|i| Rc::new(CountedCircle(i, 1)) as Rc<dyn Shape>).collect(),
     };
     finish(&all);
     std::hint::black_box(&all);

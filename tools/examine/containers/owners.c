@@ -17,9 +17,8 @@ static void visit_shared_pointer(struct walk *walk, struct holder *parent, struc
 {
     uintptr_t object = cache_word(&walk->cache, address + step->at[0]);
     struct walked_block counts =
-        object && walk_may_take(walk, step)
-            ? blocks_free_at(&walk->blocks, cache_word(&walk->cache, address + step->at[0] + WORD))
-            : (struct walked_block){0};
+        object ? walk_reach(walk, step, cache_word(&walk->cache, address + step->at[0] + WORD))
+               : (struct walked_block){0};
     struct layout *layout = counts.state ? layout_of_target(&walk->layouts, step) : NULL;
     if (!layout)
         return;

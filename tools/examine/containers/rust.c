@@ -1,4 +1,5 @@
-/* Rust's Vec, String, boxed slices, HashMap, BTreeMap and enums. Its fields are in no fixed order.
+/* Rust's Vec, String, boxed slices, trait objects, HashMap, BTreeMap and enums. Its fields are in
+ * no fixed order.
  */
 #include "examine/walk/containers.h"
 
@@ -68,9 +69,8 @@ static void visit_raw_vector(struct walk *walk, struct holder *parent, struct st
                              uintptr_t address)
 {
     struct walked_block block =
-        blocks_free_at(&walk->blocks, cache_word(&walk->cache, address + step->at[0]));
-    struct layout *layout =
-        block.state && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
+        walk_reach(walk, step, cache_word(&walk->cache, address + step->at[0]));
+    struct layout *layout = block.state ? layout_of_target(&walk->layouts, step) : NULL;
     uint64_t room = cache_word(&walk->cache, address + step->at[1]);
     if (!layout || !walk_has_size(walk, &block, room * layout->size))
         return;
@@ -101,6 +101,47 @@ static bool is_slice_box(Dwarf_Die *type, struct step *step)
 const struct container rust_slice_box = {"alloc::boxed::Box<", is_slice_box, visit_vector,
                                          .name = "Box"};
 
+/* ---- A trait object is a pointer and a vtable, at at[0] and at[1]. at[2] says that it is counted
+ */
+
+static bool is_trait_object(Dwarf_Die *type, struct step *step)
+{
+    Dwarf_Die pointer;
+    if (types_size(type) != 2 * WORD || !is_rust(type) ||
+        !layout_find(*type, "pointer", &step->at[0], &pointer) ||
+        !containers_has(type, "vtable", &step->at[1]) || types_kind(pointer) != DECLARED_POINTER ||
+        !entry_type(&pointer, &step->target) || !dwarf_diename(&step->target))
+        return false;
+    const char *target = dwarf_diename(&step->target);
+    step->at[2] = !fnmatch("@(RcBox|RcInner|ArcInner)<?(\\()dyn *", target, FNM_EXTMATCH);
+    return step->at[2] || !fnmatch("?(\\()dyn *", target, FNM_EXTMATCH);
+}
+
+static void visit_trait_object(struct walk *walk, struct holder *parent, struct step *step,
+                               uintptr_t address)
+{
+    struct walked_block block =
+        walk_reach(walk, step, cache_word(&walk->cache, address + step->at[0]));
+    struct layout *layout =
+        block.state ? vtables_implementor(walk, cache_word(&walk->cache, address + step->at[1]))
+                    : NULL;
+    if (!layout)
+        return;
+    uint64_t offset = !step->at[2]                   ? 0
+                      : layout->alignment > 2 * WORD ? layout->alignment
+                                                     : 2 * WORD;
+    if (!walk_has_size(walk, &block, offset + layout->size + (offset ? -layout->size % WORD : 0)))
+        return;
+    struct holder *holder = walk_holder(walk, parent, step, layout);
+    holder->is_single = true;
+    walk_take(walk, holder, &block, block.start + offset, 1);
+}
+
+const struct container rust_trait_box = {"alloc::boxed::Box<", is_trait_object, visit_trait_object,
+                                         .name = "Box"};
+const struct container rust_trait_pointer = {"*const alloc::", is_trait_object, visit_trait_object,
+                                             "Rc or Arc", .has_nodes = true};
+
 /* ---- hashbrown's table: its slots lie in reverse before a control byte for each */
 
 static bool is_hash_table(Dwarf_Die *type, struct step *step)
@@ -116,9 +157,8 @@ static void visit_hash_table(struct walk *walk, struct holder *parent, struct st
     uintptr_t control = cache_word(&walk->cache, address + step->at[0]);
     uint64_t slots = cache_word(&walk->cache, address + step->at[1]) + 1;
     struct walked_block block = blocks_at(&walk->blocks, control);
-    struct layout *layout =
-        block.state && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
-    if (!layout || !blocks_free_at(&walk->blocks, block.start).state ||
+    struct layout *layout = block.state ? layout_of_target(&walk->layouts, step) : NULL;
+    if (!layout || !walk_reach(walk, step, block.start).state ||
         slots > (control - block.start) / layout->size ||
         !walk_has_size(walk, &block, control - block.start + slots + GROUP_BYTES))
         return;
@@ -179,8 +219,7 @@ static void follow_items(struct walk *walk, struct holder *holder, struct step *
 static void take_subtree(struct walk *walk, struct holder *holder, struct step *step,
                          uintptr_t node, uint64_t height)
 {
-    struct walked_block block =
-        walk_may_take(walk, step) ? blocks_free_at(&walk->blocks, node) : (struct walked_block){0};
+    struct walked_block block = walk_reach(walk, step, node);
     uint64_t leaf_bytes = holder->layout->size,
              count = cache_number(&walk->cache, node + step->at[2], 2);
     if (!block.state || count > TREE_NODE_ITEMS ||

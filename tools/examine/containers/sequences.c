@@ -93,8 +93,8 @@ static void visit_deque(struct walk *walk, struct holder *parent, struct step *s
     if (first < table.start || end < first || end > table.start + table.bytes)
         return;
     containers_take_table(walk, parent, step, table.start, 0);
-    for (uint64_t low = 0; first < end && walk_may_take(walk, step); first += WORD, low += each) {
-        struct walked_block block = blocks_free_at(&walk->blocks, cache_word(&walk->cache, first));
+    for (uint64_t low = 0; first < end && !walk_is_spent(walk, step); first += WORD, low += each) {
+        struct walked_block block = walk_reach(walk, step, cache_word(&walk->cache, first));
         uint64_t start = from > low ? from : low, stop = to < low + each ? to : low + each;
         if (block.state && walk_has_size(walk, &block, each * size))
             walk_take(walk, walk_holder(walk, parent, step, layout), &block,
@@ -111,7 +111,7 @@ static void visit_array(struct walk *walk, struct holder *parent, struct step *s
                         uintptr_t address)
 {
     struct holder *holder = walk_holder(walk, parent, step, step->element);
-    if (step->at[0] * step->element->size > CACHE_LINE_BYTES &&
+    if (step->at[0] * step->element->size > CACHE_VIEW_BYTES &&
         address > CACHE_SCRATCH + CACHE_SCRATCH_BYTES)
         walk_read_later(walk, holder, address, step->at[0]);
     else
@@ -126,9 +126,8 @@ static void visit_descriptor(struct walk *walk, struct holder *parent, struct st
                              uintptr_t address)
 {
     enum { ELEMENT_BYTES_AT = 16 };
-    struct walked_block block = blocks_free_at(&walk->blocks, cache_word(&walk->cache, address));
-    struct layout *layout =
-        block.state && walk_may_take(walk, step) ? layout_of_target(&walk->layouts, step) : NULL;
+    struct walked_block block = walk_reach(walk, step, cache_word(&walk->cache, address));
+    struct layout *layout = block.state ? layout_of_target(&walk->layouts, step) : NULL;
     /* Optimized code leaves out what it never reads. */
     uint64_t stated = cache_word(&walk->cache, address + ELEMENT_BYTES_AT);
     if (layout && block.bytes % layout->size <= walk_slack(walk, &block) &&

@@ -32,6 +32,12 @@ static void add_stretch(void *argument, uintptr_t start, uint64_t bytes)
     }
 }
 
+static void widen(struct blocks *blocks, uintptr_t start, uintptr_t end)
+{
+    blocks->lowest = start < blocks->lowest ? start : blocks->lowest;
+    blocks->end = end > blocks->end ? end : blocks->end;
+}
+
 void blocks_open(struct blocks *blocks, struct examination *examination, struct pool *pool)
 {
     static const struct stretch none;
@@ -41,6 +47,14 @@ void blocks_open(struct blocks *blocks, struct examination *examination, struct 
         .last_stretch = &none, .heap.source = examination->source};
     heap_pages_each_stretch(examination->source, add_stretch, blocks);
     blocks->spans = pool_allocate(pool, blocks->span_count + 1, sizeof(void *));
+    blocks->lowest = UINTPTR_MAX;
+    LIST_EACH (stretch, blocks->stretches)
+        widen(blocks, stretch->first * SPAN_BYTES, stretch->end * SPAN_BYTES + PAGE_BYTES);
+    LIST_EACH (known, examination->blocks)
+        if (known->kind != BLOCK_HEAP || known->bytes >= BLOCK_LARGE_BYTES) {
+            *LIST_ADD(pool, blocks->large) = known;
+            widen(blocks, known->start, known->start + known->bytes);
+        }
 }
 
 /* How many known blocks start below an address. */
@@ -98,7 +112,6 @@ static struct span *read_span(struct blocks *blocks, uintptr_t number)
     for (size_t word = 1; word < SPAN_WORDS; word++)
         span->before[word] =
             (uint16_t)(span->before[word - 1] + __builtin_popcountll(span->starts[word - 1]));
-    blocks->loaded_spans++;
     return span;
 }
 
@@ -153,14 +166,16 @@ static struct walked_block small_block_from(struct blocks *blocks, uintptr_t add
 
 struct walked_block blocks_at(struct blocks *blocks, uintptr_t address)
 {
-    if (address < PAGE_BYTES || address >> ADDRESS_BITS)
+    if (address < blocks->lowest || address >= blocks->end)
         return (struct walked_block){0};
     struct walked_block block = small_block_from(blocks, address);
     if (address - block.start < block.bytes)
         return block;
-    size_t below = known_below(blocks, address + 1);
-    if (below)
-        block = blocks_known(blocks, &blocks->examination->blocks.items[below - 1]);
+    const struct examined_block **large = blocks->large.items;
+    for (size_t count = blocks->large.count; count > 1; count -= count / 2)
+        large += large[count / 2]->start <= address ? count / 2 : 0;
+    if (large)
+        block = blocks_known(blocks, *large);
     return address - block.start < block.bytes ? block : (struct walked_block){0};
 }
 

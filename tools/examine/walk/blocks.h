@@ -11,7 +11,8 @@
 enum block_mark {
     MARK_PREFIX = 1,   /* it has been followed as a struct that it only starts with */
     MARK_STAND_IN = 2, /* it was taken by its site */
-    MARK_KNOWN = 4,    /* in a span: its state is elsewhere */
+    MARK_COMPARED = 4, /* its text has been counted, though it was not taken */
+    MARK_KNOWN = 8,    /* in a span: its state is elsewhere */
 };
 
 struct block_state {
@@ -36,10 +37,12 @@ struct blocks {
     struct examination *examination;
     struct pool *pool;
     struct block_state *known_states;
-    LIST(struct stretch) stretches; /* where small blocks may start */
+    LIST(const struct examined_block *) large; /* and mappings, and variables */
+    uintptr_t lowest, end;                     /* of all */
+    LIST(struct stretch) stretches;            /* where small blocks may start */
     const struct stretch *last_stretch;
     struct span **spans; /* each NULL until it is needed */
-    size_t span_count, loaded_spans;
+    size_t span_count;
     struct heap_pages heap;
 };
 

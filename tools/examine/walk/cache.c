@@ -5,7 +5,7 @@
 
 #include "base/pool.h"
 
-enum { FEWEST_LINES = 1024, LINES_AHEAD = 16, LINES_AT_LEISURE = 4 };
+enum { LINE_BYTES = 1024, FEWEST_LINES = 2048, MOST_LINES_AHEAD = 64, LINES_AT_LEISURE = 16 };
 
 static uint64_t available_bytes(void)
 {
@@ -19,23 +19,23 @@ static uint64_t available_bytes(void)
     return bytes;
 }
 
-void cache_open(struct cache *cache, struct source *source, uint64_t most_bytes)
+void cache_open(struct cache *cache, struct source *source, region_list regions,
+                uint64_t most_bytes)
 {
     uint64_t spare_bytes = available_bytes() / 4;
     pages_open(&cache->pages, source);
-    pages_read_regions(&cache->pages);
+    cache->pages.regions = regions;
     cache->line_count = FEWEST_LINES;
-    while (cache->line_count * CACHE_LINE_BYTES < most_bytes &&
-           2 * cache->line_count * CACHE_LINE_BYTES <= spare_bytes)
+    while (cache->line_count * LINE_BYTES < most_bytes &&
+           2 * cache->line_count * LINE_BYTES <= spare_bytes)
         cache->line_count *= 2;
-    cache->lines = pool_malloc(cache->line_count * CACHE_LINE_BYTES);
+    cache->lines = pool_malloc(cache->line_count * LINE_BYTES);
     cache->numbers = pool_malloc(cache->line_count * sizeof *cache->numbers);
     memset(cache->numbers, 0, cache->line_count * sizeof *cache->numbers);
 }
 
 void cache_close(struct cache *cache)
 {
-    pages_close(&cache->pages);
     free(cache->lines);
     free(cache->numbers);
 }
@@ -64,41 +64,56 @@ static void load(struct cache *cache, char *into, uintptr_t start, size_t bytes)
     }
 }
 
-/* Blocks that were allocated in a row are often reached in a row, forwards or backwards. */
+/*
+ * Blocks that were allocated in a row are often reached in a row, forwards or backwards. So up to
+ * half as many lines are read at once as are held already on one side of them.
+ */
+static size_t lines_to_read(const struct cache *cache, uintptr_t number)
+{
+    size_t mask = cache->line_count - 1, below = 0, above = 0;
+    size_t count = cache->line_count > FEWEST_LINES ? LINES_AT_LEISURE : 1;
+    while (below < 2 * MOST_LINES_AHEAD &&
+           cache->numbers[(number - below - 1) & mask] == number - below)
+        below++;
+    while (above < 2 * MOST_LINES_AHEAD &&
+           cache->numbers[(number + above + 1) & mask] == number + above + 2)
+        above++;
+    while ((4 * count <= below && number % (2 * count) == 0) ||
+           (4 * count <= above && (number + 1) % (2 * count) == 0))
+        count *= 2;
+    return count;
+}
+
 static const char *line_of(struct cache *cache, uintptr_t number)
 {
     size_t mask = cache->line_count - 1;
     if (cache->numbers[number & mask] != number + 1) {
-        bool is_run = false;
-        for (size_t i = 0; i < CACHE_RUNS; i++)
-            is_run |= number / LINES_AHEAD - cache->missed[i] + 1 <= 2;
-        cache->missed[cache->misses++ % CACHE_RUNS] = number / LINES_AHEAD;
-        size_t count = is_run                             ? LINES_AHEAD
-                       : cache->line_count > FEWEST_LINES ? LINES_AT_LEISURE
-                                                          : 1;
+        size_t count = lines_to_read(cache, number);
         uintptr_t first = number / count * count;
-        load(cache, cache->lines + (first & mask) * CACHE_LINE_BYTES, first * CACHE_LINE_BYTES,
-             count * CACHE_LINE_BYTES);
+        load(cache, cache->lines + (first & mask) * LINE_BYTES, first * LINE_BYTES,
+             count * LINE_BYTES);
         for (size_t i = 0; i < count; i++)
             cache->numbers[(first + i) & mask] = first + i + 1;
     }
-    return cache->lines + (number & mask) * CACHE_LINE_BYTES;
+    return cache->lines + (number & mask) * LINE_BYTES;
 }
 
 const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes)
 {
-    size_t within = address % CACHE_LINE_BYTES, front = CACHE_LINE_BYTES - within;
+    size_t within = address % LINE_BYTES, front = LINE_BYTES - within;
     if (address - cache->window_start < cache->window_bytes &&
         bytes <= cache->window_start + cache->window_bytes - address)
         return cache->window + (address - cache->window_start);
     if (address >= CACHE_SCRATCH && address < CACHE_SCRATCH + CACHE_SCRATCH_BYTES &&
         bytes <= CACHE_SCRATCH + CACHE_SCRATCH_BYTES - address)
         return cache->scratch + (address - CACHE_SCRATCH);
-    const char *line = line_of(cache, address / CACHE_LINE_BYTES);
+    const char *line = line_of(cache, address / LINE_BYTES);
     if (bytes <= front)
         return line + within;
     memcpy(cache->joined, line + within, front);
-    memcpy(cache->joined + front, line_of(cache, address / CACHE_LINE_BYTES + 1), bytes - front);
+    for (size_t done = front; done < bytes; done += LINE_BYTES)
+        memcpy(cache->joined + done, line_of(cache, (address + done) / LINE_BYTES),
+               bytes - done < LINE_BYTES ? bytes - done : LINE_BYTES);
     return cache->joined;
 }
 

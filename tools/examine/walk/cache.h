@@ -9,7 +9,7 @@
 
 #include "measure/pages.h"
 
-enum { CACHE_LINE_BYTES = PAGE_BYTES, CACHE_RUNS = 3, CACHE_WINDOW_BYTES = 128 << 10 };
+enum { CACHE_VIEW_BYTES = PAGE_BYTES, CACHE_WINDOW_BYTES = 128 << 10 };
 
 /* No process has memory below this, so a variable that is in registers is put together there. */
 enum { CACHE_SCRATCH = 1024, CACHE_SCRATCH_BYTES = 1024 };
@@ -18,18 +18,18 @@ struct cache {
     struct pages pages;
     char *lines;
     uintptr_t *numbers; /* of what each line holds, plus 1 */
-    size_t line_count, misses;
-    uintptr_t missed[CACHE_RUNS]; /* where the last few were */
+    size_t line_count;
     uintptr_t window_start;
     size_t window_bytes;
-    char window[CACHE_WINDOW_BYTES], joined[CACHE_LINE_BYTES], scratch[CACHE_SCRATCH_BYTES];
+    char window[CACHE_WINDOW_BYTES], joined[CACHE_VIEW_BYTES], scratch[CACHE_SCRATCH_BYTES];
 };
 
-/* It takes up to `most_bytes`, and less where memory is short. */
-void cache_open(struct cache *cache, struct source *source, uint64_t most_bytes);
+/* It takes up to `most_bytes`, and less where memory is short. It borrows the regions. */
+void cache_open(struct cache *cache, struct source *source, region_list regions,
+                uint64_t most_bytes);
 void cache_close(struct cache *cache);
 
-/* At most CACHE_LINE_BYTES, or any part of the window. Valid until the next call. */
+/* At most CACHE_VIEW_BYTES, or any part of the window. Valid until the next call. */
 const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes);
 
 /* Reads a part of a large block into the window, so that the lines are spared. */

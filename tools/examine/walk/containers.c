@@ -95,9 +95,8 @@ void containers_take_buffer(struct walk *walk, struct holder *parent, struct ste
                             uintptr_t start, uint64_t used, uint64_t room)
 {
     struct layout *layout = layout_of_target(&walk->layouts, step);
-    struct walked_block block = layout && used <= room && walk_may_take(walk, step)
-                                    ? blocks_free_at(&walk->blocks, start)
-                                    : (struct walked_block){0};
+    struct walked_block block =
+        layout && used <= room ? walk_reach(walk, step, start) : (struct walked_block){0};
     /* An allocator may be asked for a rounder size. */
     if (!block.state || room > block.bytes / layout->size ||
         block.bytes - room * layout->size >= 64 + walk_slack(walk, &block))
@@ -122,9 +121,7 @@ bool containers_take_node(struct walk *walk, struct holder *parent, struct step 
                           uintptr_t node, uint64_t header_bytes)
 {
     struct layout *layout = layout_of_target(&walk->layouts, step);
-    struct walked_block block = layout && node && walk_may_take(walk, step)
-                                    ? blocks_free_at(&walk->blocks, node)
-                                    : (struct walked_block){0};
+    struct walked_block block = layout ? walk_reach(walk, step, node) : (struct walked_block){0};
     if (!block.state)
         return false;
     uint64_t offset =
@@ -142,8 +139,7 @@ bool containers_take_node(struct walk *walk, struct holder *parent, struct step 
 void containers_take_table(struct walk *walk, struct holder *parent, struct step *step,
                            uintptr_t start, uint64_t least_bytes)
 {
-    struct walked_block block =
-        walk_may_take(walk, step) ? blocks_free_at(&walk->blocks, start) : (struct walked_block){0};
+    struct walked_block block = walk_reach(walk, step, start);
     if (block.state && block.bytes >= least_bytes)
         walk_take(walk, walk_holder(walk, parent, step, NULL), &block, start, 0);
 }

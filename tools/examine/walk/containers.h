@@ -34,6 +34,8 @@ struct container {
     ROW(rust_string)                                                                               \
     ROW(rust_raw_vector)                                                                           \
     ROW(rust_slice_box)                                                                            \
+    ROW(rust_trait_box)                                                                            \
+    ROW(rust_trait_pointer)                                                                        \
     ROW(rust_hash_table)                                                                           \
     ROW(rust_tree)
 

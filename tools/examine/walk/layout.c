@@ -96,7 +96,7 @@ static void add_part(struct layouts *layouts, struct layout *layout, const char 
         step.offset += offset;
         step.path = is_hidden ? step.path : join(layouts, layout, name, step.path);
         step.is_internal |= is_hidden;
-        step.taken = 0;
+        step.spent = 0;
         step.last_holder = NULL;
         *LIST_ADD(layouts->pool, layout->steps) = step;
     }
@@ -307,7 +307,7 @@ static void fill(struct layouts *layouts, struct layout *layout, Dwarf_Die *bare
     if (containers_recognize(bare, &step)) {
         layout->is_library = layout->kind != DECLARED_POINTER;
         layout->alignment = sizeof(void *);
-        if (step.target.addr || step.container->holds_text)
+        if (step.target.addr || step.container->holds_text || step.container == &plain_pointer)
             *LIST_ADD(layouts->pool, layout->steps) = step;
     } else if (is_record(bare)) {
         layout->is_flexible = types_is_flexible(*bare);

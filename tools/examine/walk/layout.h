@@ -33,7 +33,8 @@ struct step {
     struct lookup *lookup;
     struct layout *element; /* the target's, once it is needed */
 
-    uint64_t taken; /* blocks so far */
+    uint64_t spent;         /* of its allowance: walk_charge */
+    uintptr_t last_address; /* that it has led to */
     struct holder *last_holder;
 };
 

@@ -78,7 +78,7 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
     if (!compares && field->range->varies && is_settled(field->range, member))
         return;
     for (uint64_t done = 0, bytes; done < member->size; done += bytes) {
-        bytes = member->size - done < CACHE_LINE_BYTES ? member->size - done : CACHE_LINE_BYTES;
+        bytes = member->size - done < CACHE_VIEW_BYTES ? member->size - done : CACHE_VIEW_BYTES;
         const char *piece = cache_view(cache, address + done, bytes);
         hash = compares || !field->range->varies ? XXH3_64bits_withSeed(piece, bytes, hash) : 0;
         for (size_t at = 0; at < bytes && !is_settled(field->range, member);
@@ -115,7 +115,7 @@ static void compare_with_earlier(struct layout *layout, size_t index, const char
 void layout_measure(struct layout *layout, struct pool *pool, struct cache *cache,
                     uintptr_t address, uint64_t count)
 {
-    bool fits = layout->size <= CACHE_LINE_BYTES;
+    bool fits = layout->size <= CACHE_VIEW_BYTES;
     const char *objects = NULL;
     layout->read_objects += count;
     for (size_t index = 0; index < layout->fields.count; index++) {

@@ -58,16 +58,75 @@ static enum evidence evidence_of(struct walk *walk, const struct walked_block *b
                : EVIDENCES;
 }
 
+/* What a pointer to void leads to is told by a vtable, or else by where it was allocated. */
+static void visit_untyped(struct walk *walk, struct lead lead, const struct walked_block *block)
+{
+    if (lead.address != block->start || block->state->holder || lead.step->is_internal)
+        return;
+    lead.layout = block->bytes >= sizeof(void *) ? vtables_class_at(walk, block->start) : NULL;
+    if (!lead.layout || !walk_has_size(walk, block, lead.layout->size))
+        lead.layout = sites_plain_element(walk, block);
+    if (lead.layout && is_record(lead.layout) && evidence_of(walk, block, lead) <= EVIDENCE_ARRAY)
+        walk_defer(walk, EVIDENCE_ARRAY, lead);
+}
+
+/* Whether the block's size would do for another arm of the same union too. */
+static bool has_rival(struct walk *walk, const struct walked_block *block, struct lead lead)
+{
+    const struct layout *outer = lead.parent->layout;
+    LIST_EACH (step, outer->steps) {
+        const struct layout *other =
+            step->container == &union_arm && step->offset == lead.step->offset
+                ? layout_of_target(&walk->layouts, step)
+                : NULL;
+        if (other && other != lead.layout && walk_has_size(walk, block, other->size))
+            return true;
+    }
+    return false;
+}
+
+/* A tag may be in the bits that no address has, or in those that alignment leaves clear. */
+static bool take_off_tag(struct walk *walk, struct lead *lead, const struct walked_block *block)
+{
+    uint64_t tag = lead->address - block->start;
+    lead->address = block->start;
+    return tag < lead->layout->alignment && lead->step->container != &union_arm &&
+           evidence_of(walk, block, *lead) == EVIDENCE_EXACT && !lead->layout->is_flexible;
+}
+
 static void visit_pointer(struct walk *walk, struct holder *parent, struct step *step,
                           uintptr_t address)
 {
-    struct lead lead = {cache_word(&walk->cache, address), parent, step, NULL};
-    struct walked_block block =
-        lead.address ? blocks_at(&walk->blocks, lead.address) : (struct walked_block){0};
-    if (!block.state || (block.state->holder && block.bytes < LEAST_POOL_BYTES) ||
-        !(lead.layout = layout_of_target(&walk->layouts, step)) || !walk_may_take(walk, step))
+    uintptr_t word = cache_word(&walk->cache, address);
+    struct lead lead = {pointers_without_high_tag(word), parent, step, NULL};
+    if (!word)
         return;
-    if (step->container == &union_arm && lead.layout->size < LEAST_ARM_BYTES)
+    struct walked_block block = blocks_at(&walk->blocks, lead.address);
+    bool is_on_stack =
+        !block.state && step->container != &union_arm && walk_is_on_stack(walk, word);
+    lead.layout = block.state || is_on_stack ? layout_of_target(&walk->layouts, step) : NULL;
+    bool is_open = block.state && (!block.state->holder || block.bytes >= LEAST_POOL_BYTES);
+    walk_charge(walk, step, lead.address,
+                !is_open ? YIELD_NOTHING
+                : lead.layout && (is_text(lead.layout) ||
+                                  (lead.address != block.start && may_be_pool(walk, &block)))
+                    ? YIELD_LEAF
+                    : YIELD_OBJECT);
+    /* One that is kept in the heap may well have outlived its frame. */
+    if (is_on_stack && lead.layout && is_record(lead.layout) && lead.layout->steps.count)
+        walk_defer(walk, parent->step ? EVIDENCE_PREFIX : EVIDENCE_ARRAY, lead);
+    if (!is_open)
+        return;
+    if (!lead.layout) {
+        if (word == lead.address)
+            visit_untyped(walk, lead, &block);
+        return;
+    }
+    if ((word != lead.address || word % lead.layout->alignment) &&
+        !take_off_tag(walk, &lead, &block))
+        return;
+    if (step->container == &union_arm &&
+        (lead.layout->size < LEAST_ARM_BYTES || has_rival(walk, &block, lead)))
         return;
     /* The object of a class with several bases starts before all but the first of them. */
     struct layout *dynamic = lead.layout->has_vtable ? vtables_class_at(walk, block.start) : NULL;
@@ -154,7 +213,7 @@ static void take_item(struct walk *walk, const struct walked_block *block, struc
 long pointers_text_length(struct walk *walk, const struct walked_block *block, uintptr_t address)
 {
     uint64_t rest = block->start + block->bytes - address;
-    size_t bytes = rest < CACHE_LINE_BYTES ? rest : CACHE_LINE_BYTES, length = 0;
+    size_t bytes = rest < CACHE_VIEW_BYTES ? rest : CACHE_VIEW_BYTES, length = 0;
     const unsigned char *text = (const unsigned char *)cache_view(&walk->cache, address, bytes);
     while (length < bytes && text[length] >= '\t')
         length++;
@@ -173,12 +232,29 @@ static void take_text(struct walk *walk, const struct walked_block *block, struc
         walk_compare(walk, holder, block, lead.address, (uint64_t)length);
 }
 
+/* The variable that is there may have no location, or be in a frame without debug information. */
+static void follow_on_stack(struct walk *walk, struct lead lead)
+{
+    const void *key[] = {(const void *)lead.address, lead.layout};
+    void **seen = table_slot(&walk->pool, &walk->holder_table, key, sizeof key);
+    if (*seen || lead.address % lead.layout->alignment ||
+        !walk_is_on_stack(walk, lead.address + lead.layout->size - 1))
+        return;
+    struct holder *holder = *seen = walk_holder(walk, lead.parent, lead.step, lead.layout);
+    holder->is_single |= holder->figures.blocks < 1;
+    walk_follow(walk, holder, lead.address, 1);
+}
+
 void pointers_take(struct walk *walk, struct lead lead)
 {
     struct walked_block block = blocks_at(&walk->blocks, lead.address);
+    if (!block.state) {
+        follow_on_stack(walk, lead);
+        return;
+    }
     struct layout *layout = lead.layout;
     enum evidence now = evidence_of(walk, &block, lead);
-    if (now == EVIDENCES || !walk_may_take(walk, lead.step))
+    if (now == EVIDENCES)
         return;
     if (now == EVIDENCE_INTERIOR) {
         take_item(walk, &block, lead);

@@ -84,6 +84,14 @@ uint64_t repeats_distinct(const struct repeats *repeats)
     return distinct < repeats->count ? distinct : repeats->count;
 }
 
+uint64_t repeats_seen(const struct repeats *repeats, uint64_t times)
+{
+    uint64_t values = 0;
+    for (size_t i = 0; i < repeats->capacity; i++)
+        values += repeats->table[i].count == times;
+    return values << repeats->level;
+}
+
 uint64_t repeats_copy_bytes(const struct repeats *repeats)
 {
     uint64_t needed = 0;

@@ -28,6 +28,8 @@ struct repeats {
 void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat *value);
 
 uint64_t repeats_distinct(const struct repeats *repeats);
+/* About how many values have come just so often. */
+uint64_t repeats_seen(const struct repeats *repeats, uint64_t times);
 uint64_t repeats_copy_bytes(const struct repeats *repeats);
 
 /* Fills in `best`, which starts zeroed, with the commonest first. */

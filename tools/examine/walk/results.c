@@ -219,12 +219,15 @@ static void write_site(struct walk *walk, size_t index, const struct site_shares
         add_figures(&sum, &holder->figures, part);
         count += part * (double)holder->repeats.count;
         distinct += part * (double)repeats_distinct(&holder->repeats);
-        copy_bytes += part * (double)repeats_copy_bytes(&holder->repeats);
+        copy_bytes += part * (double)repeats_copy_bytes(&holder->repeats) *
+                      (holder->copies_stand_for_all
+                           ? fmax(1, holder->figures.blocks / (double)holder->repeats.count)
+                           : 1);
     }
     json_t *json = json_pack("{sI so*}", "site", (json_int_t)index, "name",
                              json_of_name(walk, top_weight >= site->weight / 2 ? top->name : NULL));
     const struct container *container = top->container ? top->container : &plain_pointer;
-    bool is_node = container->has_nodes && !top->is_pool;
+    bool is_node = (container->has_nodes || top->has_tails) && !top->is_pool;
     if (alike >= MAJORITY * site->weight && !(top->is_pool && sum.bytes < site->weight / 2))
         json_object_update_new(
             json,

@@ -7,6 +7,11 @@
 
 enum {
     MOST_LEVELS = 8,
+    DOUBT_SHARES = 32,
+    LEAST_TELLING_VALUES = 1024,
+    LEAST_COMPARED_SHARES = 256, /* of the heap: a holder that has less is no reason to read all */
+    EFFORT_PER_SAMPLE = 64,
+    FEW_OBJECTS = 64, /* of a type, which are read in any case */
     EXACT_CLASSES = 256,
     SIZE_CLASSES = EXACT_CLASSES + BLOCK_LARGE_BYTES / 64
 };
@@ -16,7 +21,9 @@ struct site_type {
     const struct container *container; /* if they are nodes */
     uint64_t node_bytes, offset;
     const char *name;
-    bool is_followed, is_certain;
+    bool is_followed, is_certain, has_classes;
+    bool has_tails; /* its blocks are one struct each, and then what that points to */
+    uint64_t unreached;
     struct holder *own;     /* made for it */
     struct holder *reached; /* of the first block that the walk took */
     uint64_t alike, unlike; /* blocks that it took with that type, and with others */
@@ -61,6 +68,11 @@ static void follow_context(struct walk *walk, struct site_type *site, context_id
         }
         struct layout *layout =
             found->element.addr ? layout_of(&walk->layouts, &module->lookup, found->element) : NULL;
+        if (found->is_text) {
+            site->layout = containers_text(walk, false);
+            site->is_certain = true;
+            return;
+        }
         if (destination_add(&sum, &size, found->facts, layout ? layout->size : 0))
             site->layout = layout;
     }
@@ -89,6 +101,13 @@ struct layout *sites_element(struct walk *walk, const struct walked_block *block
                                                                                             : NULL;
 }
 
+struct layout *sites_plain_element(struct walk *walk, const struct walked_block *block)
+{
+    struct layout *layout = sites_element(walk, block);
+    const struct site_type *site = site_of(walk, block);
+    return layout && !site->container && !site->is_certain ? layout : NULL;
+}
+
 /* ---- Blocks that were not reached */
 
 static struct holder *own_holder(struct walk *walk, struct site_type *site, struct layout *layout)
@@ -101,7 +120,7 @@ static struct holder *own_holder(struct walk *walk, struct site_type *site, stru
     for (size_t i = 1; i < walk->holders.count && site->container && walk->is_cut; i++) {
         struct holder *holder = walk->holders.items[i];
         if (holder->layout == layout && holder->container == site->container && holder->step &&
-            holder->step->taken >= walk->most_per_step)
+            walk_is_spent(walk, holder->step))
             match = holder, matches++;
     }
     site->own = matches == 1 ? match : walk_named_holder(walk, site->name, layout);
@@ -109,11 +128,41 @@ static struct holder *own_holder(struct walk *walk, struct site_type *site, stru
     return site->own;
 }
 
+static bool points_to_tail(struct walk *walk, const struct walked_block *block,
+                           const struct site_type *site)
+{
+    const struct layout *layout = site->layout;
+    if (!layout || layout->kind != DECLARED_STRUCT || site->is_certain || layout->is_flexible ||
+        block->bytes <= layout->size || block->bytes >= BLOCK_LARGE_BYTES)
+        return false;
+    /* In an array, a struct may point to the next. */
+    LIST_EACH (step, layout->steps) {
+        uint64_t offset = cache_word(&walk->cache, block->start + step->offset) - block->start;
+        const struct layout *target =
+            step->container == &plain_pointer ? layout_of_target(&walk->layouts, step) : layout;
+        if (offset >= layout->size && offset < block->bytes &&
+            (target ? target != layout : offset % layout->size != 0))
+            return true;
+    }
+    return false;
+}
+
 static void take_by_site(struct walk *walk, const struct walked_block *block,
                          struct site_type *site)
 {
+    /* Each sample is on a page of its own, so of many, only a part is read. */
+    bool is_read = walk->is_whole || block->bytes >= BLOCK_LARGE_BYTES ||
+                   (block->start * GOLDEN_FACTOR >> 32) % walk->examination->blocks.count <
+                       walk->examination->effort_blocks / EFFORT_PER_SAMPLE;
+    bool is_probed = is_read || !site->unreached++;
     struct layout *layout = sites_element(walk, block),
-                  *dynamic = vtables_class_at(walk, block->start);
+                  *dynamic =
+                      is_probed || site->has_classes ? vtables_class_at(walk, block->start) : NULL;
+    site->has_tails |= is_probed && points_to_tail(walk, block, site);
+    bool has_tail =
+        site->has_tails && block->bytes > site->layout->size && block->bytes < BLOCK_LARGE_BYTES;
+    layout = has_tail ? site->layout : layout;
+    site->has_classes |= dynamic != NULL;
     struct holder *holder = site->unlike <= site->alike / 16 ? site->reached : NULL;
     if (dynamic && dynamic->size == block->bytes && !dynamic->is_library)
         layout = dynamic;
@@ -129,7 +178,7 @@ static void take_by_site(struct walk *walk, const struct walked_block *block,
     uint64_t size = holder->layout ? holder->layout->size : 1,
              offset = is_by_site ? site->offset : holder->offset;
     bool is_one = holder->layout &&
-                  (holder->layout->is_flexible ||
+                  (holder->layout->is_flexible || has_tail ||
                    (holder->container && holder->container->has_nodes) || block->bytes == size);
     if (is_one && !holder->layout->is_flexible && offset + size > block->bytes)
         return;
@@ -137,11 +186,12 @@ static void take_by_site(struct walk *walk, const struct walked_block *block,
     bool is_buffer =
         !is_one && (is_by_site ? site->is_certain : holder->container != &plain_pointer);
     struct holder_figures before = holder->figures;
+    holder->has_tails |= has_tail;
     holder->is_single |= is_one && is_by_site && !site->container;
-    walk_take(walk, holder, block, block->start + (is_one ? offset : 0),
-              is_one      ? 1
-              : is_buffer ? 0
-                          : block->bytes / size);
+    uint64_t count = is_one ? 1 : is_buffer ? 0 : block->bytes / size;
+    is_read |= before.blocks < FEW_OBJECTS;
+    walk_take(walk, holder, block, block->start + (is_one ? offset : 0), is_read ? count : 0);
+    holder->figures.objects += is_read ? 0 : (double)count;
     double share = before.bytes > 0 ? (double)block->bytes / before.bytes : 0;
     holder->figures.objects += !is_buffer  ? 0
                                : share > 0 ? share * before.objects
@@ -184,10 +234,10 @@ void sites_take_rest(struct walk *walk)
         struct site_type *site = block.state->holder ? NULL : site_of(walk, &block);
         if (site && !walk_is_out_of_time(walk))
             take_by_site(walk, &block, site);
-        if (walk->most_per_step == UINT64_MAX && block.bytes >= BLOCK_LARGE_BYTES)
+        if (walk->is_whole && block.bytes >= BLOCK_LARGE_BYTES)
             take_by_vtable(walk, &block);
     }
-    if (walk->most_per_step == UINT64_MAX)
+    if (walk->is_whole)
         blocks_each_small(&walk->blocks, 1, take_by_vtable, walk);
 }
 
@@ -229,6 +279,7 @@ static struct holder *stand_in(struct walk *walk, const struct walked_block *blo
 
 struct census {
     struct walk *walk;
+    double bytes; /* that are left */
     struct size_class classes[SIZE_CLASSES];
 };
 
@@ -240,6 +291,7 @@ static void count_block(void *argument, const struct walked_block *block)
     struct size_class *class = &census->classes[class_of(block->bytes)];
     class->blocks += (double)census->walk->census_stride;
     class->bytes += (double)(census->walk->census_stride * block->bytes);
+    census->bytes += (double)(census->walk->census_stride * block->bytes);
 }
 
 static void compare_block(void *argument, const struct walked_block *block)
@@ -249,26 +301,49 @@ static void compare_block(void *argument, const struct walked_block *block)
     struct holder *holder =
         block->bytes < BLOCK_LARGE_BYTES ? census->classes[class_of(block->bytes)].sole : NULL;
     if (!holder || holder->offset >= block->bytes || holder->repeats.count >= walk->most_leaves ||
-        (block->state->holder && !stand_in(walk, block)) || walk_is_out_of_time(walk))
+        (block->state->holder && !stand_in(walk, block)) || block->state->marks & MARK_COMPARED ||
+        walk_is_out_of_time(walk))
         return;
+    block->state->marks |= MARK_COMPARED;
     long length = pointers_text_length(walk, block, block->start + holder->offset);
     if (length > 0)
         walk_compare(walk, holder, block, block->start + holder->offset, (uint64_t)length);
 }
 
+/*
+ * Only the values that a part has once may have copies that it does not show. If many did, one in
+ * `stride` of those would have come twice.
+ */
+static bool is_settled(struct holder *holder, size_t stride)
+{
+    const struct repeats *repeats = &holder->repeats;
+    uint64_t doubtful = repeats->count / DOUBT_SHARES;
+    holder->copies_stand_for_all =
+        stride > 1 && repeats->count >= LEAST_TELLING_VALUES &&
+        (repeats_seen(repeats, 1) < doubtful || repeats_seen(repeats, 2) * stride < doubtful);
+    return holder->copies_stand_for_all;
+}
+
 /* Copies show only among all strings, so those that were not reached are compared too. */
 static void compare_rest(struct census *census)
 {
-    struct size_class *classes = census->classes;
-    bool any = false;
-    for (struct size_class *class = classes; class < classes + SIZE_CLASSES; class ++) {
-        const struct layout *layout = class->sole ? class->sole->layout : NULL;
-        if (!layout || layout->kind != DECLARED_CHAR || class->sole_weight < 0.9 * class->weight)
-            class->sole = NULL;
-        any |= class->sole != NULL;
+    struct walk *walk = census->walk;
+    const size_t strides[] = {walk->census_stride, 1};
+    for (size_t pass = 0; pass < COUNT_OF(strides); pass++) {
+        bool any = false;
+        for (size_t i = 0; i < SIZE_CLASSES; i++) {
+            struct size_class *class = &census->classes[i];
+            const struct layout *layout = class->sole ? class->sole->layout : NULL;
+            if (!layout || layout->kind != DECLARED_CHAR ||
+                class->sole_weight < 0.9 * class->weight ||
+                (pass && (class->sole->figures.bytes < census->bytes / LEAST_COMPARED_SHARES ||
+                          is_settled(class->sole, *strides))))
+                class->sole = NULL;
+            any |= class->sole != NULL;
+        }
+        if (any)
+            blocks_each_small(&walk->blocks, strides[pass], compare_block, census);
     }
-    if (any)
-        blocks_each_small(&census->walk->blocks, 1, compare_block, census);
 }
 
 void sites_estimate_rest(struct walk *walk)

@@ -1,4 +1,4 @@
-/* The class of an object, by the symbol of the vtable that it points into. */
+/* The type of an object by its vtable: C++'s has a symbol, and Rust's an entry. */
 #include "examine/walk/walk.h"
 
 #include "symbols/catalog.h"
@@ -78,17 +78,51 @@ static struct layout *class_of(struct walk *walk, struct walked_module *module, 
     return layout_of(&walk->layouts, lookup, definition ? *definition : type);
 }
 
-struct layout *vtables_class_at(struct walk *walk, uintptr_t address)
+/* The linker may have merged the vtables of several types, which then tell nothing. */
+static struct layout *implementor_of(struct walk *walk, struct walked_module *module,
+                                     uintptr_t vtable)
+{
+    const catalog_list *variables = catalog_variables(&module->lookup);
+    uint64_t offset = vtable - module->module->bias;
+    struct catalog_item *last = catalog_find(variables, offset);
+    struct layout *sole = NULL;
+    for (size_t i = last ? (size_t)(last - variables->items) + 1 : 0;
+         i-- && variables->items[i].start == offset;) {
+        Dwarf_Attribute attribute;
+        Dwarf_Die type;
+        struct layout *layout =
+            entry_type(&variables->items[i].entry, &type) &&
+                    dwarf_formref_die(dwarf_attr(&type, DW_AT_containing_type, &attribute), &type)
+                ? layout_of(&walk->layouts, &module->lookup, type)
+                : NULL;
+        if (!layout || (sole && layout != sole))
+            return NULL;
+        sole = layout;
+    }
+    return sole;
+}
+
+static struct layout *type_of(struct walk *walk, uintptr_t vtable, bool of_rust)
 {
     static struct layout none;
-    uintptr_t vtable = cache_word(&walk->cache, address);
     struct walked_module *module = vtable % sizeof vtable ? NULL : walk_module_at(walk, vtable);
     if (!module || !module->lookup.image.dwarf)
         return NULL;
-    void **slot = table_slot(&walk->pool, &walk->dynamic_types, &vtable, sizeof vtable);
+    uintptr_t key = vtable + of_rust;
+    void **slot = table_slot(&walk->pool, &walk->dynamic_types, &key, sizeof key);
     if (!*slot) {
-        struct layout *layout = class_of(walk, module, vtable);
+        struct layout *layout = (of_rust ? implementor_of : class_of)(walk, module, vtable);
         *slot = layout ? layout : &none;
     }
     return *slot == &none ? NULL : *slot;
+}
+
+struct layout *vtables_class_at(struct walk *walk, uintptr_t address)
+{
+    return type_of(walk, cache_word(&walk->cache, address), false);
+}
+
+struct layout *vtables_implementor(struct walk *walk, uintptr_t vtable)
+{
+    return type_of(walk, vtable, true);
 }

@@ -1,5 +1,6 @@
 #include "examine/walk/walk.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -13,11 +14,10 @@ enum {
     LONGEST_NAME = 72,
     MOST_NESTING = 32,
     TURNS_PER_CLOCK = 1 << 14,
-    CENSUS_SPANS = 512,
     /* For each block of effort. */
-    STEP_SHARES = 6,
     LEAVES_PER_BLOCK = 16,
     BYTES_PER_BLOCK = 1024,
+    COST_OF_VISIT = 8, /* that leads to no address */
 };
 
 /* ---- Holders */
@@ -60,7 +60,6 @@ struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step
                            struct layout *layout)
 {
     struct holder *last = step->last_holder;
-    step->taken++;
     if (last && last->layout == layout && (last->parent == parent || last == parent))
         return last;
     const void *key[] = {parent, step, layout}, *short_key[] = {NULL, step, layout};
@@ -90,15 +89,36 @@ bool walk_is_out_of_time(struct walk *walk)
     return walk->is_overdue || walk->source->out_of_memory;
 }
 
-bool walk_may_take(struct walk *walk, const struct step *step)
+void walk_charge(struct walk *walk, struct step *step, uintptr_t address, enum yield yield)
 {
+    /* In leaves. What is far from the last has to be read by itself. */
+    static const struct {
+        uint16_t near, far;
+    } costs[] = {[YIELD_NOTHING] = {COST_OF_VISIT, 1024},
+                 [YIELD_LEAF] = {1, 256},
+                 [YIELD_OBJECT] = {128, 2048}};
+    bool is_near = address - step->last_address + PAGE_BYTES < 2 * PAGE_BYTES ||
+                   address < walk->blocks.lowest || address >= walk->blocks.end;
+    step->last_address = address;
+    if (walk->is_whole)
+        return;
+    step->spent += is_near ? costs[yield].near : costs[yield].far;
+    walk->is_cut |= walk_is_spent(walk, step);
+}
+
+struct walked_block walk_reach(struct walk *walk, struct step *step, uintptr_t start)
+{
+    if (!start || walk_is_spent(walk, step) || walk_is_out_of_time(walk))
+        return (struct walked_block){0};
+    struct walked_block block = blocks_free_at(&walk->blocks, start);
     bool is_leaf =
         step->container->holds_text || (step->element && step->element->kind < DECLARED_STRUCT &&
                                         !step->element->steps.count && !step->container->has_nodes);
-    bool may = step->taken < (is_leaf ? walk->most_leaves : walk->most_per_step) &&
-               !walk_is_out_of_time(walk);
-    walk->is_cut |= !may;
-    return may;
+    walk_charge(walk, step, start,
+                !block.state ? YIELD_NOTHING
+                : is_leaf    ? YIELD_LEAF
+                             : YIELD_OBJECT);
+    return block;
 }
 
 void walk_compare(struct walk *walk, struct holder *holder, const struct walked_block *block,
@@ -108,7 +128,7 @@ void walk_compare(struct walk *walk, struct holder *holder, const struct walked_
     if (!bytes || bytes > CACHE_WINDOW_BYTES)
         return;
     for (uint64_t done = 0, part; done < bytes; done += part) {
-        part = bytes - done < CACHE_LINE_BYTES ? bytes - done : CACHE_LINE_BYTES;
+        part = bytes - done < CACHE_VIEW_BYTES ? bytes - done : CACHE_VIEW_BYTES;
         hash = XXH3_64bits_withSeed(cache_view(&walk->cache, address + done, part), part, hash);
     }
     repeats_add(&holder->repeats, &walk->pool,
@@ -123,7 +143,7 @@ void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, 
     if (!layout || !count ||
         (!layout->steps.count && (layout->is_library || !layout->fields.count)))
         return;
-    if (!layout->steps.count && count * layout->size <= CACHE_LINE_BYTES)
+    if (!layout->steps.count && count * layout->size <= CACHE_VIEW_BYTES)
         layout_measure(layout, &walk->pool, &walk->cache, first, count);
     else
         LIST_PUSH(walk->source, walk->jobs, (struct job){first, count, holder});
@@ -147,14 +167,31 @@ void walk_take(struct walk *walk, struct holder *holder, const struct walked_blo
 
 /* ---- Reading objects */
 
+static bool leads_on(const struct walk *walk, const struct layout *layout)
+{
+    LIST_EACH (step, layout->steps)
+        if (!walk_is_spent(walk, step))
+            return true;
+    return false;
+}
+
+static void visit(struct walk *walk, struct holder *holder, struct step *step, uintptr_t address)
+{
+    uint64_t spent = step->spent;
+    if (walk_is_spent(walk, step))
+        return;
+    step->container->visit(walk, holder, step, address);
+    step->spent += step->spent == spent && !walk->is_whole ? COST_OF_VISIT : 0;
+    walk->is_cut |= walk_is_spent(walk, step);
+}
+
 void walk_follow(struct walk *walk, struct holder *holder, uintptr_t address, uint64_t count)
 {
     const struct layout *layout = holder->layout;
     if (++walk->nesting < MOST_NESTING)
-        for (uint64_t i = 0; i < count && layout->steps.count && !walk_is_out_of_time(walk); i++)
+        for (uint64_t i = 0; i < count && leads_on(walk, layout) && !walk_is_out_of_time(walk); i++)
             LIST_EACH (step, layout->steps)
-                step->container->visit(walk, holder, step,
-                                       address + i * layout->size + step->offset);
+                visit(walk, holder, step, address + i * layout->size + step->offset);
     walk->nesting--;
 }
 
@@ -163,20 +200,23 @@ static void read_objects(struct walk *walk, struct job job)
 {
     struct layout *layout = job.holder->layout;
     uint64_t size = layout->size, bytes = job.count * size;
-    uint64_t at_once = size > CACHE_LINE_BYTES ? 1 : CACHE_WINDOW_BYTES / size;
+    uint64_t at_once = size > CACHE_VIEW_BYTES ? 1 : CACHE_WINDOW_BYTES / size;
     uint64_t stride =
         walk->streamed_bytes / 2 > walk->most_bytes ? job.count : bytes / walk->most_bytes + 1;
-    for (uint64_t i = 0; i < job.count && !walk_is_out_of_time(walk); i += at_once * stride) {
+    bool is_measured = !layout->is_library && layout->fields.count;
+    for (uint64_t i = 0;
+         i < job.count && (is_measured || leads_on(walk, layout)) && !walk_is_out_of_time(walk);
+         i += at_once * stride) {
         uint64_t count = job.count - i < at_once ? job.count - i : at_once;
         uintptr_t address = job.address + i * size, end = job.address + bytes;
-        if (bytes > CACHE_LINE_BYTES) {
+        if (bytes > CACHE_VIEW_BYTES) {
             if (!page_is_present(pages_run(&walk->cache.pages, address, &end)) &&
                 end - address >= count * size) {
                 i += (end - address) / size / (at_once * stride) * (at_once * stride);
                 i -= (end - address) / size >= at_once * stride ? at_once * stride : 0;
                 continue;
             }
-            if (size <= CACHE_LINE_BYTES)
+            if (size <= CACHE_VIEW_BYTES)
                 cache_stream(&walk->cache, address, count * size);
             walk->streamed_bytes += count * size;
             walk->turns |= TURNS_PER_CLOCK - 1;
@@ -255,6 +295,14 @@ struct walked_module *walk_module_at(const struct walk *walk, uintptr_t address)
     return NULL;
 }
 
+bool walk_is_on_stack(const struct walk *walk, uintptr_t address)
+{
+    LIST_EACH (stack, walk->stacks)
+        if (address >= stack->start && address < stack->end)
+            return true;
+    return false;
+}
+
 static void count_block(void *count, const struct walked_block *block)
 {
     *(uint64_t *)count += !block->known;
@@ -266,17 +314,18 @@ static void plan(struct walk *walk)
     const struct examination *examination = walk->examination;
     uint64_t effort = examination->effort_blocks, count = 0;
     bool is_deep = effort > UINT32_MAX;
-    walk->census_stride = walk->blocks.span_count / CENSUS_SPANS + 1;
+    /* If each span had a twin, the census would have some pairs of them. */
+    walk->census_stride = (size_t)sqrt((double)walk->blocks.span_count) / 4 + 1;
     blocks_each_small(&walk->blocks, walk->census_stride, count_block, &count);
     count = count * walk->census_stride + examination->blocks.count;
-    walk->census_stride = count <= effort ? 1 : walk->census_stride;
-    walk->most_per_step = count <= effort ? UINT64_MAX : effort / STEP_SHARES;
+    walk->is_whole = count <= effort;
+    walk->census_stride = walk->is_whole ? 1 : walk->census_stride;
     walk->most_leaves = is_deep ? UINT64_MAX : effort * LEAVES_PER_BLOCK;
     walk->most_bytes = is_deep ? UINT64_MAX : effort * BYTES_PER_BLOCK;
-    cache_open(&walk->cache, walk->source,
+    cache_open(&walk->cache, walk->source, examination->regions,
                examination->cache_bytes ? examination->cache_bytes
                : is_deep                ? 1U << 30
-               : count <= effort        ? count * 64
+               : walk->is_whole         ? count * 64
                                         : 0);
 }
 

@@ -40,10 +40,12 @@ struct holder {
     uint64_t offset;                   /* of the first object in a block */
     bool is_single;                    /* it points to one object, as far as has been seen */
     bool is_pool;
+    bool has_tails; /* its blocks hold more than its objects */
     uint32_t number;
     struct holder_figures figures;
     double guessed_blocks; /* among those: not reached, but like the samples of their size */
     struct repeats repeats;
+    bool copies_stand_for_all; /* of its blocks, though only some were compared */
 };
 
 struct job {
@@ -73,6 +75,10 @@ struct walked_module {
     struct table *vtables; /* walk/vtables.c */
 };
 
+struct stack_extent {
+    uintptr_t start, end;
+};
+
 struct walk {
     struct examination *examination;
     struct source *source;
@@ -81,6 +87,7 @@ struct walk {
     LIST(struct walked_module *) modules;
     LIST(struct holder *) holders; /* the 0th is none */
     struct table holder_table, dynamic_types;
+    LIST(struct stack_extent) stacks; /* the live frames of each thread */
     struct blocks blocks;
     size_t census_stride; /* of the spans that stand for all small blocks */
     QUEUE(struct job) jobs;
@@ -90,7 +97,8 @@ struct walk {
         size_t count, capacity;
     } items; /* of pools */
     struct site_types *sites;
-    uint64_t most_per_step, most_leaves, most_bytes, streamed_bytes, turns;
+    bool is_whole; /* there is time for every block */
+    uint64_t most_leaves, most_bytes, streamed_bytes, turns;
     int nesting;
     bool is_cut, is_overdue; /* the first: something was passed over for lack of time */
     struct cache cache;
@@ -151,8 +159,19 @@ static inline uint64_t walk_cost(const struct walk *walk, uint64_t bytes)
 
 bool walk_is_out_of_time(struct walk *walk);
 
-/* Whether there is time for one more block from this step. */
-bool walk_may_take(struct walk *walk, const struct step *step);
+/* Whether a step has used up its share of the time. */
+static inline bool walk_is_spent(const struct walk *walk, const struct step *step)
+{
+    return step->spent >= walk->most_leaves;
+}
+
+enum yield { YIELD_NOTHING, YIELD_LEAF, YIELD_OBJECT }; /* a leaf is merely hashed */
+
+/* Charges a step for leading to an address. */
+void walk_charge(struct walk *walk, struct step *step, uintptr_t address, enum yield yield);
+
+/* The free block that starts where a container points, if there is time for it. */
+struct walked_block walk_reach(struct walk *walk, struct step *step, uintptr_t start);
 
 struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step *step,
                            struct layout *layout);
@@ -177,6 +196,13 @@ void walk_defer(struct walk *walk, enum evidence evidence, struct lead lead);
 
 struct walked_module *walk_module_at(const struct walk *walk, uintptr_t address);
 
+bool walk_is_on_stack(const struct walk *walk, uintptr_t address);
+
+static inline uintptr_t pointers_without_high_tag(uintptr_t word)
+{
+    return word % ((uintptr_t)1 << 48);
+}
+
 /* walk/pointers.c: acts on a lead whose turn has come. */
 void pointers_take(struct walk *walk, struct lead lead);
 /* The length of the text that a block holds from an address on, or -1 if it holds none. */
@@ -185,11 +211,16 @@ long pointers_text_length(struct walk *walk, const struct walked_block *block, u
 /* walk/vtables.c: the class of the object at an address, by its vtable pointer; or NULL. */
 struct layout *vtables_class_at(struct walk *walk, uintptr_t address);
 
+/* The type that a vtable of one of Rust's traits is for; or NULL. */
+struct layout *vtables_implementor(struct walk *walk, uintptr_t vtable);
+
 /* walk/roots.c */
 void roots_follow(struct walk *walk);
 
 /* walk/sites.c: the element that the block's allocation site gives it, or NULL. */
 struct layout *sites_element(struct walk *walk, const struct walked_block *block);
+/* The same, but NULL for the node or the buffer of a container. */
+struct layout *sites_plain_element(struct walk *walk, const struct walked_block *block);
 /* Takes the blocks that have a context and were not reached. */
 void sites_take_rest(struct walk *walk);
 /* Counts the small blocks that are left as the samples of their size were typed. */

@@ -21,7 +21,7 @@ uint64_t typed_overhead(struct pool *pool, struct typed_claim *claim)
     const struct typed_site *site = claim->site;
     uint64_t size = site->type ? site->type->size : 0;
     if (!site->container || !site->remedy || !site->objects ||
-        site->link_bytes / site->objects < size)
+        (site->link_bytes + site->objects / 2) / site->objects < size)
         return 0;
     claim->advice.evidence = pool_format(
         pool, "each node of the %s costs %s beyond its %s", site->container,
