@@ -29,6 +29,14 @@ void samples_take_first(int32_t count)
     first_blocks_left = count;
 }
 
+void samples_take_next(uint32_t count)
+{
+    if (!this_thread.census_left)
+        this_thread.after_census = this_thread.until_sample;
+    this_thread.census_left = count;
+    this_thread.until_sample = count ? 0 : this_thread.after_census;
+}
+
 static uint64_t random_below(uint64_t power_of_two)
 {
     this_thread.random = this_thread.random * 6364136223846793005 + 1442695040888963407;
@@ -50,6 +58,11 @@ static uint64_t choose_interval(void)
 
 uint64_t samples_draw(size_t bytes)
 {
+    uint32_t census_left = this_thread.census_left;
+    if (census_left) {
+        samples_take_next(census_left - 1);
+        return bytes;
+    }
     if (settings.deep || (first_blocks_left > 0 && atomic_fetch_sub(&first_blocks_left, 1) > 0)) {
         this_thread.until_sample = 0;
         return bytes;

@@ -10,6 +10,9 @@
 /* Gives the next `count` small blocks a record each, whatever their size. */
 void samples_take_first(int32_t count);
 
+/* Likewise for this thread's next blocks; the sampling then goes on where it was. */
+void samples_take_next(uint32_t count);
+
 /*
  * For the block that took this thread's until_sample below zero: winds that up again, and returns
  * the bytes that the block stands for, or 0 if it is not to be sampled after all.

@@ -143,6 +143,17 @@ static void look_unless_taken(void *argument)
         lock_release(&lock);
 }
 
+static void look_at_passing(void *argument)
+{
+    struct look *look = argument;
+    look->funding = FUNDING_FREE;
+    lock_acquire(&lock);
+    if (statements_pass_over(look->request.freed, &pace))
+        lock_release(&lock);
+    else
+        look_locked(look);
+}
+
 static void look_unless_busy(void *look)
 {
     if (lock_try(&lock))
@@ -218,7 +229,9 @@ static void look_at_free(uint64_t now_ns, block_id id, const struct block *freed
     struct moment moment = {.now_ns = now_ns,
                             .turn = turns_take(&progress.free_turns, site, freed->bytes)};
     struct look look = {pacing_at_free(&pace, &moment, freed), {.freed = freed}, .id = id};
-    if (look.funding)
+    if (statements_is_passing(freed, moment.turn, &pace))
+        session_try(LEDGER_DETECTION, look_at_passing, &look);
+    else if (look.funding)
         session_try(LEDGER_DETECTION,
                     look.funding == FUNDING_FREE ? look_in_turn : look_unless_busy, &look);
 }

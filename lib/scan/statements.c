@@ -6,6 +6,8 @@
 #include "context/python.h"
 #include "context/tree.h"
 #include "objects/blocks.h"
+#include "objects/samples.h"
+#include "scan/examine.h"
 #include "state/thread.h"
 
 enum {
@@ -13,18 +15,38 @@ enum {
     NEW_SHARES = 8,              /* so much of what is live must be new */
     ALLOWANCE_BYTES = 128 << 20, /* and twice the peak */
     WEIGHTY_SHARES = 8,
-    MOST_ENDS = 2, /* a prompt or an embedding program leaves Python many times */
+    LEAST_COLUMN_BYTES = 256 << 10,
+    COLUMN_SHARES = 256,
+    CENSUS_BLOCKS = 128,
+    MOST_CENSUS_BLOCKS = 2048, /* between two moments */
+    MOST_ENDS = 2,             /* a prompt or an embedding program leaves Python many times */
 };
 
 /* Threads race for these, which only moves a look. */
 static _Atomic int64_t new_bytes; /* since the last moment, and not from an import */
 static _Atomic uint64_t last_serial, spent_bytes, largest_bytes, ends;
+static _Atomic uint64_t base_bytes; /* before the first data: the interpreter and its imports */
+static _Atomic uint64_t census_blocks;
 static _Atomic bool has_data;
 
 static void note_moment(void)
 {
     last_serial = blocks_last_serial();
     new_bytes = 0;
+    census_blocks = 0;
+}
+
+/*
+ * The next line may allocate only small blocks, as a sum does, and then return. So those that
+ * follow any work on large blocks all get a context.
+ */
+static void await_next_line(const struct block *block)
+{
+    if (block->bytes < LEAST_COLUMN_BYTES || block->kind != BLOCK_HEAP || new_bytes < LEAST_BYTES ||
+        census_blocks >= MOST_CENSUS_BLOCKS)
+        return;
+    census_blocks += CENSUS_BLOCKS - this_thread.census_left;
+    samples_take_next(CENSUS_BLOCKS);
 }
 
 bool statements_after_allocation(const struct block *block, const struct pace *pace,
@@ -38,6 +60,7 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
     int64_t before = atomic_fetch_add_explicit(&new_bytes, (int64_t)weight, memory_order_relaxed);
     if (before + (int64_t)weight >= LEAST_BYTES && !has_data)
         has_data = true;
+    await_next_line(block);
     if (!is_new_line || before < LEAST_BYTES)
         return false;
     /* Reservations, such as Arrow's, are live but cost nothing. */
@@ -48,7 +71,10 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
     if ((uint64_t)before < size / NEW_SHARES)
         return false;
     /* Growth pays for itself. Beyond that and the allowance, time does: a nanosecond for a byte. */
-    if (!pace->deep && size < largest_bytes + largest_bytes / 4 &&
+    if (!largest_bytes)
+        base_bytes = size > (uint64_t)before ? size - (uint64_t)before : 0;
+    uint64_t largest = largest_bytes, base = base_bytes;
+    if (!pace->deep && largest > base && size < largest + (largest - base) / 4 &&
         spent_bytes + size > ALLOWANCE_BYTES + 2 * peak + now_ns / 100 * pace->budget_percent)
         return false;
     spent_bytes += size;
@@ -69,6 +95,7 @@ bool statements_before_release(const struct block *block)
         note_moment();
         return true;
     }
+    await_next_line(block);
     int64_t weight = (int64_t)block_weight(block);
     if (block->serial > last_serial &&
         atomic_fetch_sub_explicit(&new_bytes, weight, memory_order_relaxed) < weight)
@@ -98,6 +125,18 @@ bool statements_allow_examination(const struct block *freed, uint64_t rss_bytes)
            (freed ? freed->serial > last_serial && freed->bytes >= rss_bytes / WEIGHTY_SHARES &&
                         !is_package_context(freed->context)
                   : has_data && new_bytes >= LEAST_BYTES);
+}
+
+bool statements_is_passing(const struct block *freed, uint32_t turn, const struct pace *pace)
+{
+    return python_module && turn == 1 && freed->serial > last_serial &&
+           freed->bytes >= LEAST_COLUMN_BYTES &&
+           freed->bytes >= pace->listed.peak_rss_bytes / COLUMN_SHARES;
+}
+
+bool statements_pass_over(const struct block *passing, const struct pace *pace)
+{
+    return !pace->deep && is_package_context(passing->context) && examine_can_help();
 }
 
 bool statements_leave_to_command(const struct site *site)

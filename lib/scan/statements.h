@@ -18,6 +18,14 @@ bool statements_before_release(const struct block *block);
 bool statements_allow_examination(const struct block *freed, uint64_t rss_bytes);
 
 /*
+ * Whether a large block is the first of its site to go, and goes before it can have got a name. It
+ * is then read whatever the budget, since it may have been copied into a frame; but one that a
+ * package made is passed over, which takes a session to tell.
+ */
+bool statements_is_passing(const struct block *freed, uint32_t turn, const struct pace *pace);
+bool statements_pass_over(const struct block *passing, const struct pace *pace);
+
+/*
  * Whether guessing at a site is of no use: it has the interpreter's arenas, or a package other than
  * numpy made it, so that it matters only if the command finds a name for it. In a session.
  */

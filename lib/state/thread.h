@@ -17,7 +17,9 @@ struct thread_state {
     uint32_t number_plus_one;
     uint32_t samples_taken;
     uint64_t sample_interval, random;
-    uint8_t account; /* the enum ledger_account that the clock runs for */
+    uint32_t census_left; /* small blocks that all get a record: objects/samples.h */
+    int64_t after_census; /* until_sample then */
+    uint8_t account;      /* the enum ledger_account that the clock runs for */
     uint64_t account_since_ns;
     uintptr_t stack_low, stack_high; /* the part of its own stack that has been tested */
     bool stack_is_whole;             /* the test has reached the guard page */
