@@ -8,6 +8,7 @@ use Redspy;
 my $python = '/usr/bin/python3';
 test_layout($python);
 test_endings($python);
+test_shared($python);
 my $folder = test_stacks($python)->{folder};
 
 my $line = line_of('programs/python/stacks.py', 'kept.append');

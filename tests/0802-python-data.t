@@ -2,27 +2,55 @@
 use strict;
 use warnings;
 use Test::More;
+use JSON::PP qw(decode_json);
 use Python;
 use Redspy;
 
 my $python = '/usr/bin/python3';
 test_csv($python);
-test_headline($python);
+test_headline($python, 0.1);
+test_locals($python);
+test_workers($python);
 my $folder = test_data($python)->{folder};
 like tool('report', $folder)->{out}, qr/model\.labels  __init__ \(data\.py:\d+\).*\n *int64\[500 x 1,000\]/,
     'the text has the name and the shape';
 
-my @ignored = map { tool(qw(check --allow-partial --max-savable 1 --ignore), $_, $folder)->{exit} } qw(other.py data.py);
-is_deeply \@ignored, [ 1, 0 ], 'check --ignore goes by the Python file';
-
-sub ids {
-    spew('job.py', "import numpy as np\n", @_, "small = np.arange(4_000_000) % 7\n");
-    return { map { $_->{name} ? ($_->{name} => $_->{id}) : () }
-            @{ report(profile('--', $python, 'job.py')->{folder})->{findings} } };
+sub job {
+    my ($before, $dtype) = @_;
+    spew('job.py', "import numpy as np\nrng = np.random.default_rng(1)\n$before", <<"END");
+def load():
+    return rng.integers(1, 13, 2_000_000, dtype="$dtype")
+def encode():
+    return rng.integers(0, 300, 2_000_000)
+months = load()
+codes = encode()
+small = rng.integers(0, 7, 2_000_000)
+END
+    return profile('--', $python, 'job.py')->{folder};
 }
-my ($before, $after) = (ids(), ids("earlier = np.arange(4_000_000) % 9\n"));
-ok $before->{small} && $after->{earlier} && $after->{small} eq $before->{small},
-    'an id survives a new array in the same function';
+my ($before, $after) = (job('', 'int64'), job("\nearlier = rng.integers(0, 9, 2_000_000)\n", 'uint8'));
+my $changes = decode_json(tool(qw(diff --format json), $before, $after)->{out})->{findings};
+is_deeply +{ map { ($_->{new} // $_->{old})->{name} => $_->{status} } @$changes },
+    { months => 'gone', earlier => 'new', codes => 'unchanged', small => 'unchanged' },
+    'diff follows findings across moved lines, and a new array in the same function';
+
+my ($id) = map { $_->{name} eq 'codes' ? $_->{id} : () } @{ report($before)->{findings} };
+my @check = (qw(check --max-savable 5M --ignore small --ignore earlier), $after, '--ignore');
+is_deeply [ map { tool(@check, $_)->{exit} } qw(job.py encode codes), $id, qw(other.py load months) ],
+    [ 0, 0, 0, 0, 1, 1, 1 ], 'check --ignore goes by file, function, variable, or the id from before the edit';
+
+spew('idle.py', <<'END');
+import numpy as np, time
+rng = np.random.default_rng(1)
+raw = rng.random(3_000_000)
+needed = rng.random(3_000_000)
+first = rng.random(4_000_000)
+second = rng.random(4_000_000)
+time.sleep(0.3)
+print(first.sum() + second.sum() + needed.sum())
+END
+my $idle = report(profile({ env => { REDSPY_BUDGET => 1 } }, '--', $python, 'idle.py')->{folder})->{findings};
+is_deeply [ map { $_->{advice} =~ /(del \w+)/ } @$idle ], ['del raw'], 'del is advised for what is never used again';
 
 my ($profile) = glob "$folder/*.jsonl";
 for my $damage ([ '"site":\d+', '"site":9999' ], [ '"form":"[^"]*"', '"form":"other"' ]) {

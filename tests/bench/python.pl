@@ -1,5 +1,5 @@
 # What Python jobs cost under the whole `redspy run`, beside memray, and how true its estimates are.
-# RUNS sets the turns; each ratio is their median, of CPU time with that of all children.
+# RUNS sets the turns; each ratio is their median, of CPU time with that of all children, and of wall time.
 # PARTS='time estimates' picks parts, and PYTHONS_DIR is where conda-forge's packages are kept.
 use strict;
 use warnings;
@@ -8,6 +8,7 @@ use JSON::PP qw(decode_json);
 use List::Util qw(max min sum0);
 use Python;
 use Redspy;
+use Time::HiRes qw(time);
 
 my $RUNS = $ENV{RUNS} // 5;
 @ENV{qw(OMP_NUM_THREADS OPENBLAS_NUM_THREADS)} = (1, 1);
@@ -15,10 +16,16 @@ my $RUNS = $ENV{RUNS} // 5;
 sub row { printf "  %-30s %-60s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
 sub median { return (sort { $a <=> $b } @_)[ $#_ / 2 ] }
 
-sub cpu_seconds {
-    my $before = sum0((times)[ 2, 3 ]);
+sub seconds {
+    my ($cpu, $wall) = (sum0((times)[ 2, 3 ]), time);
     must({ timeout => 900 }, @_);
-    return sum0((times)[ 2, 3 ]) - $before;
+    return [ sum0((times)[ 2, 3 ]) - $cpu, time - $wall ];
+}
+
+sub ratios {
+    my ($runs, $native) = @_;
+    return sprintf '%.2fx CPU, %.2fx wall',
+        map { my $clock = $_; median(map { $runs->[$_][$clock] / $native->[$_][$clock] } keys @$runs) } 0, 1;
 }
 
 sub part_time {
@@ -31,14 +38,15 @@ sub part_time {
         my @memray = ($python, qw(-m memray run -q -f -o memray.bin));
         my (@native, @ours, @plain, @with_native);
         for (1 .. $RUNS) {
-            push @native, cpu_seconds($python, @job);
-            push @ours, cpu_seconds($REDSPY, qw(run -o out --), $python, @job) / $native[-1];
+            push @native, seconds($python, @job);
+            push @ours, seconds($REDSPY, qw(run -o out --), $python, @job);
             next if $_ > 3;
-            push @plain, cpu_seconds(@memray, @job) / $native[-1];
-            push @with_native, cpu_seconds(@memray, '--native', @job) / $native[-1];
+            push @plain, seconds(@memray, @job);
+            push @with_native, seconds(@memray, '--native', @job);
         }
-        row($name, sprintf('%.2fx of %.1f s; memray %.2fx, with --native %.2fx',
-            map { median(@$_) } \@ours, \@native, \@plain, \@with_native), 'at most 1.10x');
+        row($name, sprintf('%s, of %.1f s', ratios(\@ours, \@native), median(map { $_->[0] } @native)), 'at most 1.10x');
+        row('  memray', ratios(\@plain, \@native));
+        row('  memray --native', ratios(\@with_native, \@native));
     }
 }
 
@@ -46,8 +54,7 @@ sub estimates {
     my ($name, $python) = @_;
     my @job = ($python, "$PROGRAMS/orders.py");
     my (undef, %saved) = split ' ', must(@job, qw(sizes orders.csv 0))->{out};
-    my $peak_rss = compile('examples/peak_rss.c');
-    my ($before, $after) = map { must($peak_rss, 'rss', @job, $_, qw(orders.csv 0)); slurp('rss') } qw(plain fixed);
+    my $fall = peak_fall(@job, qw(orders.csv 0));
     my @reports = map {
         decode_json(must($REDSPY, qw(report --format json), profile('--', @job, qw(plain orders.csv 0))->{folder})->{out})
     } 1 .. 5;
@@ -58,7 +65,7 @@ sub estimates {
     row("$name: worst estimate",
         sprintf('%.1f%% off', 100 * max(0, map { abs($found{"sales[\"$_\"]"} / $saved{$_} - 1) } @covered)), 'within 10%');
     row("$name: headline", sprintf('%.0f-%.0f MiB in five runs; the peak really falls by %.0f MiB',
-        min(@headlines), max(@headlines), ($before - $after) / 2**20), 'all within 10%');
+        min(@headlines), max(@headlines), $fall / 2**20), 'all within 10%');
 }
 
 print "Python\n";

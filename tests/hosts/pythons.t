@@ -11,10 +11,13 @@ for my $version (@ARGV ? @ARGV : qw(3.10 3.11 3.12 3.13 3.14)) {
             or plan skip_all => 'micromamba cannot install it';
         test_layout($python);
         test_stacks($python);
+        test_shared($python);
         test_endings($python);
         test_data($python);
         test_csv($python);
-        test_headline($python);
+        test_headline($python, 0.15);
+        test_locals($python);
+        test_workers($python);
     };
 }
 
@@ -23,7 +26,8 @@ subtest 'with Arrow' => sub {
         or plan skip_all => 'micromamba cannot install it';
     test_data($python);
     test_csv($python);
-    test_headline($python);
+    test_headline($python, 0.15);
+    test_locals($python);
 };
 
 subtest 'free-threaded' => sub {

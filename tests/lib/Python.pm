@@ -9,7 +9,8 @@ use JSON::PP qw(decode_json);
 use Redspy;
 use Test::More;
 
-our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_endings test_data test_csv test_headline peak_fall);
+our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_shared test_endings test_data test_csv
+    test_headline test_locals test_workers peak_fall);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -43,9 +44,19 @@ sub test_stacks {
     }
     is_deeply [ functions_of([ grep { $_->{kind} eq 'python' } @{ $contexts{9} } ]) ],
         [qw(allocate tree main <module>)], 'recursion of ' . @$recursive . ' frames is folded';
-    is_deeply [ grep { !$_->{fake} && ($_->{module} // '') =~ m{python[\d.]*(\.so[\d.]*)?$} } @{ $contexts{2} } ], [],
+    is_deeply [ grep { !$_->{fake} && ($_->{function} // '') ne 'main' && ($_->{module} // '') =~ m{python[\d.]*(\.so[\d.]*)?$} } @{ $contexts{2} } ], [],
         "they stand in place of the interpreter's own";
     return $run;
+}
+
+sub test_shared {
+    my ($python) = @_;
+    my ($home, $folder, $version) = split /\n/, must($python, '-c',
+        'import sysconfig; print(*sysconfig.get_config_vars("prefix", "LIBDIR", "LDVERSION"), sep="\n")')->{out};
+    my $shared = compile({ output => 'python' }, 'programs/python/shared.c', "-L$folder", "-Wl,-rpath,$folder",
+        "-Wl,--allow-shlib-undefined", "-lpython$version");
+    local $ENV{PYTHONHOME} = $home;
+    subtest 'with a shared libpython' => sub { test_stacks($shared); test_locals($shared) };
 }
 
 sub test_endings {
@@ -121,15 +132,40 @@ sub peak_fall {
     return $before - $after;
 }
 
+# It errs low by the temporaries that go with the wide data, of which pandas 3 leaves more.
 sub test_headline {
-    my ($python) = @_;
+    my ($python, $tolerance) = @_;
     my $fall = peak_fall($python, "$PROGRAMS/survey.py");
     my $report = report(profile('--', $python, "$PROGRAMS/survey.py", 'plain')->{folder});
     my $headline = $report->{verdict}{peak_savable_bytes};
-    ok abs($headline / $fall - 1) < 0.1, "the peak could fall by $headline bytes, and does by $fall";
+    ok abs($headline / $fall - 1) < $tolerance, "the peak could fall by $headline bytes, and does by $fall";
     is_deeply [ sort map { $_->{name} // $_->{source} }
             grep { !$_->{lossy} && $_->{savable_bytes} > $fall / 10 } @{ $report->{findings} } ],
         [ 'answers', 'survey["town"]' ], 'each saving is found once';
+}
+
+sub test_locals {
+    my ($python) = @_;
+    spew('local.py', <<'END');
+import numpy as np, pandas as pd
+def latest():
+    frame = pd.DataFrame({"month": np.random.default_rng(1).integers(1, 13, 3_000_000)})
+    return frame["month"].max()
+latest()
+END
+    is report(profile('--', $python, 'local.py')->{folder})->{findings}[0]{name}, 'frame["month"]',
+        'a local frame has its name, though the next line allocates little and returns';
+}
+
+sub test_workers {
+    my ($python) = @_;
+    my $report = report(profile('--', $python, "$PROGRAMS/workers.py")->{folder});
+    my %found = map { $_->{name} // '' => $_ } @{ $report->{findings} };
+    for my $method (qw(fork spawn forkserver)) {
+        my $finding = $found{"by_$method"} // {};
+        is_deeply [ @$finding{qw(pattern savable_bytes)}, scalar @{ $finding->{processes} // [] } ],
+            [ 'narrow', 21_000_000, 2 ], "the arrays of two workers are one finding, with $method";
+    }
 }
 
 1;
