@@ -10,6 +10,14 @@ void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintpt
 {
     if (session_is_stopped())
         return;
+    if (bytes < BLOCK_LARGE_BYTES && this_thread.until_sample >= 0) {
+        _Atomic uint8_t *head = shadow_make_granule((uintptr_t)block);
+        if (head) { /* it was only the first in its line */
+            shadow_mark_small(head, (uintptr_t)block, bytes, 0);
+            this_thread.untimed_hooks++;
+            return;
+        }
+    }
     enum ledger_account previous = ledger_switch(LEDGER_INSTRUMENTATION);
     struct machine_frame caller = {return_address - 1, (uintptr_t)(frame + 2), *frame};
     struct block record = {.start = (uintptr_t)block, .bytes = bytes, .origin = (uint8_t)origin};

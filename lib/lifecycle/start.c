@@ -23,6 +23,7 @@
 #include "lifecycle/summary.h"
 #include "objects/blocks.h"
 #include "objects/samples.h"
+#include "objects/shadow.h"
 #include "probes/probes.h"
 #include "scan/examine.h"
 #include "scan/publish.h"
@@ -64,6 +65,8 @@ void start_resolve_host(void)
     if (!environ) /* which libc's constructor sets */
         loaded_note_permanent();
     host_resolve();
+    if (!host_is_allocator_code((uintptr_t)host.malloc))
+        shadow_widen_granules();
     host.tracked = !checker_is_present();
     if (host.tracked)
         imports_bind_to_libc();

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { GRANULES_PER_PAGE = PAGE_BYTES >> GRANULE_BITS, SHADOW_PAGE_BITS = 12 + GRANULE_BITS };
+enum { LINE_BYTES = 1 << LINE_BITS };
 enum { LARGEST_CLASS_BYTES = 16384 }; /* beyond, what rounding adds is seldom touched */
 
 uint64_t heap_overhead_bytes(enum allocator allocator, uint64_t bytes)
@@ -39,102 +39,129 @@ static void load_chunk(struct heap_pages *heap, uintptr_t address)
                                            index * sizeof heap->pools,
                                        sizeof heap->pools))
         memset(heap->pools, 0, sizeof heap->pools);
-    if (!heap->chunk || !source->read_table(source, heap->written,
-                                            heap->chunk + offsetof(struct shadow_chunk, written),
-                                            sizeof heap->written))
-        memset(heap->written, 0, sizeof heap->written);
 }
 
-static void load_granules(struct heap_pages *heap, uintptr_t address)
+static size_t row_number_of(struct heap_pages *heap, uintptr_t line)
 {
-    uintptr_t granules = heap->chunk + offsetof(struct shadow_chunk, granules) +
-                         address_bits(address, CHUNK_BITS, SHADOW_PAGE_BITS) * PAGE_BYTES;
-    heap->granules_number = (address >> SHADOW_PAGE_BITS) + 1;
-    if (!heap->source->read_table(heap->source, heap->granules, granules, sizeof heap->granules))
-        memset(heap->granules, 0, sizeof heap->granules);
+    size_t index = address_bits(line, CHUNK_BITS, LINE_BITS);
+    uintptr_t number = line / LINE_BYTES / HEAP_WINDOW_LINES + 1;
+    if (heap->chunk_number != (line >> CHUNK_BITS) + 1)
+        load_chunk(heap, line);
+    if (!heap->chunk)
+        return 0;
+    if (heap->lines_number != number &&
+        !heap->source->read_table(heap->source, heap->lines,
+                                  heap->chunk + offsetof(struct shadow_chunk, lines) +
+                                      index / HEAP_WINDOW_LINES * sizeof heap->lines,
+                                  sizeof heap->lines))
+        memset(heap->lines, 0, sizeof heap->lines);
+    heap->lines_number = number;
+    return heap->lines[index % HEAP_WINDOW_LINES];
 }
 
-static const uint8_t *granules_of(const struct heap_pages *heap, uintptr_t page)
+/* The tables of a core file may hold anything. */
+static unsigned granule_bits_of(const struct heap_pages *heap)
 {
-    return heap->granules + address_bits(page, SHADOW_PAGE_BITS, GRANULE_BITS);
+    return heap->source->tables.granule_bits == GLIBC_GRANULE_BITS ? GLIBC_GRANULE_BITS
+                                                                   : FINE_GRANULE_BITS;
 }
 
-/* The top bits of eight granules, which only heads have. */
+/* NULL if no small block has ever started in the line. */
+static const uint8_t *row_of(struct heap_pages *heap, uintptr_t line)
+{
+    size_t number = row_number_of(heap, line), row_bytes = row_bytes_of(granule_bits_of(heap));
+    if (!number || number >= ROWS_PER_CHUNK)
+        return NULL;
+    size_t window = number / HEAP_WINDOW_ROWS, slot = window % HEAP_WINDOWS,
+           bytes = HEAP_WINDOW_ROWS * row_bytes;
+    uintptr_t start = heap->chunk + offsetof(struct shadow_chunk, rows) + window * bytes;
+    if (heap->window_starts[slot] != start &&
+        !heap->source->read_table(heap->source, heap->windows[slot], start, bytes))
+        memset(heap->windows[slot], 0, bytes);
+    heap->window_starts[slot] = start;
+    return heap->windows[slot] + number % HEAP_WINDOW_ROWS * row_bytes;
+}
+
+/* A top bit for each head among eight granules. */
 static uint64_t heads_at(const uint8_t *granules)
 {
     uint64_t word;
     memcpy(&word, granules, sizeof word);
-    return word & UINT64_MAX / 255 * HEAD_PRESENT;
-}
-
-static uint64_t bytes_at(const uint8_t *head)
-{
-    uint64_t bytes = *head & HEAD_SIZE;
-    return bytes < HEAD_SIZE ? bytes : (head[1] & 0x7fU) | (head[2] & 0x1fU) << 7;
+    return (word | word << 1) & UINT64_MAX / 255 * 0x80;
 }
 
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page)
 {
     if (heap->source->heap)
         return heap->source->heap->page(heap->source->heap, page, &heap->indexed);
-    if (heap->chunk_number != (page >> CHUNK_BITS) + 1)
-        load_chunk(heap, page);
-    if (!heap->written[address_bits(page, CHUNK_BITS, SHADOW_PAGE_BITS)])
-        return (struct heap_page){heap->pools[address_bits(page, CHUNK_BITS, POOL_BITS)], 0};
-    if (heap->granules_number != (page >> SHADOW_PAGE_BITS) + 1)
-        load_granules(heap, page);
-
-    const uint8_t *granules = granules_of(heap, page);
-    for (size_t at = GRANULES_PER_PAGE; at;) {
-        uint64_t heads = heads_at(granules + (at -= 8));
-        if (!heads)
-            continue;
-        at += (size_t)(63 - __builtin_clzll(heads)) / 8;
-        uint64_t bytes = bytes_at(granules + at);
-        return (struct heap_page){POOL_HANDED_OUT,
-                                  page + (at << GRANULE_BITS) + bytes +
-                                      heap_overhead_bytes(heap->source->tables.allocator, bytes)};
-    }
-    return (struct heap_page){POOL_HANDED_OUT, 0};
-}
-
-struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page)
-{
-    if (heap->source->heap)
-        return heap->indexed;
-    const uint8_t *granules = granules_of(heap, page);
-    struct heap_cost cost = {0};
-    for (size_t at = 0; at < GRANULES_PER_PAGE; at += 8)
-        for (uint64_t heads = heads_at(granules + at); heads; heads &= heads - 1) {
-            uint64_t bytes = bytes_at(granules + at + __builtin_ctzll(heads) / 8);
-            cost.bytes += bytes;
-            cost.overhead_bytes += heap_overhead_bytes(heap->source->tables.allocator, bytes);
+    unsigned bits = granule_bits_of(heap);
+    for (uintptr_t line = page + PAGE_BYTES; line != page;) {
+        const uint8_t *row = row_of(heap, line -= LINE_BYTES);
+        for (size_t at = (size_t)LINE_BYTES >> bits; row && at;) {
+            uint64_t heads = heads_at(row + (at -= 8));
+            if (!heads)
+                continue;
+            at += (size_t)(63 - __builtin_clzll(heads)) / 8;
+            uint64_t bytes = head_bytes(row + at);
+            return (struct heap_page){
+                POOL_HANDED_OUT, head_start(row[at], line + (at << bits)) + bytes +
+                                     heap_overhead_bytes(heap->source->tables.allocator, bytes)};
         }
-    return cost;
+    }
+    return (struct heap_page){heap->pools[address_bits(page, CHUNK_BITS, POOL_BITS)], 0};
 }
 
-void heap_pages_each_block(const struct heap_pages *heap, uintptr_t page, block_visitor *visit,
+void heap_pages_each_block(struct heap_pages *heap, uintptr_t page, block_visitor *visit,
                            void *argument)
 {
     if (heap->source->heap) {
         heap->source->heap->each_block(heap->source->heap, page, visit, argument);
         return;
     }
-    const uint8_t *granules = granules_of(heap, page);
-    for (size_t at = 0; at < GRANULES_PER_PAGE; at += 8)
-        for (uint64_t heads = heads_at(granules + at); heads; heads &= heads - 1) {
-            size_t head = at + (size_t)__builtin_ctzll(heads) / 8;
-            visit(argument, page + (head << GRANULE_BITS), bytes_at(granules + head));
-        }
+    unsigned bits = granule_bits_of(heap);
+    for (uintptr_t line = page; line < page + PAGE_BYTES; line += LINE_BYTES) {
+        const uint8_t *row = row_of(heap, line);
+        for (size_t at = 0; row && at < (size_t)LINE_BYTES >> bits; at += 8)
+            for (uint64_t heads = heads_at(row + at); heads; heads &= heads - 1) {
+                size_t head = at + (size_t)__builtin_ctzll(heads) / 8;
+                visit(argument, head_start(row[head], line + (head << bits)),
+                      head_bytes(row + head));
+            }
+    }
+}
+
+struct count {
+    enum allocator allocator;
+    struct heap_cost cost;
+};
+
+static void count_block(void *argument, uintptr_t start, uint64_t bytes)
+{
+    (void)start;
+    struct count *count = argument;
+    count->cost.bytes += bytes;
+    count->cost.overhead_bytes += heap_overhead_bytes(count->allocator, bytes);
+}
+
+struct heap_cost heap_pages_count(struct heap_pages *heap, uintptr_t page)
+{
+    if (heap->source->heap)
+        return heap->indexed;
+    struct count count = {.allocator = heap->source->tables.allocator};
+    heap_pages_each_block(heap, page, count_block, &count);
+    return count.cost;
 }
 
 static void visit_chunk(struct heap_pages *heap, uintptr_t chunk, block_visitor *visit,
                         void *argument)
 {
-    load_chunk(heap, chunk);
-    for (size_t part = 0; part < LENGTH_OF(heap->written); part++)
-        if (heap->written[part])
-            visit(argument, chunk + (part << SHADOW_PAGE_BITS), 1 << SHADOW_PAGE_BITS);
+    enum { STRETCH_BYTES = 32 << 10 };
+    for (uintptr_t start = chunk; start < chunk + (1 << CHUNK_BITS); start += STRETCH_BYTES)
+        for (uintptr_t line = start; line < start + STRETCH_BYTES; line += LINE_BYTES)
+            if (row_number_of(heap, line)) {
+                visit(argument, start, STRETCH_BYTES);
+                break;
+            }
 }
 
 void heap_pages_each_stretch(struct source *source, block_visitor *visit, void *argument)

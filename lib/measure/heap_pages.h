@@ -4,23 +4,26 @@
 
 #include "measure/source.h"
 
+enum { HEAP_WINDOWS = 8, HEAP_WINDOW_ROWS = 32, HEAP_WINDOW_LINES = 1024 };
+
 struct heap_pages {
     struct source *source;
-    uintptr_t chunk_number, granules_number; /* plus 1, of what is loaded below */
-    uintptr_t chunk;                         /* its address among the tables, or 0 */
+    uintptr_t chunk_number, lines_number; /* plus 1, of what is loaded below */
+    uintptr_t chunk;                      /* its address among the tables, or 0 */
     uint8_t pools[1 << (CHUNK_BITS - POOL_BITS)];
-    bool written[GRANULES_PER_CHUNK / PAGE_BYTES];
-    uint8_t granules[PAGE_BYTES + 8];
+    uint16_t lines[HEAP_WINDOW_LINES];
+    uintptr_t window_starts[HEAP_WINDOWS];
+    uint8_t windows[HEAP_WINDOWS][HEAP_WINDOW_ROWS * LONGEST_ROW_BYTES];
     struct heap_cost indexed; /* as the source's own index gave it */
 };
 
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page);
 
 /* Adds up the small blocks that start in the page last asked for, which must have some. */
-struct heap_cost heap_pages_count(const struct heap_pages *heap, uintptr_t page);
+struct heap_cost heap_pages_count(struct heap_pages *heap, uintptr_t page);
 
 /* Visits those blocks, by address. */
-void heap_pages_each_block(const struct heap_pages *heap, uintptr_t page, block_visitor *visit,
+void heap_pages_each_block(struct heap_pages *heap, uintptr_t page, block_visitor *visit,
                            void *argument);
 
 /* Visits, by address, stretches of whole pages outside of which no small block starts. */

@@ -9,18 +9,20 @@
 
 #include "base/compiler.h"
 #include "measure/block.h"
+#include "measure/granules.h"
 #include "measure/heap_cost.h"
 
 /* Changes with any layout in this file, or that of struct block. */
-#define TABLES_LAYOUT UINT64_C(0x7265647370790001)
+#define TABLES_LAYOUT UINT64_C(0x7265647370790002)
 
 struct tables {
     uint64_t layout;               /* 0 until the scan has started */
     uint64_t started_ns, start_ns; /* of this image: by the monotonic clock, and since the epoch */
     uintptr_t main_thread;         /* its control block */
     uint8_t allocator;             /* enum allocator */
-    bool forked, shares_pages;     /* as in struct source */
-    uintptr_t extents;             /* struct extent[extent_count] */
+    uint8_t granule_bits;
+    bool forked, shares_pages; /* as in struct source */
+    uintptr_t extents;         /* struct extent[extent_count] */
     uint64_t extent_count;
     uintptr_t block_segments, block_limit; /* pointers to BLOCK_SEGMENT_RECORDS each; a block_id */
     uintptr_t shadow_regions;              /* pointers to struct shadow_region */
@@ -80,7 +82,6 @@ static inline uintptr_t own_range_end(own_range range)
 /* ---- The shadow: objects/shadow.h */
 
 enum {
-    GRANULE_BITS = 3,
     CELL_BITS = 11,
     POOL_BITS = 17,
     WIDE_CELL_BITS = 20,
@@ -88,22 +89,19 @@ enum {
     CHUNK_BITS = 24,
     REGION_BITS = 36,
     ADDRESS_BITS = 47,
-    GRANULES_PER_CHUNK = 1 << (CHUNK_BITS - GRANULE_BITS),
-
-    HEAD_PRESENT = 0x80,
-    HEAD_SAMPLED = 0x40, /* the block also has a record, in samples.h */
-    HEAD_SIZE = 0x3f,    /* all ones: the size follows */
+    LINES_PER_CHUNK = 1 << (CHUNK_BITS - LINE_BITS),
+    ROWS_PER_CHUNK = LINES_PER_CHUNK + LINES_PER_CHUNK / 8, /* a race for a line can waste one */
 };
 
-/* What the allocator has done with a stretch of addresses, apart from handing out small blocks. */
+/* What the allocator has done with a stretch of addresses. */
 enum pool_use { POOL_UNUSED, POOL_MAPPED, POOL_HANDED_OUT };
 
 struct shadow_chunk {
-    /* Which pages of `granules` are in use. The others are never read, so they cost nothing. */
-    _Atomic bool written[PAGE_BYTES];
-    _Atomic uint8_t granules[GRANULES_PER_CHUNK + PAGE_BYTES]; /* a size may overhang the end */
-    _Atomic block_id cells[1 << (CHUNK_BITS - CELL_BITS)];
     _Atomic(void *) small_ids; /* with REDSPY_DEEP, a block_id for each granule */
+    _Atomic uint32_t row_count;
+    _Atomic uint16_t lines[LINES_PER_CHUNK]; /* the number of each one's row, from 1; or 0 */
+    _Atomic block_id cells[1 << (CHUNK_BITS - CELL_BITS)];
+    _Atomic uint8_t rows[]; /* ROWS_PER_CHUNK: granules.h */
 };
 
 struct shadow_region {

@@ -7,6 +7,13 @@
 #include "base/system.h"
 
 _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
+struct shadow_scale shadow_scale = {FINE_GRANULE_BITS, LONGEST_ROW_BYTES};
+
+void shadow_widen_granules(void)
+{
+    shadow_scale =
+        (struct shadow_scale){GLIBC_GRANULE_BITS, (uint32_t)row_bytes_of(GLIBC_GRANULE_BITS)};
+}
 
 void *shadow_fill_slot(_Atomic(void *) *slot, size_t bytes)
 {
@@ -37,7 +44,8 @@ struct shadow_chunk *shadow_make_chunk(uintptr_t address)
     if (!region)
         return NULL;
     return shadow_fill_slot(&region->chunks[address_bits(address, REGION_BITS, CHUNK_BITS)],
-                            sizeof(struct shadow_chunk));
+                            sizeof(struct shadow_chunk) +
+                                (size_t)ROWS_PER_CHUNK * shadow_scale.row_bytes);
 }
 
 _Atomic uint8_t *shadow_make_granule(uintptr_t address)
@@ -45,11 +53,18 @@ _Atomic uint8_t *shadow_make_granule(uintptr_t address)
     struct shadow_chunk *chunk = shadow_make_chunk(address);
     if (!chunk)
         return NULL;
-    size_t granule = address_bits(address, CHUNK_BITS, GRANULE_BITS);
-    _Atomic bool *written = &chunk->written[granule / PAGE_BYTES];
-    if (!*written && !atomic_exchange(written, true))
+    _Atomic uint16_t *line = &chunk->lines[address_bits(address, CHUNK_BITS, LINE_BITS)];
+    uint16_t row = *line;
+    if (row)
+        return shadow_granule_in(chunk, row, address);
+    uint32_t fresh = atomic_fetch_add(&chunk->row_count, 1) + 1;
+    if (fresh >= ROWS_PER_CHUNK)
+        return NULL;
+    shadow_mark_pools(address, 1, POOL_HANDED_OUT);
+    if (fresh * shadow_scale.row_bytes % PAGE_BYTES < shadow_scale.row_bytes)
         heap_charge(HEAP_OBJECTS, PAGE_BYTES);
-    return &chunk->granules[granule];
+    return shadow_granule_in(
+        chunk, atomic_compare_exchange_strong(line, &row, (uint16_t)fresh) ? fresh : row, address);
 }
 
 void shadow_mark_pools(uintptr_t start, uint64_t bytes, enum pool_use use)
@@ -64,31 +79,34 @@ void shadow_mark_pools(uintptr_t start, uint64_t bytes, enum pool_use use)
     }
 }
 
+/* A granule that the range ends in may be the next block's. */
 void shadow_clear_small(uintptr_t start, uint64_t bytes)
 {
-    enum { PAGE_COVERS_BITS = 12 + GRANULE_BITS };
+    unsigned granule_bits = shadow_scale.granule_bits;
     for (uintptr_t at = start, end = start + bytes, next; at < end; at = next) {
-        unsigned bits = shadow_chunk_at(at) ? PAGE_COVERS_BITS : CHUNK_BITS;
+        unsigned bits = shadow_chunk_at(at) ? LINE_BITS : CHUNK_BITS;
         next = ((at >> bits) + 1) << bits;
         void *granules = (void *)shadow_granule_at(at);
         if (granules)
-            memset(granules, 0, ((next < end ? next : end) - at + 7) >> GRANULE_BITS);
+            memset(granules, 0, ((next < end ? next : end) >> granule_bits) - (at >> granule_bits));
     }
 }
 
 uint8_t shadow_find_small(uintptr_t address, struct block *block)
 {
-    enum { GRANULE_BYTES = 1 << GRANULE_BITS };
-    for (uintptr_t back = address % GRANULE_BYTES; back < BLOCK_LARGE_BYTES && back <= address;
-         back += GRANULE_BYTES) {
+    uintptr_t step = (uintptr_t)1 << shadow_scale.granule_bits;
+    for (uintptr_t back = address % step; back < BLOCK_LARGE_BYTES + step && back <= address;
+         back += step) {
         const _Atomic uint8_t *granule = shadow_granule_at(address - back);
         uint8_t head = granule ? granule_get(granule) : 0;
-        if (!(head & HEAD_PRESENT))
+        uintptr_t start = head_start(head, address - back);
+        if (head < LEAST_HEAD || start > address)
             continue;
-        size_t bytes = shadow_small_bytes(granule);
-        if (back && back >= bytes)
+        size_t bytes =
+            head_bytes((uint8_t[]){head, granule_get(granule + 1), granule_get(granule + 2)});
+        if (address > start && address - start >= bytes)
             return 0;
-        *block = (struct block){.start = address - back, .bytes = bytes, .kind = BLOCK_HEAP};
+        *block = (struct block){.start = start, .bytes = bytes, .kind = BLOCK_HEAP};
         return head;
     }
     return 0;

@@ -1,14 +1,11 @@
 /*
  * Tables that mirror the address space, mapped as it is used. Lock-free.
  *
- *   granules    a byte for each 8 bytes: where small blocks start, and their sizes
+ *   lines       a row of granules for each 1 KiB in which small blocks start: measure/granules.h
  *   cells       a block id for each 2 KiB: the large block or mapping that starts there
  *   wide cells  the same for each 1 MiB, for those of 1 MiB and more
  *   vast cells  and for each 1 GiB, so that a search for a holder never has far to go
  *   pools       a byte for each 128 KiB: whether its pages are the allocator's
- *
- * A small block's first granule is its head, the only kind of byte with the top bit set. Sizes
- * that do not fit the head follow it in two 7-bit digits: such a block has granules to spare.
  */
 #ifndef REDSPY_OBJECTS_SHADOW_H
 #define REDSPY_OBJECTS_SHADOW_H
@@ -18,6 +15,12 @@
 #include "objects/blocks.h"
 
 extern HIDDEN _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
+extern HIDDEN struct shadow_scale {
+    uint32_t granule_bits, row_bytes;
+} shadow_scale;
+
+/* Before the first block, if none can start within 32 bytes of another. */
+void shadow_widen_granules(void);
 
 ALWAYS_INLINE struct shadow_region *shadow_region_at(uintptr_t address)
 {
@@ -34,15 +37,22 @@ ALWAYS_INLINE struct shadow_chunk *shadow_chunk_at(uintptr_t address)
                                 memory_order_acquire);
 }
 
-/* The address's granule, or NULL if no small block has ever started near it. */
+ALWAYS_INLINE _Atomic uint8_t *shadow_granule_in(struct shadow_chunk *chunk, size_t row,
+                                                 uintptr_t address)
+{
+    return &chunk->rows[row * shadow_scale.row_bytes +
+                        (address_bits(address, LINE_BITS, 0) >> shadow_scale.granule_bits)];
+}
+
+/* The address's granule, or NULL if no small block has ever started in its line. */
 ALWAYS_INLINE _Atomic uint8_t *shadow_granule_at(uintptr_t address)
 {
     struct shadow_chunk *chunk = shadow_chunk_at(address);
-    size_t granule = address_bits(address, CHUNK_BITS, GRANULE_BITS);
-    if (unlikely(!chunk || !atomic_load_explicit(&chunk->written[granule / PAGE_BYTES],
-                                                 memory_order_relaxed)))
+    if (unlikely(!chunk))
         return NULL;
-    return &chunk->granules[granule];
+    size_t row = atomic_load_explicit(&chunk->lines[address_bits(address, CHUNK_BITS, LINE_BITS)],
+                                      memory_order_relaxed);
+    return likely(row) ? shadow_granule_in(chunk, row, address) : NULL;
 }
 
 ALWAYS_INLINE uint8_t granule_get(const _Atomic uint8_t *granule)
@@ -55,20 +65,13 @@ ALWAYS_INLINE void granule_set(_Atomic uint8_t *granule, size_t value)
     atomic_store_explicit(granule, (uint8_t)value, memory_order_relaxed);
 }
 
-ALWAYS_INLINE void shadow_mark_small(_Atomic uint8_t *head, size_t bytes, unsigned flags)
+/* Without a branch, as sizes vary: a digit that is not needed goes where the next store does. */
+ALWAYS_INLINE void shadow_mark_small(_Atomic uint8_t *head, uintptr_t start, size_t bytes,
+                                     unsigned flags)
 {
-    if (bytes >= HEAD_SIZE) {
-        granule_set(head + 1, bytes & 0x7f);
-        granule_set(head + 2, bytes >> 7);
-        bytes = HEAD_SIZE;
-    }
-    granule_set(head, HEAD_PRESENT | flags | bytes);
-}
-
-ALWAYS_INLINE size_t shadow_small_bytes(const _Atomic uint8_t *head)
-{
-    size_t bytes = granule_get(head) & HEAD_SIZE;
-    return bytes < HEAD_SIZE ? bytes : granule_get(head + 1) | (size_t)granule_get(head + 2) << 7;
+    granule_set(head + head_digits(bytes), bytes >> SIZE_DIGIT_BITS);
+    granule_set(head + (bytes > HEAD_MOST_BYTES), bytes % LEAST_HEAD);
+    granule_set(head, head_of(start, bytes) | flags);
 }
 
 /* These map what is missing. NULL if memory ran out. */

@@ -29,7 +29,7 @@ static block_id file_block(const struct block *block)
         return 0;
     }
     block_id id = block->weight ? samples_add(block) : 0;
-    shadow_mark_small(head, block->bytes, id ? HEAD_SAMPLED : 0);
+    shadow_mark_small(head, block->start, block->bytes, id ? HEAD_SAMPLED : 0);
     return id;
 }
 
@@ -51,8 +51,8 @@ block_id tracking_note(struct block *block, const struct machine_frame *caller)
 block_id tracking_find_start(uintptr_t start, struct block *block)
 {
     const _Atomic uint8_t *head = shadow_granule_at(start);
-    return head && granule_get(head) & HEAD_PRESENT ? samples_find(start, block)
-                                                    : cells_find_start(start, BLOCK_HEAP, block);
+    return head && granule_get(head) >= LEAST_HEAD ? samples_find(start, block)
+                                                   : cells_find_start(start, BLOCK_HEAP, block);
 }
 
 void tracking_forget(block_id id, const struct block *block)

@@ -16,7 +16,7 @@ ALWAYS_INLINE bool tracking_note_quickly(uintptr_t start, size_t bytes)
     _Atomic uint8_t *head = shadow_granule_at(start);
     if (unlikely(!head))
         return false;
-    shadow_mark_small(head, bytes, 0);
+    shadow_mark_small(head, start, bytes, 0);
     this_thread.untimed_hooks++;
     return true;
 }
@@ -26,7 +26,7 @@ ALWAYS_INLINE uint8_t tracking_forget_quickly(uintptr_t start)
 {
     _Atomic uint8_t *granule = shadow_granule_at(start);
     uint8_t head = likely(granule) ? granule_get(granule) : 0;
-    if (unlikely((head & (HEAD_PRESENT | HEAD_SAMPLED)) != HEAD_PRESENT))
+    if (unlikely(head < LEAST_HEAD || head & HEAD_SAMPLED))
         return 0;
     granule_set(granule, 0);
     this_thread.untimed_hooks++;

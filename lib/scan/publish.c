@@ -46,6 +46,7 @@ void publish_start(bool forked)
         return;
     tables->main_thread = (uintptr_t)__builtin_thread_pointer();
     tables->allocator = (uint8_t)find_allocator();
+    tables->granule_bits = (uint8_t)shadow_scale.granule_bits;
     tables->shadow_regions = (uintptr_t)shadow_regions;
     tables->own_ranges = (uintptr_t)own_ranges;
     tables->own_range_count = (uintptr_t)&own_range_count;

@@ -26,7 +26,7 @@ static void note(uintptr_t start, uint64_t bytes)
         return;
     }
     bool sampled = bytes % 2 && samples_add(&block);
-    shadow_mark_small(shadow_make_granule(start), bytes, sampled ? HEAD_SAMPLED : 0);
+    shadow_mark_small(shadow_make_granule(start), start, bytes, sampled ? HEAD_SAMPLED : 0);
 }
 
 static void check_and_forget(uintptr_t start, uint64_t bytes, uint64_t *seed)
