@@ -84,9 +84,10 @@ void shadow_clear_small(uintptr_t start, uint64_t bytes)
 {
     unsigned granule_bits = shadow_scale.granule_bits;
     for (uintptr_t at = start, end = start + bytes, next; at < end; at = next) {
-        unsigned bits = shadow_chunk_at(at) ? LINE_BITS : CHUNK_BITS;
+        struct shadow_chunk *chunk = shadow_chunk_at(at);
+        unsigned bits = chunk && chunk->row_count ? LINE_BITS : CHUNK_BITS;
         next = ((at >> bits) + 1) << bits;
-        void *granules = (void *)shadow_granule_at(at);
+        void *granules = chunk ? (void *)shadow_granule_of(chunk, at) : NULL;
         if (granules)
             memset(granules, 0, ((next < end ? next : end) >> granule_bits) - (at >> granule_bits));
     }

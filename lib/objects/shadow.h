@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 
 #include "objects/blocks.h"
+#include "state/thread.h"
 
 extern HIDDEN _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
 extern HIDDEN struct shadow_scale {
@@ -44,15 +45,30 @@ ALWAYS_INLINE _Atomic uint8_t *shadow_granule_in(struct shadow_chunk *chunk, siz
                         (address_bits(address, LINE_BITS, 0) >> shadow_scale.granule_bits)];
 }
 
-/* The address's granule, or NULL if no small block has ever started in its line. */
-ALWAYS_INLINE _Atomic uint8_t *shadow_granule_at(uintptr_t address)
+ALWAYS_INLINE _Atomic uint8_t *shadow_granule_of(struct shadow_chunk *chunk, uintptr_t address)
 {
-    struct shadow_chunk *chunk = shadow_chunk_at(address);
-    if (unlikely(!chunk))
-        return NULL;
     size_t row = atomic_load_explicit(&chunk->lines[address_bits(address, CHUNK_BITS, LINE_BITS)],
                                       memory_order_relaxed);
     return likely(row) ? shadow_granule_in(chunk, row, address) : NULL;
+}
+
+/*
+ * The address's granule, or NULL if no small block has ever started in its line. The host may stall
+ * until a store's address is known, so a guess at the chunk takes two loads out of that wait.
+ */
+ALWAYS_INLINE _Atomic uint8_t *shadow_granule_at(uintptr_t address)
+{
+    enum { NUMBER_BITS = ADDRESS_BITS - CHUNK_BITS + 1 }; /* both in one word, for signals' sake */
+    uint64_t last = this_thread.last_chunk, number = (address >> CHUNK_BITS) + 1;
+    if (likely(last % (1 << NUMBER_BITS) == number))
+        return shadow_granule_of((struct shadow_chunk *)((last >> NUMBER_BITS) * PAGE_BYTES),
+                                 address);
+    struct shadow_chunk *chunk = shadow_chunk_at(address);
+    if (unlikely(!chunk))
+        return NULL;
+    this_thread.last_chunk = (uintptr_t)chunk / PAGE_BYTES << NUMBER_BITS |
+                             (address_bits(address, ADDRESS_BITS, CHUNK_BITS) + 1);
+    return shadow_granule_of(chunk, address);
 }
 
 ALWAYS_INLINE uint8_t granule_get(const _Atomic uint8_t *granule)
