@@ -60,12 +60,22 @@ void system_wake(const _Atomic uint32_t *word, int threads)
     system_call(SYS_futex, word, FUTEX_WAKE_PRIVATE, threads);
 }
 
+/* Through libc for the sake of the vDSO. These clocks cannot fail, so errno is safe. */
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
 uint64_t system_now_ns(void)
 {
-    /* Through libc for the sake of the vDSO. This clock cannot fail, so errno is safe. */
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t system_roughly_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 pid_t system_process_id(void)

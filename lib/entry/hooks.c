@@ -18,14 +18,13 @@ void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintpt
             return;
         }
     }
-    enum ledger_account previous = ledger_switch(LEDGER_INSTRUMENTATION);
+    enum ledger_account previous = ledger_begin_hook();
     struct machine_frame caller = {return_address - 1, (uintptr_t)(frame + 2), *frame};
     struct block record = {.start = (uintptr_t)block, .bytes = bytes, .origin = (uint8_t)origin};
     block_id id = tracking_note(&record, &caller);
-    ledger_collect_hooks();
     if (id && settings.scan)
         scan_after_allocation(id, &record);
-    ledger_switch(previous);
+    ledger_end_hook(previous);
 }
 
 bool hook_forget_block(void *block, bool resizing, struct block *record)

@@ -18,17 +18,18 @@ static bool is_for_program(const struct machine_frame *caller)
 
 static void note(struct block *mapping, const struct machine_frame *caller)
 {
-    enum ledger_account previous = ledger_switch(LEDGER_INSTRUMENTATION);
+    enum ledger_account previous = ledger_begin_hook();
     mapping->context = context_capture_folded(caller);
     block_id id = mappings_note(mapping);
     if (id && settings.scan)
         scan_after_allocation(id, mapping);
-    ledger_switch(previous);
+    ledger_end_hook(previous);
 }
 
 struct release {
+    uintptr_t start, end;
     bool resizing;
-    bool found;
+    bool found, cuts;   /* a mapping; one of which a part stays */
     struct block first; /* of the mappings that lose pages */
 };
 
@@ -40,17 +41,21 @@ static void show_to_scan(block_id id, const struct block *mapping, void *argumen
     release->found = true;
     if (settings.scan)
         scan_before_release(id, mapping, release->resizing);
+    if (mapping->start >= release->start && mapping->start + mapping->bytes <= release->end)
+        cells_remove(id, mapping);
+    else
+        release->cuts = true;
 }
 
 /* Comes before the system call, as the pages may be another thread's the moment after. */
 static struct release release_pages(void *address, size_t bytes, bool resizing)
 {
-    struct release release = {.resizing = resizing};
     uintptr_t start = (uintptr_t)address, end = start + bytes;
+    struct release release = {start, page_ceiling(end), .resizing = resizing};
     if (!mappings_were_noted() || start % PAGE_BYTES || end <= start)
         return release;
     cells_each_mapping(start, end, show_to_scan, &release);
-    if (release.found)
+    if (release.cuts)
         mappings_forget(start, end);
     return release;
 }

@@ -8,6 +8,7 @@ enum {
     INTERVALS_PER_RUN = 6,  /* an interval is at least this part of the time so far */
     HELPER_INTERVALS = 256, /* likewise, with a helper thread */
     LEAST_PEAK_BYTES = 256 << 10,
+    MOST_PERIODIC_BYTES = 128 << 20, /* to read more would stall a server for too long */
 
     LEAST_LOOK_BYTES = 64 << 10,
     LEAST_GROWTH_BYTES = 4 << 20,
@@ -163,7 +164,8 @@ struct decision pacing_at_growth(const struct pace *pace, const struct moment *m
 
 struct decision pacing_when_due(const struct pace *pace, const struct moment *moment)
 {
-    return decide(pace, SCOPE_ALL,
+    bool is_left = pace->is_watched && !pace->deep && size_of(moment->height) > MOST_PERIODIC_BYTES;
+    return decide(pace, is_left ? SCOPE_LIST : SCOPE_ALL,
                   budget_covers(pace, size_of(moment->height), moment->now_ns) ? FUNDING_BUDGET
                                                                                : FUNDING_NONE);
 }

@@ -43,6 +43,7 @@ struct pace {
     uint64_t listing_bytes;  /* the effort of the last snapshot, its reading aside */
     uint64_t examined_bytes; /* RSS at the highest examination */
     uint32_t examinations;
+    bool is_watched; /* the command reads it from outside, which holds no thread up */
 };
 
 /* What is the case now. */

@@ -104,8 +104,9 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
 
     struct moment moment = moment_at(ledger_elapsed_ns());
     pacing_note_snapshot(&pace, scope, moment.height, moment.now_ns, outcome.listing_bytes);
-    if (scope != SCOPE_LIST) {
+    if (scope != SCOPE_LIST || look->funding == FUNDING_BUDGET)
         progress.due_ns = pacing_next_due_ns(moment.now_ns, true);
+    if (scope != SCOPE_LIST) {
         progress.calm_until_ns =
             look->request.freed ? moment.now_ns + (moment.now_ns - began_ns) : 0;
         progress.snapshots++;
@@ -254,7 +255,7 @@ void scan_after_allocation(block_id id, const struct block *block)
     count_block(block, 1);
     newest.context = block->context;
     newest.bytes = block->bytes;
-    uint64_t now_ns = ledger_elapsed_ns(), kept_bytes = 0;
+    uint64_t now_ns = ledger_roughly_elapsed_ns(), kept_bytes = 0;
     if (block->origin == BLOCK_RESIZED)
         kept_bytes = resized_bytes > BLOCK_LARGE_BYTES ? resized_bytes : BLOCK_LARGE_BYTES;
     resized_bytes = 0;
@@ -276,7 +277,7 @@ void scan_after_allocation(block_id id, const struct block *block)
 
 static void look_before_free(block_id id, const struct block *block)
 {
-    uint64_t now_ns = ledger_elapsed_ns(), high = at_least_zero(high_bytes);
+    uint64_t now_ns = ledger_roughly_elapsed_ns(), high = at_least_zero(high_bytes);
     int64_t rest = live_bytes - (int64_t)block_weight(block);
     bool falls = pacing_is_fall(high, at_least_zero(rest), block);
     if (falls)
@@ -286,7 +287,7 @@ static void look_before_free(block_id id, const struct block *block)
     /* A snapshot may have read it meanwhile, this thread's or another's. */
     struct block latest;
     if (blocks_read(id, &latest) && latest.serial == block->serial)
-        look_at_free(ledger_elapsed_ns(), id, &latest);
+        look_at_free(now_ns, id, &latest);
 }
 
 void scan_before_release(block_id id, const struct block *block, bool resizing)
@@ -362,8 +363,9 @@ static void begin_looking(bool forked)
     struct rusage usage = ask_kernel();
     struct height height = {forked ? at_least_zero(live_bytes) : 0,
                             (uint64_t)usage.ru_maxrss * 1024};
-    pace = (struct pace){settings.deep, settings.budget_percent, .listed = height, .read = height,
-                         .grown = height};
+    pace =
+        (struct pace){settings.deep,  settings.budget_percent, .listed = height,
+                      .read = height, .grown = height,         .is_watched = !settings.printer_pid};
     if (forked) {
         pace.examined_bytes = height.peak_rss_bytes;
         memset(&progress, 0, sizeof progress);

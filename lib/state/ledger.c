@@ -5,6 +5,8 @@
 #include "base/system.h"
 #include "state/thread.h"
 
+enum { TIMED_HOOKS = 4096, COLLECTED_HOOKS = 1024 };
+
 static uint64_t started_ns;
 static _Atomic uint64_t spent_ns[LEDGER_ACCOUNTS], untimed_hooks;
 
@@ -49,6 +51,24 @@ enum ledger_account ledger_switch(enum ledger_account account)
     return previous;
 }
 
+enum ledger_account ledger_begin_hook(void)
+{
+    if (this_thread.timed_hooks == TIMED_HOOKS) {
+        if (++this_thread.untimed_hooks >= COLLECTED_HOOKS)
+            ledger_collect_hooks();
+        return this_thread.account;
+    }
+    this_thread.timed_hooks++;
+    ledger_collect_hooks();
+    return ledger_switch(LEDGER_INSTRUMENTATION);
+}
+
+void ledger_end_hook(enum ledger_account previous)
+{
+    if (previous != this_thread.account)
+        ledger_switch(previous);
+}
+
 void ledger_collect_hooks(void)
 {
     atomic_fetch_add_explicit(&untimed_hooks, this_thread.untimed_hooks, memory_order_relaxed);
@@ -63,6 +83,12 @@ uint64_t ledger_started_ns(void)
 uint64_t ledger_elapsed_ns(void)
 {
     return system_now_ns() - started_ns;
+}
+
+uint64_t ledger_roughly_elapsed_ns(void)
+{
+    uint64_t now = system_roughly_now_ns();
+    return now > started_ns ? now - started_ns : 0;
 }
 
 uint64_t ledger_spent_ns(enum ledger_account account)

@@ -16,7 +16,7 @@ struct thread_state {
     bool forking;
     bool is_importing, is_at_new_line; /* by the Python frames of its last context */
     uint32_t number_plus_one;
-    uint32_t samples_taken;
+    uint32_t samples_taken, timed_hooks;
     uint64_t sample_interval, random;
     uint32_t census_left; /* small blocks that all get a record: objects/samples.h */
     int64_t after_census; /* until_sample then */

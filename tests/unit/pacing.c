@@ -92,6 +92,11 @@ static void test_time(void)
     late.now_ns = 60 * SECOND;
     ok(!pacing_when_due(&pace, &early).funding, "a periodic snapshot waits for the budget");
     ok(pacing_when_due(&pace, &late).scope == SCOPE_ALL, "and then reads all");
+    pace.is_watched = true;
+    struct moment small = {late.now_ns, {100 * MIB, 100 * MIB}, 0, 0};
+    ok(pacing_when_due(&pace, &late).scope == SCOPE_LIST &&
+           pacing_when_due(&pace, &small).scope == SCOPE_ALL,
+       "unless that would take long, and the command reads it too");
     ok(pacing_at_tick(&pace, &late, 0).funding &&
            !pacing_at_tick(&pace, &late, late.now_ns - 1000).funding,
        "ticks thin out as a run goes on");
