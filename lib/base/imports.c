@@ -137,19 +137,39 @@ void *imports_find(const void *inside, const char *name)
     return find_library(inside, &library) ? (void *)find_function(&library, name) : NULL;
 }
 
-/* A symbol table lies in the first segment, which older linkers also fill with code. -1 if not. */
-static int protection_of(const Elf64_Sym *symbol, uintptr_t bias)
+/* The segment that holds a symbol table, while it is writable. */
+static struct {
+    uintptr_t start;
+    size_t bytes;
+    int protection;
+} opened;
+
+void imports_end_diversions(void)
 {
+    if (opened.bytes)
+        system_call(SYS_mprotect, opened.start, opened.bytes, opened.protection);
+    opened.bytes = 0;
+}
+
+/* A symbol table lies in the first segment, which older linkers also fill with code. */
+static bool open_for_writing(const Elf64_Sym *symbol, uintptr_t bias)
+{
+    if (opened.bytes && opened.start == bias)
+        return (uintptr_t)(symbol + 1) - bias <= opened.bytes;
+    imports_end_diversions();
     Elf64_Ehdr header;
     Elf64_Phdr segment = {0};
     if (!memory_read(&header, bias, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return -1;
+        return false;
     for (size_t i = 0; i < header.e_phnum && segment.p_type != PT_LOAD; i++)
         memory_read(&segment, bias + header.e_phoff + i * sizeof segment, sizeof segment);
-    if (segment.p_type != PT_LOAD || (uintptr_t)(symbol + 1) - bias > segment.p_memsz)
-        return -1;
-    return PROT_READ | (segment.p_flags & PF_W ? PROT_WRITE : 0) |
-           (segment.p_flags & PF_X ? PROT_EXEC : 0);
+    int protection = PROT_READ | (segment.p_flags & PF_W ? PROT_WRITE : 0) |
+                     (segment.p_flags & PF_X ? PROT_EXEC : 0);
+    if (segment.p_type != PT_LOAD || (uintptr_t)(symbol + 1) - bias > segment.p_memsz ||
+        system_call(SYS_mprotect, bias, segment.p_memsz, protection | PROT_WRITE) != 0)
+        return false;
+    opened = (__typeof__(opened)){bias, segment.p_memsz, protection};
+    return true;
 }
 
 void imports_divert(const void *function, const char *name, void *(*resolver)(void))
@@ -160,14 +180,11 @@ void imports_divert(const void *function, const char *name, void *(*resolver)(vo
     if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
         find_function(&library, name) != (uintptr_t)function)
         return;
-    uintptr_t bias = (uintptr_t)function - symbol->st_value, pages = page_floor((uintptr_t)symbol);
-    size_t length = (uintptr_t)(symbol + 1) - pages;
-    int protection = protection_of(symbol, bias);
-    if (protection < 0 || system_call(SYS_mprotect, pages, length, protection | PROT_WRITE) != 0)
+    uintptr_t bias = (uintptr_t)function - symbol->st_value;
+    if (!open_for_writing(symbol, bias))
         return;
     symbol->st_value = (uintptr_t)resolver - bias;
     symbol->st_info = (uint8_t)ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_GNU_IFUNC);
-    system_call(SYS_mprotect, pages, length, protection);
 }
 
 void imports_bind_to_libc(void)

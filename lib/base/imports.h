@@ -21,6 +21,9 @@ void *imports_find(const void *inside, const char *name);
  */
 void imports_divert(const void *function, const char *name, void *(*resolver)(void));
 
+/* After the last of them. */
+void imports_end_diversions(void);
+
 /* Leads the calls that the library at `inside` makes of a function to another. At start-up. */
 void imports_replace(const void *inside, const char *name, uintptr_t function);
 

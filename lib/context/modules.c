@@ -13,11 +13,20 @@
 #include "profile/profile.h"
 #include "state/health.h"
 
-enum { MAX_SEGMENTS = 64, MAX_LOADED_MODULES = 65536, MAX_NOTE_BYTES = 1024 };
+enum {
+    MAX_SEGMENTS = 64,
+    MAX_LOADED_MODULES = 65536,
+    MAX_FIRST_MODULES = 512,
+    MAX_NOTE_BYTES = 1024
+};
 
 static struct lock lock;
 static struct module *modules; /* newest first */
 static const struct module *executable;
+
+/* Those that the program started with, in the loader's order. They are never unloaded. */
+static const struct module *first_modules[MAX_FIRST_MODULES];
+static size_t first_count;
 
 bool module_exists_at(uintptr_t address)
 {
@@ -180,11 +189,23 @@ static const struct module *intern(const struct loaded *found, bool is_executabl
     return module;
 }
 
-void modules_start(void)
+static void note_first(const struct module *module, void *count)
+{
+    if (*(size_t *)count < MAX_FIRST_MODULES) {
+        ((struct module *)module)->permanent = true;
+        first_modules[(*(size_t *)count)++] = module;
+    }
+}
+
+void modules_start(bool before_constructors)
 {
     struct loaded found;
+    size_t count = 0;
     if (loaded_find(getauxval(AT_ENTRY), &found))
         executable = intern(&found, true);
+    if (before_constructors)
+        modules_each(note_first, &count);
+    first_count = count;
 }
 
 const struct module *module_executable(void)
@@ -199,6 +220,9 @@ const struct module *module_at(uintptr_t address)
         return NULL;
     if (executable && executable->link_map == found.link_map)
         return executable;
+    for (size_t i = 0; i < first_count; i++)
+        if (first_modules[i]->link_map == found.link_map)
+            return first_modules[i];
     return intern(&found, false);
 }
 
@@ -209,6 +233,10 @@ void modules_each(void (*visit)(const struct module *module, void *argument), vo
      * under us, so each counts only if a lock-free look-up agrees.
      */
     uintptr_t at = executable ? (uintptr_t)executable->link_map : 0;
+    for (size_t i = 0; i < first_count; i++) {
+        visit(first_modules[i], argument);
+        at = (uintptr_t)((const struct link_map *)first_modules[i]->link_map)->l_next;
+    }
     struct link_map link;
     for (int count = 0; at && count < MAX_LOADED_MODULES && memory_read(&link, at, sizeof link);
          count++, at = (uintptr_t)link.l_next) {

@@ -46,7 +46,7 @@ bool module_exists_at(uintptr_t address);
 
 /* The rest need a session. */
 
-void modules_start(void);
+void modules_start(bool before_constructors);
 
 const struct module *module_executable(void); /* NULL if memory ran out */
 const struct module *module_at(uintptr_t address);

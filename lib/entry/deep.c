@@ -108,4 +108,5 @@ void deep_start(void)
     hook_##name = imports_find(deep_start, #name);                                                 \
     imports_divert(host.next, #name, resolve_##name);
     DIVERTED(DIVERT)
+    imports_end_diversions();
 }

@@ -42,6 +42,7 @@ struct launch {
     int argument_count;
     char **arguments, **environment;
     void (*in_session)(void);
+    bool is_first; /* of all constructors */
     bool succeeded;
 };
 
@@ -153,7 +154,7 @@ static void set_up(void *argument)
     }
     settings_read(launch->environment);
     profile_start(launch->argument_count, launch->arguments);
-    modules_start();
+    modules_start(launch->is_first);
     const char *unwinder_error = unwind_rules_start();
     python_start();
     publish_start(false);
@@ -178,6 +179,7 @@ void start_library(int argument_count, char **arguments, char **environment,
                    void (*in_session)(void))
 {
     start_resolve_host();
+    bool is_first = !environ && environment; /* dlopen passes environ, which may be cleared */
     if (!environ)
         environ = environment; /* libc is about to do the same */
     if (!host.tracked || environment_says_run_is_off()) {
@@ -191,7 +193,7 @@ void start_library(int argument_count, char **arguments, char **environment,
     context_start();
     machine_start();
     session_start();
-    struct launch launch = {argument_count, arguments, environment, in_session, false};
+    struct launch launch = {argument_count, arguments, environment, in_session, is_first, false};
     session_run(LEDGER_SETUP, set_up, &launch);
     if (launch.succeeded) {
         probes_start(); /* now, so that libraries' constructors are probed too */

@@ -1,9 +1,9 @@
 #include "measure/accounting.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "measure/heap_pages.h"
+#include "measure/order.h"
 
 enum {
     COUNTED_PAGES = 8192,
@@ -56,11 +56,10 @@ static void add_owned(struct walk *walk, uintptr_t start, uintptr_t end, enum ow
                   (struct owned){page_floor(start), page_ceiling(end), owner});
 }
 
-static int compare_owned(const void *left, const void *right)
+static uint64_t key_of_owned(const void *item)
 {
-    const struct owned *a = left, *b = right;
-    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
-                                : (int)a->owner - (int)b->owner;
+    const struct owned *owned = item;
+    return owned->start | owned->owner;
 }
 
 static void list_owned(struct walk *walk, const extent_list *extents)
@@ -86,8 +85,7 @@ static void list_owned(struct walk *walk, const extent_list *extents)
         else if (block->kind == BLOCK_HEAP && !block_is_small(block))
             add_owned(walk, block->start, block->start + block->bytes, OWNER_HEAP);
     }
-    if (walk->owned.count)
-        qsort(walk->owned.items, walk->owned.count, sizeof(struct owned), compare_owned);
+    order_by_key(source, walk->owned.items, walk->owned.count, sizeof(struct owned), key_of_owned);
 }
 
 /* ---- Pages */

@@ -1,8 +1,7 @@
 #include "measure/inventory.h"
 
-#include <stdlib.h>
-
 #include "measure/copies.h"
+#include "measure/order.h"
 #include "measure/spots.h"
 
 enum {
@@ -158,6 +157,12 @@ static void drop_what_is_not_read(struct inventory *inventory)
     targets->count = kept;
 }
 
+static uint64_t key_of_address(const void *target)
+{
+    _Static_assert(sizeof(struct target) <= ORDER_MOST_ITEM_BYTES, "it can be sorted");
+    return ((const struct target *)target)->block.start;
+}
+
 static void begin(struct inventory *inventory, struct source *source, const struct plan *plan)
 {
     measure_begin(&inventory->measure, source, plan);
@@ -171,6 +176,8 @@ void inventory_take(struct inventory *inventory, struct source *source, const st
     begin(inventory, source, plan);
     uint64_t rss_bytes = pages_read_regions(pages);
     inventory_list_blocks(source, &inventory->targets);
+    order_by_key(source, inventory->targets.items, inventory->targets.count, sizeof(struct target),
+                 key_of_address);
     list_statics(inventory, sites_least_bytes(rss_bytes));
     weigh_targets(inventory);
     inventory->accounting =
@@ -219,12 +226,10 @@ static size_t thin_out(struct target *targets, size_t count)
     return (count + step - 1) / step;
 }
 
-static int compare_likeness(const void *left, const void *right)
+static uint64_t key_of_likeness(const void *item)
 {
-    const struct target *a = left, *b = right;
-    if (a->likeness != b->likeness)
-        return a->likeness - b->likeness;
-    return (a->block.start > b->block.start) - (a->block.start < b->block.start);
+    const struct target *target = item;
+    return (uint64_t)target->likeness << ADDRESS_BITS | target->block.start;
 }
 
 /*
@@ -243,7 +248,7 @@ static void sort_by_likeness(struct measure *measure, const struct site *site, s
         alike &= targets[i].likeness == targets[0].likeness;
     }
     if (!alike || site->merged)
-        qsort(targets, count, sizeof *targets, compare_likeness);
+        order_by_key(measure->pages.source, targets, count, sizeof *targets, key_of_likeness);
 }
 
 static void note_look(struct pages *pages, struct target *target, uint8_t number)

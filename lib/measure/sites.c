@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "measure/heap_pages.h"
+#include "measure/order.h"
 
 enum {
     FEWEST_SAMPLES = 8,
@@ -39,36 +40,14 @@ static uint64_t site_of(const struct target *target)
     return NAMED_SITE | MERGED_SITE | hash;
 }
 
-static int compare_targets(const void *left, const void *right)
+static uint64_t key_of_site(const void *target)
 {
-    const struct target *a = *(struct target *const *)left, *b = *(struct target *const *)right;
-    if (a->site != b->site)
-        return a->site < b->site ? -1 : 1;
-    if (a->block.context != b->block.context)
-        return a->block.context < b->block.context ? -1 : 1;
-    return (a->block.start > b->block.start) - (a->block.start < b->block.start);
+    return ((const struct target *)target)->site;
 }
 
-/* By way of pointers, since qsort moves large elements a byte at a time. */
-static bool sort_by_site(struct source *source, struct target *targets, size_t count)
+static uint64_t key_of_context(const void *target)
 {
-    struct target **order = source->resize(NULL, count * sizeof(void *));
-    source->out_of_memory |= !order;
-    if (!order)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        order[i] = &targets[i];
-    qsort(order, count, sizeof(void *), compare_targets);
-    for (size_t first = 0; first < count; first++) {
-        struct target displaced = targets[first];
-        for (size_t at = first, from; order[at]; at = from) {
-            from = (size_t)(order[at] - targets);
-            targets[at] = from == first ? displaced : targets[from];
-            order[at] = NULL;
-        }
-    }
-    source->resize(order, 0);
-    return true;
+    return ((const struct target *)target)->block.context;
 }
 
 /* The site whose targets start at `first`. */
@@ -156,13 +135,17 @@ void sites_form(struct source *source, target_list *targets, uint64_t rss_bytes,
 {
     for (size_t i = 0; i < targets->count; i++)
         targets->items[i].site = site_of(&targets->items[i]);
-    if (!targets->count || !sort_by_site(source, targets->items, targets->count))
+    order_by_key(source, targets->items, targets->count, sizeof *targets->items, key_of_site);
+    if (!targets->count || source->out_of_memory)
         return;
     merger_list mergers = {0};
     merge_light_sites(source, targets, rss_bytes, exact, false, &mergers);
     merge_light_sites(source, targets, rss_bytes, exact, true, &mergers);
-    if (mergers.count)
-        sort_by_site(source, targets->items, targets->count);
+    if (mergers.count) {
+        order_by_key(source, targets->items, targets->count, sizeof *targets->items,
+                     key_of_context);
+        order_by_key(source, targets->items, targets->count, sizeof *targets->items, key_of_site);
+    }
 
     for (struct target *first = targets->items;
          first < targets->items + targets->count && !source->out_of_memory;) {
