@@ -26,10 +26,10 @@ cmp_ok($time{$_}, '>', 0, "$_ is measured") for qw(setup channel application);
 cmp_ok(abs(sum(@time{qw(setup instrumentation application channel detection)}) - $time{end_to_end}),
     '<', 0.01 * $time{end_to_end}, 'the parts add up to the whole');
 
-# glibc gives each of these blocks 64 bytes, and the shadow has a byte for every 8.
+# glibc gives each of these blocks 64 bytes, and the shadow has 34 bytes for every 1,024.
 my $crowded = ledger(0, 1_000_000, 0);
 my %memory = %{ $crowded->{memory_bytes} };
-cmp_ok(abs($memory{objects} / 8e6 - 1), '<', 0.15, 'a million live blocks take 8 MB of objects memory');
+cmp_ok(abs($memory{objects} / 2.6e6 - 1), '<', 0.2, 'a million live blocks, with their samples, take 2.6 MB');
 cmp_ok(abs(($memory{application} - $idle->{memory_bytes}{application}) / 64e6 - 1), '<', 0.05,
     "and 64 MB of the application's");
 cmp_ok(abs($crowded->{memory_ratio} - sum(@memory{qw(objects contexts probes sampling)}) / $memory{application}),
