@@ -18,6 +18,7 @@ struct module {
     bool executable;
     bool ours;            /* libredspy */
     bool permanent;       /* can never be unloaded */
+    bool lends_tables;    /* we have read its unwind tables, and count their pages as ours */
     uintptr_t start, end; /* of all its segments */
     uintptr_t bias;       /* address in memory less address in the file */
     uintptr_t eh_frame_header;

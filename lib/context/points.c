@@ -32,6 +32,11 @@ static const struct code_point *add(uintptr_t address)
     if (!module || !module_holds(module, address))
         module = module_at(address);
 
+    if (module && module->permanent && !module->lends_tables) {
+        ((struct module *)module)->lends_tables = true;
+        unwind_own_tables(module->eh_frame_header);
+    }
+
     uint32_t id = add_place(module_place_of(module, address));
     struct code_point *point = id ? heap_allocate(HEAP_CONTEXTS, sizeof *point) : NULL;
     if (!point)

@@ -104,19 +104,43 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     return 0;
 }
 
+/* .eh_frame_hdr as every linker writes it, with offsets from its start. */
+struct table_header {
+    uint8_t version, frame_encoding, count_encoding, table_encoding;
+    int32_t frames;
+    uint32_t count;
+    struct {
+        int32_t function, frame;
+    } entries[];
+};
+
+static bool is_usual(const struct table_header *header)
+{
+    enum { UDATA4 = 0x03, PCREL_SDATA4 = 0x1b, DATAREL_SDATA4 = 0x3b };
+    return header && header->version == 1 && header->frame_encoding == PCREL_SDATA4 &&
+           header->count_encoding == UDATA4 && header->table_encoding == DATAREL_SDATA4;
+}
+
+void unwind_own_tables(uintptr_t eh_frame_header)
+{
+    enum { FEWEST_FUNCTIONS = 4096 };
+    const struct table_header *header = (const void *)eh_frame_header;
+    if (!is_usual(header) || header->count < FEWEST_FUNCTIONS)
+        return;
+    /* The last function's entry is among the last, and no page is to be counted twice. */
+    own_add(page_ceiling(eh_frame_header),
+            page_floor((uintptr_t)(header->entries + header->count)));
+    own_add(page_ceiling((uintptr_t)&header->frames + (uintptr_t)(intptr_t)header->frames),
+            page_floor(eh_frame_header +
+                       (uintptr_t)(intptr_t)header->entries[header->count - 1].frame));
+}
+
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *procedure,
                           int wants_rules, void *argument)
 {
-    /* .eh_frame_hdr as every linker writes it: a sorted table of pairs of 4-byte offsets. */
     struct trial *trial = argument;
-    const struct {
-        uint8_t version, frame_encoding, count_encoding, table_encoding;
-        int32_t frames;
-        uint32_t count;
-    } *header = (const void *)trial->eh_frame_header;
-    enum { UDATA4 = 0x03, PCREL_SDATA4 = 0x1b, DATAREL_SDATA4 = 0x3b };
-    if (ip != trial->ip || header->version != 1 || header->frame_encoding != PCREL_SDATA4 ||
-        header->count_encoding != UDATA4 || header->table_encoding != DATAREL_SDATA4)
+    const struct table_header *header = (const void *)trial->eh_frame_header;
+    if (ip != trial->ip || !is_usual(header))
         return -UNW_ESTOPUNWIND;
 
     unw_dyn_info_t table = {
@@ -125,7 +149,7 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
         .u.rti = {.segbase = trial->eh_frame_header,
                   .table_len = header->count,
-                  .table_data = (unw_word_t)(header + 1)},
+                  .table_data = (unw_word_t)header->entries},
     };
     int result = libunwind.search_table(space, ip, &table, procedure, wants_rules, argument);
     trial->has_table_entry = result >= 0;
@@ -245,8 +269,8 @@ const char *unwind_rules_start(void)
 
     own_add_namespace(library);
     for (const struct link_map *link = library; link; link = link->l_next) {
-        imports_replace(link->l_ld, "sigprocmask", (uintptr_t)keep_signal_mask);
-        imports_replace(link->l_ld, "pthread_sigmask",
+        imports_replace(link->l_ld, "sigprocmask", 0, (uintptr_t)keep_signal_mask);
+        imports_replace(link->l_ld, "pthread_sigmask", 0,
                         (uintptr_t)keep_signal_mask); /* from 1.8 on */
     }
     unw_accessors_t accessors = {

@@ -31,6 +31,9 @@ struct unwind_rule {
 /* Loads libunwind. Only at start-up, since it takes the loader's lock. Returns an error or NULL. */
 const char *unwind_rules_start(void);
 
+/* Few programs read their own unwind tables, so a large one's pages are in RAM for our sake. */
+void unwind_own_tables(uintptr_t eh_frame_header);
+
 /* In a session, one caller at a time. The module must stay loaded meanwhile. */
 struct unwind_rule unwind_rule_at(uintptr_t ip, uintptr_t eh_frame_header);
 
