@@ -20,6 +20,11 @@ for my $binding (sort keys %plugins) {
     is blamed($host, 'replacing', $plugins{$binding}, $_), 'plugin_replace', "$_, bound $binding" for qw(heap mapped);
 }
 is blamed($host, 'looking_up'), '', 'a free that dlsym gave leaves no stale record';
+is blamed($host, 'passing_over', 'mapped'), '', 'nor does munmap through syscall';
+for my $allocator (qw(glibc jemalloc)) {
+    is blamed(build({ output => "$allocator.$_" }, 'deep.c', "-Wl,-z,$_", @{ $ALLOCATORS{$allocator} }),
+        'passing_over', 'heap'), '', "nor do ${allocator}'s other names for free, bound $_" for qw(lazy now);
+}
 
 my $wrapper = build({ output => 'wrapper.so' }, 'deep.c', @shared, '-DWRAPPER');
 my $wrapped = build({ output => 'wrapped' }, 'deep.c', '-Wl,--no-as-needed', $wrapper);
@@ -32,6 +37,9 @@ for my $allocator (qw(jemalloc tcmalloc)) {
     unlike blamed($program, 'replacing', $plugins{now}, 'mapped'), qr/host_keys/, "$allocator: a mapping";
     my $linked = build({ output => "$allocator.so" }, 'deep.c', @shared, '-DPLUGIN', @{ $ALLOCATORS{$allocator} });
     is blamed($program, 'replacing', $linked, 'heap'), 'plugin_replace', "$allocator in host and plug-in";
+    $linked = build({ output => "$allocator++.so" }, 'deep.c', @shared, qw(-DPLUGIN -DOPERATORS),
+        @{ $ALLOCATORS{$allocator} });
+    unlike blamed($program, 'replacing', $linked, 'heap'), qr/host_keys/, "$allocator: its own operator delete";
 }
 
 done_testing;

@@ -115,18 +115,21 @@ static void rebind(const struct library *ours, const struct library *libc, int64
     }
 }
 
-void imports_replace(const void *inside, const char *name, uintptr_t function)
+void imports_replace(const void *inside, const char *name, uintptr_t bound, uintptr_t function)
 {
     static const int64_t tags[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
     struct library library;
     for (size_t table = 0; table < LENGTH_OF(tags) && find_library(inside, &library); table++) {
         const Elf64_Rela *entries = table_of(&library, tags[table][0]);
         size_t count = entries ? value_of(&library, tags[table][1]) / sizeof *entries : 0;
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = table ? 0 : value_of(&library, DT_RELACOUNT); i < count; i++) {
             const Elf64_Sym *symbol = &library.symbols[ELF64_R_SYM(entries[i].r_info)];
-            if (symbol->st_shndx == SHN_UNDEF && are_equal(library.names + symbol->st_name, name))
-                store((uintptr_t *)(library.place.link_map->l_addr + entries[i].r_offset),
-                      function);
+            uint64_t type = ELF64_R_TYPE(entries[i].r_info);
+            uintptr_t *slot = (uintptr_t *)(library.place.link_map->l_addr + entries[i].r_offset);
+            if ((type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT) &&
+                (!bound || *slot == bound) && symbol->st_shndx == SHN_UNDEF &&
+                are_equal(library.names + symbol->st_name, name))
+                store(slot, function);
         }
     }
 }

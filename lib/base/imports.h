@@ -24,8 +24,11 @@ void imports_divert(const void *function, const char *name, void *(*resolver)(vo
 /* After the last of them. */
 void imports_end_diversions(void);
 
-/* Leads the calls that the library at `inside` makes of a function to another. At start-up. */
-void imports_replace(const void *inside, const char *name, uintptr_t function);
+/*
+ * Leads the calls that the library at `inside` makes of a function to another; unless `bound` is 0,
+ * only if they go there now. At start-up.
+ */
+void imports_replace(const void *inside, const char *name, uintptr_t bound, uintptr_t function);
 
 /* Whether the code at that address, which must stay mapped, was linked with -lredspy. Lock-free. */
 bool imports_name_us(uintptr_t address);

@@ -56,9 +56,10 @@ void system_restore_signals(signal_mask mask);
 void system_wait(const _Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void system_wake(const _Atomic uint32_t *word, int threads);
 
+/* Monotonic. The second may be a tick behind, and is five times as quick. */
 uint64_t system_now_ns(void);
 uint64_t system_roughly_now_ns(void);
-    /* a tick behind at most, and five times as quick */ /* monotonic */
+
 pid_t system_process_id(void);
 
 /* The text for a positive errno value, untranslated. */

@@ -8,6 +8,7 @@
 #include "lifecycle/finish.h"
 #include "lifecycle/rights.h"
 #include "lifecycle/sandbox.h"
+#include "objects/mappings.h"
 #include "probes/trap_guard.h"
 #include "scan/ticker.h"
 #include "state/ticks.h"
@@ -105,6 +106,9 @@ EXPORT long syscall_hook(long number, long a, long b, long c, long d, long e, lo
         return close_range_but_ours((unsigned)a, (unsigned)b, (int)c);
     if (unlikely(number == SYS_exit_group))
         finish_image();
+    if (unlikely(number == SYS_munmap || number == SYS_mremap) && !this_thread.inside &&
+        (uintptr_t)a % PAGE_BYTES == 0)
+        mappings_forget_if_any((uintptr_t)a, (uintptr_t)a + (uintptr_t)b);
     before_system_call(number, a, b, c);
     trap_guard_before_system_call(number, a, b);
     ticks_before_system_call(number, a, b);

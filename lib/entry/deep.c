@@ -23,6 +23,13 @@
     X(posix_memalign, posix_memalign) X(aligned_alloc, aligned_alloc) X(memalign, memalign) \
     X(valloc, valloc) X(pvalloc, pvalloc) \
     X(mmap, mmap) X(mmap64, mmap) X(munmap, munmap) X(mremap, mremap)
+
+/* What else an allocator has that may release its first argument, and takes at most three. */
+#define RELEASERS(X) \
+    X(__libc_free) X(__libc_realloc) X(dallocx) X(sdallocx) X(rallocx) \
+    X(tc_free) X(tc_free_sized) X(tc_realloc) X(mi_free) X(mi_realloc) \
+    X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) \
+    X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
 /* clang-format on */
 
 static uintptr_t loader_start, loader_end;
@@ -87,6 +94,49 @@ static void *resolve_libc_munmap(void)
     return IS_BINDING() ? forget_and_unmap : libc_munmap;
 }
 
+typedef void *releaser(void *block, size_t second, size_t third);
+
+#define FORGETTER(name)                                                                            \
+    static releaser *next_##name;                                                                  \
+    static void *forget_and_##name(void *block, size_t second, size_t third)                       \
+    {                                                                                              \
+        forget(block);                                                                             \
+        return next_##name(block, second, third);                                                  \
+    }                                                                                              \
+    static void *resolve_##name(void)                                                              \
+    {                                                                                              \
+        return (void *)forget_and_##name;                                                          \
+    }
+RELEASERS(FORGETTER)
+
+static const struct {
+    const char *name;
+    releaser **next, *forgetter;
+    void *(*resolver)(void);
+} releasers[] = {
+#define RELEASER_ROW(name) {#name, &next_##name, forget_and_##name, resolve_##name},
+    RELEASERS(RELEASER_ROW)};
+
+/* For what the loader has bound already. Those calls of delete go to our own operators. */
+static void rebind_releasers(const struct module *module, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < LENGTH_OF(releasers) && !module->ours; i++)
+        if (*releasers[i].next && releasers[i].name[1] != 'Z')
+            imports_replace((const void *)module->start, releasers[i].name,
+                            (uintptr_t)*releasers[i].next, (uintptr_t)releasers[i].forgetter);
+}
+
+static void divert_releasers(const void *in_libc)
+{
+    for (size_t i = 0; i < LENGTH_OF(releasers); i++) {
+        void *next = imports_find((const void *)host.malloc, releasers[i].name);
+        *releasers[i].next = next = next ? next : imports_find(in_libc, releasers[i].name);
+        if (next)
+            imports_divert(next, releasers[i].name, releasers[i].resolver);
+    }
+}
+
 void deep_start(void)
 {
     const struct module *loader = module_at(_r_debug.r_brk);
@@ -108,5 +158,7 @@ void deep_start(void)
     hook_##name = imports_find(deep_start, #name);                                                 \
     imports_divert(host.next, #name, resolve_##name);
     DIVERTED(DIVERT)
+    divert_releasers(in_libc);
     imports_end_diversions();
+    modules_each(rebind_releasers, NULL);
 }

@@ -3,6 +3,7 @@
  * -DPLUGIN builds the plug-in, and -DWRAPPER a library that wraps malloc and free.
  */
 #include <stdint.h>
+#include <sys/syscall.h>
 
 #include "safety.h"
 
@@ -48,8 +49,14 @@ void *plugin_replace(void *old, int is_mapped)
         CHECK(munmap(old, BYTES) == 0);
         return fill(pages_at(old), 127);
     }
+#ifdef OPERATORS
+    extern void *_Znwm(size_t), _ZdlPvm(void *, size_t);
+    _ZdlPvm(old, BYTES);
+    return fill(_Znwm(BYTES), 127);
+#else
     free(old);
     return fill(malloc(BYTES), 127);
+#endif
 }
 
 #else
@@ -78,6 +85,28 @@ static void looking_up(void)
     CHECK(find(libc, "munmap") == find(libc, "__munmap"));
 }
 
+/* By the allocator's other names, and by the system call. */
+static void passing_over(void)
+{
+    extern void *__libc_malloc(size_t), __libc_free(void *);
+    extern void *mallocx(size_t, int) __attribute__((weak));
+    extern void sdallocx(void *, size_t, int) __attribute__((weak));
+    int is_mapped = !strcmp(arguments[0], "mapped");
+    void *old = host_keys(is_mapped);
+    if (is_mapped) {
+        CHECK(syscall(SYS_munmap, old, BYTES) == 0);
+        fill((void *)syscall(SYS_mmap, old, BYTES, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+             127);
+    } else if (mallocx) {
+        sdallocx(old, BYTES, 0);
+        fill(mallocx(BYTES, 0), 127);
+    } else {
+        __libc_free(old);
+        fill(__libc_malloc(BYTES), 127);
+    }
+}
+
 /* The plug-in's allocator is glibc's, whichever the host has. */
 static void own_allocator(void)
 {
@@ -86,7 +115,7 @@ static void own_allocator(void)
     release(allocate(100));
 }
 
-CASES(CASE(replacing), CASE(looking_up), CASE(own_allocator))
+CASES(CASE(replacing), CASE(looking_up), CASE(passing_over), CASE(own_allocator))
 
 #endif
 #endif
