@@ -42,8 +42,8 @@ is_deeply [ map { tool(@check, $_)->{exit} } qw(job.py encode codes), $id, qw(ot
 spew('idle.py', <<'END');
 import numpy as np, time
 rng = np.random.default_rng(1)
-raw = rng.random(3_000_000)
-needed = rng.random(3_000_000)
+raw = rng.random(5_000_000)
+needed = rng.random(5_000_000)
 first = rng.random(4_000_000)
 second = rng.random(4_000_000)
 time.sleep(0.3)
