@@ -36,12 +36,4 @@ void chunk_mark_value(const struct chunk *chunk, uint64_t bits, uint64_t *masks)
 /* Whether it is full, and all its elements and the one before have the same bits. */
 bool chunk_is_constant(const struct chunk *chunk);
 
-/* The compiler's built-in is a library call unless POPCNT may be assumed. */
-static inline uint64_t chunk_count_marks(uint64_t mask)
-{
-    mask -= mask >> 1 & 0x5555555555555555;
-    mask = (mask & 0x3333333333333333) + (mask >> 2 & 0x3333333333333333);
-    return ((mask + (mask >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
-}
-
 #endif

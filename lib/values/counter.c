@@ -2,11 +2,7 @@
 
 #include "values/grouping_steps.h"
 
-enum {
-    CACHED_BUCKETS = 1 << 17, /* 8 MiB */
-    GROWTH = 4,
-    MOST_KEYS_PER_BUCKET = 2, /* on average; 4% of keys have then overflowed */
-};
+enum { GROWTH = 4 };
 
 static size_t bytes_of(const struct counter *counter)
 {
@@ -29,23 +25,23 @@ void counter_close(struct counter *counter)
 
 static bool is_crowded(const struct counter *counter, size_t arrivals)
 {
-    return counter->used + arrivals > (size_t)counter->mixer.places * MOST_KEYS_PER_BUCKET;
+    return counter->used + arrivals > (size_t)counter->mixer.places * COUNTER_MOST_KEYS_PER_BUCKET;
 }
 
 bool counter_outgrows_cache(const struct counter *counter)
 {
-    return counter->mixer.places >= CACHED_BUCKETS && is_crowded(counter, BATCH_VALUES);
+    return counter->mixer.places >= COUNTER_CACHED_BUCKETS && is_crowded(counter, BATCH_VALUES);
 }
 
 /* The mixer keeps its factors, so keys keep their order and both tables are walked forwards. */
-static bool grow(struct counter *counter)
+static bool resize(struct counter *counter, uint64_t buckets)
 {
     struct counter old = *counter, grown = old;
-    if (old.mixer.places > UINT32_MAX / GROWTH)
+    if (old.mixer.places < COUNTER_CACHED_BUCKETS && buckets > COUNTER_CACHED_BUCKETS)
+        buckets = COUNTER_CACHED_BUCKETS;
+    if (buckets > UINT32_MAX)
         return false;
-    grown.mixer.places *= GROWTH;
-    if (old.mixer.places < CACHED_BUCKETS && grown.mixer.places > CACHED_BUCKETS)
-        grown.mixer.places = CACHED_BUCKETS;
+    grown.mixer.places = (uint32_t)buckets;
     grown.used = 0;
     grown.buckets = old.tools->acquire(bytes_of(&grown));
     if (!grown.buckets)
@@ -61,10 +57,17 @@ static bool grow(struct counter *counter)
     return true;
 }
 
+bool counter_reserve(struct counter *counter, uint64_t values)
+{
+    uint64_t buckets = values + values / 2; /* each key that overflows costs a misprediction */
+    return buckets <= counter->mixer.places || counter->mixer.places >= COUNTER_CACHED_BUCKETS ||
+           resize(counter, buckets);
+}
+
 bool counter_add(struct counter *counter, const void *values, const uint64_t *weights, size_t count)
 {
     while (is_crowded(counter, count))
-        if (!grow(counter))
+        if (!resize(counter, (uint64_t)counter->mixer.places * GROWTH))
             return false;
     const struct grouping_steps *steps = grouping_steps_for(counter->tools);
     struct mixed batch;

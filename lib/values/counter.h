@@ -5,7 +5,11 @@
 #include "values/grouping.h"
 #include "values/mixer.h"
 
-enum { COUNTER_WAYS = 4 };
+enum {
+    COUNTER_WAYS = 4,
+    COUNTER_CACHED_BUCKETS = 1 << 17, /* 8 MiB */
+    COUNTER_MOST_KEYS_PER_BUCKET = 2, /* on average; 4% of keys have then overflowed */
+};
 
 /* Filled from the left; key 0 is a free way. A full bucket overflows into the next. */
 struct counter_bucket {
@@ -41,8 +45,11 @@ static inline void count_summary_note(struct count_summary *summary, uint64_t va
         summary->frequent[summary->frequent_count++] = (struct counted){value, count};
 }
 
-/* These two return false if memory ran out; the counter must be closed in any case. */
+/* These three return false if memory ran out; the counter must be closed in any case. */
 bool counter_open(struct counter *counter, const struct kernel_tools *tools, size_t buckets);
+
+/* Grows at once for about so many values, as far as the table stays fast. */
+bool counter_reserve(struct counter *counter, uint64_t values);
 
 /*
  * Takes at most BATCH_VALUES packed 8-byte values, growing as needed. Without `weights` each

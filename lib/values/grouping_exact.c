@@ -1,7 +1,10 @@
 /* Exact grouping: one read of the array, in which a run of equal elements is counted as one. */
+#include "values/forecast.h"
 #include "values/grouping_passes.h"
 #include "values/histogram.h"
 #include "values/range_list.h"
+
+enum { FORECAST_AFTER_VALUES = 1024 };
 
 struct run {
     uint64_t value, length;
@@ -32,54 +35,88 @@ SPECIALISED void add_runs(size_t width, const struct chunk *chunk, const uint64_
     *open = run;
 }
 
-static bool continues_run(const struct chunk *chunk, const uint64_t *adjacent)
+struct pass {
+    const struct grouping_job *job;
+    struct histogram *histogram;
+    struct run run;
+    bool expects_marks; /* the last chunk needed them */
+};
+
+/* Whether it matters which of a chunk's elements are adjacent, once it is known how many. */
+static bool needs_marks(const struct grouping *result, size_t adjacent)
 {
-    if (chunk->count != CHUNK_ELEMENTS)
+    return adjacent && adjacent < CHUNK_ELEMENTS &&
+           (adjacent > CHUNK_ELEMENTS / 2 || !result->adjacent_indexes.truncated);
+}
+
+static bool read_chunk(struct pass *pass, const struct chunk *chunk)
+{
+    const struct grouping_job *job = pass->job;
+    struct grouping *result = job->result;
+    struct range_list *list = &result->adjacent_indexes;
+    uint64_t masks[CHUNK_BLOCKS] = {0};
+    bool marks = pass->expects_marks || !chunk->start || chunk->count < CHUNK_ELEMENTS;
+    uint64_t adjacent = marks ? 0 : chunk->steps->count_adjacent(chunk->elements, chunk->width);
+    if (marks || needs_marks(result, adjacent)) {
+        adjacent = 0;
+        chunk_mark_adjacent(chunk, masks);
+        if (!range_list_extend(list, chunk, masks, job->tools, &adjacent))
+            return false;
+    } else if (adjacent && !list->truncated) {
+        struct index_range all = {chunk->start, chunk->start + CHUNK_ELEMENTS - 1};
+        if (!range_list_append(list, all, job->request->max_ranges, job->tools))
+            return false;
+    }
+    pass->expects_marks = needs_marks(result, adjacent);
+    result->adjacent += adjacent;
+
+    struct run *run = &pass->run;
+    if (adjacent == CHUNK_ELEMENTS) {
+        run->length += CHUNK_ELEMENTS;
+    } else if (adjacent > chunk->count / 2) {
+        FOR_WIDTH(chunk->width, add_runs, chunk, masks, run, pass->histogram);
+    } else {
+        /* Too few elements repeat to pay for finding the runs. */
+        histogram_add(pass->histogram, run->value, run->length);
+        result->has_range = false;
+        histogram_add_each(pass->histogram, chunk->elements, chunk->count);
+        run->value = FOR_WIDTH(chunk->width, element_load, chunk->elements, chunk->count - 1);
+        run->length = 0;
+    }
+    return pass->histogram->method != HISTOGRAM_FAILED;
+}
+
+/* A sample takes long runs for single values, but the pace so far does not. */
+static bool prepare_for_rest(const struct grouping_job *job, struct histogram *histogram,
+                             size_t done)
+{
+    uint64_t sampled, paced = histogram->counter.used * (job->request->count / done);
+    if (!forecast_distinct(job->request, job->tools, &sampled))
         return false;
-    uint64_t all = UINT64_MAX;
-    for (size_t block = 0; block < CHUNK_BLOCKS; block++)
-        all &= adjacent[block];
-    return all == UINT64_MAX;
+    histogram_expect(histogram, sampled < paced ? sampled : paced);
+    return true;
 }
 
 static bool read_array(const struct grouping_job *job, struct histogram *histogram)
 {
     struct grouping *result = job->result;
-    struct run run = {.minimum = INT64_MAX, .maximum = INT64_MIN};
+    struct pass pass = {job, histogram, .run = {.minimum = INT64_MAX, .maximum = INT64_MIN}};
     result->has_range = true;
+    bool is_prepared = job->request->count < HISTOGRAM_LONG;
     struct chunk chunk;
     chunk_open(&chunk, job->request, job->tools);
     for (size_t start = 0; chunk_move(&chunk, start, CHUNK_ELEMENTS); start += CHUNK_ELEMENTS) {
-        uint64_t masks[CHUNK_BLOCKS], adjacent = 0;
-        chunk_mark_adjacent(&chunk, masks);
-        if (continues_run(&chunk, masks)) {
-            struct range_list *list = &result->adjacent_indexes;
-            struct index_range all = {start, start + CHUNK_ELEMENTS - 1};
-            if (!list->truncated &&
-                !range_list_append(list, all, job->request->max_ranges, job->tools))
-                return false;
-            result->adjacent += CHUNK_ELEMENTS;
-            run.length += CHUNK_ELEMENTS;
-            continue;
-        }
-        if (histogram->method == HISTOGRAM_FAILED ||
-            !range_list_extend(&result->adjacent_indexes, &chunk, masks, job->tools, &adjacent))
+        if (!read_chunk(&pass, &chunk))
             return false;
-        result->adjacent += adjacent;
-        if (adjacent > chunk.count / 2) {
-            FOR_WIDTH(chunk.width, add_runs, &chunk, masks, &run, histogram);
-        } else {
-            /* Too few elements repeat to pay for finding the runs. */
-            histogram_add(histogram, run.value, run.length);
-            result->has_range = false;
-            histogram_add_each(histogram, chunk.elements, chunk.count);
-            run.value = FOR_WIDTH(chunk.width, element_load, chunk.elements, chunk.count - 1);
-            run.length = 0;
+        if (!is_prepared && histogram->counter.used > FORECAST_AFTER_VALUES) {
+            is_prepared = true;
+            if (!prepare_for_rest(job, histogram, start + chunk.count))
+                return false;
         }
     }
-    histogram_add(histogram, run.value, run.length);
-    result->minimum = run.minimum;
-    result->maximum = run.maximum;
+    histogram_add(histogram, pass.run.value, pass.run.length);
+    result->minimum = pass.run.minimum;
+    result->maximum = pass.run.maximum;
     return true;
 }
 

@@ -82,8 +82,8 @@ static uint8_t percent_redundant(struct sampler *sampler, size_t first, size_t l
             inside &= UINT64_MAX << first % BLOCK_ELEMENTS;
         if (block == last_block)
             inside &= UINT64_MAX >> (BLOCK_ELEMENTS - 1 - last % BLOCK_ELEMENTS);
-        seen += chunk_count_marks(inside);
-        redundant += chunk_count_marks(inside & redundant_in(sampler, block));
+        seen += (uint64_t)__builtin_popcountll(inside);
+        redundant += (uint64_t)__builtin_popcountll(inside & redundant_in(sampler, block));
     }
     return (uint8_t)(seen ? (100 * redundant + seen / 2) / seen : 0);
 }

@@ -34,6 +34,27 @@ static void mark_matching(const struct comparison *given, double tolerance, uint
     }
 }
 
+SPECIALISED size_t count_adjacent_of(size_t width, const char *elements)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < BATCH_VALUES; i++)
+        count += element_load(width, elements, i) == element_load(width, elements - width, i);
+    return count;
+}
+
+static size_t count_adjacent(const char *elements, size_t width)
+{
+    return FOR_WIDTH(width, count_adjacent_of, elements);
+}
+
+static uint64_t count_marks(const uint64_t *masks, size_t blocks)
+{
+    uint64_t count = 0;
+    for (size_t block = 0; block < blocks; block++)
+        count += (uint64_t)__builtin_popcountll(masks[block]);
+    return count;
+}
+
 static void mix(const struct mixer *mixer, const void *values, size_t count, struct mixed *batch)
 {
     mixer_finish(*mixer, values, 0, count, batch);
@@ -62,4 +83,5 @@ static size_t join(const struct founder_cache *cache, const void *values, size_t
     return count;
 }
 
-const struct grouping_steps grouping_steps_scalar = {mark_equal, mark_matching, mix, count, join};
+const struct grouping_steps grouping_steps_scalar = {
+    mark_equal, mark_matching, count_adjacent, count_marks, mix, count, join};

@@ -29,6 +29,10 @@ struct grouping_steps {
     void (*mark_equal)(const struct comparison *comparison, size_t width, uint64_t *masks);
     void (*mark_matching)(const struct comparison *comparison, double tolerance, uint64_t *masks);
 
+    /* How many elements of a whole chunk equal their predecessors. */
+    size_t (*count_adjacent)(const char *elements, size_t width);
+    uint64_t (*count_marks)(const uint64_t *masks, size_t blocks);
+
     /* Fills `batch` from at most BATCH_VALUES packed 8-byte values. */
     void (*mix)(const struct mixer *mixer, const void *values, size_t count, struct mixed *batch);
 

@@ -7,7 +7,7 @@
 enum {
     VECTOR_BYTES = 32,
     LINE_BYTES = 64,
-    READ_AHEAD_BYTES = 4096,
+    READ_AHEAD_BYTES = 2048,
     NEARBY_KEYS = 2048, /* so few stay in the nearest caches, and need no prefetching */
 };
 
@@ -25,7 +25,7 @@ SPECIALISED uint32_t lanes_set(__m256i lanes)
 SPECIALISED void read_ahead(const char *elements, size_t bytes_into_block)
 {
     if (bytes_into_block % LINE_BYTES == 0)
-        __builtin_prefetch((const void *)((uintptr_t)elements + READ_AHEAD_BYTES), 0, 2);
+        __builtin_prefetch((const void *)((uintptr_t)elements + READ_AHEAD_BYTES));
 }
 
 /* One bit for each of a vector's elements. */
@@ -102,6 +102,37 @@ static void mark_matching(const struct comparison *given, double tolerance, uint
     }
 }
 
+SPECIALISED size_t count_adjacent_of(size_t width, const char *elements)
+{
+    _Static_assert(BATCH_VALUES * 8 / VECTOR_BYTES <= UINT8_MAX, "bytes can count the matches");
+    __m256i counters = _mm256_setzero_si256();
+    for (size_t part = 0; part < width; part++, elements += BATCH_VALUES)
+#pragma GCC unroll 8
+        for (size_t at = 0; at < BATCH_VALUES; at += VECTOR_BYTES) {
+            __m256i now = load(elements + at), before = load(elements + at - width);
+            read_ahead(elements + at, at);
+            counters = _mm256_sub_epi8(counters, width == 1   ? _mm256_cmpeq_epi8(now, before)
+                                                 : width == 2 ? _mm256_cmpeq_epi16(now, before)
+                                                 : width == 4 ? _mm256_cmpeq_epi32(now, before)
+                                                              : _mm256_cmpeq_epi64(now, before));
+        }
+    __m256i sums = _mm256_sad_epu8(counters, _mm256_setzero_si256());
+    return (size_t)(sums[0] + sums[1] + sums[2] + sums[3]) / width;
+}
+
+static size_t count_adjacent(const char *elements, size_t width)
+{
+    return FOR_WIDTH(width, count_adjacent_of, elements);
+}
+
+static uint64_t count_marks(const uint64_t *masks, size_t blocks)
+{
+    uint64_t count = 0;
+    for (size_t block = 0; block < blocks; block++)
+        count += (uint64_t)__builtin_popcountll(masks[block]);
+    return count;
+}
+
 /* Four lanes of mixer_place. */
 static void mix(const struct mixer *mixer, const void *values, size_t count, struct mixed *batch)
 {
@@ -139,6 +170,8 @@ SPECIALISED void count_of(struct counter *counter, const struct mixed *batch,
 {
     struct counter_bucket *buckets = counter->buckets;
     size_t total = batch->count;
+    for (size_t i = 0; i < BATCH_LOOKAHEAD && prefetching; i++)
+        __builtin_prefetch(&buckets[batch->places[i]]);
 #pragma GCC unroll 4
     for (size_t i = 0; i < total; i++) {
         if (prefetching)
@@ -193,4 +226,5 @@ static size_t join(const struct founder_cache *shared, const void *values, size_
     return count;
 }
 
-const struct grouping_steps grouping_steps_avx2 = {mark_equal, mark_matching, mix, count, join};
+const struct grouping_steps grouping_steps_avx2 = {
+    mark_equal, mark_matching, count_adjacent, count_marks, mix, count, join};

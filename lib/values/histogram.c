@@ -2,6 +2,7 @@
 
 enum {
     FIRST_BUCKETS = 1024,
+    READ_AHEAD_BYTES = 6144,
     DIRECT_ENTRIES_PER_VALUE = 8, /* with more, clearing and reading them outweighs hashing */
 };
 
@@ -32,6 +33,8 @@ void histogram_close(struct histogram *histogram)
     if (histogram->direct)
         histogram->tools->release(histogram->direct,
                                   direct_entries(histogram) * sizeof *histogram->direct);
+    if (histogram->few)
+        histogram->tools->release(histogram->few, sizeof *histogram->few);
     counter_close(&histogram->counter);
     partitions_close(&histogram->partitions);
 }
@@ -84,6 +87,48 @@ static void add_batch(struct histogram *histogram, const void *values, const uin
     }
 }
 
+void histogram_expect(struct histogram *histogram, uint64_t distinct)
+{
+    if (histogram->method != HISTOGRAM_HASHED)
+        return;
+    if (distinct > 2 * COUNTER_CACHED_BUCKETS * COUNTER_MOST_KEYS_PER_BUCKET)
+        histogram->method = move_to_partitions(histogram);
+    else if (!counter_reserve(&histogram->counter, distinct))
+        histogram->method = HISTOGRAM_FAILED;
+}
+
+static void close_dictionary(struct histogram *histogram)
+{
+    struct dictionary *few = histogram->few;
+    for (size_t i = 0; i < few->distinct; i++) {
+        struct value_count value = dictionary_value(few, i);
+        histogram->room += value.count;
+        histogram_add(histogram, value.bits, value.count);
+    }
+    histogram->tools->release(few, sizeof *few);
+    histogram->few = NULL;
+    histogram->has_many = true;
+}
+
+static void add_to_dictionary(struct histogram *histogram, const void *values, size_t count)
+{
+    _Static_assert(DICTIONARY_QUICK_VALUES + BATCH_VALUES <= DICTIONARY_MAX_VALUES,
+                   "it stays complete");
+    if (!histogram->few) {
+        histogram->few = histogram->tools->acquire(sizeof *histogram->few);
+        if (!histogram->few) {
+            histogram->method = HISTOGRAM_FAILED;
+            return;
+        }
+        dictionary_begin(histogram->few, histogram->width, DICTIONARY_MAX_VALUES);
+    }
+    struct dictionary_hints hints = {passes_choose(histogram->tools->avx2), INT64_MIN, INT64_MAX,
+                                     (uintptr_t)values + READ_AHEAD_BYTES};
+    dictionary_add_hinted(histogram->few, values, count, &hints);
+    if (histogram->few->distinct > DICTIONARY_QUICK_VALUES)
+        close_dictionary(histogram);
+}
+
 SPECIALISED void add_each(size_t width, struct histogram *histogram, const void *values,
                           size_t count)
 {
@@ -108,7 +153,11 @@ void histogram_add_each(struct histogram *histogram, const void *values, size_t 
     if (!count || count > histogram->room)
         return;
     histogram->room -= count;
-    FOR_WIDTH(histogram->width, add_each, histogram, values, count);
+    if (histogram->method == HISTOGRAM_HASHED && histogram->capacity >= HISTOGRAM_LONG &&
+        !histogram->has_many)
+        add_to_dictionary(histogram, values, count);
+    else
+        FOR_WIDTH(histogram->width, add_each, histogram, values, count);
 }
 
 void histogram_flush(struct histogram *histogram)
@@ -119,6 +168,8 @@ void histogram_flush(struct histogram *histogram)
 
 bool histogram_count(struct histogram *histogram, struct count_summary *summary)
 {
+    if (histogram->few)
+        close_dictionary(histogram);
     histogram_flush(histogram);
     switch (histogram->method) {
     case HISTOGRAM_DIRECT:

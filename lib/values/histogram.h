@@ -1,12 +1,16 @@
 /*
  * Counts how often each value occurs, in whichever way suits: narrow values index an array, others
- * go to a hash table, and to partitions once that outgrows the cache.
+ * go to a hash table, and to partitions once that outgrows the cache. While a long array has few
+ * values, a dictionary counts them first.
  */
 #ifndef REDSPY_VALUES_HISTOGRAM_H
 #define REDSPY_VALUES_HISTOGRAM_H
 
 #include "values/counter.h"
+#include "values/dictionary.h"
 #include "values/partitions.h"
+
+enum { HISTOGRAM_LONG = 1 << 17 }; /* values, from which on a plan for them pays */
 
 enum histogram_method {
     HISTOGRAM_DIRECT,
@@ -22,6 +26,8 @@ struct histogram {
     size_t width;
     uint64_t capacity, room;
     uint64_t *direct;
+    struct dictionary *few; /* or NULL */
+    bool has_many;
     struct counter counter;
     struct partitions partitions;
     size_t queued;
@@ -42,6 +48,9 @@ void histogram_open(struct histogram *histogram, const struct kernel_tools *tool
 void histogram_add_each(struct histogram *histogram, const void *values, size_t count);
 
 void histogram_flush(struct histogram *histogram);
+
+/* Spares growing step by step, for about so many different values in all. */
+void histogram_expect(struct histogram *histogram, uint64_t distinct);
 
 static inline void histogram_add(struct histogram *histogram, uint64_t value, uint64_t weight)
 {

@@ -69,7 +69,9 @@ static inline void mixer_finish(struct mixer mixer, const void *values, size_t d
         batch->places[i] = mixer_place(&mixer, batch->keys[i]);
         has_zero_key |= !batch->keys[i];
     }
-    memset(&batch->places[count], 0, BATCH_LOOKAHEAD * sizeof *batch->places);
+#pragma GCC unroll 32
+    for (size_t i = 0; i < BATCH_LOOKAHEAD; i++)
+        batch->places[count + i] = 0;
     batch->count = count;
     batch->has_zero_key = has_zero_key;
 }

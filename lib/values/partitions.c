@@ -2,6 +2,9 @@
  * Piles take pages from one pool as they fill. No pass counts them beforehand, so neither skewed
  * values nor values that change meanwhile can overrun one. A repeat takes two words and stands
  * for at least two elements, so the pool need not be larger than the array.
+ *
+ * A value times the odd factor, as a fraction of 1, is multiplied by the number of partitions. The
+ * whole part is its partition. The fractional part is kept in its stead: a hash that can be undone.
  */
 #include "values/partitions.h"
 
@@ -12,25 +15,27 @@ enum {
     PAGE_BYTES = 31 * 64,
     PAGE_PAYLOAD = PAGE_BYTES - 16,
     PARTITION_VALUES = 16384,
-    MOST_PARTITIONS = 2048,
-    SIEVE_BYTES_PER_VALUE = 16,
+    MOST_PARTITIONS = 2047,
+    SIEVE_VALUES_PER_WORD = 4,
+    SIEVE_MARK_BITS = 3, /* marks for each word of the filter, as a power of 2 */
     FIRST_BUCKETS = 1024,
 };
 
 static size_t piles_bytes(const struct partitions *partitions)
 {
-    return 2 * sizeof(struct pile) * partitions->mixer.places;
+    return 2 * sizeof(struct pile) * partitions->count;
 }
 
 bool partitions_open(struct partitions *partitions, const struct kernel_tools *tools, size_t width,
                      uint64_t capacity)
 {
-    size_t count = capacity / PARTITION_VALUES + 1;
+    size_t count = capacity / PARTITION_VALUES | 1;
     count = count < MOST_PARTITIONS ? count : MOST_PARTITIONS;
     *partitions = (struct partitions){
         .tools = tools,
         .width = width,
-        .mixer = mixer_draw(partitions, count),
+        .count = count,
+        .factor = mixer_seed(partitions) | 1,
         .pool_bytes = (capacity * width / PAGE_PAYLOAD + 2 * count + 1) * PAGE_BYTES,
         .capacity = capacity,
     };
@@ -67,38 +72,39 @@ SPECIALISED char *extend(struct partitions *partitions, struct pile *pile, size_
     return room;
 }
 
-SPECIALISED void deal(size_t width, struct partitions *partitions, const struct mixed *batch,
-                      const uint64_t *weights)
+SPECIALISED void deal(size_t width, struct partitions *partitions, const void *values,
+                      const uint64_t *weights, size_t count)
 {
     struct pile *singles = partitions->singles;
-    uint64_t salt = partitions->mixer.salt, most = UINT64_MAX >> (64 - 8 * width);
-    size_t count = batch->count;
-#pragma GCC unroll 2
+    size_t spare = 64 - 8 * width, places = partitions->count;
+    uint64_t factor = partitions->factor << spare, most = UINT64_MAX >> spare;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = batch->keys[i] ^ salt, weight = weights ? weights[i] : 1;
+        unsigned __int128 product =
+            (unsigned __int128)(element_load(8, values, i) * factor) * places;
+        uint64_t hash = (uint64_t)product >> spare, weight = weights ? weights[i] : 1;
+        size_t place = (size_t)(product >> 64);
         while (weight > 1) {
             uint64_t part = weight < most ? weight : most;
-            char *room = extend(partitions, &partitions->repeats[batch->places[i]], 2 * width);
-            element_store(width, room, 0, value);
+            char *room = extend(partitions, &partitions->repeats[place], 2 * width);
+            element_store(width, room, 0, hash);
             element_store(width, room, 1, part);
             weight -= part;
         }
         if (weight)
-            element_store(width, extend(partitions, &singles[batch->places[i]], width), 0, value);
+            element_store(width, extend(partitions, &singles[place], width), 0, hash);
     }
 }
 
 void partitions_add(struct partitions *partitions, const void *values, const uint64_t *weights,
                     size_t count)
 {
-    struct mixed batch;
-    grouping_steps_for(partitions->tools)->mix(&partitions->mixer, values, count, &batch);
     if (weights)
-        partitions->width == 8 ? deal(8, partitions, &batch, weights)
-                               : deal(4, partitions, &batch, weights);
+        partitions->width == 8 ? deal(8, partitions, values, weights, count)
+                               : deal(4, partitions, values, weights, count);
     else
-        partitions->width == 8 ? deal(8, partitions, &batch, NULL)
-                               : deal(4, partitions, &batch, NULL);
+        partitions->width == 8 ? deal(8, partitions, values, NULL, count)
+                               : deal(4, partitions, values, NULL, count);
 }
 
 /* ---- Counting */
@@ -124,25 +130,49 @@ static struct page older_page(struct page page)
 }
 
 /*
- * Values here tend to occur once, and a byte proves that more cheaply than a table entry: a value
- * that is alone in marking its byte is unique. Only the others go to the counter.
+ * Values here tend to occur once, and a Bloom filter in the nearest cache proves that more cheaply
+ * than a table. A value that the filter may have met before sets a mark. One whose mark stays clear
+ * is unique, and only the others go to the counter.
  */
 struct sieve {
+    uint64_t *words;
     uint8_t *marks;
-    uint64_t factor;
-    unsigned shift;
+    const uint64_t *patterns; /* of the bits that a value sets in its word */
+    unsigned shift;           /* of a hash's top 32 bits, to leave the number of its word */
 };
 
-enum { MARKED_ONCE = 1, MARKED_OFTEN = 3 };
-
-SPECIALISED uint8_t *mark_of(struct sieve sieve, uint64_t value)
+SPECIALISED size_t top_of(size_t width, const char *hashes, size_t index)
 {
-    return &sieve.marks[value * sieve.factor >> sieve.shift];
+    return element_load(4, hashes + (index + 1) * width - 4, 0);
+}
+
+SPECIALISED uint8_t *mark_of(size_t width, struct sieve sieve, const char *hashes, size_t index)
+{
+    return &sieve.marks[top_of(width, hashes, index) >> (sieve.shift - SIEVE_MARK_BITS)];
+}
+
+static size_t sieve_words(struct sieve sieve)
+{
+    return (size_t)1 << (32 - sieve.shift);
 }
 
 static size_t sieve_bytes(struct sieve sieve)
 {
-    return (size_t)1 << (64 - sieve.shift);
+    return sieve_words(sieve) * (sizeof *sieve.words + (1 << SIEVE_MARK_BITS));
+}
+
+/* Adds values to the filter. A bit for each that it may have met before. */
+SPECIALISED uint64_t filter(size_t width, struct sieve sieve, const char *values, size_t count)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 8
+    for (size_t i = count; i-- > 0;) {
+        uint64_t *word = &sieve.words[top_of(width, values, i) >> sieve.shift], before = *word;
+        uint64_t after = *word = before | sieve.patterns[(uint8_t)values[(i + 1) * width - 3]];
+        /* mask = 2 * mask + (before < after), for which compilers take twice as many steps. */
+        __asm__("cmp %2, %1; adc %0, %0" : "+r"(mask) : "r"(before), "r"(after) : "cc");
+    }
+    return ~mask & UINT64_MAX >> (BLOCK_ELEMENTS - count);
 }
 
 SPECIALISED void mark_singles(size_t width, const struct pile *pile, struct sieve sieve)
@@ -152,11 +182,13 @@ SPECIALISED void mark_singles(size_t width, const struct pile *pile, struct siev
         /* Pages lie anywhere in the pool, where the processor cannot foresee them. */
         const char *ahead = older.start ? older.start : page.start;
         __builtin_prefetch(ahead + PAGE_PAYLOAD);
-#pragma GCC unroll 4
-        for (size_t at = 0; at < page.bytes; at += width) {
-            __builtin_prefetch(ahead + at);
-            uint8_t *mark = mark_of(sieve, element_load(width, page.start + at, 0));
-            *mark = (uint8_t)(*mark * 2 + MARKED_ONCE);
+        for (size_t at = 0, step = BLOCK_ELEMENTS * width; at < page.bytes; at += step) {
+            for (size_t line = 0; line < step; line += 64)
+                __builtin_prefetch(ahead + at + line);
+            const char *block = page.start + at;
+            size_t length = (page.bytes - at < step ? page.bytes - at : step) / width;
+            for (uint64_t mask = filter(width, sieve, block, length); mask; mask &= mask - 1)
+                *mark_of(width, sieve, block, (size_t)__builtin_ctzll(mask)) = 1;
         }
     }
 }
@@ -171,7 +203,7 @@ SPECIALISED bool count_repeats(size_t width, const struct pile *pile, struct sie
         for (size_t i = 0; i < count; i++) {
             values[i] = element_load(width, page.start, 2 * i);
             weights[i] = element_load(width, page.start, 2 * i + 1);
-            *mark_of(sieve, values[i]) = MARKED_OFTEN;
+            *mark_of(width, sieve, page.start, 2 * i) = 1;
         }
         if (!counter_add(counter, values, weights, count))
             return false;
@@ -179,13 +211,13 @@ SPECIALISED bool count_repeats(size_t width, const struct pile *pile, struct sie
     return true;
 }
 
-/* A bit for each value that shares its mark. */
+/* A bit for each value whose mark is set. */
 SPECIALISED uint64_t caught_by(size_t width, struct sieve sieve, const char *values, size_t count)
 {
     uint64_t mask = 0;
 #pragma GCC unroll 8
     for (size_t i = count; i-- > 0;)
-        mask = mask * 2 + (*mark_of(sieve, element_load(width, values, i)) > MARKED_ONCE);
+        mask = mask * 2 + *mark_of(width, sieve, values, i);
     return mask;
 }
 
@@ -219,33 +251,53 @@ SPECIALISED bool count_all(size_t width, const struct partitions *partitions, st
                            struct counter *counter, struct count_summary *summary)
 {
     uint64_t room[BATCH_VALUES + PAGE_PAYLOAD / 4];
-    for (size_t i = 0; i < partitions->mixer.places; i++) {
+    for (size_t i = 0; i < partitions->count; i++) {
         mark_singles(width, &partitions->singles[i], sieve);
         if (!count_repeats(width, &partitions->repeats[i], sieve, counter, room) ||
             !count_singles(width, &partitions->singles[i], sieve, counter, room, summary))
             return false;
         counter_drain(counter, summary);
-        memset(sieve.marks, 0, sieve_bytes(sieve));
+        memset(sieve.words, 0, sieve_bytes(sieve));
     }
     return true;
+}
+
+/* Turns the hashes that a summary has gained back into values. */
+static void undo_hashes(const struct partitions *partitions, struct count_summary *summary,
+                        size_t first)
+{
+    /* Each step of Newton's method doubles the bits that are right. */
+    uint64_t factor = partitions->factor * partitions->count, inverse = factor;
+    while (inverse * factor != 1)
+        inverse *= 2 - inverse * factor;
+    for (size_t i = first; i < summary->frequent_count; i++)
+        summary->frequent[i].value =
+            summary->frequent[i].value * inverse & UINT64_MAX >> (64 - 8 * partitions->width);
 }
 
 bool partitions_count(const struct partitions *partitions, struct count_summary *summary)
 {
     const struct kernel_tools *tools = partitions->tools;
-    uint64_t typical = partitions->capacity / partitions->mixer.places + 1;
+    uint64_t typical = partitions->capacity / partitions->count + 1;
+    uint64_t patterns[UINT8_MAX + 1] = {0};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        for (size_t quarter = 0; quarter < 4; quarter++)
+            patterns[i] |= (uint64_t)1 << (16 * quarter + mixer_scramble(4 * i + quarter) % 16);
     struct sieve sieve = {
-        .factor = mixer_seed(&sieve) | 1,
-        .shift = (unsigned)__builtin_clzll(typical * SIEVE_BYTES_PER_VALUE * 3 / 2) + 1,
+        .patterns = patterns,
+        .shift = (unsigned)__builtin_clzll(typical / SIEVE_VALUES_PER_WORD * 3 / 2 + 1) - 31,
     };
-    sieve.marks = tools->acquire(sieve_bytes(sieve));
-    if (!sieve.marks)
+    sieve.words = tools->acquire(sieve_bytes(sieve));
+    if (!sieve.words)
         return false;
+    sieve.marks = (uint8_t *)(sieve.words + sieve_words(sieve));
+    size_t earlier = summary->frequent_count;
     struct counter counter;
     bool counted = counter_open(&counter, tools, FIRST_BUCKETS) &&
                    (partitions->width == 8 ? count_all(8, partitions, sieve, &counter, summary)
                                            : count_all(4, partitions, sieve, &counter, summary));
+    undo_hashes(partitions, summary, earlier);
     counter_close(&counter);
-    tools->release(sieve.marks, sieve_bytes(sieve));
+    tools->release(sieve.words, sieve_bytes(sieve));
     return counted;
 }

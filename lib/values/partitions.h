@@ -15,10 +15,11 @@ struct pile {
 struct partitions {
     const struct kernel_tools *tools;
     size_t width;
-    struct mixer mixer;
-    /* One pile of each kind for each of mixer.places partitions. */
-    struct pile *singles; /* value */
-    struct pile *repeats; /* value, count */
+    size_t count;
+    uint64_t factor; /* odd, as is the count */
+    /* One pile of each kind for each partition. */
+    struct pile *singles; /* hash */
+    struct pile *repeats; /* hash, count */
     char *pool, *free_page;
     size_t pool_bytes;
     uint64_t capacity;

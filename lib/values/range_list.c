@@ -40,9 +40,9 @@ bool range_list_append(struct range_list *list, struct index_range range, size_t
 bool range_list_extend(struct range_list *list, const struct chunk *chunk, const uint64_t *masks,
                        const struct kernel_tools *tools, uint64_t *total)
 {
-    for (size_t block = 0; block < chunk->blocks; block++) {
+    *total += chunk->steps->count_marks(masks, chunk->blocks);
+    for (size_t block = 0; block < chunk->blocks && !list->truncated; block++) {
         uint64_t mask = masks[block], base = chunk->start + block * BLOCK_ELEMENTS;
-        *total += chunk_count_marks(mask);
         while (mask && !list->truncated) {
             /* Adding the lowest bit clears the lowest run of ones, and sets the bit after it. */
             uint64_t carried = mask + (mask & -mask);

@@ -186,9 +186,9 @@ static void gather(struct statistics *statistics, struct reading *reading, const
     kernels->integers(piece, count, width, &reading->integers);
     reading->integer_step &= reading->integers.steps == reading->elements;
     struct dictionary_hints hints = {kernels, reading->integers.minimum, reading->integers.maximum,
-                                     upcoming};
+                                     upcoming ? upcoming : (uintptr_t)piece};
     bool has_news = !has_dictionary(statistics, width) ||
-                    dictionary_add_hinted(statistics->tools->scratch, piece, count, hints);
+                    dictionary_add_hinted(statistics->tools->scratch, piece, count, &hints);
     if (reading->as_floats && has_news)
         kernels->floats(piece, count, width, &reading->floats);
     if (reading->drifts)

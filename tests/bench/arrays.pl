@@ -72,8 +72,8 @@ print "Peers in $PYTHON: ", join(', ', map {"$_ $versions{$_}"} sort keys %versi
     "\n\n";
 
 if (@over_peers) {
-    judge('Speed over the fastest peer, worst shape', min(@over_peers), 'at least', 1.5);
-    judge('Speed over the fastest peer, geometric mean', geometric_mean(@over_peers), 'at least', 5);
+    judge('Speed over the fastest peer, worst shape', min(@over_peers), 'at least', 5);
+    judge('Speed over the fastest peer, geometric mean', geometric_mean(@over_peers), 'at least', 10);
 }
 judge("Speed over the Pin client's method, geometric mean", geometric_mean(@over_lists),
     'at least', 100);

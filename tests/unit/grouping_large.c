@@ -4,6 +4,7 @@
 
 #include "unit/grouping_model.h"
 #include "values/counter.h"
+#include "values/forecast.h"
 #include "values/partitions.h"
 
 enum {
@@ -11,11 +12,25 @@ enum {
     MIB = 1 << 20,
 };
 
-enum shape { CONSTANT, FEW, MANY, DIFFERENT, HIGH_BITS, TWICE, RUNS, SKEWED, PHASES, SHAPES };
+enum shape {
+    CONSTANT,
+    FEW,
+    HUNDREDS,
+    GROWING,
+    MANY,
+    DIFFERENT,
+    HIGH_BITS,
+    TWICE,
+    RUNS,
+    SKEWED,
+    PHASES,
+    SHAPES
+};
 
 static const char *const names[SHAPES] = {
-    "constant",   "few values", "many values",       "all different",   "high bits",
-    "each twice", "short runs", "one value in half", "changing phases",
+    "constant",    "few values",        "hundreds of values", "more and more values",
+    "many values", "all different",     "high bits",          "each twice",
+    "short runs",  "one value in half", "changing phases",
 };
 
 static uint64_t scrambled(uint64_t number)
@@ -32,6 +47,10 @@ static uint64_t number_at(enum shape shape, uint64_t index, uint64_t count)
         return 7;
     case FEW:
         return random % 7;
+    case HUNDREDS:
+        return random % 700;
+    case GROWING: /* in runs and alone, until they are too many for the dictionary */
+        return (index / 3000 % 2 ? scrambled(index / 5) : random) % (1 + index / 50);
     case MANY:
         return random % 70000;
     case TWICE:
@@ -204,6 +223,16 @@ static bool splits_a_count_beyond_32_bits(void)
     return passed && summary.distinct == 1 && summary.largest == weight;
 }
 
+static bool forecasts(enum shape shape, uint64_t least, uint64_t most)
+{
+    struct grouping_request request = make_array(shape, LONG, 8, 0);
+    uint64_t distinct = 0;
+    bool passed = forecast_distinct(&request, &paths[0], &distinct);
+    free((void *)request.first);
+    printf("# %lu\n", distinct);
+    return passed && distinct >= least && distinct <= most;
+}
+
 /* ---- The stack */
 
 static void *compute_alone(void *request)
@@ -271,6 +300,10 @@ int main(void)
     ok(survives_each_failure(RUNS, LONG, 4, 1e-7), "no memory in any of the three passes");
     for (size_t path = 0; path < path_count(); path++)
         ok(counts_the_value_that_looks_free(&paths[path]), "path %zu: a key of zero", path);
+    ok(forecasts(HUNDREDS, 650, 750) && forecasts(MANY, 50000, 90000) &&
+           forecasts(SKEWED, LONG / 3, LONG * 2 / 3) &&
+           forecasts(DIFFERENT, LONG * 9 / 10, LONG * 11 / 10),
+       "forecasts");
     ok(splits_a_count_beyond_32_bits(), "a count beyond 32 bits");
     if (!__asan_init) /* which pads every frame, and makes the longest arrays slow */
         check_limits();

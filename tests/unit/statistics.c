@@ -194,7 +194,7 @@ static bool dictionary_agrees(const struct passes *passes, const char *data, siz
             passes->integers(piece, part, width, &range);
             struct dictionary_hints hints = {passes, range.minimum, range.maximum, below(2)};
             if (times > 1 || below(5))
-                dictionary_add_hinted(&dictionary, piece, part, hints);
+                dictionary_add_hinted(&dictionary, piece, part, &hints);
             else
                 dictionary_add(&dictionary, piece, part);
         }
@@ -304,6 +304,27 @@ static void check(const char *name,
     }
 }
 
+/* Multiples of a large Fibonacci number all have one home under the golden factor. */
+static void check_collisions(void)
+{
+    enum { VALUES = 200, TIMES = 100 };
+    uint64_t values[VALUES];
+    for (size_t i = 0; i < VALUES; i++)
+        values[i] = i * 2971215073;
+    dictionary_begin(&dictionary, 8, DICTIONARY_MAX_VALUES);
+    dictionary_add(&dictionary, values, VALUES);
+    uint64_t at_first = dictionary.detours;
+    for (size_t time = 1; time < TIMES; time++)
+        dictionary_add(&dictionary, values, VALUES);
+    bool right = dictionary.distinct == VALUES;
+    for (size_t i = 0; i < VALUES && right; i++)
+        right = dictionary_value(&dictionary, i).bits == values[i] &&
+                dictionary_value(&dictionary, i).count == TIMES;
+    ok(right && at_first > VALUES * VALUES / 4 && dictionary.detours < at_first / 10,
+       "values that collide get another hash (%lu detours, then %lu)", at_first,
+       dictionary.detours);
+}
+
 static void check_guess(const char *name, enum guess_kind kind, size_t width)
 {
     struct guess_tools tools = {
@@ -328,6 +349,7 @@ int main(void)
     check("tallies", tally_agrees);
     check("squeezing", squeeze_agrees);
     check("dictionary", dictionary_agrees);
+    check_collisions();
     check("readings", readings_agree);
     ok(squeezed_readings > 200, "%zu of those readings had a background", squeezed_readings);
     check("columns", columns_agree);
