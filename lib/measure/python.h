@@ -74,7 +74,7 @@ static inline struct python_str python_str_of(const struct python *python, const
     enum { COMPACT = 0x20, ASCII = 0x40 };
     unsigned state = (unsigned char)header[PYTHON_STR_STATE], width = state >> 2 & 7;
     struct python_str str = {
-        0, state & COMPACT && __builtin_popcount(width) == 1 ? width : 0,
+        0, state & COMPACT && !(width & (width - 1)) ? width : 0,
         python->at[state & ASCII ? PYTHON_STR_ASCII_DATA : PYTHON_STR_COMPACT_DATA]};
     memcpy(&str.length, header + PYTHON_OBJECT_SIZE, sizeof str.length);
     return str;

@@ -32,26 +32,40 @@ void records_set_total(json_t *record, uint64_t blocks, uint64_t bytes)
 
 /* ---- A column whose elements lie apart, as a source in which they follow each other */
 
+/* The first rows of a table, which the trial of each of its columns would read again. */
+struct head {
+    uintptr_t start;
+    size_t bytes;
+    char *copy;
+};
+
 struct column_source {
     struct source source;
     struct source *host;
     const struct ndarray *array;
+    struct head head;
 };
+
+static const char *view_rows(const struct column_source *column, uintptr_t start, size_t bytes)
+{
+    static char rows[READER_PIECE_BYTES];
+    if (start >= column->head.start && start + bytes <= column->head.start + column->head.bytes)
+        return column->head.copy + (start - column->head.start);
+    return source_copy(column->host, rows, start, bytes) == (long)bytes ? rows : NULL;
+}
 
 static long read_column(struct source *source, void *into, size_t bytes, const struct iovec *parts,
                         size_t count)
 {
-    static char rows[READER_PIECE_BYTES];
     const struct column_source *column = (const struct column_source *)source;
     size_t size = column->array->dtype.size, stride = (size_t)column->array->strides[0], done = 0;
     for (const struct iovec *part = parts; part < parts + count; part++) {
         size_t row = ((uintptr_t)part->iov_base - PAGE_BYTES) / size;
         for (size_t left = part->iov_len / size, batch; left; left -= batch, row += batch) {
-            batch = left < sizeof rows / stride ? left : sizeof rows / stride;
-            size_t reach = (batch - 1) * stride + size;
-            if (done + batch * size > bytes ||
-                source_copy(column->host, rows, column->array->start + row * stride, reach) !=
-                    (long)reach)
+            batch = left < READER_PIECE_BYTES / stride ? left : READER_PIECE_BYTES / stride;
+            const char *rows =
+                view_rows(column, column->array->start + row * stride, (batch - 1) * stride + size);
+            if (done + batch * size > bytes || !rows)
                 return (long)done;
             for (size_t i = 0; i < batch; i++, done += size)
                 memcpy((char *)into + done, rows + i * stride, size);
@@ -100,11 +114,14 @@ static void measure_targets(struct source *source, struct dtype dtype, struct gr
 
 /* Each pass over such a column reads the whole array, so its first rows must show promise. */
 static void measure_column(struct interpreter *python, const struct ndarray *array,
-                           struct group *group)
+                           struct head head, struct group *group)
 {
     struct source *host = python->examination->source;
     struct column_source column = {
-        {read_column, all_are_resident, .resize = host->resize, .has_pagemap = true}, host, array};
+        {read_column, all_are_resident, .resize = host->resize, .has_pagemap = true},
+        host,
+        array,
+        head};
     struct target *target = POOL_NEW(python->pool, struct target);
     uint64_t bytes = array->elements * array->dtype.size;
     uint64_t trial =
@@ -127,7 +144,7 @@ static void measure_datum(struct interpreter *python, const struct datum *datum,
 {
     const struct ndarray *first = &datum->views.items[0]->array;
     if (!first->dense) {
-        measure_column(python, first, &groups[number]);
+        measure_column(python, first, (struct head){0}, &groups[number]);
         return;
     }
     struct target *targets = pool_allocate(python->pool, datum->views.count, sizeof *targets);
@@ -193,12 +210,17 @@ static bool write_columns(struct interpreter *python, const struct datum *datum,
         (reading->repetitive || statistics_may_be_narrow(reading, table.dtype.size)))
         return false;
     struct group *groups = pool_allocate(python->pool, table.shape[1], sizeof *groups);
+    size_t head_bytes = TRIAL_ROWS * table.shape[1] * table.dtype.size;
+    struct head head = {table.start, head_bytes, pool_malloc(head_bytes)};
+    if (!objects_read(python, head.copy, head.start, head.bytes))
+        head.bytes = 0;
     bool any = false;
     for (uint64_t i = 0; i < table.shape[1]; i++) {
         view.array = numpy_column(&table, 1, i);
-        measure_column(python, &view.array, &groups[i]);
+        measure_column(python, &view.array, head, &groups[i]);
         any |= measure_redundant_bytes(&groups[i]) != 0;
     }
+    free(head.copy);
     view.form = PYTHON_ARRAY_COLUMN;
     for (uint64_t i = 0; i < table.shape[1] && any; i++) {
         view.array = numpy_column(&table, 1, i);

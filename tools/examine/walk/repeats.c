@@ -41,21 +41,28 @@ static void vote(struct repeats *repeats, const struct repeat *value, uint64_t c
 __attribute__((noinline)) static void make_room(struct repeats *repeats, struct pool *pool)
 {
     struct repeats old = *repeats;
+    size_t first = 0;
     if (old.capacity < MOST_CAPACITY) {
         repeats->capacity = old.capacity ? 8 * old.capacity : FIRST_CAPACITY;
+        repeats->table = pool_allocate(pool, repeats->capacity, sizeof *repeats->table);
     } else if (!repeats->level++) {
         repeats->leaders = pool_allocate(pool, LEADERS, sizeof *repeats->leaders);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.table[i].count > 1)
                 vote(repeats, &old.table[i], old.table[i].count);
     }
-    repeats->table = pool_allocate(pool, repeats->capacity, sizeof *repeats->table);
+    /* From a gap on, an entry can only move back, so the largest table is thinned in place. */
+    while (first < old.capacity && old.table[first].count)
+        first++;
     repeats->used = 0;
-    for (size_t i = 0; i < old.capacity; i++)
-        if (old.table[i].count && is_kept(repeats, old.table[i].hash)) {
-            *place_of(repeats, old.table[i].hash) = old.table[i];
+    for (size_t i = 0; i < old.capacity; i++) {
+        struct repeat *place = &old.table[(first + i) & (old.capacity - 1)], value = *place;
+        *place = (struct repeat){0};
+        if (value.count && is_kept(repeats, value.hash)) {
+            *place_of(repeats, value.hash) = value;
             repeats->used++;
         }
+    }
 }
 
 void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat *value)
