@@ -16,7 +16,9 @@ bool python_module_is_bare;
 static int (*is_initialized)(void);
 static uintptr_t (*own_thread)(void);
 static uintptr_t (*running_thread)(void); /* only before 3.12 */
+static void *(*main_state)(void);         /* only in 3.10 */
 static uintptr_t code_type;
+static void *_Atomic freed_state;
 
 #define AT(member) python_found.at[PYTHON_##member]
 
@@ -62,6 +64,7 @@ void python_start(void)
     is_initialized = dlsym(RTLD_DEFAULT, "Py_IsInitialized");
     own_thread = dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
     running_thread = minor < 12 ? dlsym(RTLD_DEFAULT, "_PyThreadState_UncheckedGet") : NULL;
+    main_state = minor == 10 ? dlsym(RTLD_DEFAULT, "PyInterpreterState_Main") : NULL;
     code_type = (uintptr_t)dlsym(RTLD_DEFAULT, "PyCode_Type");
     if (minor < PYTHON_FIRST_MINOR || minor > PYTHON_LAST_MINOR || !is_initialized || !own_thread ||
         (minor < 12 && !running_thread) || !code_type || !find_layout(minor))
@@ -153,6 +156,8 @@ struct python_walk python_begin(bool interrupted)
     if (!thread)
         return (struct python_walk){0};
     __atomic_store_n(&python_found.thread, thread, __ATOMIC_RELAXED);
+    if (main_state && !freed_state && python_found.is_program)
+        freed_state = main_state();
     /* Finalizing frees the frames of every other thread, even of one that runs C code meanwhile. */
     bool is_main = this_thread.number_plus_one == 1;
     struct python_walk walk = {.careful = interrupted || !(is_main || holds_gil(thread))};
@@ -214,6 +219,11 @@ void python_note_line(struct python_walk *walk, struct python_point *line, uintp
 bool python_has_finalized(void)
 {
     return python_found.is_program && python_found.thread && !is_initialized();
+}
+
+bool python_uses_after_free(const void *block)
+{
+    return block == freed_state;
 }
 
 bool python_is_at_rest(void)

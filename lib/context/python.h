@@ -34,6 +34,13 @@ void python_note_line(struct python_walk *walk, struct python_point *line, uintp
 /* Never true of a program that embeds the interpreter, which may well go on. */
 bool python_has_finalized(void);
 
+/*
+ * Whether it is the state of CPython 3.10, which a daemon thread that was waiting for the GIL
+ * touches when it next runs. Our work at exit gives it the time to, so that block must never be
+ * freed.
+ */
+bool python_uses_after_free(const void *block);
+
 /* Whether the interpreter has started, and the calling thread has left all Python code. */
 bool python_is_at_rest(void);
 

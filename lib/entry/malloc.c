@@ -1,6 +1,7 @@
 /* The malloc family. Each forwards to the host's allocator, whose blocks are left as they are. */
 #include <errno.h>
 
+#include "context/python.h"
 #include "entry/bootstrap.h"
 #include "entry/hooks.h"
 
@@ -43,7 +44,8 @@ static NOINLINE void free_slowly(void *block)
         return;
     hook_needs_host();
     hook_forget_freed_block(block);
-    host.free(block);
+    if (!python_uses_after_free(block))
+        host.free(block);
 }
 
 EXPORT void free(void *block)

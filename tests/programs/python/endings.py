@@ -3,7 +3,6 @@ finalizes, in forked children of threads, in signal handlers, and in code that i
 import atexit
 import os
 import signal
-import sys
 import threading
 import zlib
 
@@ -33,7 +32,6 @@ forker = threading.Thread(target=fork)
 forker.start()
 forker.join()
 print(sum(eval(f"len(bytearray({5000 + n}))") for n in range(2000)), flush=True)
-sys.setswitchinterval(60)  # or CPython 3.10 itself may crash, as a waiting thread times out
 for _ in range(3):
     threading.Thread(target=churn, daemon=True).start()
 atexit.register(lambda: print("atexit", len(bytearray(1 << 21)), flush=True))
