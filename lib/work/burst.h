@@ -10,6 +10,7 @@ struct burst {
     uint64_t time_ns; /* it ends after about that long, unless this is 0 */
 
     uint64_t steps;
+    unsigned ticks; /* that it stands for: if it took too long, the next is to be left out */
     struct question questions[WORK_KINDS];
 };
 

@@ -47,6 +47,7 @@ struct copy {
     uint8_t zeroed_vector, zeroed_from; /* VEX clears what lies above its result; 0 for nothing */
     uint8_t float_bytes;                /* if it does floating-point arithmetic */
     uint8_t owner;                      /* for the follower's caller, and 0 at first */
+    bool is_permanent : 1; /* likewise: its module stays, so `code` is compared less often */
     bool loads : 1, stores : 1;
     bool masked : 1; /* it may leave some of its memory operand alone */
     bool thread_local : 1, repeats : 1, is_signed : 1;

@@ -6,15 +6,20 @@
 #include "base/system.h"
 #include "work/overlay.h"
 
-enum { COPIES = 1 << 15, STUB_BYTES = 2 << 20, WORD = sizeof(uint64_t) };
+enum { SLOT_BITS = 16, COPIES = 1 << 15, STUB_BYTES = 2 << 20, WORD = sizeof(uint64_t) };
 
+/* About a second. A program may rewrite even code that is never unloaded. */
+enum { TRUSTED_BURSTS = 64 };
+
+/* Copies lie in the order in which they first ran: most of a burst's time goes to cold memory. */
 static struct workshop {
     struct cpu cpu;
-    struct copy copies[COPIES];
+    uint16_t numbers[1 << SLOT_BITS]; /* by address; a newcomer takes the slot over */
+    struct copy copies[COPIES];       /* from 1 */
     _Alignas(4096) uint8_t stubs[STUB_BYTES];
 } * shop;
 static struct cpu *cpu;
-static size_t stubs_used;
+static size_t copies_used, stubs_used;
 static uint32_t burst_number;
 
 struct cpu *follower_start(size_t lines)
@@ -32,31 +37,38 @@ void follower_begin(void)
     burst_number++;
 }
 
-struct copy *follower_look(void)
+static NOINLINE struct copy *look_at_memory(uint16_t *number)
 {
-    /* Neighbours stay neighbours, for the sake of the caches. */
-    struct copy *copy = &shop->copies[(cpu->ip / 2 + (cpu->ip >> 16) * 0x9e3779b1) % COPIES];
-    if (copy->address != cpu->ip)
-        copy = &shop->copies[(size_t)(copy - shop->copies) ^ (cpu->ip & 1) * COPIES / 2];
-    if (likely(copy->address == cpu->ip && copy->checked == burst_number))
-        return copy;
     /* Code may have been generated anew, or another library loaded in its place. */
     uint8_t code[INSTRUCTION_MAX_BYTES] = {0};
-    size_t available = sizeof code;
-    if (!overlay_read(code, cpu->ip, available) &&
-        !overlay_read(code, cpu->ip, available = overlay_part(cpu->ip, available)))
+    size_t available = overlay_read_code(code, cpu->ip, sizeof code);
+    if (!available)
         return NULL;
+    struct copy *copy = &shop->copies[*number];
     if (copy->address != cpu->ip || !copy->action || memcmp(code, copy->code, copy->length) != 0) {
-        if (stubs_used + COPY_MAX_STUB_BYTES > STUB_BYTES) {
-            memset(shop->copies, 0, sizeof shop->copies);
-            stubs_used = 0;
+        if (copies_used + 1 == COPIES || stubs_used + COPY_MAX_STUB_BYTES > STUB_BYTES) {
+            memset(shop->numbers, 0, sizeof shop->numbers);
+            copies_used = stubs_used = 0;
         }
+        if (!*number || copy->address != cpu->ip)
+            copy = &shop->copies[ *number = (uint16_t)++copies_used];
         copy->address = cpu->ip;
         memcpy(copy->code, code, sizeof code);
         stubs_used += copy_prepare(copy, available, shop->stubs + stubs_used, cpu);
     }
     copy->checked = burst_number;
     return copy;
+}
+
+struct copy *follower_look(void)
+{
+    /* Neighbours stay neighbours. */
+    uint16_t *number = &shop->numbers[(uint16_t)(cpu->ip + (cpu->ip >> SLOT_BITS) * 0x9e3779b1)];
+    struct copy *copy = &shop->copies[*number];
+    if (likely(*number && copy->address == cpu->ip &&
+               burst_number - copy->checked <= (copy->is_permanent ? TRUSTED_BURSTS : 0U)))
+        return copy;
+    return look_at_memory(number);
 }
 
 static bool load(struct step *step, uintptr_t address, size_t bytes)

@@ -6,6 +6,7 @@
 #include "base/index.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "context/modules.h"
 
 static struct line *lines, **slots; /* at most half of the slots are taken */
 static size_t count, capacity;
@@ -44,16 +45,22 @@ struct line *overlay_find(uintptr_t address)
     return slots[slot_of(address)];
 }
 
-static struct line *fetch(uintptr_t address)
+static bool has_line_in_page(uintptr_t page)
 {
-    size_t slot = slot_of(address);
-    if (likely(slots[slot]) || count == capacity)
-        return slots[slot];
+    for (uintptr_t address = page; address < page + PAGE_BYTES; address += LINE_BYTES)
+        if (overlay_find(address))
+            return true;
+    return false;
+}
+
+static NOINLINE struct line *fetch(size_t slot, uintptr_t address, bool is_code)
+{
+    bool is_known = has_line_in_page(page_floor(address)) || (is_code && module_exists_at(address));
+    if (count == capacity || !(is_known || is_plain_memory(address)))
+        return NULL;
     struct line *line = &lines[count];
     line->address = address - address % LINE_BYTES;
-    bool is_known = count && page_floor(line[-1].address) == page_floor(address);
-    if ((!is_known && !is_plain_memory(address)) ||
-        memory_copy(line->bytes, line->address, LINE_BYTES) != LINE_BYTES)
+    if (memory_copy(line->bytes, line->address, LINE_BYTES) != LINE_BYTES)
         return NULL;
     line->slot = (uint32_t)slot;
     line->marked = 0;
@@ -61,16 +68,27 @@ static struct line *fetch(uintptr_t address)
     return slots[slot] = line;
 }
 
-bool overlay_read(void *into, uintptr_t address, size_t bytes)
+ALWAYS_INLINE size_t read_lines(uint8_t *into, uintptr_t address, size_t bytes, bool is_code)
 {
     for (size_t done = 0, part; done < bytes; done += part) {
-        const struct line *line = fetch(address + done);
+        size_t slot = slot_of(address + done);
+        const struct line *line = slots[slot] ? slots[slot] : fetch(slot, address + done, is_code);
         if (!line)
-            return false;
+            return done;
         part = overlay_part(address + done, bytes - done);
-        memmove((uint8_t *)into + done, line->bytes + (address + done) % LINE_BYTES, part);
+        memmove(into + done, line->bytes + (address + done) % LINE_BYTES, part);
     }
-    return true;
+    return bytes;
+}
+
+bool overlay_read(void *into, uintptr_t address, size_t bytes)
+{
+    return read_lines(into, address, bytes, false) == bytes;
+}
+
+size_t overlay_read_code(void *into, uintptr_t address, size_t bytes)
+{
+    return read_lines(into, address, bytes, true);
 }
 
 void overlay_write(uintptr_t address, const void *from, size_t bytes)

@@ -31,6 +31,9 @@ struct line *overlay_find(uintptr_t address);
 /* False if the memory cannot be read, or there is no more room. */
 bool overlay_read(void *into, uintptr_t address, size_t bytes);
 
+/* The same for what the thread is about to run. Returns how much of it could be read. */
+size_t overlay_read_code(void *into, uintptr_t address, size_t bytes);
+
 /* To bytes that have been read. */
 void overlay_write(uintptr_t address, const void *from, size_t bytes);
 

@@ -12,6 +12,27 @@ struct path path;
 
 static uintptr_t caller_ip; /* where path.callers ends */
 
+static const struct link_map *first_modules[64];
+
+void path_start(struct cpu *cpu)
+{
+    path.cpu = cpu;
+    const struct link_map *link = _r_debug.r_map;
+    for (size_t i = 0; link && i < LENGTH_OF(first_modules); link = link->l_next)
+        first_modules[i++] = link;
+}
+
+bool path_is_permanent(uintptr_t ip)
+{
+    struct loaded loaded;
+    if (!loaded_find(ip, &loaded))
+        return false;
+    for (size_t i = 0; i < LENGTH_OF(first_modules); i++)
+        if (first_modules[i] == loaded.link_map)
+            return true;
+    return false;
+}
+
 enum owner path_owner(uintptr_t ip)
 {
     static const char *const runtime[] = {"libc.so.6", "libm.so.6", "libmvec.so.1",

@@ -36,7 +36,12 @@ struct path {
 
 extern HIDDEN struct path path;
 
+void path_start(struct cpu *cpu);
+
 enum owner path_owner(uintptr_t ip);
+
+/* Whether it lies in a module that was there at the start, and so cannot be unloaded. */
+bool path_is_permanent(uintptr_t ip);
 
 /* With the thread's own registers. If `names`, in a session. */
 void path_begin(uintptr_t ip, uintptr_t sp, uintptr_t bp, bool names);

@@ -78,11 +78,11 @@ void sites_note_waste(struct work_site *site, uint64_t operations, uintptr_t oth
         site->other_ip = other_ip;
 }
 
-void sites_end_burst(uint64_t steps)
+void sites_end_burst(uint64_t steps, unsigned ticks)
 {
     double whole = (double)(steps > FULL_BURST_STEPS ? steps : FULL_BURST_STEPS);
     for (; met; met = met->next_met)
-        met->bursts += (double)met->steps / whole;
+        met->ticks += (double)(met->steps * ticks) / whole;
     burst++;
 }
 

@@ -19,7 +19,7 @@ struct work_site {
 
     uint32_t watched, watched_wasted;    /* a sample of the open ones */
     uint32_t samples, last_wasted_burst; /* bursts and watches that saw waste */
-    double bursts;                       /* spent on it: each counts by its share of the steps */
+    double ticks;                        /* spent on it: each by its share of a burst's steps */
     uintptr_t other_ip, callee;
     bool is_constant; /* what it loads is the compiler's */
 
@@ -46,7 +46,7 @@ struct work_site *sites_at(uint32_t number);
 uint32_t sites_count(void);
 
 void sites_note_waste(struct work_site *site, uint64_t operations, uintptr_t other_ip);
-void sites_end_burst(uint64_t steps);
+void sites_end_burst(uint64_t steps, unsigned ticks);
 
 /* The wasted share of its operations, with the open ones judged by those that were watched. */
 double sites_fraction(const struct work_site *site);

@@ -14,8 +14,8 @@
 #include "work/burst.h"
 #include "work/watch.h"
 
-/* About 2% of a thread's time. */
-enum { BURST_NS = 300000, BURST_LINES = 512 };
+/* About 1.5% of a thread's time. */
+enum { BURST_NS = 250000, BURST_LINES = 512 };
 
 /* A site that may have wasted less of the time than this is left out of the profile. */
 #define MIN_TIME_SHARE 0.0005
@@ -32,6 +32,7 @@ static struct {
 
 static bool started, may_watch;
 static __thread long last_faults;
+static __thread unsigned ticks_to_skip;
 
 struct interruption {
     const siginfo_t *info;
@@ -51,7 +52,8 @@ static void follow(const ucontext_t *context)
     path.had_faults = count_faults() != last_faults;
     burst_run(&burst);
     last_faults = count_faults();
-    totals.weighed++;
+    totals.weighed += burst.ticks;
+    ticks_to_skip = burst.ticks - 1;
     totals.bursts += burst.steps > 0;
     totals.steps += burst.steps;
     for (enum work_kind kind = 0; kind < WORK_KINDS && may_watch; kind++)
@@ -89,6 +91,10 @@ static void on_signal(const siginfo_t *info, const ucontext_t *context)
     const greg_t *registers = context->uc_mcontext.gregs;
     if (info->si_code == SI_TIMER) {
         totals.ticks++;
+        if (ticks_to_skip) {
+            ticks_to_skip--;
+            return;
+        }
         /* A system call leaves its return address in rcx: the time was the kernel's, or ours. */
         bool is_ours = host_is_our_address((uintptr_t)registers[REG_RIP]);
         totals.weighed += !is_ours && registers[REG_RCX] == registers[REG_RIP];
@@ -185,7 +191,7 @@ static void describe_site(struct record *record, const struct work_site *site)
     record_count(record, "operations", site->operations);
     record_real(record, "fraction", fraction);
     record_real(record, "special", special < 1 ? special : 1);
-    record_real(record, "ticks", site->bursts);
+    record_real(record, "ticks", site->ticks);
     record_count(record, "samples", site->samples);
     record_count(record, "watched", site->watched);
     record_close_object(record);
@@ -209,7 +215,7 @@ void work_write(void)
     for (uint32_t number = 1; number <= sites_count(); number++) {
         const struct work_site *site = sites_at(number);
         if (site->context &&
-            site->bursts * sites_fraction(site) >= MIN_TIME_SHARE * (double)totals.weighed)
+            site->ticks * sites_fraction(site) >= MIN_TIME_SHARE * (double)totals.weighed)
             describe_site(&record, site);
     }
     record_close_array(&record);

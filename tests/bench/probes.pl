@@ -33,7 +33,7 @@ sub main {
     my $loops = compile('programs/probes/loops.c', '-O2');
     my %loops = (one => '64 bits, one divisor', many => '64 bits, no divisor twice',
         narrow => '32 bits, 16 divisors');
-    row("nothing but divisions: $loops{$_}", ratio(compare('div', {}, $loops, $_, 2e8)), 'at most 3x')
+    row("nothing but divisions: $loops{$_}", ratio(compare('div', {}, $loops, $_, 2e8)), 'at most 1.5x')
         for qw(one many narrow);
 
     my @programs = real_programs(300000);

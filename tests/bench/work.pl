@@ -49,13 +49,17 @@ sub accuracy {
         scalar(map { @{ report(sampled($_, 2000)->{folder})->{work} } } @NEEDED), 'none');
 }
 
+# rustc itself, not rustup's stand-in for it.
 sub start_up {
-    for my $command ([qw(clang --version)], [qw(rustc -V)]) {
-        next if run(@$command)->{exit};
-        my $probe = sub { profile(qw(-q --no-scan --probe), 'div,fence', '--', @$command) };
-        my $first = timed($probe);
-        my @added = map { timed($probe)->{cpu} - timed(sub { must(@$command) })->{cpu} } 1 .. $RUNS;
-        row("div,fence: @$command", sprintf('%+.2f s CPU time; the first run %.1f s', median(@added), $first->{cpu}), 'under 0.5 s');
+    my $rustc = run(qw(rustc --print sysroot))->{out} =~ s{\n}{/bin/rustc}r;
+    spew('empty.c', '');
+    for ([ 'clang, an empty file', qw(clang -c empty.c) ], [ 'rustc -V', $rustc, '-V' ]) {
+        my ($name, @command) = @$_;
+        next unless $command[0] && !run(@command)->{exit};
+        my @probed = ($REDSPY, qw(run -q --no-scan -o started --probe), 'div,fence', '--', @command);
+        my @added = map { timed(sub { must(@probed) })->{cpu} - timed(sub { must(@command) })->{cpu} } 1 .. $RUNS;
+        my @peaks = map { (must(qw(/usr/bin/time -f %M), @$_)->{err} =~ /(\d+)$/)[0] / 1024 } \@probed, \@command;
+        row("div,fence: $name", sprintf('%+.2f s CPU time; %.0f MiB, natively %.0f', median(@added), @peaks), 'under 0.5 s');
     }
 }
 

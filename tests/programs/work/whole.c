@@ -23,7 +23,7 @@ static void follow(int number, siginfo_t *info, void *context)
         Dl_info place;
         if (dladdr((void *)site->ip, &place) && site->operations)
             dprintf(1, "%d %#lx %f %f\n", site->kind, site->ip - (uintptr_t)place.dli_fbase,
-                    sites_fraction(site), site->bursts);
+                    sites_fraction(site), site->ticks);
     }
     _exit(0);
 }
