@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/own.h"
 #include "probes/decoder_full.h"
@@ -201,19 +202,23 @@ struct form decoder_form(const uint8_t *code, size_t available)
     };
 }
 
-static uint64_t value_at(uintptr_t address, unsigned bytes, bool is_signed)
+/* Of a displacement or an immediate, which may have no bytes. */
+ALWAYS_INLINE uint64_t value_at(uintptr_t address, unsigned bytes, size_t available, bool is_signed)
 {
-    uint64_t value = 0, sign = is_signed && bytes ? (uint64_t)1 << (8 * bytes - 1) : 0;
-    while (bytes--)
-        value = value << 8 | ((const uint8_t *)address)[bytes];
-    return (value ^ sign) - sign;
+    uint64_t value = 0, mask = bytes < sizeof value ? ((uint64_t)1 << 8 * bytes) - 1 : UINT64_MAX;
+    uint64_t sign = is_signed ? mask ^ mask >> 1 : 0;
+    if (likely(available >= sizeof value))
+        memcpy(&value, (const void *)address, sizeof value);
+    else
+        memcpy(&value, (const void *)address, bytes);
+    return ((value & mask) ^ sign) - sign;
 }
 
 bool decoder_decode(uintptr_t address, size_t available, struct instruction *instruction)
 {
     struct form form = forms_get((const uint8_t *)address, available);
-    uint64_t immediate =
-        value_at(address + form.immediate_at, form.immediate_bytes, form.immediate_is_signed);
+    uint64_t immediate = value_at(address + form.immediate_at, form.immediate_bytes,
+                                  available - form.immediate_at, form.immediate_is_signed);
     *instruction = (struct instruction){
         .address = address,
         .constant = form.immediate_is_constant ? immediate : 0,
@@ -230,9 +235,9 @@ bool decoder_decode(uintptr_t address, size_t available, struct instruction *ins
     if (form.immediate_is_relative)
         instruction->target = next + immediate;
     else if (form.displacement_bytes >= sizeof(uint32_t))
-        instruction->target =
-            value_at(address + form.displacement_at, form.displacement_bytes, true) +
-            (form.displacement_is_relative ? next : 0);
+        instruction->target = value_at(address + form.displacement_at, form.displacement_bytes,
+                                       available - form.displacement_at, true) +
+                              (form.displacement_is_relative ? next : 0);
     else if (form.operation == OPERATION_ADDRESS)
         instruction->target = immediate;
     return form.length;

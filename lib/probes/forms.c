@@ -15,14 +15,25 @@ enum { PREFIXES = 4, REXES = 3, OPCODES = 2 * 256, REGISTERS = 8, ADDRESSINGS = 
 
 static _Atomic struct form *forms; /* a program touches a small part of it */
 static forms_source *source;
+static uint8_t operands_by_modrm[256];
 _Static_assert(sizeof *forms == sizeof(uint64_t), "lock-free");
 
 bool forms_start(forms_source *from)
 {
+    /* By mod and r/m. 2 is for a SIB byte without a base, and 3 is relative to ip. */
+    static const uint8_t addressings[4][8] = {{0, 0, 0, 0, 1, 3, 0, 0},
+                                              {4, 4, 4, 4, 5, 4, 4, 4},
+                                              {6, 6, 6, 6, 7, 6, 6, 6},
+                                              {8, 8, 8, 8, 8, 8, 8, 8}};
+    for (unsigned modrm = 0; modrm < LENGTH_OF(operands_by_modrm); modrm++)
+        operands_by_modrm[modrm] =
+            (uint8_t)((modrm >> 3 & 7) * ADDRESSINGS + addressings[modrm >> 6][modrm & 7]);
     source = from;
     forms = system_map(sizeof *forms * PREFIXES * REXES * OPCODES * REGISTERS * ADDRESSINGS);
     return forms;
 }
+
+enum { HEAD_BYTES = 6 };
 
 struct head {
     unsigned prefix, rex, opcode, modrm, sib;
@@ -31,30 +42,23 @@ struct head {
 ALWAYS_INLINE struct head head_of(const uint8_t *code)
 {
     static const uint8_t prefixes[256] = {[0x66] = 1, [0xf2] = 2, [0xf3] = 3};
-    uint64_t word;
-    memcpy(&word, code, sizeof word);
-    unsigned prefix = prefixes[word & 0xff];
-    word >>= 8 * (prefix != 0);
-    unsigned has_rex = (word & 0xf0) == 0x40, rex = has_rex + (has_rex & (unsigned)word >> 3);
-    word >>= 8 * has_rex;
-    unsigned escapes = (word & 0xff) == 0x0f;
-    word >>= 8 * escapes;
-    return (struct head){prefix, rex, escapes * ESCAPED + (uint8_t)word, (uint8_t)(word >> 8),
-                         (uint8_t)(word >> 16)};
+    unsigned prefix = 0;
+    if (unlikely(prefixes[*code]))
+        prefix = prefixes[*code++];
+    unsigned has_rex = (*code & 0xf0) == 0x40, rex = has_rex + (has_rex & *code >> 3);
+    code += has_rex;
+    unsigned escapes = *code == 0x0f;
+    code += escapes;
+    return (struct head){prefix, rex, escapes * ESCAPED + code[0], code[1], code[2]};
 }
 
 ALWAYS_INLINE size_t number_of(struct head head)
 {
-    enum { NO_BASE = 5, SIB_WITHOUT_BASE = 8 };
-    /* By mod and r/m. Each has its own length, but for 2, which is relative to ip. */
-    static const uint8_t addressings[4][8] = {{0, 0, 0, 0, 1, 2, 0, 0},
-                                              {3, 3, 3, 3, 4, 3, 3, 3},
-                                              {5, 5, 5, 5, 6, 5, 5, 5},
-                                              {7, 7, 7, 7, 7, 7, 7, 7}};
-    unsigned addressing = addressings[head.modrm >> 6][head.modrm & 7];
-    addressing = ((addressing == 1) & ((head.sib & 7) == NO_BASE)) ? SIB_WITHOUT_BASE : addressing;
+    enum { NO_BASE = 5 };
+    size_t operands = operands_by_modrm[head.modrm];
+    operands += ((head.modrm & 0xc7) == 4) & ((head.sib & 7) == NO_BASE);
     size_t opcode = (head.prefix * REXES + head.rex) * OPCODES + head.opcode;
-    return (opcode * REGISTERS + (head.modrm >> 3 & 7)) * ADDRESSINGS + addressing;
+    return opcode * REGISTERS * ADDRESSINGS + operands;
 }
 
 static bool is_told_by_number(struct head head)
@@ -86,7 +90,7 @@ static NOINLINE struct form learn(const uint8_t *code, size_t available)
 
 struct form forms_get(const uint8_t *code, size_t available)
 {
-    if (unlikely(available < sizeof(uint64_t)))
+    if (unlikely(available < HEAD_BYTES))
         return source(code, available);
     struct form form = atomic_load_explicit(&forms[number_of(head_of(code))], memory_order_relaxed);
     return likely(form.is_known && form.length <= available) ? form : learn(code, available);

@@ -27,7 +27,7 @@ static __m128i match(const uint8_t *code, uint8_t mask, uint8_t value)
 }
 
 /* The same, with a bit for each lane. */
-static unsigned suspects_among(const uint8_t *code)
+ALWAYS_INLINE unsigned suspects_among(const uint8_t *code)
 {
     return (unsigned)_mm_movemask_epi8(
         (match(code, 0xfe, 0xf6) & match(code + 1, 0x30, 0x30)) |
@@ -38,11 +38,15 @@ static unsigned suspects_among(const uint8_t *code)
 
 static uintptr_t next_suspect(uintptr_t at, uintptr_t end)
 {
-    for (; at + LANES + SUSPECT_BYTES - 1 <= end; at += LANES) {
+    enum { READ_BYTES = LANES + SUSPECT_BYTES - 1 };
+    uintptr_t first = at;
+    for (; at + READ_BYTES <= end; at += LANES) {
         unsigned suspects = suspects_among((const uint8_t *)at);
         if (suspects)
             return at + (unsigned)__builtin_ctz(suspects);
     }
+    if (at > first && !suspects_among((const uint8_t *)end - READ_BYTES))
+        at = end - READ_BYTES + LANES;
     while (at < end && !is_suspect((const uint8_t *)at, end - at))
         at++;
     return at;
