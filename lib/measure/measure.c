@@ -13,6 +13,8 @@ enum {
     LEAST_TAIL_BYTES = 64 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
     FEWEST_SLOT_BLOCKS = 8,
+    LARGE_GROUP_BYTES = 16 << 20,
+    LARGE_PROCESS_BYTES = 128 * HUGE_PAGE_BYTES,
 };
 
 void measure_begin(struct measure *measure, struct source *source, const struct plan *plan)
@@ -20,6 +22,7 @@ void measure_begin(struct measure *measure, struct source *source, const struct 
     measure->plan = *plan;
     measure->plan.tools.scratch = &measure->dictionary;
     measure->error = 0;
+    measure->buffers = &measure->own_buffers;
     pages_open(&measure->pages, source);
 }
 
@@ -105,7 +108,7 @@ static struct piece read_stretch(struct measure *measure, const struct group *gr
          offset = 0) {
         struct reader reader = reader_of(measure, group->largest);
         reader.offset = offset;
-        reader_next(&reader, measure->piece, bytes, &piece);
+        reader_next(&reader, measure->buffers->piece, bytes, &piece);
         if (piece.bytes == bytes || !offset)
             return piece;
     }
@@ -122,9 +125,9 @@ static struct slots find_slots(struct measure *measure, const struct group *grou
             sample_bytes)
         return (struct slots){0};
     struct piece piece = bytes >= BLOCK_LARGE_BYTES
-                             ? read_stretch(measure, group, sizeof measure->piece)
+                             ? read_stretch(measure, group, sizeof measure->buffers->piece)
                              : (struct piece){0};
-    struct slots slots = slots_guess(measure->piece, piece.bytes, piece.offset);
+    struct slots slots = slots_guess(measure->buffers->piece, piece.bytes, piece.offset);
     if (!slots.size && group->count >= FEWEST_SLOT_BLOCKS && bytes >= SLOTS_LEAST_BYTES &&
         bytes <= READER_PIECE_BYTES && are_of_one_size(group))
         return (struct slots){.size = bytes};
@@ -139,7 +142,7 @@ static size_t find_stride(struct measure *measure, const struct group *group)
         return bytes % 4 || !are_of_one_size(group) ? 0 : bytes;
     struct piece piece = read_stretch(measure, group, STRIDE_SAMPLE_BYTES);
     /* A pool that hands out several sorts of objects in turn has a long period, not records. */
-    size_t stride = guess_stride(measure->piece, piece.bytes, measure->plan.tools.kernels);
+    size_t stride = guess_stride(measure->buffers->piece, piece.bytes, measure->plan.tools.kernels);
     return stride > LONGEST_POOLED_STRIDE && bytes % stride ? 0 : stride;
 }
 
@@ -199,11 +202,13 @@ static uint64_t strip_zeros(struct measure *measure, const struct block *block, 
                             uint64_t end)
 {
     while (end > start) {
-        size_t bytes = end - start < sizeof measure->piece ? end - start : sizeof measure->piece;
-        if (source_copy(measure->pages.source, measure->piece, block->start + end - bytes, bytes) !=
-            (long)bytes)
+        size_t bytes = end - start < sizeof measure->buffers->piece
+                           ? end - start
+                           : sizeof measure->buffers->piece;
+        if (source_copy(measure->pages.source, measure->buffers->piece, block->start + end - bytes,
+                        bytes) != (long)bytes)
             break;
-        for (; bytes && !measure->piece[bytes - 1]; bytes--)
+        for (; bytes && !measure->buffers->piece[bytes - 1]; bytes--)
             end--;
         if (bytes)
             break;
@@ -288,7 +293,8 @@ static void read_target(struct measure *measure, struct group *group, struct tar
     reader.end = written_bytes_of(measure, &target->block);
 
     struct contents contents = {.is_empty = true, .is_uniform = true};
-    for (struct piece piece; reader_next(&reader, measure->piece, sizeof measure->piece, &piece);)
+    for (struct piece piece;
+         reader_next(&reader, measure->buffers->piece, sizeof measure->buffers->piece, &piece);)
         add_piece(measure, group, &reader, piece, &contents);
     slots_end_block(&group->slots);
     if (reader.unseen_bytes || (group->slots.filler && reader.untouched_bytes))
@@ -326,9 +332,9 @@ static bool looks_wiped(struct measure *measure, const struct target *target)
     struct reader reader = reader_of(measure, target);
     reader.stale_cells = stale_cells_of(&reader);
     struct piece piece;
-    for (size_t capacity = 64; reader_next(&reader, measure->piece, capacity, &piece);
-         capacity = sizeof measure->piece)
-        if (!repeats_word(measure->piece, piece.bytes, 0))
+    for (size_t capacity = 64; reader_next(&reader, measure->buffers->piece, capacity, &piece);
+         capacity = sizeof measure->buffers->piece)
+        if (!repeats_word(measure->buffers->piece, piece.bytes, 0))
             return false;
     return reader.resident_bytes != 0;
 }
@@ -347,6 +353,38 @@ static size_t drop_wiped(struct measure *measure, struct target *targets, size_t
     return count;
 }
 
+/*
+ * The kernel pins each page that it copies into, and those of a huge page at once, which saves a
+ * quarter of the copy's time. Returns NULL where that would not pay, or would show in the RSS.
+ */
+static struct measure_buffers *acquire_huge_buffers(const struct measure *measure,
+                                                    const struct group *group)
+{
+    const struct kernel_tools *memory = measure->plan.memory;
+    uint64_t bytes = 0, rss_bytes = 0;
+    for (size_t i = 0; i < group->count; i++)
+        bytes += group->targets[i].resident_bytes;
+    for (size_t i = 0; i < measure->pages.regions.count && bytes >= LARGE_GROUP_BYTES; i++)
+        rss_bytes += measure->pages.regions.items[i].rss_bytes;
+    return memory && rss_bytes >= LARGE_PROCESS_BYTES ? memory->acquire(HUGE_PAGE_BYTES) : NULL;
+}
+
+static void read_targets(struct measure *measure, struct group *group)
+{
+    struct measure_buffers *huge = acquire_huge_buffers(measure, group);
+    measure->buffers = huge ? huge : &measure->own_buffers;
+    struct batch *batch = &measure->buffers->batch;
+    for (size_t first = 0, taken; first < group->count; first += taken) {
+        struct target *targets = group->targets + first;
+        taken = reader_fill_batch(batch, &measure->pages, targets, group->count - first);
+        for (size_t i = 0; i < taken; i++)
+            read_target(measure, group, &targets[i], batch->copies[i]);
+    }
+    measure->buffers = &measure->own_buffers;
+    if (huge)
+        measure->plan.memory->release(huge, HUGE_PAGE_BYTES);
+}
+
 void measure_group(struct measure *measure, struct group *group, struct target *targets,
                    size_t count)
 {
@@ -356,11 +394,7 @@ void measure_group(struct measure *measure, struct group *group, struct target *
         if (targets[i].block.bytes > group->largest->block.bytes)
             group->largest = &targets[i];
     begin_statistics(measure, group);
-    for (size_t first = 0, taken; first < count; first += taken) {
-        taken = reader_fill_batch(&measure->batch, &measure->pages, targets + first, count - first);
-        for (size_t i = 0; i < taken; i++)
-            read_target(measure, group, &targets[first + i], measure->batch.copies[i]);
-    }
+    read_targets(measure, group);
     group->has_open_reading = statistics_is_open(&measure->statistics);
     group->figures = *statistics_finish(&measure->statistics);
 }

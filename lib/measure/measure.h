@@ -36,16 +36,21 @@ struct group {
 struct plan {
     struct guess_tools tools; /* without its scratch */
     double tolerance;
-    bool exact;           /* every small block has a record, and is read */
-    uint8_t number;       /* the low bits of the snapshot's, for the notes */
-    uint64_t last_serial; /* of a block that is about to be freed, or 0 */
-    struct guess element; /* their type, if that is known; else of no width */
+    bool exact;                        /* every small block has a record, and is read */
+    uint8_t number;                    /* the low bits of the snapshot's, for the notes */
+    uint64_t last_serial;              /* of a block that is about to be freed, or 0 */
+    struct guess element;              /* their type, if that is known; else of no width */
+    const struct kernel_tools *memory; /* a giver of huge pages, or NULL */
+};
+
+struct measure_buffers {
+    _Alignas(64) char piece[READER_PIECE_BYTES];
+    struct batch batch;
 };
 
 /* The working memory, of which most is touched only when needed. */
 struct measure {
-    _Alignas(64) char piece[READER_PIECE_BYTES];
-    struct batch batch;
+    struct measure_buffers own_buffers, *buffers;
     char sample[GUESS_MAX_SAMPLE];
     struct plan plan;
     int error; /* as in struct reader */

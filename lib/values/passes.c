@@ -66,8 +66,10 @@ static void tally(const void *piece, size_t count, size_t width, struct tally *t
     }
 }
 
-static size_t squeeze(const void *piece, size_t words, uint64_t background, uint64_t *kept)
+static size_t squeeze(const void *piece, size_t words, uint64_t background, uint64_t *kept,
+                      uintptr_t upcoming)
 {
+    (void)upcoming;
     size_t count = 0;
     bool follows_other = true;
     for (size_t i = 0; i < words; i++) {

@@ -60,9 +60,10 @@ struct passes {
     void (*tally)(const void *piece, size_t count, size_t width, struct tally *tally);
     /*
      * Copies 8-byte words, leaving out each `background` that follows another in the piece. Returns
-     * how many it kept.
+     * how many it kept. As much at `upcoming` may be prefetched meanwhile.
      */
-    size_t (*squeeze)(const void *piece, size_t words, uint64_t background, uint64_t *kept);
+    size_t (*squeeze)(const void *piece, size_t words, uint64_t background, uint64_t *kept,
+                      uintptr_t upcoming);
     size_t (*equal_bytes)(const void *left, const void *right, size_t bytes);
     uint64_t (*hash)(const void *piece, size_t bytes, uint64_t seed);
     size_t most_tallied; /* so many values are tallied sooner than looked up in a table */

@@ -252,11 +252,12 @@ static void tally(const void *piece, size_t count, size_t width, struct tally *t
 }
 
 /* A bit for each word that is not the background. */
-SPECIALISED uint64_t mark_others(const char *words, __m256i background)
+SPECIALISED uint64_t mark_others(const char *words, __m256i background, uintptr_t upcoming)
 {
     uint64_t mask = 0;
 #pragma GCC unroll 8
     for (size_t i = 0; i < MASK_WORDS; i += 8) {
+        __builtin_prefetch((const void *)(upcoming + 8 * i));
         __m256 low = (__m256)_mm256_cmpeq_epi64(load(words, 8 * i), background);
         __m256 high = (__m256)_mm256_cmpeq_epi64(load(words, 8 * i + VECTOR), background);
         __m256d both = _mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(low, high, 0x88), 0xd8);
@@ -265,13 +266,15 @@ SPECIALISED uint64_t mark_others(const char *words, __m256i background)
     return ~mask;
 }
 
-static size_t squeeze(const void *piece, size_t words, uint64_t background, uint64_t *kept)
+static size_t squeeze(const void *piece, size_t words, uint64_t background, uint64_t *kept,
+                      uintptr_t upcoming)
 {
     size_t count = 0, done = 0;
     uint64_t follows_other = 1;
     for (; done + MASK_WORDS <= words; done += MASK_WORDS) {
         const char *stretch = (const char *)piece + 8 * done;
-        uint64_t others = mark_others(stretch, broadcast((int64_t)background, 8));
+        uint64_t others =
+            mark_others(stretch, broadcast((int64_t)background, 8), upcoming + 8 * done);
         for (uint64_t mask = others | others << 1 | follows_other; mask; mask &= mask - 1)
             kept[count++] = PASSES_LOAD(uint64_t, stretch, _tzcnt_u64(mask));
         follows_other = others >> (MASK_WORDS - 1);
@@ -280,7 +283,7 @@ static size_t squeeze(const void *piece, size_t words, uint64_t background, uint
     size_t again = !follows_other;
     return count - again +
            passes_scalar.squeeze((const char *)piece + 8 * (done - again), words - done + again,
-                                 background, kept + count - again);
+                                 background, kept + count - again, 0);
 }
 
 static size_t equal_bytes(const void *left, const void *right, size_t bytes)

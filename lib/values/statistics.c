@@ -60,7 +60,7 @@ static void find_background(struct statistics *statistics, const void *sample, s
     statistics->background = (uint64_t)guess_common(sample, words, 8);
     statistics->has_background =
         4 * statistics->tools->kernels->squeeze(sample, words, statistics->background,
-                                                statistics->squeezed) <
+                                                statistics->squeezed, (uintptr_t)sample) <
         words;
 }
 
@@ -225,11 +225,13 @@ static void gather_squeezed(struct statistics *statistics, struct reading *const
 {
     const size_t room = sizeof statistics->squeezed / sizeof *statistics->squeezed;
     size_t left_out = words;
+    uintptr_t upcoming = statistics->upcoming ? statistics->upcoming : (uintptr_t)piece;
     for (size_t done = 0, kept; done < words; left_out -= kept) {
         for (kept = 0; done < words && kept < room / 2;) {
             size_t count = words - done < room / 2 ? words - done : room / 2;
             kept += statistics->tools->kernels->squeeze(
-                piece + 8 * done, count, statistics->background, statistics->squeezed + kept);
+                piece + 8 * done, count, statistics->background, statistics->squeezed + kept,
+                upcoming + 8 * done);
             done += count;
         }
         for (size_t i = 0; i < reading_count; i++)

@@ -139,7 +139,7 @@ static bool squeeze_agrees(const struct passes *passes, const char *data, size_t
     size_t words = count * width / 8, wanted = 0;
     uint64_t background = element_load(8, data, below(words + 1));
     uint64_t *got = malloc(8 * words + 1); /* so that a sanitizer sees an overrun */
-    size_t kept = passes->squeeze(data, words, background, got);
+    size_t kept = passes->squeeze(data, words, background, got, 0);
     bool same = true;
     for (size_t i = 0; i < words; i++)
         if (!i || element_load(8, data, i) != background ||
