@@ -147,18 +147,21 @@ SPECIALISED __m256d load_doubles(const void *piece, size_t index, size_t width)
                       : _mm256_loadu_pd((const double *)first);
 }
 
-static void floats(const void *piece, size_t count, size_t width, struct float_summary *summary)
+/* With `has_flags`, no element could change `fractional` or `needs_double`. */
+SPECIALISED void float_vectors(const void *piece, size_t count, size_t width, bool has_flags,
+                               struct float_summary *summary)
 {
     __m256d low = _mm256_set1_pd(summary->minimum), high = _mm256_set1_pd(summary->maximum);
     __m256d nan = _mm256_setzero_pd(), fractional = nan, needs_double = nan;
-    size_t i = 0;
-    for (; i + 4 <= count; i += 4) {
+    for (size_t i = 0; i + 4 <= count; i += 4) {
         __m256d now = load_doubles(piece, i, width);
-        __m256d whole = _mm256_round_pd(now, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
-        __m256d single = _mm256_cvtps_pd(_mm256_cvtpd_ps(now));
         low = _mm256_min_pd(now, low); /* gives its second operand if the first is NaN */
         high = _mm256_max_pd(now, high);
         nan = _mm256_or_pd(nan, _mm256_cmp_pd(now, now, _CMP_UNORD_Q));
+        if (has_flags)
+            continue;
+        __m256d whole = _mm256_round_pd(now, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+        __m256d single = width == 4 ? now : _mm256_cvtps_pd(_mm256_cvtpd_ps(now));
         fractional = _mm256_or_pd(fractional, _mm256_cmp_pd(now, whole, _CMP_NEQ_OQ));
         needs_double = _mm256_or_pd(needs_double, _mm256_cmp_pd(now, single, _CMP_NEQ_OQ));
     }
@@ -169,7 +172,19 @@ static void floats(const void *piece, size_t count, size_t width, struct float_s
     summary->has_nan |= _mm256_movemask_pd(nan) != 0;
     summary->fractional |= _mm256_movemask_pd(fractional) != 0;
     summary->needs_double |= _mm256_movemask_pd(needs_double) != 0;
-    passes_scalar.floats((const char *)piece + i * width, count - i, width, summary);
+}
+
+static void floats(const void *piece, size_t count, size_t width, struct float_summary *summary)
+{
+    if (width == 4 && summary->fractional)
+        float_vectors(piece, count, 4, true, summary);
+    else if (width == 4)
+        float_vectors(piece, count, 4, false, summary);
+    else if (summary->fractional && summary->needs_double)
+        float_vectors(piece, count, 8, true, summary);
+    else
+        float_vectors(piece, count, 8, false, summary);
+    passes_scalar.floats((const char *)piece + count / 4 * 4 * width, count % 4, width, summary);
 }
 
 static void runs(const void *piece, size_t count, size_t width, struct run_summary *summary)

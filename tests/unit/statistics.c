@@ -90,7 +90,9 @@ static bool floats_agree(const struct passes *passes, const char *data, size_t c
         return true;
     struct float_summary got = {.minimum = INFINITY, .maximum = -INFINITY}, want = got;
     struct run_summary runs = {.tolerance = 0.01}, model = runs;
-    passes->floats(data, count, width, &got);
+    size_t cut = below(count + 1);
+    passes->floats(data, cut, width, &got);
+    passes->floats(data + cut * width, count - cut, width, &got);
     passes->runs(data, count, width, &runs);
     for (size_t i = 0; i < count; i++) {
         double value = element_as_double(width, element_load(width, data, i));
