@@ -53,7 +53,9 @@ sub treemap {
     $browser->press('Left');
     is focused_tile(), 'make_grid', 'an arrow goes to the tile beside';
     $browser->press(qw(Right Right Enter));
-    shows '#sites .open .function', [ ($scope =~ s/<.*?>//gr) . 'regrid' ], 'a site without a finding opens too, with all of its name';
+    like join('', $browser->texts('#sites .open .function')), qr/::AdaptiveMeshRefinementHierarchy::regrid$/,
+        'a site without a finding opens too; its row keeps the method';
+    shows '#sites .path li:first-child .function', [ ($scope =~ s/<.*?>//gr) . 'regrid' ], 'and its call path all of the name';
     like tool(qw(report job))->{out}, qr/ \.\.\.::AdaptiveMeshRefinementHierarchy::regrid \(app\.c:4\)/, 'text keeps the method as well';
 }
 

@@ -23,6 +23,7 @@ my @zeros = moment(10, [ \&zeros, heap(1), 16 * $MiB ]);
 my $noise = sub { return PageProfiles::block(@_) };
 
 by_hand(elsewhere => scanned(), moment(5, [ $noise, heap(2), 60 * $MiB ]), @zeros, ended(64));
+by_hand(second => scanned(), moment(5, [ $noise, heap(2), 12 * $MiB ]), @zeros, ended(20));
 by_hand(unread => scanned(), moment(5, [ undef, heap(2), 60 * $MiB ]), ended(64));
 by_hand(fading => scanned(), (map { moment($_, [ $_ < 30 ? \&zeros : $noise, heap(1), 16 * $MiB ]) } 10, 20, 30), ended(20));
 page_of(merged => map { spew("run$_.jsonl", scanned(pid => $_, run => $_ x 16), @zeros, ended(20)) } 1, 2);
@@ -84,6 +85,7 @@ sub top_says {
 
 sub warnings {
     top_says(elsewhere => 'h1', qr/^Could save 16\.0 MiB, but the peak would not fall$/, 'a saving that is not at the peak');
+    top_says(second => '.absent', qr/^The peak would fall by less/, 'or that another moment limits');
     top_says(merged => '.warnings', qr/more than one run, merged/, 'runs that were merged');
     top_says(unread => '.doubtful', qr/60\.0 MiB of the peak was not read/, 'memory that was not inspected');
     top_says(unprobed => '.warnings', qr/no module was probed/, 'a probe that matched no module');

@@ -47,10 +47,11 @@ function placeText(frame, exact = true) {
 /**
  * For where room is short: a long name without its outer scopes, since the method says most.
  * @param {string} name
+ * @param {number} room In characters.
  */
-function briefName(name) {
+function briefName(name, room = 36) {
   const parts = name.split('::');
-  while (parts.length > 1 && parts.join('::').length > 36) parts.shift();
+  while (parts.length > 1 && parts.join('::').length > room) parts.shift();
   return (parts.join('::') === name ? '' : '…::') + parts.join('::');
 }
 
@@ -70,10 +71,15 @@ function sourceLine({file, line}, distance = 0) {
   return lines && line ? lines[line + distance] : undefined;
 }
 
-/** @param {Frame} frame */
-function frameLabel(frame) {
+/**
+ * @param {Frame} frame
+ * @param {number} room For its name, which may then break after each scope.
+ */
+function frameLabel(frame, room = Infinity) {
+  const pieces = briefName(frame.name, room).split('::')
+    .flatMap((piece, index) => index ? ['::', element('wbr'), piece] : [piece]);
   return element('span', 'frame',
-    element('span', {class: 'function', title: frame.function || frame.name}, frame.name), ' ',
+    element('span', {class: 'function', title: frame.function || frame.name}, ...pieces), ' ',
     element('span', {class: 'place', title: frame.file || ''}, placeText(frame)));
 }
 
@@ -88,7 +94,7 @@ function siteCell(frames, remark, name = null) {
   const caller = frames.slice(1).find(frame => frame.function && !frame.fake);
   return element('div', 'site',
     element('div', named ? 'where named' : 'where', named && element('b', 'name', `${name} `),
-      frames.length ? frameLabel(frames[0]) : !named && 'unknown place',
+      frames.length ? frameLabel(frames[0], 72) : !named && 'unknown place',
       caller ? element('span', 'place caller',
         ` ${caller === frames[1] ? '←' : 'under'} ${siteName([caller])}`) : null),
     remark && element('div', 'remark', sentence(remark)));

@@ -102,6 +102,18 @@ function absentFindings({process, rows}) {
   return links.length > 0 && element('p', 'muted absent', 'Not in this picture:', ...links);
 }
 
+/**
+ * Why the picture has more colour than the verdict promises.
+ * @param {Account} account
+ */
+function lesserFall(account) {
+  const fall = report.verdict.peak_savable_bytes;
+  return account === report.accounts[0] && isPeak(account) && fall !== null &&
+    sum(account.rows.map(row => row.savable_bytes)) > 1.05 * fall + 2 ** 20 &&
+    element('p', 'muted absent', 'The peak would fall by less than could go here, since another ' +
+      `moment ${report.processes.length > 1 ? 'or process ' : ''}would then be the highest.`);
+}
+
 function peakCard() {
   const title = element('div', 'heading'), picture = element('div');
   moment.follow('snapshot', () => {
@@ -111,7 +123,8 @@ function peakCard() {
       element('p', 'muted', account ? momentText(account) : 'This process took no snapshot.'));
     picture.replaceChildren();
     if (account) {
-      fill(picture, {}, [treemapLegend(account), treemap(account), absentFindings(account)]);
+      fill(picture, {}, [treemapLegend(account), treemap(account), lesserFall(account),
+        absentFindings(account)]);
     }
   });
   return element('div', {class: 'card', id: 'peak'},
@@ -130,6 +143,7 @@ function chooseSnapshot(snapshot) {
 
 function overview() {
   const probes = probesCard(), chart = element('div', 'timeline');
+  const hasPast = report.processes.some(process => process.snapshots.length && !process.subject);
   // A chart that has the focus made the choice itself.
   moment.follow('snapshot', () => chart.contains(document.activeElement) || chart.replaceChildren(
     memoryChart(report.processes[moment.process], chooseSnapshot,
@@ -137,6 +151,6 @@ function overview() {
   return element('div', {id: 'overview'}, probes,
     element('div', 'card hero',
       element('div', 'headline', ...headlines(probes ? 'h2' : 'h1'), ...runFacts()),
-      report.overview.inspected_share !== null && chart),
+      hasPast && chart),
     warnings(), report.accounts.length > 0 && peakCard());
 }

@@ -101,7 +101,8 @@ function probesCard() {
     {id: 'divisions', headline: divisionsHeadline(), top: division,
       figure: division && `${executionsText(division)} of them at`},
     {id: 'work', headline: workHeadline(), top: work,
-      figure: work && `Up to ${percentText(work.time_share)} of CPU time is a ${work.kind} at`},
+      figure: work && `Up to ${percentText(work.time_share)} of CPU time goes on ` +
+        `${work.kind.replace('-', ' ')}s at`},
     {id: 'fences', headline: fencesHeadline(), top: fence,
       figure: fence && `${executionsText(fence)} of them (${fence.verdict}) at`},
   ].filter(probe => probe.headline);

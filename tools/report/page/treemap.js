@@ -5,19 +5,22 @@
 /** @typedef {{left: number, top: number, width: number, height: number}} Box */
 
 const TREEMAP_TILES = 200;
+/** Tiles that are this much wider than high suit their labels. */
+const TILE_SHAPE = 1.8;
 
 /**
  * Fills a box with tiles that are as nearly square as their order allows: Bruls, Huizing and
  * van Wijk's squarified treemap.
  * @param {number[]} sizes Positive, largest first.
- * @param {Box} room
+ * @param {number} width
+ * @param {number} height
  * @returns {Box[]}
  */
-function squarify(sizes, {left, top, width, height}) {
+function squarify(sizes, width, height) {
   const scale = width * height / sum(sizes), areas = sizes.map(size => size * scale);
   /** @type {Box[]} */
   const boxes = [];
-  while (boxes.length < areas.length) {
+  for (let left = 0, top = 0; boxes.length < areas.length;) {
     const first = boxes.length, upright = width >= height, side = upright ? height : width;
     /** @type {(total: number, least: number) => number} */
     const worstShape = (total, least) =>
@@ -58,7 +61,9 @@ function tileRows({rows}) {
 /** @param {AccountRow} row */
 function savingText(row) {
   const saving = [row.savable_bytes > 0 && `${sizeText(row.savable_bytes)} could go`,
-    row.unsure_bytes > 0 && `${sizeText(row.unsure_bytes)} might go`].filter(Boolean).join(', ');
+    row.unsure_bytes > 0 && `${sizeText(row.unsure_bytes)} might go`,
+    row.savable_bytes > 1.05 * row.bytes && 'some of it from other tiles']
+    .filter(Boolean).join(', ');
   return [rowStatus(row), saving].filter(Boolean).join(': ');
 }
 
@@ -81,10 +86,10 @@ function tilePlace(row) {
 function tellingCaller(row, twins) {
   const [frame, ...callers] = rowOrigin(row);
   if (!frame || frame.function && !twins.length) return undefined;
-  const paths = twins.slice(0, 8).map(twin => rowOrigin(twin).map(other => siteName([other])));
+  const paths = twins.slice(0, 8).map(rowOrigin);
   const named = callers.filter(caller => caller.function && !caller.fake);
-  return named.find(caller => !paths.some(path => path.includes(siteName([caller])))) ||
-    named.find(caller => !paths.every(path => path.includes(siteName([caller])))) || named[0];
+  return named.find(caller => !paths.some(path => path.includes(caller))) ||
+    named.find(caller => !paths.every(path => path.includes(caller))) || named[0];
 }
 
 /**
@@ -149,12 +154,14 @@ function treemap(account) {
   let boxes = [];
   new ResizeObserver(([{contentRect: {width, height}}]) => {
     if (!width) return;
-    boxes = squarify(rows.map(row => row.bytes), {left: 0, top: 0, width, height});
+    boxes = squarify(rows.map(row => row.bytes), width / TILE_SHAPE, height)
+      .map(box => ({...box, left: box.left * TILE_SHAPE, width: box.width * TILE_SHAPE}));
     for (const [index, box] of boxes.entries()) {
       tiles[index].style.cssText = `left: ${100 * box.left / width}%; ` +
         `top: ${100 * box.top / height}%; width: ${100 * box.width / width}%; ` +
         `height: ${100 * box.height / height}%`;
       tiles[index].classList.toggle('tiny', box.width < 48 || box.height < 26);
+      tiles[index].classList.toggle('low', box.height < 62);
     }
   }).observe(canvas);
   for (const [index, tile] of tiles.entries()) {
