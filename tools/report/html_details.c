@@ -60,6 +60,9 @@ static void add_to_finding(json_t *json, const struct memory_site *site)
         json_array_append_new(map, claim->contents->map[i] == SCAN_MAP_UNREAD
                                        ? json_null()
                                        : json_integer(claim->contents->map[i]));
+    static const char *const unused[] = {"values", "element", "source"};
+    for (size_t i = 0; i < COUNT_OF(unused); i++)
+        json_object_del(json, unused[i]);
     json_object_set_new(json, "shape", json_of_text(site->advice.shape));
     json_object_set_new(json, "of_values", json_boolean(pattern_table[claim->pattern]->judge));
     json_object_set_new(json, "site_blocks", json_of_count(site->shown->site_blocks));

@@ -59,15 +59,19 @@ function picture(className, label, shapes) {
     role: 'img', 'aria-label': label}, ...shapes);
 }
 
-/** @param {RedundancyMap} map */
-function mapStrip(map) {
-  const width = 100 / map.length;
+/**
+ * @param {RedundancyMap} map
+ * @param {boolean} small Equal neighbours are then one bar.
+ */
+function mapStrip(map, small = true) {
+  const starts = [...map.keys()].filter(at => !small || !at || map[at] !== map[at - 1]);
   return map.length > 0 && picture('map', 'Redundancy from the start of the block to its end',
-    map.map((percent, index) => {
-      const height = percent === null ? 100 : percent;
-      return vector('rect', {class: percent === null ? 'unread' : 'part', x: index * width, width,
+    starts.map((start, index) => {
+      const percent = map[start], height = percent ?? 100, end = starts[index + 1] ?? map.length;
+      return vector('rect', {class: percent === null ? 'unread' : 'part',
+        x: 100 * start / map.length, width: 100 * (end - start) / map.length,
         y: 100 - height, height, ...THIN_STROKE},
-      vector('title', {}, percent === null ? 'not read' : `${percent}%`));
+      !small && vector('title', {}, percent === null ? 'not read' : `${percent}%`));
     }));
 }
 
@@ -77,7 +81,7 @@ function mapStrip(map) {
  * @param {[string, string]} ends
  */
 function mapFigure(map, meaning, ends) {
-  return map.length > 0 && figure('Where the redundancy lies', mapStrip(map),
+  return map.length > 0 && figure('Where the redundancy lies', mapStrip(map, false),
     element('div', 'axis', element('span', {}, ends[0]),
       element('span', 'meaning', meaning + (map.includes(null) ? '; grey was not read' : '')),
       element('span', {}, ends[1])));

@@ -19,10 +19,20 @@ const FLAME_CALLERS = 3, FLAME_ROWS = 40, FLAME_LEAST_SHARE = 0.004;
 /** A run of this many frames without a fork is drawn as one box, but for its last few. */
 const FLAME_LONG_RUN = 6, FLAME_RUN_END = 2;
 
-/** @param {Frame} frame */
-function frameKey(frame) {
-  return [frame.function || frame.name, frame.file, frame.line].join('\n');
+/**
+ * Each level of the graph asks again of every finding and frame.
+ * @template Key, Value
+ * @param {(key: Key) => Value} compute
+ * @returns {(key: Key) => Value}
+ */
+function remembered(compute) {
+  const values = new Map();
+  return key => values.get(key) ?? values.set(key, compute(key)).get(key);
 }
+
+const frameKey = remembered((/** @type {Frame} */ frame) =>
+  [frame.function || frame.name, frame.file, frame.line].join('\n'));
+const pathOf = remembered((/** @type {Finding} */ finding) => originOf(finding.object).reverse());
 
 /**
  * How many frames all of the paths start with.
@@ -41,7 +51,7 @@ function sharedLength(paths) {
  */
 function growChildren(parent) {
   if (parent.kind !== 'frame') return [];
-  const paths = parent.findings.map(({object}) => originOf(object).reverse().slice(parent.frames));
+  const paths = parent.findings.map(finding => pathOf(finding).slice(parent.frames));
   const base = {place: '', kind: 'frame', depth: parent.depth + 1, parent};
   const run = sharedLength(paths), folded = run - FLAME_RUN_END;
   if (run >= FLAME_LONG_RUN) {

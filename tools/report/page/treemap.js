@@ -105,7 +105,7 @@ function makeTile(row, account, twins) {
   const advice = row.finding ? sentence(report.findings[row.finding - 1].advice) : '';
   const sure = Math.min(1, row.savable_bytes / row.bytes);
   const unsure = Math.min(1 - sure, row.unsure_bytes / row.bytes);
-  const tile = button(`tile ${row.label ? 'other' : ''} ${row.unread ? 'unread' : ''}`,
+  const tile = button(`tile tiny ${row.label ? 'other' : ''} ${row.unread ? 'unread' : ''}`,
     () => row.finding ? showFinding(row.finding, tile) : showSite(account, row, tile),
     sure > 0 && element('i', {class: 'sure', style: `height: ${100 * sure}%`}),
     unsure > 0 && element('i',
