@@ -45,9 +45,13 @@ by_hand(probes => scanned(), @zeros,
         threads => FALSE, sites => [ { kind => 'dead-store', context => 2, other => { context => 3 }, callee => {},
             object => { kind => 'heap', bytes => 64, context => 1 }, fraction => 1, special => 0, ticks => 30, samples => 50, watched => 0 } ]),
     ended(20));
+by_hand(varied => header(), @places, record('probe_sites', path => '/nowhere/app', divisions => { jump => [32] }),
+    record('division', site => 1, context => 2, executions => 5000, exact => TRUE, bits => 32, signed => FALSE,
+        power_of_two => 9, divisors => [ { bits => '7', count => 3 } ]), ended(20));
 
 my $patterns = compile('programs/scan/patterns.c', '-lm');
 page_of(real => profile($patterns, qw(keep narrow sparse original copy fields))->{folder});
+page_of(lossy => profile(compile('programs/scan/savings.c', @LINK), 'noisy')->{folder});
 page_of(unprobed => profile(qw(--probe div --probe-module nothing --), $patterns, qw(keep narrow))->{folder});
 
 my $edited = compile(spew("$SCRATCH/edited.c", "#include <stdlib.h>\n#include <string.h>\nchar *ones;\n",
@@ -91,6 +95,8 @@ sub warnings {
     top_says(unprobed => '.warnings', qr/no module was probed/, 'a probe that matched no module');
     top_says(fading => 'h1', qr/^No sure saving/, 'a fading finding is not nothing');
     shows '#peak .legend > :first-child', ['Lossy, fading or small 16.0 MiB'], 'and has a colour of its own';
+    top_says(lossy => 'h1', qr/^No sure saving/, 'nor is a lossy one');
+    shows '#findings .number .remark', ['loses precision'], 'which is marked';
     top_says(shareable => 'h1', qr/^Sharing between processes would save 16\.0 MiB, on one host$/, 'nor is what could be shared');
     top_says(bare => 'h1', qr/^Memory was not scanned$/, 'a profile with nothing in it');
     top_says(edited => '.warnings', qr/edited\.c changed after the build/, 'source that was edited');
@@ -124,6 +130,7 @@ sub probes {
     like join('', $browser->texts('#divisions .heading')), qr/1 skipped \(1 cannot be moved\)/, 'skipped sites have their reason';
     shows '#work figcaption', [ 'At', 'Overwritten or freed at', 'Allocated at' ], 'wasted work has both of its places, and its data';
     looks_right('probes');
+    top_says(varied => '.remark', qr/^No divisor prevails/, 'the top division has advice whatever its divisors');
 }
 
 in_each_browser(qw(all_that_text_says warnings freed_blocks deaths probes));
