@@ -194,7 +194,18 @@ static bool is_same_line(const struct context *a, const struct context *b)
            a->own->line == b->own->line;
 }
 
-/* One line's arenas can be listed under several contexts, as when light ones are merged. */
+static bool was_examined_in(const struct origin *origin, const struct snapshot *snapshot)
+{
+    LIST_EACH (division, origin->divisions)
+        if ((*division)->listing->snapshot == snapshot)
+            return true;
+    return false;
+}
+
+/*
+ * One line's arenas can be listed under several contexts, as when light ones are merged. The last
+ * arena that a line began proves nothing: the next line fills it.
+ */
 static void link_arenas(struct splitter *splitter, const struct object *object)
 {
     struct origin *origin = origin_of(splitter, object);
@@ -203,7 +214,9 @@ static void link_arenas(struct splitter *splitter, const struct object *object)
             if (!origin->has_names && !origin->copied.count && (*data)->variable &&
                 share->listing && is_arena(&share->listing->object) &&
                 is_same_line(object->context, share->listing->object.context) &&
-                2 * share->bytes > share->listing->total.resident_bytes)
+                2 * share->bytes > share->listing->total.resident_bytes &&
+                share->bytes > PYTHON_ARENA_BYTES &&
+                !was_examined_in(origin, share->listing->snapshot))
                 *LIST_ADD(&splitter->scratch, origin->copied) =
                     (struct part){*data, share->bytes, false};
 }

@@ -6,17 +6,17 @@ import numpy as np
 
 def fork():
     by_fork = np.random.default_rng(1).integers(0, 200, 3_000_000)
-    return by_fork.sum()
+    return by_fork.mean()
 
 
 def spawn():
     by_spawn = np.random.default_rng(2).integers(0, 200, 3_000_000)
-    return by_spawn.sum()
+    return by_spawn.mean()
 
 
 def forkserver():
     by_forkserver = np.random.default_rng(3).integers(0, 200, 3_000_000)
-    return by_forkserver.sum()
+    return by_forkserver.mean()
 
 
 if __name__ == "__main__":
