@@ -106,7 +106,7 @@ void html_accounts_add(json_t *json, const struct report *report)
     if (shown->largest)
         add_account(&builder, shown->largest);
     for (size_t i = 0; i < report->model->processes.count; i++)
-        if (&shown->of[i] != shown->largest)
+        if (!shown->largest || shown->largest->process->index != i)
             add_account(&builder, &shown->of[i]);
     /* With --snapshot, the findings of other moments have been dropped. */
     if (!report->options.snapshot)

@@ -7,9 +7,9 @@
  * @param {Process} process
  * @returns {Level[]}
  */
-function peakLevels({peak_rss_bytes: peak, subject}) {
+function peakLevels({peak_rss_bytes: peak, knows_peak: known, subject}) {
   const fall = report.verdict.peak_savable_bytes;
-  if (peak === null || subject) return [];
+  if (peak === null || !known || subject) return [];
   /** @type {Level[]} */
   const levels = [{name: 'Peak', role: 'whole', value: peak}];
   if (fall && fall < peak && peak === report.overview.peak_rss_bytes) {
