@@ -241,7 +241,7 @@ static void test_batches(void)
         previous = is_copy ? memcpy(values, previous, bytes) : values;
         copies += is_copy;
         elements += (at + bytes < present_bytes ? bytes : present_bytes - at) / 4;
-        at += bytes + (16 << next_random(&seed) % 9);
+        at += bytes + (16U << next_random(&seed) % 9);
     }
     const struct group *group = measure_all();
     while (group->largest->block.kind != BLOCK_HEAP)
