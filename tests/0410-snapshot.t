@@ -178,4 +178,10 @@ SKIP: {
     cmp_ok abs($crashed->{processes}[0]{account}{heap_bytes} - $process->{account}{heap_bytes}), '<', $MIB / 8, 'and the heap of the live process';
 }
 
+my $long = Service->start(compile('programs/types/long_list.c', '-O2'));
+my ($links) = grep { $_->{name} eq 'struct link' } @{ snapshot($long->{pid})->{types} };
+ok $links->{estimated} && abs($links->{objects} / 4e6 - 1) < 0.05, 'a list that is cut short is estimated, without the other blocks of its size'
+    or diag $links->{objects};
+$long->stop;
+
 done_testing;

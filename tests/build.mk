@@ -11,7 +11,7 @@ PACKAGES_test += $(if $(wildcard /usr/bin/ld.gold),,binutils-gold)
 PACKAGES_test-hosts := $(PACKAGES_test) redis-server redis-tools nodejs default-jdk-headless \
 	rustc libpython3-all-dev libpython3.11-testsuite
 PACKAGES_bench += gdb strace openmpi-bin libopenmpi-dev \
-	g++ gfortran dpkg-dev perl python3 python3-pandas xz-utils bzip2 sqlite3 heaptrack time \
+	g++ gfortran liblapack-dev dpkg-dev perl python3 python3-pandas xz-utils bzip2 sqlite3 heaptrack time \
 	redis-server redis-tools
 PACKAGES_fuzz := clang libclang-rt-dev
 PACKAGES_lint += $(PACKAGES_test) clang-format clang-tidy

@@ -157,7 +157,8 @@ struct decision pacing_at_growth(const struct pace *pace, const struct moment *m
         moment->height.peak_rss_bytes >= before + greater(before / 8, LEAST_GROWTH_BYTES) ||
         (pace->budget_percent && moment->now_ns >= pace->grown_ns + GROWTH_PAUSE_NS);
     /* Growth by small steps gets one for each doubling. */
-    bool is_steep = pace->deep || 4 * block_bytes >= moment->height.live_bytes ||
+    bool is_steep = (pace->deep && block_bytes >= LEAST_LOOK_BYTES) ||
+                    4 * block_bytes >= moment->height.live_bytes ||
                     moment->height.live_bytes >= 2 * pace->grown.live_bytes;
     return decide(pace, SCOPE_LIST, has_worked && is_steep ? FUNDING_FREE : FUNDING_NONE);
 }

@@ -23,7 +23,7 @@ sub unpack_source {
     make_path("$home/lists/partial");
     shell($home, q(apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' 'Created-By: Packages')
         . " | sort -u >sources.list.new; mv sources.list.new sources.list; apt-get $options update") unless -e "$home/sources.list";
-    shell($home, "apt-get $options source --download-only $package; tar xf ${package}_*.orig.tar.* -C $folder --strip-components=1");
+    shell($home, "apt-get $options source --download-only --tar-only $package; tar xf ${package}_*.orig.tar.* -C $folder --strip-components=1");
 }
 
 sub built {
@@ -82,8 +82,10 @@ my @programs = (
     run(qw(rustc --version))->{exit} ? () : [ 'json (Rust)', 90, built('librust-json-dev', 'parse',
         'rustc -g -O --edition 2018 --cap-lints allow --crate-type lib --crate-name json usr/share/cargo/registry/json-*/src/lib.rs;'
         . "rustc -g -O --edition 2021 --extern json=libjson.rlib $SCRATCH/parse.rs") ],
-    [ 'a test of ours (Fortran)', 90, compile('programs/types/derived.f90', '-O2') ],
+    [ 'Wannier90 (Fortran)', 90, built('wannier90', 'wannier90.x', q(printf 'F90=gfortran\nFCOPTS=-O2 -g\nLIBS=-llapack -lblas\n' >make.inc; make wannier)), 'gaas' ],
 );
+# Its first example, with the functions plotted on a large grid.
+shell($SCRATCH, "cp $home/wannier90/examples/example01/* .; printf 'wannier_plot = true\\nwannier_plot_supercell = 6\\nwannier_plot_format = cube\\n' >>gaas.win");
 
 # Runs it, and gives the CPU time of all that it started.
 sub timed {
@@ -102,16 +104,16 @@ sub typed_percent {
     return 100 * $process->{typed_bytes} / $process->{account}{heap_bytes};
 }
 
-print "Heap bytes with a declared type, and CPU time beside a native run, summary included (target 1.10x)\n";
-printf "%-24s %7s %8s %9s %8s %10s\n", '', qw(target typed native redspy), 'without -g';
+print "Heap bytes with a declared type, and CPU (wall) time beside a native run, summary included (target 1.10x)\n";
+printf "%-24s %7s %8s %9s %16s %16s\n", '', qw(target typed native redspy), 'without -g';
 for (@programs) {
     my ($name, $target, $program, @arguments) = @$_;
     my $bare = "$SCRATCH/bare-" . $program =~ s{.*/}{}r;
     must(qw(strip --strip-debug -o), $bare, $program);
     my @rounds = map { [ timed(\&run, $program, @arguments), map { timed(\&profile, '--', $_, @arguments) } $program, $bare ] } 1 .. $pairs;
-    printf "%-24s %6d%% %7.0f%% %7.2f s %7.2fx %9.2fx\n", $name, $target, median(map { typed_percent($_->[1]) } @rounds),
-        median(map { $_->[0]{cpu} } @rounds),
-        map { my $which = $_; median(map { $_->[$which]{cpu} / $_->[0]{cpu} } @rounds) } 1, 2;
+    my $ratio = sub { my ($which, $time) = @_; median(map { $_->[$which]{$time} / $_->[0]{$time} } @rounds) };
+    printf "%-24s %6d%% %7.0f%% %7.2f s %7.2fx (%5.2fx) %7.2fx (%5.2fx)\n", $name, $target, median(map { typed_percent($_->[1]) } @rounds),
+        median(map { $_->[0]{cpu} } @rounds), map { ($ratio->($_, 'cpu'), $ratio->($_, 'seconds')) } 1, 2;
 }
 
 print "\nOne whole walk of a std::set, in CPU time (target 0.5 s a million blocks)\n";

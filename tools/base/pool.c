@@ -2,9 +2,11 @@
 #include "base/pool.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/message.h"
 
@@ -50,6 +52,14 @@ void *pool_allocate(struct pool *pool, size_t count, size_t size)
         run_out();
     block->older = pool->newest;
     return link_block(pool, block);
+}
+
+void pool_make_dense(void *memory, size_t bytes)
+{
+    enum { HUGE_BYTES = 2 << 20 };
+    size_t before = -(uintptr_t)memory % HUGE_BYTES;
+    if (bytes >= before + HUGE_BYTES)
+        madvise((char *)memory + before, (bytes - before) / HUGE_BYTES * HUGE_BYTES, MADV_HUGEPAGE);
 }
 
 char *pool_copy(struct pool *pool, const char *text)

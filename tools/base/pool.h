@@ -14,6 +14,9 @@ struct pool {
 __attribute__((returns_nonnull)) void *pool_allocate(struct pool *pool, size_t count, size_t size);
 #define POOL_NEW(pool, type) ((type *)pool_allocate(pool, 1, sizeof(type)))
 
+/* For a table that will be filled, and used at random: asks for huge pages. */
+void pool_make_dense(void *memory, size_t bytes);
+
 /* NULL is copied as NULL. */
 char *pool_copy(struct pool *pool, const char *text);
 __attribute__((format(printf, 2, 3), returns_nonnull)) char *pool_format(struct pool *pool,

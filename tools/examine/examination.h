@@ -29,7 +29,7 @@ struct examined_block {
     uint8_t kind;    /* enum block_kind */
 };
 
-/* What the snapshot knows of such a block. */
+/* What the snapshot knows of such a block. Outside Python, small ones that are alike share one. */
 struct block_origin_facts {
     struct block record;
     uint64_t resident_bytes;
@@ -58,7 +58,9 @@ struct examination {
     LIST(struct thread_registers) threads;
     region_list regions;
     size_t site_count;
-    bool sizes_are_rounded; /* a heap block's is what glibc gave, and not what was asked for */
+    /* A heap block's is what glibc gave, and not what was asked for. Its context stands for that.
+     */
+    bool sizes_are_rounded;
     struct table modules_by_id, frames_by_point; /* the library's */
     uint64_t effort_blocks; /* how many there is time for; UINT64_MAX for all */
     uint64_t

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "measure/python.h"
+
 enum { TARGETS_AT_ONCE = 512, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 /* By radix, since with REDSPY_DEEP there are millions. */
@@ -10,6 +12,7 @@ static void sort_by_address(struct examined_block *blocks, size_t count)
 {
     struct examined_block *spare = pool_malloc(count * sizeof *spare + 1), *from = blocks,
                           *to = spare;
+    pool_make_dense(spare, count * sizeof *spare);
     uintptr_t differing = 0;
     for (size_t i = 0; i < count; i++)
         differing |= blocks[i].start ^ blocks->start;
@@ -31,18 +34,31 @@ static void sort_by_address(struct examined_block *blocks, size_t count)
     free(spare);
 }
 
-static void note_sites(struct examination *examination, struct source *holder,
-                       const struct request *request)
+/* The number of each target's site. */
+static uint16_t *list_sites(struct examination *examination, struct source *holder,
+                            const struct request *request)
 {
-    struct site *sites =
-        pool_allocate(&examination->model.pool, request->site_count + 1, sizeof *sites);
+    struct pool *pool = &examination->model.pool;
+    struct site *sites = pool_allocate(pool, request->site_count + 1, sizeof *sites);
+    uint16_t *numbers = pool_allocate(pool, request->target_count + 1, sizeof *numbers);
     holder->read_table(holder, sites, request->sites, request->site_count * sizeof *sites);
     examination->site_count = request->site_count;
+    for (size_t i = 0; i < request->target_count; i++)
+        numbers[i] = EXAMINED_NO_SITE;
     for (size_t site = 0; site < request->site_count; site++) {
         size_t first = ((uintptr_t)sites[site].targets - request->targets) / sizeof(struct target);
         for (size_t i = first; i < first + sites[site].count && i < request->target_count; i++)
-            examination->origins.items[i + 1].site = (uint16_t)site;
+            numbers[i] = (uint16_t)site;
     }
+    return numbers;
+}
+
+static bool is_alike(const struct block_origin_facts *a, const struct block_origin_facts *b)
+{
+    return a->record.kind == BLOCK_HEAP && b->record.kind == BLOCK_HEAP &&
+           block_is_small(&a->record) && a->record.bytes == b->record.bytes &&
+           a->record.weight == b->record.weight && a->record.context == b->record.context &&
+           a->site == b->site;
 }
 
 void targets_list(struct examination *examination, struct source *holder,
@@ -52,8 +68,14 @@ void targets_list(struct examination *examination, struct source *holder,
     struct pool *pool = &examination->model.pool;
     size_t count = request->target_count;
     struct examined_block *blocks = pool_allocate(pool, count + 1, sizeof *blocks);
-    struct block_origin_facts *origins = pool_allocate(pool, count + 1, sizeof *origins);
-    origins->site = EXAMINED_NO_SITE;
+    const uint16_t *sites = list_sites(examination, holder, request);
+    /* Python's arrays are told apart by the serials of their blocks. */
+    struct python python = {0};
+    examination->source->read_table(examination->source, &python,
+                                    examination->source->tables.python, sizeof python);
+    pool_make_dense(blocks, count * sizeof *blocks);
+    struct block_origin_facts *last = LIST_ADD(pool, examination->origins);
+    last->site = EXAMINED_NO_SITE;
     for (uint32_t i = 0; i < count; i++) {
         const struct target *target = &targets[i % TARGETS_AT_ONCE];
         if (target == targets)
@@ -61,14 +83,14 @@ void targets_list(struct examination *examination, struct source *holder,
                                (count - i < TARGETS_AT_ONCE ? count - i : TARGETS_AT_ONCE) *
                                    sizeof *target);
         const struct block *block = &target->block;
-        blocks[i] = (struct examined_block){block->start, block->bytes, i + 1, block->kind};
-        origins[i + 1] =
-            (struct block_origin_facts){*block, target->resident_bytes, EXAMINED_NO_SITE};
+        struct block_origin_facts origin = {*block, target->resident_bytes, sites[i]};
+        if (python.minor || !i || !is_alike(last, &origin))
+            *(last = LIST_ADD(pool, examination->origins)) = origin;
+        blocks[i] = (struct examined_block){block->start, block->bytes,
+                                            (uint32_t)examination->origins.count - 1, block->kind};
     }
     sort_by_address(blocks, count);
     examination->blocks = (__typeof__(examination->blocks)){blocks, count, count};
-    examination->origins = (__typeof__(examination->origins)){origins, count + 1, count + 1};
-    note_sites(examination, holder, request);
 
     struct region *regions = pool_allocate(pool, request->region_count + 1, sizeof *regions);
     holder->read_table(holder, regions, request->regions, request->region_count * sizeof *regions);

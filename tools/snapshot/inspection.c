@@ -60,13 +60,11 @@ static void examine(struct outside_extras *extras, const struct inventory *inven
                                    .site_count = inventory->sites.count,
                                    .region_count = inventory->measure.pages.regions.count});
     examination->sizes_are_rounded = subject->source.heap;
-    /* The contexts of a foreign heap stand for sizes, and its records leave out a block's end. */
-    LIST_EACH (block, examination->blocks) {
-        struct block *record = &examination->origins.items[block->origin].record;
+    /* The records of a foreign heap leave out a block's end. */
+    LIST_EACH (block, examination->blocks)
         if (subject->source.heap && block->kind == BLOCK_HEAP)
-            block->bytes = inspection->foreign.usable_bytes.items[record->serial];
-        record->context = subject->source.heap ? 0 : record->context;
-    }
+            block->bytes = inspection->foreign.usable_bytes
+                               .items[examination->origins.items[block->origin].record.serial];
     examination->deadline_ms =
         examination->effort_blocks == UINT64_MAX ? 0 : clock_now_ms() + PATIENCE_MS;
     examination->out = out;

@@ -1,7 +1,7 @@
 /* map, set, their unordered kin, list and forward_list, of libstdc++ and of libc++. */
 #include "examine/walk/containers.h"
 
-enum { WORD = sizeof(void *), MOST_HEIGHT = 128 };
+enum { WORD = sizeof(void *), MOST_HEIGHT = 128, NODES_AT_ONCE = 16 };
 
 static bool has_value(Dwarf_Die *type, unsigned argument, struct step *step)
 {
@@ -13,16 +13,27 @@ static bool has_value(Dwarf_Die *type, unsigned argument, struct step *step)
 /* ---- Trees. at[0] is the place of the root; at[1] of a node's two children, and at[2] their end
  */
 
+/* Several nodes are taken at a time, so that the waits for their memory overlap. */
 static void visit_tree(struct walk *walk, struct holder *parent, struct step *step,
                        uintptr_t address)
 {
-    uintptr_t pending[MOST_HEIGHT] = {cache_word(&walk->cache, address + step->at[0])};
-    for (size_t count = 1; count;) {
-        uintptr_t node = pending[--count];
-        if (!containers_take_node(walk, parent, step, node, step->at[2]) || count + 2 > MOST_HEIGHT)
-            continue;
-        memcpy(pending + count, cache_view(&walk->cache, node + step->at[1], 2 * WORD), 2 * WORD);
-        count += 2;
+    uintptr_t pending[MOST_HEIGHT * NODES_AT_ONCE], nodes[NODES_AT_ONCE];
+    *pending = cache_word(&walk->cache, address + step->at[0]);
+    for (size_t count = *pending != 0; count;) {
+        size_t batch = count < NODES_AT_ONCE ? count : NODES_AT_ONCE;
+        memcpy(nodes, pending + (count -= batch), batch * WORD);
+        for (size_t i = 0; i < batch && walk->is_whole; i++) {
+            cache_expect(&walk->cache, nodes[i]);
+            __builtin_prefetch(blocks_at(&walk->blocks, nodes[i]).state);
+        }
+        for (size_t i = 0; i < batch; i++) {
+            if (!containers_take_node(walk, parent, step, nodes[i], step->at[2]))
+                continue;
+            for (size_t side = 0; side < 2 && count < COUNT_OF(pending); side++) {
+                pending[count] = cache_word(&walk->cache, nodes[i] + step->at[1] + side * WORD);
+                count += pending[count] != 0;
+            }
+        }
     }
 }
 

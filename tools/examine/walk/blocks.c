@@ -45,6 +45,7 @@ void blocks_open(struct blocks *blocks, struct examination *examination, struct 
         examination, pool,
         pool_allocate(pool, examination->blocks.count + 1, sizeof *blocks->known_states),
         .last_stretch = &none, .heap.source = examination->source};
+    pool_make_dense(blocks->known_states, examination->blocks.count * sizeof *blocks->known_states);
     heap_pages_each_stretch(examination->source, add_stretch, blocks);
     blocks->spans = pool_allocate(pool, blocks->span_count + 1, sizeof(void *));
     blocks->lowest = UINTPTR_MAX;

@@ -26,10 +26,12 @@ void cache_open(struct cache *cache, struct source *source, region_list regions,
     pages_open(&cache->pages, source);
     cache->pages.regions = regions;
     cache->line_count = FEWEST_LINES;
-    while (cache->line_count * LINE_BYTES < most_bytes &&
+    while (2 * cache->line_count * LINE_BYTES <= most_bytes &&
            2 * cache->line_count * LINE_BYTES <= spare_bytes)
         cache->line_count *= 2;
     cache->lines = pool_malloc(cache->line_count * LINE_BYTES);
+    if (cache->line_count > FEWEST_LINES)
+        pool_make_dense(cache->lines, cache->line_count * LINE_BYTES);
     cache->numbers = pool_malloc(cache->line_count * sizeof *cache->numbers);
     memset(cache->numbers, 0, cache->line_count * sizeof *cache->numbers);
 }
@@ -115,6 +117,13 @@ const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes)
         memcpy(cache->joined + done, line_of(cache, (address + done) / LINE_BYTES),
                bytes - done < LINE_BYTES ? bytes - done : LINE_BYTES);
     return cache->joined;
+}
+
+void cache_expect(const struct cache *cache, uintptr_t address)
+{
+    __builtin_prefetch(cache->numbers + (address / LINE_BYTES & (cache->line_count - 1)));
+    __builtin_prefetch(cache->lines + (address & (cache->line_count * LINE_BYTES - 1)));
+    __builtin_prefetch(cache->lines + ((address + 32) & (cache->line_count * LINE_BYTES - 1)));
 }
 
 void cache_stream(struct cache *cache, uintptr_t address, size_t bytes)

@@ -32,6 +32,9 @@ void cache_close(struct cache *cache);
 /* At most CACHE_VIEW_BYTES, or any part of the window. Valid until the next call. */
 const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes);
 
+/* Has the processor fetch what is held of an address, while other work goes on. */
+void cache_expect(const struct cache *cache, uintptr_t address);
+
 /* Reads a part of a large block into the window, so that the lines are spared. */
 void cache_stream(struct cache *cache, uintptr_t address, size_t bytes);
 

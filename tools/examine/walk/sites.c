@@ -7,6 +7,7 @@
 
 enum {
     MOST_LEVELS = 8,
+    FEWEST_ALIKE = 8,
     DOUBT_SHARES = 32,
     LEAST_TELLING_VALUES = 1024,
     LEAST_COMPARED_SHARES = 256, /* of the heap: a holder that has less is no reason to read all */
@@ -88,7 +89,7 @@ static void follow_context(struct walk *walk, struct site_type *site, context_id
 struct layout *sites_element(struct walk *walk, const struct walked_block *block)
 {
     struct site_type *site = site_of(walk, block);
-    if (site && !site->is_followed)
+    if (site && !site->is_followed && !walk->examination->sizes_are_rounded)
         follow_context(walk, site, walk_origin(walk, block)->record.context);
     if (site)
         site->is_followed = true;
@@ -147,6 +148,36 @@ static bool points_to_tail(struct walk *walk, const struct walked_block *block,
     return false;
 }
 
+static bool was_cut_short(const struct walk *walk, const struct holder *holder)
+{
+    for (; holder && holder->layout; holder = holder->parent)
+        LIST_EACH (step, holder->layout->steps)
+            if (walk_is_spent(walk, step))
+                return true;
+    return false;
+}
+
+/*
+ * Without calling contexts, a site is just a size. A block is taken for what the others of its size
+ * were only if the walk left off among those, and if it has an address wherever they have.
+ */
+static bool passes_for(struct walk *walk, const struct walked_block *block,
+                       const struct site_type *site, const struct holder *holder)
+{
+    const region_list *regions = &walk->examination->regions;
+    if (!holder->layout || site->alike < FEWEST_ALIKE || block->bytes >= BLOCK_LARGE_BYTES ||
+        !was_cut_short(walk, holder))
+        return false;
+    LIST_EACH (step, holder->layout->steps) {
+        uintptr_t word = cache_word(&walk->cache, block->start + holder->offset + step->offset);
+        const struct region *region = regions_from(regions, word);
+        if (word && step->container == &plain_pointer &&
+            (region == regions->items + regions->count || region->start > word))
+            return false;
+    }
+    return true;
+}
+
 static void take_by_site(struct walk *walk, const struct walked_block *block,
                          struct site_type *site)
 {
@@ -164,6 +195,8 @@ static void take_by_site(struct walk *walk, const struct walked_block *block,
     layout = has_tail ? site->layout : layout;
     site->has_classes |= dynamic != NULL;
     struct holder *holder = site->unlike <= site->alike / 16 ? site->reached : NULL;
+    if (holder && walk->examination->sizes_are_rounded && !passes_for(walk, block, site, holder))
+        holder = NULL;
     if (dynamic && dynamic->size == block->bytes && !dynamic->is_library)
         layout = dynamic;
     if (layout && layout->size == 1 && layout->kind == DECLARED_CHAR)
@@ -177,9 +210,9 @@ static void take_by_site(struct walk *walk, const struct walked_block *block,
     holder = holder ? holder : own_holder(walk, site, layout);
     uint64_t size = holder->layout ? holder->layout->size : 1,
              offset = is_by_site ? site->offset : holder->offset;
-    bool is_one = holder->layout &&
-                  (holder->layout->is_flexible || has_tail ||
-                   (holder->container && holder->container->has_nodes) || block->bytes == size);
+    bool is_one = holder->layout && (holder->layout->is_flexible || has_tail ||
+                                     (holder->container && holder->container->has_nodes) ||
+                                     walk_has_size(walk, block, size));
     if (is_one && !holder->layout->is_flexible && offset + size > block->bytes)
         return;
     /* How much of a container's buffer is in use is not known, so that is counted and not read. */

@@ -110,6 +110,7 @@ struct walked_block walk_reach(struct walk *walk, struct step *step, uintptr_t s
 {
     if (!start || walk_is_spent(walk, step) || walk_is_out_of_time(walk))
         return (struct walked_block){0};
+    cache_expect(&walk->cache, start);
     struct walked_block block = blocks_free_at(&walk->blocks, start);
     bool is_leaf =
         step->container->holds_text || (step->element && step->element->kind < DECLARED_STRUCT &&
@@ -233,10 +234,23 @@ void walk_defer(struct walk *walk, enum evidence evidence, struct lead lead)
     LIST_PUSH(walk->source, walk->leads[evidence], lead);
 }
 
-/* An emptied queue starts over, so a long list takes no more room than a short one. */
+/* Once half of a queue is spent, the rest moves up, so a long list takes no more room than a short
+ * one. */
+static bool pop(void *items, size_t *count, size_t *next, void *item, size_t size)
+{
+    if (*next == *count)
+        return false;
+    memcpy(item, (char *)items + (*next)++ * size, size);
+    if (2 * *next >= *count) {
+        *count -= *next;
+        memcpy(items, (char *)items + *next * size, *count * size);
+        *next = 0;
+    }
+    return true;
+}
+
 #define QUEUE_POP(queue, item)                                                                     \
-    ((queue).next < (queue).count ? ((item) = (queue).items[(queue).next++], true)                 \
-                                  : ((queue).next = (queue).count = 0, false))
+    pop((queue).items, &(queue).count, &(queue).next, &(item), sizeof(item))
 
 /* Until nothing stronger than `limit` is left. */
 static void proceed(struct walk *walk, enum evidence limit)
@@ -325,7 +339,7 @@ static void plan(struct walk *walk)
     cache_open(&walk->cache, walk->source, examination->regions,
                examination->cache_bytes ? examination->cache_bytes
                : is_deep                ? 1U << 30
-               : walk->is_whole         ? count * 64
+               : walk->is_whole         ? count * 128
                                         : 0);
 }
 
