@@ -199,8 +199,9 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
     if (occasion == OCCASION_STATEMENT)
         wanted = true;
-    else if (occasion == OCCASION_PASSING)
-        wanted = has_time && rss_bytes > last + last / 2;
+    else if (occasion == OCCASION_PASSING || occasion == OCCASION_DUE)
+        wanted = (has_time && rss_bytes > last + last / 2) ||
+                 (occasion == OCCASION_DUE && is_near_peak && rss_bytes > 4 * last);
     else if (pace->deep)
         wanted |= is_near_peak && rss_bytes > last + last / 16;
     else if (has_time || pace->examinations < 2 || occasion == OCCASION_END)

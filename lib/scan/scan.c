@@ -194,7 +194,8 @@ static bool look_if_due(uint64_t now_ns, const struct block *freed)
     progress.due_ns = pacing_next_due_ns(now_ns, false);
     struct moment moment = moment_at(now_ns);
     return look_from_hook(pacing_when_due(&pace, &moment),
-                          (struct look){.request = {"periodic", .watches = true, .freed = freed}});
+                          (struct look){.request = {"periodic", .watches = true, .freed = freed,
+                                                    .occasion = OCCASION_DUE}});
 }
 
 static void look_between_statements(const char *label)

@@ -135,7 +135,9 @@ static void test_examinations(void)
     ok(effort_at(pace, OCCASION_FALL, 100, 0) && !effort_at(pace, OCCASION_END, 30, 0),
        "a large one is, near its peak");
     ok(!effort_at(pace, OCCASION_PASSING, 100, 100), "but not in passing, without a budget");
+    ok(effort_at(pace, OCCASION_DUE, 100, 0), "unless that may be the only snapshot of its peak");
     pacing_note_examination(&pace, 100 * MIB);
+    ok(!effort_at(pace, OCCASION_DUE, 300, 0), "which must then be far higher than the last");
     ok(!effort_at(pace, OCCASION_FALL, 110, 0) && effort_at(pace, OCCASION_FALL, 120, 0),
        "again only a step higher");
     pacing_note_examination(&pace, 120 * MIB);
