@@ -76,6 +76,7 @@ static size_t known_below(const struct blocks *blocks, uintptr_t address)
 struct loader {
     struct span *span;
     const struct examined_block *known, *next_known, *known_end;
+    size_t next_unit;
 };
 
 static void add_small_block(void *argument, uintptr_t start, uint64_t bytes)
@@ -83,8 +84,10 @@ static void add_small_block(void *argument, uintptr_t start, uint64_t bytes)
     struct loader *loader = argument;
     struct span *span = loader->span;
     size_t unit = start % SPAN_BYTES / UNIT_BYTES;
-    if (!bytes || bytes >= PAGE_BYTES)
+    /* The shadow is the host's memory, and so may hold anything. */
+    if (!bytes || bytes >= PAGE_BYTES || unit < loader->next_unit)
         return;
+    loader->next_unit = unit + 1;
     while (loader->next_known < loader->known_end && loader->next_known->start < start)
         loader->next_known++;
     bool is_known = loader->next_known < loader->known_end && loader->next_known->start == start;
@@ -106,7 +109,7 @@ static struct span *read_span(struct blocks *blocks, uintptr_t number)
     uintptr_t start = number * SPAN_BYTES;
     span->first_known = known_below(blocks, start);
     struct loader loader = {span, known + span->first_known, known + span->first_known,
-                            known + blocks->examination->blocks.count};
+                            known + blocks->examination->blocks.count, 0};
     for (uintptr_t page = start; page - start < SPAN_BYTES; page += PAGE_BYTES)
         if (heap_pages_at(&blocks->heap, page).small_end)
             heap_pages_each_block(&blocks->heap, page, add_small_block, &loader);
