@@ -34,6 +34,11 @@ like join(' ', map { $_->{text} } @{ $killed->{verdict}{caveats} }), qr/died of 
     'and is not taken to have exited';
 
 local $ENV{REDSPY_BUDGET} = 50;
+my $large_killed = report(profile('--', $program, 'large_killed')->{folder});
+is brief($large_killed), 'narrow ' . 10 * $BYTES * 3 / 4, 'a large process is read from outside';
+my @times = map { $_->{time_ms} } @{ $large_killed->{processes}[0]{snapshots} };
+is_deeply \@times, [ sort { $a <=> $b } @times ], 'and its snapshots stand in order of time';
+
 is brief(report(profile('--', $program, 'work_array')->{folder})), '', 'an array that is zero only between steps is no finding';
 my $zero = report(profile('--', $program, 'zero_array')->{folder});
 is brief($zero), "zero $BYTES", 'one that stays zero is';

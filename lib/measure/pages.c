@@ -7,7 +7,11 @@
 /* Documentation/admin-guide/mm/pagemap.rst in Linux. */
 enum { EXCLUSIVE_BIT = 56, FILE_BIT = 61, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 
-enum { WINDOW_BYTES = SOURCE_WINDOW_PAGES * PAGE_BYTES, RESERVATION_BYTES = 1 << 30 };
+enum {
+    WINDOW_BYTES = SOURCE_WINDOW_PAGES * PAGE_BYTES,
+    RESERVATION_BYTES = 32 << 20,
+    LARGE_RESERVATION_BYTES = 1 << 30
+};
 #define SEARCHED_BYTES ((uint64_t)32 << 30)
 
 enum page_state page_state_of_entry(uint64_t entry)
@@ -64,8 +68,13 @@ uint64_t pages_read_regions(struct pages *pages)
     for (size_t i = 0; i < pages->regions.count; i++) {
         struct region *region = &pages->regions.items[i];
         rss_bytes += region->rss_bytes;
+        /* Where shared pages count, what is trimmed off is left unknown, so less is. */
+        bool is_plain = !pages->source->shares_pages && region->kind == REGION_ANONYMOUS &&
+                        !region->uncounted_bytes && allowance_bytes > region->end - region->start;
         if (region->used_end - region->start >
-            RESERVATION_BYTES + 16 * (region->rss_bytes + region->uncounted_bytes))
+            (is_plain
+                 ? RESERVATION_BYTES + 2 * region->rss_bytes
+                 : LARGE_RESERVATION_BYTES + 16 * (region->rss_bytes + region->uncounted_bytes)))
             trim(pages, region, &allowance_bytes);
         if (region->kind == REGION_ANONYMOUS && region->rss_bytes == region->end - region->start &&
             !pages->source->shares_pages) {

@@ -28,6 +28,7 @@ struct tables {
     uintptr_t shadow_regions;              /* pointers to struct shadow_region */
     uintptr_t own_ranges, own_range_count; /* own_range[]; a uint32_t */
     uintptr_t tree_nodes, instructions;    /* a pointer each to an array, which may move */
+    uint64_t read_ns, read_rss_bytes;      /* when a snapshot in the profile last read all */
     uintptr_t python;                      /* struct python */
 };
 

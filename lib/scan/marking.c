@@ -6,13 +6,13 @@
 #include "base/self.h"
 #include "base/system.h"
 #include "measure/stale.h"
-#include "objects/blocks.h"
+#include "objects/shadow.h"
 
 enum {
     RECENT_BITS = 8,
     MINCORE_PAGES = 64,
     FREE_MARKS = 1024,     /* for each class of size, before the time allowed counts */
-    NS_PER_MARK = 400000,  /* a mark takes 1 to 4 microseconds */
+    NS_PER_MARK = 800000,  /* a mark takes 2 to 8 microseconds */
     BIG_BYTES = 128 << 10, /* a flood of lesser blocks must not leave these unmarked */
 };
 
@@ -50,6 +50,13 @@ static unsigned resident_cells(const struct block *block, uint64_t kept_bytes)
     return cells;
 }
 
+/* glibc's malloc has just touched the page in which a block starts. */
+static bool is_in_touched_page(const struct block *block, struct iovec probe)
+{
+    return shadow_scale.granule_bits == GLIBC_GRANULE_BITS && block->start % PAGE_BYTES &&
+           (uintptr_t)probe.iov_base + probe.iov_len <= page_ceiling(block->start);
+}
+
 static union stale_marks make_marks(const struct block *block, uint64_t kept_bytes,
                                     uint64_t elapsed_ns)
 {
@@ -57,9 +64,9 @@ static union stale_marks make_marks(const struct block *block, uint64_t kept_byt
     if (block->origin == BLOCK_ZEROED || block->kind != BLOCK_HEAP || kept_bytes >= block->bytes)
         return marks;
     if (block->bytes < BLOCK_LARGE_BYTES) {
-        if (!resident_cells(block, 0))
-            return marks;
         struct iovec probe = stale_probe(block, 0);
+        if (!is_in_touched_page(block, probe) && !resident_cells(block, 0))
+            return marks;
         uint16_t mark = stale_fingerprint(probe.iov_base, probe.iov_len);
         marks.cells[0] = mark == STALE_ALL_ZERO ? STALE_UNMARKED : mark;
         return marks;

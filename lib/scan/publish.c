@@ -41,6 +41,7 @@ void publish_start(bool forked)
     tables->started_ns = ledger_started_ns();
     tables->start_ns = header_start_ns();
     tables->forked = forked;
+    tables->read_ns = tables->read_rss_bytes = 0;
     tables->shares_pages |= forked;
     if (tables->layout)
         return;
@@ -60,6 +61,12 @@ void publish_start(bool forked)
 void publish_note_fork(void)
 {
     published_tables.shares_pages = true;
+}
+
+void publish_note_reading(uint64_t time_ns, uint64_t rss_bytes)
+{
+    published_tables.read_ns = time_ns;
+    published_tables.read_rss_bytes = rss_bytes;
 }
 
 static void add(const struct module *module, struct extent extent)

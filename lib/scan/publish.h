@@ -14,6 +14,7 @@ void publish_start(bool forked);
 
 /* Outside a session too: from now on, it may share pages with a child. */
 void publish_note_fork(void);
+void publish_note_reading(uint64_t time_ns, uint64_t rss_bytes);
 
 /* Lists the static data of the modules that are loaded now, reading the symbols that are needed. */
 void publish_statics(void);

@@ -38,7 +38,7 @@ void python_parse_data(struct record record)
         record_fail(record, "\"python_data\" needs a snapshot before it");
         return;
     }
-    const struct snapshot *snapshot = scan->snapshots.items[scan->snapshots.count - 1];
+    const struct snapshot *snapshot = scan->newest;
     struct python_data *data = POOL_NEW(record.pool, struct python_data);
     data->form = record_choice(record, "form", python_forms);
     data->variable = record_optional_string(record, "variable");

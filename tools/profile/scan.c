@@ -54,7 +54,13 @@ void scan_parse_snapshot(struct record record)
     parse_account(record, snapshot);
     if (snapshot->has_account)
         model_raise_peak(record.process, snapshot->rss_bytes);
-    *LIST_ADD(record.pool, scan->snapshots) = snapshot;
+    *LIST_ADD(record.pool, scan->snapshots) = scan->newest = snapshot;
+    /* One from outside is added late, maybe after some of the library's that read nothing. */
+    for (struct snapshot **place = &scan->snapshots.items[snapshot->index];
+         snapshot->outside && snapshot->index && place[-1]->time_ms > snapshot->time_ms; place--) {
+        (place[0] = place[-1])->index++;
+        (place[-1] = snapshot)->index--;
+    }
 }
 
 static uint64_t parse_size(struct record record)
@@ -247,7 +253,7 @@ void scan_parse_contents(struct record record)
     if (contents->item == MODEL_UNKNOWN) {
         contents->time_ms = record_number(record, "time_ms");
     } else if (scan->snapshots.count) {
-        struct snapshot *snapshot = scan->snapshots.items[scan->snapshots.count - 1];
+        struct snapshot *snapshot = scan->newest;
         *LIST_ADD(record.pool, snapshot->contents) = contents;
         contents->snapshot = snapshot;
         contents->time_ms = snapshot->time_ms;
@@ -265,7 +271,7 @@ void scan_parse_site(struct record record)
         record_fail(record, "a \"site\" needs a snapshot before it");
         return;
     }
-    struct snapshot *snapshot = scan->snapshots.items[scan->snapshots.count - 1];
+    struct snapshot *snapshot = scan->newest;
     struct live_site *site = POOL_NEW(record.pool, struct live_site);
     site->snapshot = snapshot;
     site->object = record_object(record, "object");

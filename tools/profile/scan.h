@@ -170,6 +170,7 @@ struct activity {
 struct scan_records {
     LIST(struct snapshot *) snapshots;      /* by time */
     LIST(const struct contents *) contents; /* by time; those of one snapshot stand together */
+    struct snapshot *newest;                /* in the file: the records that follow are its own */
     LIST(const struct idle_block *) idle;
     LIST(struct python_data *) python; /* profile/python.h; by time */
     struct table activities;           /* by block */

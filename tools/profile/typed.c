@@ -24,7 +24,7 @@ static struct snapshot *snapshot_of(struct record record)
         record_fail(record, "what an examiner found needs a snapshot before it");
         return NULL;
     }
-    struct snapshot *snapshot = scan->snapshots.items[scan->snapshots.count - 1];
+    struct snapshot *snapshot = scan->newest;
     if (!snapshot->typed)
         snapshot->typed = POOL_NEW(record.pool, struct typed_records);
     return snapshot;

@@ -107,9 +107,8 @@ static const char *ending_of(struct pool *pool, const struct child_end *child,
         return NULL;
 
     const struct scan_records *scan = process->scan;
-    double last_ms = scan && scan->snapshots.count
-                         ? scan->snapshots.items[scan->snapshots.count - 1]->time_ms
-                         : 0;
+    double last_ms =
+        scan && scan->contents.count ? scan->contents.items[scan->contents.count - 1]->time_ms : 0;
     const char *lines = snapshots_after(pool, image, last_ms);
     bool exited_raw = !signal && ((image && image->may_exit_raw) || may_have_exited_raw(process));
     if (!signal && !exited_raw)

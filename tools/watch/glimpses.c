@@ -7,6 +7,7 @@
 
 #include "measure/inventory.h"
 #include "measure/spots.h"
+#include "watch/remote.h"
 
 enum { MOST_AT_ONCE = 64, MOST_BLOCKS = 65536 };
 _Static_assert((int)GLIMPSED_SPOTS == SPOTS, "only those may be touched");
@@ -25,14 +26,14 @@ struct glimpse {
     uint64_t word; /* that they all repeat, if uniform */
 };
 
-static struct glimpse glimpse_at(struct pages *pages, const struct block *block)
+static struct glimpse glimpse_at(struct remote *remote, const struct block *block)
 {
     struct glimpse glimpse = {.uniform = true};
     for (size_t spot = 0; spot < SPOTS; spot++) {
         uint64_t words[PAGE_BYTES / sizeof(uint64_t)];
-        uintptr_t page = page_floor(spots_address(block, spot)), end = page + PAGE_BYTES;
-        if (!page_is_present(pages_run(pages, page, &end)) ||
-            source_copy(pages->source, words, page, PAGE_BYTES) != PAGE_BYTES)
+        uintptr_t page = page_floor(spots_address(block, spot));
+        if (!remote_has_page(remote, page) ||
+            source_copy(&remote->source, words, page, PAGE_BYTES) != PAGE_BYTES)
             continue;
         glimpse.hashes[spot] = XXH3_64bits(words, sizeof words) | 1;
         glimpse.word = glimpse.any ? glimpse.word : words[0];
@@ -89,14 +90,13 @@ static void list_large_blocks(struct source *source, target_list *targets)
     targets->count = kept < MOST_AT_ONCE ? kept : MOST_AT_ONCE;
 }
 
-void glimpses_take(struct pool *pool, struct table *blocks, struct source *source, double time_ms)
+void glimpses_take(struct pool *pool, struct table *blocks, struct remote *remote, double time_ms)
 {
-    static struct pages pages;
+    struct source *source = &remote->source;
     target_list targets = {0};
-    pages_open(&pages, source);
     list_large_blocks(source, &targets);
     for (size_t i = 0; i < targets.count; i++) {
-        struct glimpse glimpse = glimpse_at(&pages, &targets.items[i].block);
+        struct glimpse glimpse = glimpse_at(remote, &targets.items[i].block);
         uint64_t identity = target_identity(&targets.items[i]);
         if (!glimpse.any || !target_is_live(source, &targets.items[i]))
             continue;

@@ -11,7 +11,7 @@
 
 #include "base/table.h"
 
-struct source;
+struct remote;
 
 enum { GLIMPSED_SPOTS = 4 };
 
@@ -23,7 +23,7 @@ struct glimpsed {
 };
 
 /* Adds to a table from a block's identity to its struct glimpsed. */
-void glimpses_take(struct pool *pool, struct table *blocks, struct source *source, double time_ms);
+void glimpses_take(struct pool *pool, struct table *blocks, struct remote *remote, double time_ms);
 
 uint64_t glimpses_most_changes(const struct glimpsed *block);
 

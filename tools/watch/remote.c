@@ -64,6 +64,14 @@ static void read_states(struct source *source, uintptr_t first_page,
                                                              : PAGE_UNKNOWN);
 }
 
+bool remote_has_page(const struct remote *remote, uintptr_t address)
+{
+    uint64_t entry;
+    return pread(remote->pagemap, &entry, sizeof entry,
+                 (off_t)(address / PAGE_BYTES * sizeof entry)) == sizeof entry &&
+           page_is_present(page_state_of_entry(entry));
+}
+
 static long read_map(struct source *source, char *text, size_t capacity, uint64_t offset)
 {
     ssize_t bytes = pread(((struct remote *)source)->smaps, text, capacity, (off_t)offset);

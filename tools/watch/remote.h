@@ -37,6 +37,7 @@ json_t *remote_place_record(struct source *source, const struct module_place *pl
 /* For a source's `resize`. */
 void *remote_resize(void *memory, size_t bytes);
 
+bool remote_has_page(const struct remote *remote, uintptr_t address); /* in RAM */
 void remote_close(struct remote *remote);
 
 /* A file of /proc/PID, opened for reading; or NULL. */

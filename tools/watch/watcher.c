@@ -143,7 +143,12 @@ static void take_snapshot_if_due(const struct watcher *watcher, struct watched_i
     if (budget <= 0 || image->seen_ms < image->snapshot_due_ms)
         return;
     struct status status = status_of(image->pid);
-    if (!image->may_exit_raw && (double)status.rss_bytes / BYTES_PER_MS > budget * image->seen_ms)
+    /* What the library has lately read is on record, should the process be killed. */
+    const struct tables *tables = &image->remote->source.tables;
+    bool is_known = (double)tables->read_ns / 1e6 > image->seen_ms / 2 &&
+                    status.rss_bytes <= tables->read_rss_bytes + tables->read_rss_bytes / 8;
+    if (!image->may_exit_raw &&
+        (is_known || (double)status.rss_bytes / BYTES_PER_MS > budget * image->seen_ms))
         return;
     struct outside_snapshot snapshot = outside_take(
         &image->remote->source,
@@ -172,7 +177,7 @@ static double look(struct watcher *watcher)
             continue;
         image->seen_ms = clock_now_ms() - (double)image->remote->source.tables.started_ns / 1e6;
         if (watcher->budget > 0)
-            glimpses_take(&watcher->pool, &image->blocks, &image->remote->source, image->seen_ms);
+            glimpses_take(&watcher->pool, &image->blocks, image->remote, image->seen_ms);
     }
     double spent_ms = clock_now_ms() - began_ms;
     LIST_EACH (image, watcher->images)

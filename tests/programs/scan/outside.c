@@ -62,14 +62,27 @@ static void raw_exit(void)
 #endif
 
 /* In blocks too small to be watched for being idle, which the command would leave unread. */
-static void killed(void)
+static void fill_and_await_snapshot(int times)
 {
     enum { PARTS = 256 };
-    for (int i = 0; i < PARTS; i++) {
+    for (int i = 0; i < times * PARTS; i++) {
         uint32_t *part = malloc(BYTES / PARTS);
         FILL_BELOW(part, COUNT / PARTS, 200);
     }
-    await_reading(3 * BYTES);
+    await_reading(3ULL * times * BYTES);
+}
+
+static void killed(void)
+{
+    fill_and_await_snapshot(1);
+    raise(SIGKILL);
+}
+
+/* Its last snapshot is a periodic one, which lists so large a process and reads nothing. */
+static void large_killed(void)
+{
+    fill_and_await_snapshot(10);
+    kept(malloc(8000));
     raise(SIGKILL);
 }
 
@@ -97,5 +110,5 @@ static void zero_array(void)
     steps(false);
 }
 
-#define STORIES(X) X(hooked_exit) X(raw_exit) X(killed) X(work_array) X(zero_array)
+#define STORIES(X) X(hooked_exit) X(raw_exit) X(killed) X(large_killed) X(work_array) X(zero_array)
 TELL(STORIES)
