@@ -111,6 +111,19 @@ for my $allocator (qw(jemalloc tcmalloc)) {
     $service->stop;
 }
 
+# ---- A static program: its heap starts with other things, and its pointers look like sizes
+my $static = compile({ output => 'static' }, 'programs/scan/low_heap.c', qw(-O2 -static));
+$service = Service->start($static);
+my $low = snapshot(0 + $service->order('f'));
+ok site_with($low, 100_000) && site_with($low, 60_000), 'a static program: every block, before and after an sbrk of its own';
+is $low->{processes}[0]{account}{heap_bytes} >> 16, (100_000 * 112 + 60_000 * 208) >> 16, 'and no false one';
+is site_with($low, 100_000)->{name}, 'sessions', "names, though a forked child has not got its executable's first page";
+$service->stop;
+must(qw(strip --strip-debug), $static);
+$service = Service->start($static);
+unlike tool('report', snapshot($service->{pid})->{folder})->{out}, qr/narrow 8 bytes at offset 0/, 'a low pointer is not to be narrowed';
+$service->stop;
+
 # ---- Binaries that are not where they seem
 my $other = compile({ output => 'other' }, 'programs/scan/service.c', '-O0');
 sub has_source { return scalar grep { ($_->{object}{file} // '') =~ /service\.c$/ } @{ $_[0]{sites} } }

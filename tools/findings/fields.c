@@ -109,6 +109,13 @@ static bool seems_one_number(struct column_figures low, struct column_figures hi
            (exponent ? exponent - (1023 - 100) <= 200 : high.magnitude >> 28 >= 3);
 }
 
+/* An executable that is not position-independent lies below 4 GiB, and so does its heap. */
+static bool may_be_low_pointer(struct column_figures low, struct column_figures high)
+{
+    uint32_t bits = low.reference | low.varying;
+    return low.varying && !(high.reference | high.varying) && bits >= 4 << 20 && bits % 8 == 0;
+}
+
 static void guess_word(struct field_list *list, uint64_t offset, struct column_figures word)
 {
     struct field field = {.offset = offset, .size = 4};
@@ -125,6 +132,8 @@ static void guess_pair(struct field_list *list, uint64_t offset, struct column_f
     struct field field = {.offset = offset, .size = 8};
     uint32_t upper = high.reference | high.varying;
     bool wide_low = low.magnitude > UINT16_MAX;
+    if (may_be_low_pointer(low, high))
+        return;
     if (low.varying && is_sign_extension(low, high)) {
         add_integer(list, field, low, may_be_negative(high));
     } else if (high.varying && is_short_double(low, high)) {

@@ -26,6 +26,7 @@ enum {
     PROOF_CHUNKS = 6,         /* so many sound ones in a row are no accident */
     SEARCHED_BYTES = 1 << 20, /* for the next sound one */
     MOST_SEARCHES = 4096,
+    MOST_RIVALS = 256,
     WINDOW_BYTES = 64 << 10,
 };
 
@@ -96,6 +97,31 @@ static uintptr_t find_chunks(struct walk *walk, uintptr_t from, uintptr_t end, s
     return 0;
 }
 
+static bool leads_to(struct walk *walk, uintptr_t chunk, uintptr_t end)
+{
+    for (struct header header; chunk < end; chunk += bytes_of(header))
+        if (!is_sound(header = header_at(walk, chunk, true), chunk, end))
+            return false;
+    return true;
+}
+
+/*
+ * Any number may pass for a size, and lead to a true chunk by chance; a pointer does where the
+ * program lies low. It gives way to chunks that start within its reach and get to the same place.
+ */
+static uintptr_t innermost(struct walk *walk, uintptr_t chunk, uintptr_t end)
+{
+    uintptr_t next = chunk + bytes_of(header_at(walk, chunk, true));
+    for (uintptr_t at = chunk, tries = 0; at && tries < MOST_RIVALS; tries++) {
+        size_t rest = next - at - HEADER_BYTES;
+        at = find_chunks(walk, at + HEADER_BYTES, end,
+                         rest < SEARCHED_BYTES ? rest : SEARCHED_BYTES);
+        if (at && leads_to(walk, at, next))
+            next = (chunk = at) + bytes_of(header_at(walk, at, true));
+    }
+    return chunk;
+}
+
 /*
  * A plain pointer, unmasked, leads far out of the heap, unless that lies low. There the whole list
  * has to bear it out.
@@ -133,6 +159,9 @@ static uintptr_t walk_chunks(struct walk *walk, uintptr_t chunk, uintptr_t end)
             walk->searches++;
             if (!found)
                 return chunk;
+            /* A true block may still hold the headers of the chunks that it was merged from. */
+            if (subject_mapping_at(walk->subject, header_at(walk, found, true).size))
+                found = innermost(walk, found, end);
             header = header_at(walk, chunk = found, true);
             continue;
         }
@@ -163,6 +192,8 @@ static uintptr_t try_main_heap(struct walk *walk, uintptr_t page, uintptr_t end,
                           : 0;
     if (!first)
         return 0;
+    /* A static program keeps its thread-local variables before the first chunk. */
+    first = first == page ? first : innermost(walk, first, end);
     uintptr_t reached = page_ceiling(walk_chunks(walk, first, end));
     if (walk->visitor->heap)
         walk->visitor->heap(walk->visitor, page_floor(first), reached);

@@ -31,6 +31,18 @@ static const char *hex_of(struct pool *pool, const void *bytes, size_t count)
     return text;
 }
 
+/* By its inode. A first page that is not in RAM, as in a daemon that forked, is read from that. */
+static const char *mapped_file(struct subject *subject, const struct subject_mapping *mapping)
+{
+    const char *names[] = {pool_format(&subject->pool, "%s%s", subject->root, mapping->path),
+                           subject->executable};
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(names) && subject->is_running; i++)
+        if (!stat(names[i], &status) && S_ISREG(status.st_mode) && status.st_ino == mapping->inode)
+            return names[i];
+    return NULL;
+}
+
 /* Whether the mapping is the start of a loaded binary, and not of one that is merely mapped. */
 static bool read_headers(struct subject *subject, const struct subject_mapping *mapping,
                          struct headers *headers)
@@ -239,9 +251,13 @@ const char *binaries_find(struct subject *subject, struct examination *examinati
     struct pool *pool = &subject->pool;
     LIST_EACH (mapping, subject->mappings) {
         struct headers headers;
-        if (*mapping->path != '/' || mapping->offset || !strncmp(mapping->path, "/dev/", 5) ||
-            !read_headers(subject, mapping, &headers))
+        if (*mapping->path != '/' || mapping->offset || !strncmp(mapping->path, "/dev/", 5))
             continue;
+        mapping->file_name = mapped_file(subject, mapping);
+        if (!read_headers(subject, mapping, &headers)) {
+            mapping->file_name = NULL;
+            continue;
+        }
         const char *deleted = strstr(mapping->path, " (deleted)");
         const char *path =
             deleted ? pool_format(pool, "%.*s", (int)(deleted - mapping->path), mapping->path)

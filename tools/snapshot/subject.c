@@ -168,8 +168,8 @@ static void add_mapping(struct subject *subject, const char *line)
     char rights[5] = "";
     int name = 0;
     /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote it */
-    if (sscanf(line, "%lx-%lx %4s %lx %*s %*s %n", &mapping.start, &mapping.end, rights,
-               &mapping.offset, &name) < 4 ||
+    if (sscanf(line, "%lx-%lx %4s %lx %*s %lu %n", &mapping.start, &mapping.end, rights,
+               &mapping.offset, &mapping.inode, &name) < 5 ||
         !name)
         return;
     mapping.path = pool_copy(&subject->pool, line + name);

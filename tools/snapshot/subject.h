@@ -13,7 +13,7 @@
 
 struct subject_mapping {
     uintptr_t start, end;
-    uint64_t offset, rss_bytes;
+    uint64_t offset, inode, rss_bytes;
     const char *path;      /* as the process knows it, or a name such as "[heap]", or "" */
     const char *file_name; /* by which we can open the very file; NULL until that is checked */
     bool is_data;          /* private, writable and of no file */
