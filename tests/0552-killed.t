@@ -15,9 +15,11 @@ my %returned;
 for (1 .. 200) {
     my $pid = open my $output, '-|', $program or die "$program: $!";
     sysread $output, my $started, 1;
+    my $letters = '';
+    sysread $output, $letters, 1, length $letters or last until $_ % 8 || $letters =~ /^(?=.*a)(?=.*b)(?=.*r)(?=.*s)/;
     sleep rand 0.01;
     kill KILL => $pid;
-    my $letters = do { local $/; <$output> };
+    $letters .= do { local $/; <$output> // '' };
     close $output;
     die "ended with status $?" if $? != 9;
     $returned{$pid} = { map { $_ => scalar(() = $letters =~ /$_/g) } qw(a b r s) };

@@ -1,4 +1,4 @@
-/* Figures as members of a profile's records: redspy-scan(7). */
+/* Figures as members of a profile's records: redspy-profile(5). */
 #ifndef REDSPY_MEASURE_DESCRIBE_H
 #define REDSPY_MEASURE_DESCRIBE_H
 

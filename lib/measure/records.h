@@ -1,4 +1,4 @@
-/* An inventory as the records of a snapshot: redspy-scan(7). */
+/* An inventory as the records of a snapshot: redspy-profile(5). */
 #ifndef REDSPY_MEASURE_RECORDS_H
 #define REDSPY_MEASURE_RECORDS_H
 

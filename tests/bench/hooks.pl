@@ -24,7 +24,7 @@ sub show {
 }
 
 print "Hooks, with default settings, in CPU time\n";
-for my $case ([ '16-256 B, 1 thread', 8, 'pairs', 1 ], [ '16-256 B, 2 threads', 8, 'pairs', 2 ],
+for my $case ([ '16-256 B, 1 thread', 3, 'pairs', 1 ], [ '16-256 B, 2 threads', 3, 'pairs', 2 ],
     [ '8 KB, with a context each', 0, 'large' ]) {
     my ($title, $target, @arguments) = @$case;
     my ($native, $watched) = in_turns($target ? 20 : 3, @arguments);

@@ -38,7 +38,7 @@ sub programs {
         row("$name: peak RSS", sprintf('%.1f MiB; native %.1f MiB', $rss / 2**20, $native_rss / 2**20),
             'within 3% or 1 MiB');
     }
-    row('geometric mean', sprintf('%.2fx; heaptrack %.2fx', mean(@ours), mean(@theirs)), 'at most 1.10x');
+    row('geometric mean', sprintf('%.2fx; heaptrack %.2fx', mean(@ours), mean(@theirs)), 'at most 1.05x, none above 1.15x');
 }
 
 # Seconds a GiB: of a snapshot, of memcpy, and of a copy through the kernel.
