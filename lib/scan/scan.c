@@ -15,6 +15,7 @@
 #include "base/usage.h"
 #include "context/python.h"
 #include "scan/choice.h"
+#include "scan/examine.h"
 #include "scan/idle.h"
 #include "scan/look.h"
 #include "scan/marking.h"
@@ -114,9 +115,22 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
     return outcome.listing_bytes + outcome.reading_bytes;
 }
 
+/* Even a listing stalls a server. It is for blocks that could be idle, or for their types. */
+static bool is_needless(const struct look_request *request, uint64_t now_ns)
+{
+    return request->occasion == OCCASION_DUE && request->scope == SCOPE_LIST && vast_blocks <= 0 &&
+           !(pacing_examination_effort(&pace, OCCASION_DUE, at_least_zero(live_bytes), now_ns) &&
+             examine_can_help());
+}
+
 static void look_locked(struct look *look)
 {
     uint64_t began_ns = ledger_elapsed_ns();
+    if (is_needless(&look->request, began_ns)) {
+        progress.due_ns = pacing_next_due_ns(began_ns, true);
+        lock_release(&lock);
+        return;
+    }
     const struct block *freed = look->request.freed;
     bool just_now = freed && began_ns < progress.calm_until_ns &&
                     block_last_look(freed).snapshot == (uint8_t)progress.snapshots;

@@ -37,6 +37,25 @@ static void test_moments(void)
     falls_by(10, "and no longer");
 }
 
+static void alike_blocks(uint64_t size)
+{
+    struct contents *contents = noise(1, size);
+    contents->block = MODEL_UNKNOWN;
+    contents->total.blocks = size;
+    contents->copies = (struct block_total){size - 1, MIB(size - 1), MIB(size - 1)};
+    contents->original_item = contents->item;
+}
+
+static void test_growth(void)
+{
+    begin(), take_snapshot(20), alike_blocks(10);
+    take_snapshot(400), listed(1, 390)->total.blocks = 390;
+    for (int i = 0; i < 2; i++)
+        take_snapshot(410), listed(1, 400)->total.blocks = 400;
+    take_snapshot(410), alike_blocks(400);
+    falls_by(399, "copies in a site that has grown go by the look that saw them all");
+}
+
 static void interpreted(uint64_t block, uint64_t size)
 {
     begin(), take_snapshot(70), integers(1, 64, 200), take_snapshot(200),
@@ -116,6 +135,7 @@ static void test_conclusive(void)
 int main(void)
 {
     test_moments();
+    test_growth();
     test_likeness();
     test_hidden_peaks();
     test_conclusive();

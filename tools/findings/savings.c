@@ -7,7 +7,7 @@
 #include "profile/python.h"
 
 /* How well a sighting speaks for blocks that were not read. */
-enum likeness { UNRELATED, SAME_SITE, SAME_SIZE, SAME_BLOCK };
+enum likeness { UNRELATED, FEWER_BLOCKS, SAME_SITE, SAME_SIZE, SAME_BLOCK };
 
 struct subject {
     const struct site_records *records;
@@ -40,6 +40,10 @@ static enum likeness likeness_of(const struct subject *subject, const struct sig
 {
     if (!is_telling(subject, sighting) || 2 * fullness(sighting->total) < fullness(live->total))
         return UNRELATED;
+    /* Copies are not scaled up, so a look at a site that has since grown tells the least. */
+    if (patterns_have(subject->pattern, TRAIT_COMPARES_BLOCKS) && !subject->by_size &&
+        sighting->total.blocks + sighting->total.blocks / 8 + 1 < live->total.blocks)
+        return FEWER_BLOCKS;
     enum likeness likeness = subject->by_size ? UNRELATED : SAME_SITE;
     for (size_t i = 0; i < sighting->count; i++) {
         if (live->block != MODEL_UNKNOWN && sighting->contents[i]->block == live->block)
@@ -54,7 +58,7 @@ static const struct sighting *nearest_sighting(const struct subject *subject,
                                                const struct live_site *live)
 {
     const struct sighting *nearest = NULL;
-    enum likeness best = SAME_SITE;
+    enum likeness best = FEWER_BLOCKS;
     double distance = INFINITY;
     LIST_EACH (sighting, *subject->sightings) {
         enum likeness likeness = likeness_of(subject, sighting, live);

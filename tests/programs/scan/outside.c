@@ -81,6 +81,7 @@ static void killed(void)
 /* Its last snapshot is a periodic one, which lists so large a process and reads nothing. */
 static void large_killed(void)
 {
+    fill_noise(kept(malloc(BYTES / 2)), BYTES / 2);
     fill_and_await_snapshot(10);
     kept(malloc(8000));
     raise(SIGKILL);
