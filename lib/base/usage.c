@@ -20,22 +20,19 @@ static uint64_t less(uint64_t whole, uint64_t part)
 
 static uint64_t count_own_bytes(void)
 {
-    struct source self;
-    uint8_t states[SOURCE_WINDOW_PAGES];
-    uintptr_t window = UINTPTR_MAX;
-    uint64_t pages = 0;
+    static struct source self;
+    static struct pages pages;
+    uint64_t bytes = 0;
     self_open(&self);
+    pages_open(&pages, &self);
     for (uint32_t slot = 0; slot < own_range_count; slot++) {
         own_range range = own_ranges[slot];
-        for (uintptr_t page = own_range_start(range) / PAGE_BYTES;
-             page < own_range_end(range) / PAGE_BYTES; page++) {
-            if (page < window || page - window >= SOURCE_WINDOW_PAGES)
-                self.read_states(&self, window = page, states);
-            pages += page_is_present(states[page - window]);
-        }
+        struct page_counts counts = pages_count(&pages, own_range_start(range),
+                                                own_range_end(range) - own_range_start(range));
+        bytes += counts.bytes[PAGE_OWN] + counts.bytes[PAGE_SHARED];
     }
     self_close(&self);
-    return pages * PAGE_BYTES;
+    return bytes;
 }
 
 static struct usage measure(bool trusts_mark)

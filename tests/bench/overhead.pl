@@ -60,12 +60,14 @@ sub redis {
 }
 
 sub children {
+    my $forward = { env => { LD_PRELOAD => compile('bench/forward.c', qw(-O2 -shared -fPIC -fno-plt)) } };
     for ([ '/bin/true', '1.5x', '/bin/true' ], [ '4 MiB of work', '1.15x', $program, qw(work 4) ]) {
         my ($title, $target, @child) = @$_;
         my @loop = ('sh', '-c', 'for i in $(seq 500); do "$@"; done', 'sh', @child);
-        my @pairs = map { [ must(@loop)->{seconds}, profile('--', @loop)->{seconds} ] } 1 .. $RUNS;
-        row("500 children, $title", sprintf('%.2fx of %.2f s', median(map { $_->[1] / $_->[0] } @pairs),
-            median(map { $_->[0] } @pairs)), "at most $target");
+        my @pairs = map { [ must(@loop)->{seconds}, profile('--', @loop)->{seconds}, must($forward, @loop)->{seconds} ] } 1 .. $RUNS;
+        row("500 children, $title", sprintf('%.2fx of %.2f s; a library that only forwards %.2fx',
+            median(map { $_->[1] / $_->[0] } @pairs), median(map { $_->[0] } @pairs),
+            median(map { $_->[2] / $_->[0] } @pairs)), "at most $target");
     }
 }
 
