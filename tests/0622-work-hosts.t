@@ -11,12 +11,12 @@ use Work;
 sub bursts { sum0 map { $_->{bursts} } records($_[0]{folder}, 'work') }
 
 my $program = compile('programs/work/hosts.c', '-lm');
-for my $mode (qw(masks profiler stacks coroutine faults generated threads descriptors processes resets)) {
+for my $mode (qw(masks profiler stacks coroutine faults generated threads descriptors processes blocks resets)) {
     my $result = profile({ timeout => 60 }, qw(-q --probe), $PROBES, '--', $program, $mode);
     is_deeply [ @$result{qw(out exit)} ], [ "$mode\n0 wrong\n", 0 ], $mode;
-    ok bursts($result), 'while it was sampled' unless $mode =~ /stacks|resets/;
+    ok bursts($result), 'while it was sampled' unless $mode =~ /stacks|blocks|resets/;
     ok +(grep { $_->{code} =~ /^work-(few|unsampled)/ } @{ report($result->{folder})->{verdict}{caveats} }), 'with a caveat'
-        if $mode eq 'stacks';
+        if $mode =~ /stacks|blocks|resets/;
 }
 
 for (real_programs(300000)) {

@@ -18,25 +18,21 @@ static size_t mapped_pages;
 
 extern void *__libc_stack_end;
 
-struct range {
-    uintptr_t start, end;
-};
-
-static struct range stack_reserve(void)
+static struct stretch stack_reserve(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     system_call(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
     uintptr_t bytes = limit.rlim_cur < 64 * GIB ? limit.rlim_cur : 64 * GIB;
     /* The kernel itself leaves the stack 128 MiB, in case its limit is raised. */
-    return (struct range){(uintptr_t)__libc_stack_end - bytes - GIB / 8, UINTPTR_MAX};
+    return (struct stretch){(uintptr_t)__libc_stack_end - bytes - GIB / 8, UINTPTR_MAX};
 }
 
 static bool is_reserved(uintptr_t page)
 {
-    static struct range heap, stack;
+    static struct stretch heap, stack;
     if (!stack.end) {
         uintptr_t end = (uintptr_t)system_call(SYS_brk, 0);
-        heap = (struct range){page_floor(end) - PAGE_BYTES, end + 64 * GIB};
+        heap = (struct stretch){page_floor(end) - PAGE_BYTES, end + 64 * GIB};
         stack = stack_reserve();
     }
     return page < LOWEST_ADDRESS || page >= stack.start || (page >= heap.start && page < heap.end);

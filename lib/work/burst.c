@@ -14,7 +14,8 @@ static const struct judge *const judges[WORK_KINDS] = {WORK_ROWS(WORK_ADDRESS)};
 
 bool burst_start(size_t lines)
 {
-    path_start(follower_start(lines));
+    owner_start();
+    path.cpu = follower_start(lines);
     return path.cpu && sites_start();
 }
 
@@ -24,8 +25,8 @@ static bool take_step(struct step *step, const struct judge *const *chosen)
     if (!copy || !follower_step(step))
         return false;
     if (unlikely(!copy->owner)) {
-        copy->is_permanent = path_is_permanent(copy->address);
-        copy->owner = (uint8_t)path_owner(copy->address);
+        copy->is_permanent = owner_is_permanent(copy->address);
+        copy->owner = (uint8_t)owner_of(copy->address);
     }
     path.step++;
     for (; *chosen; chosen++)

@@ -1,11 +1,11 @@
-/* Whose code a burst is in, and through which calls it got there. */
+/* The calls through which a burst got where it is, and so who answers for a step. */
 #ifndef REDSPY_WORK_PATH_H
 #define REDSPY_WORK_PATH_H
 
 #include "work/follower.h"
+#include "work/owner.h"
 #include "work/sites.h"
 
-enum owner { OWNER_PROGRAM = 1, OWNER_LIBC, OWNER_REDSPY, OWNER_TRAMPOLINE };
 enum { PATH_MAX_DEPTH = 64 };
 
 /* A call that was made during the burst. */
@@ -35,13 +35,6 @@ struct path {
 };
 
 extern HIDDEN struct path path;
-
-void path_start(struct cpu *cpu);
-
-enum owner path_owner(uintptr_t ip);
-
-/* Whether it lies in a module that was there at the start, and so cannot be unloaded. */
-bool path_is_permanent(uintptr_t ip);
 
 /* With the thread's own registers. If `names`, in a session. */
 void path_begin(uintptr_t ip, uintptr_t sp, uintptr_t bp, bool names);

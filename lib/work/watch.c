@@ -185,7 +185,7 @@ static uintptr_t overwriter_of(uintptr_t address, const greg_t *registers)
     if (!overwrites)
         return 0;
     path_begin(ip, (uintptr_t)registers[REG_RSP], (uintptr_t)registers[REG_RBP], true);
-    return path_blame(copy.address, path_owner(copy.address));
+    return path_blame(copy.address, owner_of(copy.address));
 }
 
 static void judge_access(struct watch *watch, const greg_t *registers)

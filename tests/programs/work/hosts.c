@@ -206,6 +206,12 @@ static void processes(void)
     wrong += wait(&status) < 0 || status != 7 << 8;
 }
 
+static void blocks(void)
+{
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(long){-1}, NULL, 8);
+    work();
+}
+
 static void resets(void)
 {
     for (int i = 0; i < 1000; i++)
@@ -229,6 +235,7 @@ int main(int argument_count, char **arguments)
     MODE(threads);
     MODE(descriptors);
     MODE(processes);
+    MODE(blocks);
     MODE(resets);
     printf("%ld wrong\n", wrong);
 }
