@@ -88,7 +88,7 @@ test-hosts: all sanitized-tool
 
 BENCH ?= $(basename $(notdir $(wildcard tests/bench/*.pl)))
 
-bench: all $(UNIT_ARCHIVE)
+bench: all sanitized-tool $(UNIT_ARCHIVE)
 	@set -e; for name in $(BENCH); do MAKEFLAGS= perl -Itests/lib tests/bench/$$name.pl; echo; done
 
 # ---- Lint. FILES='a.c b.h' narrows the C checks.
