@@ -27,7 +27,7 @@ enum operation {
     OPERATION_OTHER,
     OPERATION_PADDING,
     OPERATION_ADDRESS, /* lea, or a constant that may be an address: it reads nothing at `target` */
-    OPERATION_DIV,
+    OPERATION_DIV,     /* the first of the rare ones, which may be searched for */
     OPERATION_IDIV,
     OPERATION_MFENCE,
     OPERATION_LOCKED_NOP, /* lock or/add of 0 on the stack */

@@ -12,11 +12,15 @@
 #include "probes/decoder.h"
 
 enum { PREFIXES = 4, REXES = 3, OPCODES = 2 * 256, REGISTERS = 8, ADDRESSINGS = 9, ESCAPED = 256 };
+enum { FORMS = PREFIXES * REXES * OPCODES * REGISTERS * ADDRESSINGS };
 
-static _Atomic struct form *forms; /* a program touches a small part of it */
+/* A program touches a small part of each. */
+static _Atomic struct form *forms;
+static _Atomic struct outline *outlines;
 static forms_source *source;
 static uint8_t operands_by_modrm[256];
-_Static_assert(sizeof *forms == sizeof(uint64_t), "lock-free");
+_Static_assert(OPERATION_SYSTEM_CALL < 8, "an outline holds the last operation");
+_Static_assert(sizeof *forms == sizeof(uint64_t) && sizeof *outlines == 1, "lock-free");
 
 bool forms_start(forms_source *from)
 {
@@ -29,8 +33,9 @@ bool forms_start(forms_source *from)
         operands_by_modrm[modrm] =
             (uint8_t)((modrm >> 3 & 7) * ADDRESSINGS + addressings[modrm >> 6][modrm & 7]);
     source = from;
-    forms = system_map(sizeof *forms * PREFIXES * REXES * OPCODES * REGISTERS * ADDRESSINGS);
-    return forms;
+    forms = system_map(sizeof *forms * FORMS);
+    outlines = system_map(sizeof *outlines * FORMS);
+    return forms && outlines;
 }
 
 enum { HEAD_BYTES = 6 };
@@ -94,4 +99,23 @@ struct form forms_get(const uint8_t *code, size_t available)
         return source(code, available);
     struct form form = atomic_load_explicit(&forms[number_of(head_of(code))], memory_order_relaxed);
     return likely(form.is_known && form.length <= available) ? form : learn(code, available);
+}
+
+static NOINLINE struct outline learn_outline(const uint8_t *code, size_t available)
+{
+    struct form form = forms_get(code, available);
+    struct outline outline = {form.length, form.operation & 7U, form.is_known};
+    if (form.is_known)
+        atomic_store_explicit(&outlines[number_of(head_of(code))], outline, memory_order_relaxed);
+    return outline;
+}
+
+struct outline forms_outline(const uint8_t *code, size_t available)
+{
+    if (unlikely(available < HEAD_BYTES))
+        return learn_outline(code, available);
+    struct outline outline =
+        atomic_load_explicit(&outlines[number_of(head_of(code))], memory_order_relaxed);
+    return likely(outline.is_known && outline.length <= available) ? outline
+                                                                   : learn_outline(code, available);
 }

@@ -108,8 +108,8 @@ static void note_target(struct builder *builder, const struct instruction *instr
 }
 
 /* False if the bytes there are no instruction, or run into one that is already listed. */
-static bool decode_free_bytes(const struct listing *listing, uint32_t offset, uint32_t end,
-                              struct instruction *instruction)
+ALWAYS_INLINE bool decode_free_bytes(const struct listing *listing, uint32_t offset, uint32_t end,
+                                     struct instruction *instruction)
 {
     if ((listing->cells[offset].marks & MARK_INSIDE) ||
         !decoder_decode(listing->start + offset, end - offset, instruction))
@@ -120,13 +120,19 @@ static bool decode_free_bytes(const struct listing *listing, uint32_t offset, ui
     return true;
 }
 
-static struct cell *enter(struct builder *builder, const struct instruction *instruction)
+ALWAYS_INLINE struct cell *enter(struct builder *builder, const struct instruction *instruction)
 {
-    struct cell *cell = &builder->listing->cells[instruction->address - builder->listing->start];
+    struct listing *listing = builder->listing;
+    uint32_t offset = (uint32_t)(instruction->address - listing->start);
+    struct cell *cell = &listing->cells[offset];
     cell->length = instruction->length;
     cell->flow = (uint8_t)instruction->flow;
     cell->operation = (uint8_t)instruction->operation;
-    builder->listing->operations |= OPERATION_BIT(instruction->operation);
+    listing->operations |= OPERATION_BIT(instruction->operation);
+    if (unlikely(instruction->operation >= OPERATION_DIV)) {
+        listing->rare_start = offset < listing->rare_start ? offset : listing->rare_start;
+        listing->rare_end = offset < listing->rare_end ? listing->rare_end : offset + 1;
+    }
     cell->target = offset_of(builder, instruction->target);
     for (unsigned i = 1; i < instruction->length; i++)
         cell[i].marks |= MARK_INSIDE;
@@ -221,6 +227,7 @@ void listing_build(struct listing *listing, const struct functions *functions,
     *listing = (struct listing){
         .start = function->start,
         .bytes = (uint32_t)(function->end - function->start),
+        .rare_start = limit,
         .cells = memset(memory, 0, (limit + 1) * sizeof(struct cell)),
         .pending = (uint32_t *)((struct cell *)memory + limit + 1),
     };

@@ -37,6 +37,7 @@ struct listing {
     bool open;           /* any instruction may be the target of a branch that is not shown */
     bool unsound;        /* its instructions are invalid or overlap, or it reads its own code */
     unsigned operations; /* OPERATION_BIT of each that it has */
+    uint32_t rare_start, rare_end; /* the offsets between which all rare operations start */
     struct cell *cells;
     uint32_t *pending; /* a work list, for searches too */
 };

@@ -87,7 +87,8 @@ static void find_sites(struct planner *planner)
     struct listing *listing = &planner->listing;
     struct prover prover = {0};
     bool is_hooked = has_hook_before(planner, listing->start + listing->bytes);
-    for (uint32_t offset = 0; offset < listing->bytes; offset++) {
+    uint32_t end = is_hooked ? listing->bytes : listing->rare_end;
+    for (uint32_t offset = is_hooked ? 0 : listing->rare_start; offset < end; offset++) {
         const struct cell *cell = &listing->cells[offset];
         if (is_hooked ? !cell->length : !(planner->operations & OPERATION_BIT(cell->operation)))
             continue;

@@ -58,9 +58,9 @@ struct readings {
     uint32_t starts;
 };
 
-static struct form form_at(uintptr_t address, uintptr_t end)
+static struct outline outline_at(uintptr_t address, uintptr_t end)
 {
-    return forms_get((const uint8_t *)address, end - address);
+    return forms_outline((const uint8_t *)address, end - address);
 }
 
 /* Those that begin at any of the 15 bytes before `at`. These do not wait for each other. */
@@ -68,7 +68,7 @@ static struct readings readings_at(uintptr_t at, uintptr_t end)
 {
     uint32_t starts = 0;
     for (unsigned back = 1; back <= INSTRUCTION_MAX_BYTES; back++)
-        starts |= 1U << form_at(at - back, end).length >> back;
+        starts |= 1U << outline_at(at - back, end).length >> back;
     return (struct readings){at, starts};
 }
 
@@ -84,10 +84,10 @@ static enum answer judge(struct readings readings, uintptr_t suspect, uintptr_t 
         starts >>= __builtin_ctz(starts);
         if (at > suspect)
             return NO;
-        struct form form = form_at(at, end);
-        if (at + form.length > suspect && (operations & OPERATION_BIT(form.operation)))
+        struct outline outline = outline_at(at, end);
+        if (at + outline.length > suspect && (operations & OPERATION_BIT(outline.operation)))
             return starts == 1 ? YES : PERHAPS;
-        starts = (starts | 1U << form.length) & ~1U;
+        starts = (starts | 1U << outline.length) & ~1U;
     }
     return PERHAPS; /* none is valid */
 }

@@ -70,12 +70,13 @@ static void draw_bytes(uint8_t *code, size_t length, uint64_t *seed)
 static bool is_kept_rightly(const uint8_t *code, size_t available)
 {
     struct form kept = forms_get(code, available), fresh = decoder_form(code, available);
+    struct outline outline = forms_outline(code, available);
 #define SAME(member) (kept.member == fresh.member)
-    return SAME(length) && SAME(operation) && SAME(flow) && SAME(condition) &&
-           SAME(displacement_at) && SAME(displacement_bytes) && SAME(immediate_at) &&
-           SAME(immediate_bytes) && SAME(bits) && SAME(movable) && SAME(has_memory_operand) &&
-           SAME(displacement_is_relative) && SAME(immediate_is_relative) &&
-           SAME(immediate_is_signed) && SAME(immediate_is_constant);
+    return outline.length == fresh.length && outline.operation == fresh.operation && SAME(length) &&
+           SAME(operation) && SAME(flow) && SAME(condition) && SAME(displacement_at) &&
+           SAME(displacement_bytes) && SAME(immediate_at) && SAME(immediate_bytes) && SAME(bits) &&
+           SAME(movable) && SAME(has_memory_operand) && SAME(displacement_is_relative) &&
+           SAME(immediate_is_relative) && SAME(immediate_is_signed) && SAME(immediate_is_constant);
 }
 
 static void test_forms(uint64_t *seed)
