@@ -77,5 +77,6 @@ like pprof('-comments', export(spew('unscanned.jsonl', sample_profile()))), qr/^
 my $sampled = sampled('repeated', 600)->{folder};
 is top(qw(-unit=us -sample_index=wasted), export($sampled))->{total},
     sum(map { int 1000 * $_->{cpu_ms} } @{ report($sampled)->{work} }), 'wasted work is a third sample type';
+like pprof('-top', export($sampled)), qr/^Type: wasted$/m, 'which comes first if memory was not scanned';
 
 done_testing;

@@ -202,6 +202,8 @@ static void add_header(struct writer *writer)
     add_value_type(writer, PROFILE_PERIOD_TYPE, RESIDENT);
     /* Profiles of format 1 have findings, but no account. */
     enum column first = report->accounts->largest ? RESIDENT : SAVABLE;
+    if (first == SAVABLE && !report->memory->findings.count && report->work->sampled)
+        first = WASTED;
     protobuf_integer(profile, PROFILE_DEFAULT_SAMPLE_TYPE, string_of(writer, columns[first].type));
     if (process->start_ms > 0 && process->start_ms * 1e6 < 0x1p63)
         protobuf_integer(profile, PROFILE_TIME_NANOS, (uint64_t)(process->start_ms * 1e6));
