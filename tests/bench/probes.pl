@@ -4,6 +4,7 @@ use warnings;
 
 use List::Util qw(min sum0);
 use Probes;
+use Race;
 use Redspy;
 
 my $RUNS = $ENV{RUNS} // 9;
@@ -33,8 +34,12 @@ sub main {
     my $loops = compile('programs/probes/loops.c', '-O2');
     my %loops = (one => '64 bits, one divisor', many => '64 bits, no divisor twice',
         narrow => '32 bits, 16 divisors');
-    row("nothing but divisions: $loops{$_}", ratio(compare('div', {}, $loops, $_, 2e8)), 'at most 1.5x')
-        for qw(one many narrow);
+    for (qw(one many narrow)) {
+        my @command = ($loops, $_, 2e8);
+        my ($ratio) = race($RUNS, \@command, [ $REDSPY, qw(run -q --no-scan -o), $_, qw(--probe div --), @command ]);
+        die "@command: nothing was counted\n" unless records($_, 'division');
+        row("nothing but divisions: $loops{$_}", sprintf('%.2fx CPU time', $ratio), 'at most 1.5x');
+    }
 
     my @programs = real_programs(300000);
     my (undef, @sqlite) = @{ $programs[0] };

@@ -1,8 +1,9 @@
-# What --probe stores,loads,calls costs, as medians of RUNS paired runs, and how right it is.
+# What --probe stores,loads,calls costs, as medians of RUNS races, and how right it is.
 use strict;
 use warnings;
 
 use List::Util qw(sum0);
+use Race;
 use Redspy;
 use Work;
 use Workloads;
@@ -10,7 +11,6 @@ use Workloads;
 my $RUNS = $ENV{RUNS} // 9;
 
 sub row { printf "  %-40s %-48s %s\n", @_[ 0, 1 ], $_[2] ? "target: $_[2]" : '' }
-sub median { (sort { $a <=> $b } @_)[ $#_ / 2 ] }
 
 # Adds {cpu} to what a run returns.
 sub timed {
@@ -23,16 +23,10 @@ sub cost {
     my @ratios;
     for my $name (qw(xz bzip2 sqlite3 perl numpy cc1)) {
         my @command = workload($name);
-        my (@wall, @cpu);
-        for (1 .. $RUNS) {
-            my $native = timed(sub { must(@command) });
-            my $probed = timed(sub { profile(qw(-q --no-scan --probe), $PROBES, '--', @command) });
-            die "$name: wrong output\n$probed->{err}" if $probed->{out} ne $native->{out};
-            push @wall, $probed->{seconds} / $native->{seconds};
-            push @cpu, $probed->{cpu} / $native->{cpu};
-        }
-        push @ratios, median(@cpu);
-        row($name, sprintf('%.3fx CPU time, %.3fx wall time', median(@cpu), median(@wall)), 'at most 1.10x');
+        my ($without, $with) = race($RUNS, \@command,
+            map { [ $REDSPY, qw(run -q --no-scan -o raced), @$_, '--', @command ] } [], [ '--probe', $PROBES ]);
+        push @ratios, $with;
+        row($name, sprintf('%.3fx CPU time; %.3fx with no probe', $with, $without), 'at most 1.10x');
     }
     row('geometric mean', sprintf('%.3fx CPU time', exp(sum0(map {log} @ratios) / @ratios)), 'at most 1.05x');
 }
