@@ -39,30 +39,29 @@ const struct snapshot *peak_snapshot(const struct process *process)
     return NULL;
 }
 
-static bool is_near(const struct snapshot *snapshot, uint64_t rss, unsigned parts)
+static bool is_near(struct moment seen, uint64_t rss, unsigned parts)
 {
-    return snapshot && snapshot->rss_bytes + rss / parts + NEAR_BYTES >= rss;
+    return seen.rss_bytes && seen.rss_bytes + rss / parts + NEAR_BYTES >= rss;
 }
 
-/* The high-water mark, if it rose between two snapshots, either of which may be NULL; else 0. */
-static struct moment moment_between(const struct snapshot *before, const struct snapshot *after,
-                                    uint64_t old_mark, uint64_t mark,
-                                    const struct memory_totals *totals)
+/* The high-water mark, if it rose between two snapshots, either of which may be missing; else 0. */
+static struct moment moment_between(struct moment before, struct moment after, uint64_t old_mark,
+                                    uint64_t mark, uint64_t lasting_bytes)
 {
-    uint64_t beside = most(before ? before->rss_bytes : 0, after ? after->rss_bytes : 0);
+    uint64_t beside = most(before.rss_bytes, after.rss_bytes);
     if (mark <= most(beside, old_mark))
         return (struct moment){0};
     struct moment moment = {mark, UINT64_MAX, 0};
-    const struct snapshot *sides[] = {before, after};
+    const struct moment sides[] = {before, after};
     for (size_t i = 0; i < COUNT_OF(sides); i++)
         if (is_near(sides[i], mark, i ? NEAR_PARTS : RISE_PARTS) &&
-            totals->savable_bytes[sides[i]->index] < moment.savable_bytes)
-            moment.savable_bytes = totals->savable_bytes[sides[i]->index];
+            sides[i].savable_bytes < moment.savable_bytes)
+            moment.savable_bytes = sides[i].savable_bytes;
     if (moment.savable_bytes != UINT64_MAX)
         return moment;
     if (mark <= old_mark + DRIFT_BYTES)
         return (struct moment){0};
-    return (struct moment){mark, after ? totals->lasting_bytes[after->index] : 0, mark - beside};
+    return (struct moment){mark, lasting_bytes, mark - beside};
 }
 
 static void add_moment(struct peak_outlook *outlook, struct moment moment, uint64_t *unseen_at_rest)
@@ -95,21 +94,25 @@ struct peak_outlook peak_outlook(const struct process *process, const struct mem
         return (struct peak_outlook){.peak_bytes = process->peak_rss_bytes,
                                      .remaining_bytes = process->peak_rss_bytes};
     struct peak_outlook outlook = {0};
-    uint64_t unseen = 0, savable = 0;
-    const struct snapshot *before = NULL;
+    uint64_t unseen = 0;
+    struct moment before = {0};
     LIST_EACH (each, process->scan->snapshots) {
         const struct snapshot *snapshot = *each;
-        add_moment(
-            &outlook,
-            moment_between(before, snapshot, outlook.peak_bytes, snapshot->peak_rss_bytes, totals),
-            &unseen);
-        savable = savable_with_freed(snapshot, totals->savable_bytes[snapshot->index], savable);
-        add_moment(&outlook, (struct moment){snapshot->rss_bytes, savable, 0}, &unseen);
-        before = snapshot;
+        struct moment now = {snapshot->rss_bytes,
+                             savable_with_freed(snapshot, totals->savable_bytes[snapshot->index],
+                                                before.savable_bytes),
+                             0};
+        add_moment(&outlook,
+                   moment_between(before, now, outlook.peak_bytes, snapshot->peak_rss_bytes,
+                                  totals->lasting_bytes[snapshot->index]),
+                   &unseen);
+        add_moment(&outlook, now, &unseen);
+        before = now;
     }
-    add_moment(&outlook,
-               moment_between(before, NULL, outlook.peak_bytes, process->peak_rss_bytes, totals),
-               &unseen);
+    add_moment(
+        &outlook,
+        moment_between(before, (struct moment){0}, outlook.peak_bytes, process->peak_rss_bytes, 0),
+        &unseen);
     outlook.unseen_bytes = most(outlook.unseen_bytes, unseen);
     outlook.missed_bytes = outlook.peak_bytes - highest_snapshot(process);
     return outlook;

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "findings/python_advice.h"
+#include "findings/python_joins.h"
 #include "measure/python.h"
 #include "symbols/python.h"
 
@@ -239,6 +240,34 @@ static void link_to_reader(struct splitter *splitter, const struct object *objec
     }
 }
 
+/* A column of objects is first a list, which has up to an eighth to spare, and arrays of that. */
+static void link_to_objects(struct splitter *splitter, const struct object *object)
+{
+    struct origin *origin = origin_of(splitter, object);
+    if (origin->has_names || origin->copied.count || !python_titles(object->context) ||
+        (dialect_of_context(object->context) == DIALECT_NUMPY &&
+         !python_is_in_pandas(object->context)))
+        return;
+    LIST_EACH (data, splitter->scan->python) {
+        uint64_t bytes = (*data)->shares.items->bytes;
+        if ((*data)->form == PYTHON_COLUMN && (*data)->kind == 'O' && !origin->copied.count &&
+            is_same_line(object_of(*data)->context, object->context) && object->bytes >= bytes &&
+            object->bytes <= bytes + bytes / 8 + SMALL_BYTES &&
+            !was_examined_in(origin, (*data)->contents->snapshot))
+            *LIST_ADD(&splitter->scratch, origin->copied) = (struct part){*data, bytes, true};
+    }
+}
+
+static void link_listing(struct splitter *splitter, const struct object *object)
+{
+    if (is_arena(object)) {
+        link_arenas(splitter, object);
+    } else {
+        link_to_reader(splitter, object);
+        link_to_objects(splitter, object);
+    }
+}
+
 /* ---- Rewriting */
 
 static uint64_t scaled(uint64_t bytes, double scale)
@@ -294,6 +323,7 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
     part_list parts = parts_of(splitter, &listing->object, snapshot->time_ms,
                                listing->total.resident_bytes, &scale);
     bool is_copy = origin_of(splitter, &listing->object)->copied.count;
+    site_pieces pieces = {0};
     LIST_EACH (part, parts) {
         const struct contents *contents = part->data->contents;
         uint64_t bytes = scaled(part->bytes, scale);
@@ -306,11 +336,13 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
             {part->is_own && !is_copy ? contents->total.blocks : 0,
              part->is_own && !is_copy ? bytes + contents->untouched_bytes : bytes, bytes},
             .read_bytes = !is_copy && was_read_in(snapshot, part->data) ? bytes : 0};
-        *LIST_ADD(pool, snapshot->sites) = site;
+        *LIST_ADD(pool, snapshot->sites) = *LIST_ADD(&splitter->scratch, pieces) = site;
         rest.total.resident_bytes -= bytes;
         rest.total.bytes -=
             site->total.bytes < rest.total.bytes ? site->total.bytes : rest.total.bytes;
     }
+    if (is_copy && python_is_in_join(listing->object.context))
+        python_joins_spare(&splitter->scratch, pieces);
     if (!parts.count) {
         *LIST_ADD(pool, snapshot->sites) = listing;
     } else if (rest.total.resident_bytes >= SMALL_BYTES) {
@@ -460,8 +492,7 @@ static void split_process(struct splitter *splitter)
         link_by_hash(splitter, *contents);
     LIST_EACH (snapshot, scan->snapshots)
         LIST_EACH (listing, (*snapshot)->sites)
-            (is_arena(&(*listing)->object) ? link_arenas : link_to_reader)(splitter,
-                                                                           &(*listing)->object);
+            link_listing(splitter, &(*listing)->object);
     rewrite_contents(splitter);
     LIST_EACH (snapshot, scan->snapshots) {
         __typeof__((*snapshot)->sites) listings = (*snapshot)->sites;

@@ -98,6 +98,8 @@ static uint64_t carry(const struct subject *subject, const struct live_site *liv
     if (!sighting)
         return 0;
     const struct claim *claim = &sighting->claims.of[subject->pattern];
+    if (claim->savable_bytes && live->needless_bytes)
+        return live->needless_bytes;
     const struct python_data *python = live->object.python; /* its copies lie within it */
     if (claim->savable_bytes && patterns_have(subject->pattern, TRAIT_COMPARES_BLOCKS) &&
         !(python && python->repeats.count))

@@ -104,6 +104,7 @@ struct live_site {
     struct block_total total;
     uint64_t read_bytes;     /* in this snapshot */
     uint64_t overhead_bytes; /* the allocator's headers and rounding, beyond the total */
+    uint64_t needless_bytes; /* if not 0, what a new type saves here: findings/python_joins.h */
     bool estimated;
 };
 

@@ -46,6 +46,20 @@ bool python_is_in_reader(const struct context *context)
     return passes_through(context, "*/pandas/io/*");
 }
 
+bool python_is_in_pandas(const struct context *context)
+{
+    return passes_through(context, "*/pandas/*");
+}
+
+bool python_is_in_join(const struct context *context)
+{
+    for (size_t i = 0; python_titles(context) && &context->stack.items[i] < context->own; i++)
+        if (context->stack.items[i].python &&
+            !strcmp(context->stack.items[i].function, "_merge_blocks"))
+            return python_is_in_pandas(context);
+    return false;
+}
+
 bool python_is_inside_package(const struct object *object)
 {
     return !object->name && passes_through(object->context, "*-packages/!(numpy/*)") &&

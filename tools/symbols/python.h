@@ -22,6 +22,10 @@ static inline bool python_titles(const struct context *context)
 /* Whether the user's line called one of pandas's readers, such as read_csv. */
 bool python_is_in_reader(const struct context *context);
 
+/* Whether it called pandas at all; and whether that was joining columns of one dtype. */
+bool python_is_in_pandas(const struct context *context);
+bool python_is_in_join(const struct context *context);
+
 /* Whether a package other than numpy made it, and no variable of the user's is known to hold it. */
 bool python_is_inside_package(const struct object *object);
 
