@@ -9,6 +9,14 @@ use Redspy;
 my $python = '/usr/bin/python3';
 test_csv($python);
 test_headline($python, 0.1);
+
+must($python, "$PROGRAMS/orders.py", qw(write large.csv 1000000));
+my $fall = peak_fall($python, "$PROGRAMS/orders.py", qw(large.csv 0));
+my $headline = report(profile('--', $python, "$PROGRAMS/orders.py", qw(plain large.csv 0))->{folder})
+    ->{verdict}{peak_savable_bytes};
+ok abs($headline / $fall - 1) < 0.1, "read_csv's peak could fall by $headline bytes, and does by $fall";
+
+test_imports($python);
 test_locals($python);
 test_workers($python);
 my $folder = test_data($python)->{folder};

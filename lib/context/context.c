@@ -24,6 +24,7 @@ struct path {
 struct shape {
     size_t limit;
     struct functions *folded; /* room for folding it, or NULL */
+    bool cuts_import;         /* at the user's statement; it needs `folded` */
 };
 
 /* The functions of a path's points, and a filter that most others do not pass. */
@@ -49,6 +50,15 @@ ALWAYS_INLINE void add_folded(struct path *path, struct functions *functions,
     functions->filter[bit / 64] |= (uint64_t)1 << bit % 64;
     functions->of_point[path->depth] = function;
     path->points[path->depth++] = point->id;
+}
+
+ALWAYS_INLINE void empty(struct path *path, struct functions *functions)
+{
+    path->depth = 0;
+    if (functions) {
+        memset(functions->filter, 0, sizeof functions->filter);
+        functions->floor = 0;
+    }
 }
 
 static bool keeps_recursion;
@@ -132,6 +142,7 @@ ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *fr
 struct python_frames {
     struct python_walk walk;
     size_t steps;
+    const struct python_point *import; /* if the path was cut there */
     bool begun, any, interrupted;
 };
 
@@ -147,6 +158,13 @@ static NOINLINE bool add_python(struct python_frames *python, uintptr_t sp, stru
         python->begun = true;
         this_thread.is_importing = false;
         python->any = python->walk.frame;
+        if (shape.cuts_import && !python_skip_import(&python->walk, adding, &python->import))
+            return false;
+        if (python->import) {
+            empty(path, shape.folded);
+            add_folded(path, shape.folded, &python->import->point);
+            path->root = TREE_WHOLE_ROOT;
+        }
     }
     while (python->walk.frame && python->walk.anchor < sp && path->depth < shape.limit &&
            python->steps++ < MOST_FOLDED_STEPS) {
@@ -172,15 +190,11 @@ static NOINLINE bool add_python(struct python_frames *python, uintptr_t sp, stru
 ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool adding,
                         struct path *path)
 {
-    if (shape.folded) {
-        memset(shape.folded->filter, 0, sizeof shape.folded->filter);
-        shape.folded->floor = 0;
-    }
     struct python_frames python = {0};
     const struct module *interpreter = shape.limit > 1 ? python_module : NULL;
     const struct module *checked = NULL;
     uintptr_t tested_page = UINTPTR_MAX;
-    path->depth = 0;
+    empty(path, shape.folded);
     path->root = TREE_PARTIAL_ROOT;
     for (size_t steps = 0; steps < (shape.folded ? MOST_FOLDED_STEPS : CONTEXT_MAX_DEPTH);
          steps++) {
@@ -201,7 +215,7 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
             if ((python.begun ? python.walk.anchor < frame.sp : module == interpreter) &&
                 !add_python(&python, frame.sp, shape, adding, path))
                 return false;
-            if (path->depth == shape.limit)
+            if (path->depth == shape.limit || python.import)
                 break;
             shown &= !(python.any && module == interpreter && python_module_is_bare &&
                        point->rule.kind != RULE_OUTERMOST);
@@ -278,13 +292,20 @@ static context_id capture(const struct machine_frame *frame, struct shape shape)
 
 context_id context_capture(const struct machine_frame *frame)
 {
-    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, NULL});
+    return capture(frame, (struct shape){.limit = CONTEXT_MAX_DEPTH});
 }
 
-context_id context_capture_folded(const struct machine_frame *frame)
+context_id context_capture_folded(const struct machine_frame *frame, uint64_t bytes)
 {
     struct functions functions;
-    return capture(frame, (struct shape){CONTEXT_MAX_DEPTH, keeps_recursion ? NULL : &functions});
+    bool may_cut = bytes <= PYTHON_ARENA_BYTES && !keeps_recursion;
+    struct shape shape = {CONTEXT_MAX_DEPTH, keeps_recursion ? NULL : &functions,
+                          may_cut && this_thread.is_importing};
+    context_id context = capture(frame, shape);
+    if (likely(!this_thread.is_importing) || !may_cut || shape.cuts_import)
+        return context;
+    shape.cuts_import = true;
+    return capture(frame, shape);
 }
 
 void context_keep_recursion(void)
@@ -305,5 +326,5 @@ context_id context_innermost(context_id context, size_t frames)
 
 context_id context_of_instruction(uintptr_t address)
 {
-    return capture(&(struct machine_frame){.ip = address}, (struct shape){1, NULL});
+    return capture(&(struct machine_frame){.ip = address}, (struct shape){.limit = 1});
 }

@@ -31,9 +31,10 @@ context_id context_capture(const struct machine_frame *frame);
 /*
  * The same with recursion folded: of a function that occurs more than once, the innermost call
  * stands for all from the outermost on. The nodes of a tree then share their allocation's context.
+ * So do all blocks that one of Python's import statements leads to, up to the `bytes` of an arena.
  * It takes 1 KiB more.
  */
-context_id context_capture_folded(const struct machine_frame *frame);
+context_id context_capture_folded(const struct machine_frame *frame, uint64_t bytes);
 
 /* At start-up: folds nothing after all, for a program that asks where its arrays come from. */
 void context_keep_recursion(void);

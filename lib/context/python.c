@@ -177,7 +177,7 @@ bool python_step(struct python_walk *walk, struct python_place *place)
         return false;
     unsigned minor = python_found.minor;
     if (minor >= 12 && frame[AT(FRAME_ENTRY)] >= PYTHON_OWNED_BY_INTERPRETER) {
-        walk->anchor = find_entry(walk);
+        walk->anchor = walk->anchor ? find_entry(walk) : 0;
         return false;
     }
     if (minor == 10 || (minor == 11 && frame[AT(FRAME_ENTRY)]))
@@ -199,6 +199,30 @@ bool python_step(struct python_walk *walk, struct python_place *place)
         .first_line = (int32_t)word_at(code, AT(CODE_FIRST_LINE)),
         .offset = (int32_t)(minor == 10 ? 2 * instruction : instruction - address - AT(CODE_END)),
     };
+    return true;
+}
+
+bool python_skip_import(struct python_walk *walk, bool adding, const struct python_point **import)
+{
+    struct python_walk ahead = {walk->frame, .careful = walk->careful};
+    const struct python_point *importer = NULL;
+    for (size_t depth = 0; ahead.frame && depth < LONGEST_RUN; depth++) {
+        struct python_place place;
+        struct python_walk here = ahead;
+        if (!python_step(&ahead, &place))
+            continue;
+        const struct python_point *owner = python_owner_at(&python_found, &place, adding);
+        if (!owner)
+            return false;
+        importer = owner->imports ? owner : importer;
+        if (owner->own && importer) {
+            *walk = here;
+            *import = importer;
+            this_thread.is_importing = true;
+        }
+        if (owner->own)
+            break;
+    }
     return true;
 }
 

@@ -17,7 +17,7 @@ void python_start(void);
 
 struct python_walk {
     uintptr_t frame;  /* the next; 0 at the end */
-    uintptr_t anchor; /* of its run */
+    uintptr_t anchor; /* of its run; 0 in a walk that has no use for one */
     bool careful;     /* reads go through the kernel */
     bool has_met_own_line;
 };
@@ -27,6 +27,12 @@ struct python_walk python_begin(bool interrupted);
 
 /* Gives the next frame, and moves on. False for one that runs no code of its own. */
 bool python_step(struct python_walk *walk, struct python_place *place);
+
+/*
+ * If the innermost of the user's lines is an import, moves on to that line, and sets `import` to
+ * the point that stands for what was skipped. False where python_owner_at() gives NULL.
+ */
+bool python_skip_import(struct python_walk *walk, bool adding, const struct python_point **import);
 
 /* Tells scan/statements.h and the command of each line that a walk passes. */
 void python_note_line(struct python_walk *walk, struct python_point *line, uintptr_t globals);

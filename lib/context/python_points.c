@@ -106,14 +106,24 @@ static uint32_t add_place(const char *function, const char *file, uint64_t line)
     return text ? points_add_place(place) : 0;
 }
 
+/* The interpreter's own frame around a call of __init__. */
+static bool is_shim(const char *file)
+{
+    return !strcmp(file, "<shim>") || !strcmp(file, "__init__");
+}
+
+static bool is_importer(const char *file)
+{
+    return strstr(file, "importlib._bootstrap");
+}
+
 /* All the instructions of a line share a point, however the interpreter specializes them. */
 static struct python_point *point_of_line(const struct python *python,
                                           const struct python_place *place)
 {
     char function[TEXT_BYTES], file[TEXT_BYTES];
-    /* "<shim>" is the interpreter's own frame around a call of __init__. */
     if (!read_str(python, place->name, function) || !read_str(python, place->file, file) ||
-        !strcmp(file, "<shim>") || !strcmp(file, "__init__"))
+        is_shim(file))
         return &left_out;
     uint64_t line = line_of(python, place);
     uint64_t of_function = mix(mix_text(mix_text(0, function), file), (uint32_t)place->first_line);
@@ -124,25 +134,55 @@ static struct python_point *point_of_line(const struct python *python,
     *point = (struct python_point){{.id = add_place(function, file, line),
                                     .rule = {RULE_CALL, .function = (uint32_t)of_function}},
                                    .own = !python_is_installed(file),
-                                   .imports = strstr(file, "importlib._bootstrap")};
+                                   .imports = is_importer(file)};
     return point->point.id && index_store(&points, HEAP_CONTEXTS, key, (uintptr_t)point) ? point
                                                                                          : NULL;
+}
+
+static struct python_point *owner_of_file(const struct python *python,
+                                          const struct python_place *place)
+{
+    static struct python_point own = {.own = true}, imports = {.imports = true};
+    char file[TEXT_BYTES];
+    if (!read_str(python, place->file, file) || is_shim(file))
+        return &left_out;
+    if (!is_importer(file))
+        return python_is_installed(file) ? &left_out : &own;
+    if (!imports.point.id)
+        imports.point.id = add_place(PYTHON_IMPORT, "<frozen importlib._bootstrap>", 0);
+    return imports.point.id ? &imports : NULL;
+}
+
+typedef struct python_point *point_maker(const struct python *python,
+                                         const struct python_place *place);
+
+ALWAYS_INLINE struct python_point *find(const struct python *python,
+                                        const struct python_place *place, int32_t offset,
+                                        point_maker *make)
+{
+    uint64_t key = mix(mix(mix(place->code, place->size << 32), place->file), place->name);
+    key = mix(mix(key, place->lines), (uint64_t)place->first_line << 32 ^ (uint32_t)offset);
+    struct python_point *point = (struct python_point *)index_find(&points, key | 1);
+    if (!point && points.count >= MOST_PLACES) /* a program that compiles code without end */
+        return &left_out;
+    if (point || !make)
+        return point;
+    lock_acquire(&lock);
+    point = make(python, place);
+    if (point && !index_store(&points, HEAP_CONTEXTS, key | 1, (uintptr_t)point))
+        point = NULL;
+    lock_release(&lock);
+    return point;
 }
 
 struct python_point *python_point_at(const struct python *python, const struct python_place *place,
                                      bool adding)
 {
-    uint64_t key = mix(mix(mix(place->code, place->size << 32), place->file), place->name);
-    key = mix(mix(key, place->lines), (uint64_t)place->first_line << 32 ^ (uint32_t)place->offset);
-    struct python_point *point = (struct python_point *)index_find(&points, key | 1);
-    if (!point && points.count >= MOST_PLACES) /* a program that compiles code without end */
-        return &left_out;
-    if (point || !adding)
-        return point;
-    lock_acquire(&lock);
-    point = point_of_line(python, place);
-    if (point && !index_store(&points, HEAP_CONTEXTS, key | 1, (uintptr_t)point))
-        point = NULL;
-    lock_release(&lock);
-    return point;
+    return find(python, place, place->offset, adding ? point_of_line : NULL);
+}
+
+const struct python_point *python_owner_at(const struct python *python,
+                                           const struct python_place *place, bool adding)
+{
+    return find(python, place, INT32_MIN, adding ? owner_of_file : NULL);
 }

@@ -23,4 +23,11 @@ struct python_point {
 struct python_point *python_point_at(const struct python *python, const struct python_place *place,
                                      bool adding);
 
+/*
+ * The same, but it tells only whose code that is, which takes far less to learn. Only the import
+ * system's has an id: that of one frame which stands for all that an import does.
+ */
+const struct python_point *python_owner_at(const struct python *python,
+                                           const struct python_place *place, bool adding);
+
 #endif

@@ -19,7 +19,7 @@ static bool is_for_program(const struct machine_frame *caller)
 static void note(struct block *mapping, const struct machine_frame *caller)
 {
     enum ledger_account previous = ledger_begin_hook();
-    mapping->context = context_capture_folded(caller);
+    mapping->context = context_capture_folded(caller, mapping->bytes);
     block_id id = mappings_note(mapping);
     if (id && settings.scan)
         scan_after_allocation(id, mapping);

@@ -8,6 +8,7 @@ enum {
     MOST_SAMPLES = 384,
     FEWEST_SCALED_SAMPLES = 256,
     RECORDS_AT_ONCE = 256,
+    EXTENTS_AT_ONCE = 64,
     MOST_EXTENTS = 1 << 20
 };
 
@@ -45,12 +46,17 @@ void inventory_list_blocks(struct source *source, target_list *targets)
 
 void inventory_list_extents(struct source *source, extent_list *extents)
 {
-    struct extent extent;
-    for (uint64_t i = 0; i < source->tables.extent_count && i < MOST_EXTENTS; i++)
-        if (source->read_table(source, &extent, source->tables.extents + i * sizeof extent,
-                               sizeof extent) &&
-            !((extent.start | extent.bytes) >> ADDRESS_BITS))
-            LIST_PUSH(source, *extents, extent);
+    uint64_t limit = source->tables.extent_count;
+    for (uint64_t first = 0; first < limit && first < MOST_EXTENTS; first += EXTENTS_AT_ONCE) {
+        struct extent some[EXTENTS_AT_ONCE];
+        uint64_t count = limit - first < EXTENTS_AT_ONCE ? limit - first : EXTENTS_AT_ONCE;
+        if (!source->read_table(source, some, source->tables.extents + first * sizeof *some,
+                                count * sizeof *some))
+            continue;
+        for (uint64_t i = 0; i < count; i++)
+            if (!((some[i].start | some[i].bytes) >> ADDRESS_BITS))
+                LIST_PUSH(source, *extents, some[i]);
+    }
 }
 
 static void list_statics(struct inventory *inventory, uint64_t least_bytes)

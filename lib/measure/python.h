@@ -9,6 +9,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "measure/block.h"
+#include "measure/source.h"
+
 enum { PYTHON_FIRST_MINOR = 10, PYTHON_LAST_MINOR = 14, PYTHON_FIRST_TO_PUBLISH = 13 };
 
 /*
@@ -107,5 +110,22 @@ static inline bool python_is_installed(const char *file)
            strstr(file, "/lib/python3.") || strstr(file, "/lib64/python3.") ||
            strstr(file, "<frozen ") || strstr(file, "<__array_function__");
 }
+
+/* Whether the library has found an interpreter that is known in that process. */
+static inline bool python_is_in(struct source *source)
+{
+    struct python python;
+    return source->tables.python &&
+           source->read_table(source, &python, source->tables.python, sizeof python) &&
+           python.minor;
+}
+
+static inline bool python_is_arena(const struct block *block)
+{
+    return block->kind == BLOCK_MAPPING && block->bytes == PYTHON_ARENA_BYTES;
+}
+
+/* The function of the frame that stands for all that an import statement leads to. */
+#define PYTHON_IMPORT "<import>"
 
 #endif

@@ -41,7 +41,7 @@ block_id tracking_note(struct block *block, const struct machine_frame *caller)
     else if (this_thread.until_sample < 0)
         block->weight = samples_draw(block->bytes);
     if (block->weight)
-        block->context = context_capture_folded(caller);
+        block->context = context_capture_folded(caller, block->bytes);
     if (!block_is_small(block) && !has_own_mapping(block))
         shadow_mark_pools(block->start, block->bytes, POOL_HANDED_OUT);
     block_id id = file_block(block);

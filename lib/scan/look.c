@@ -194,7 +194,7 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
         inventory->measure.pages.regions.count * REGION_EFFORT_BYTES, effort_of(inventory), 0};
     if (!outcome.error && (request->demanded || is_worth_a_profile(inventory))) {
         write_snapshot(request->label, time_ns, usage);
-        if (request->scope == SCOPE_ALL)
+        if (request->scope == SCOPE_ALL || request->occasion == OCCASION_STATEMENT)
             publish_note_reading(time_ns, rss_bytes + inventory->accounting.own_bytes);
         outcome.examined_bytes = examines && profile_is_writable() ? rss_bytes : 0;
     }

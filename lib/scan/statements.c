@@ -14,6 +14,7 @@ enum {
     LEAST_BYTES = 6 << 20,
     NEW_SHARES = 8,              /* so much of what is live must be new */
     ALLOWANCE_BYTES = 128 << 20, /* and twice the peak */
+    ARENA_EFFORT = 2,            /* to count objects takes so many times more than to read them */
     WEIGHTY_SHARES = 8,
     LEAST_COLUMN_BYTES = 256 << 10,
     COLUMN_SHARES = 256,
@@ -23,7 +24,8 @@ enum {
 };
 
 /* Threads race for these, which only moves a look. */
-static _Atomic int64_t new_bytes; /* since the last moment, and not from an import */
+static _Atomic int64_t new_bytes;   /* since the last moment, and not from an import */
+static _Atomic int64_t arena_bytes; /* live, and roughly not from an import */
 static _Atomic uint64_t last_serial, spent_bytes, largest_bytes, ends;
 static _Atomic uint64_t base_bytes; /* before the first data: the interpreter and its imports */
 static _Atomic uint64_t census_blocks;
@@ -60,6 +62,8 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
     int64_t before = atomic_fetch_add_explicit(&new_bytes, (int64_t)weight, memory_order_relaxed);
     if (before + (int64_t)weight >= LEAST_BYTES && !has_data)
         has_data = true;
+    if (python_is_arena(block))
+        arena_bytes += PYTHON_ARENA_BYTES;
     await_next_line(block);
     if (!is_new_line || before < LEAST_BYTES)
         return false;
@@ -74,10 +78,11 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
     if (!largest_bytes)
         base_bytes = size > (uint64_t)before ? size - (uint64_t)before : 0;
     uint64_t largest = largest_bytes, base = base_bytes;
+    uint64_t effort = size + ARENA_EFFORT * (uint64_t)(arena_bytes > 0 ? arena_bytes : 0);
     if (!pace->deep && largest > base && size < largest + (largest - base) / 4 &&
-        spent_bytes + size > ALLOWANCE_BYTES + 2 * peak + now_ns / 100 * pace->budget_percent)
+        spent_bytes + effort > ALLOWANCE_BYTES + 2 * peak + now_ns / 100 * pace->budget_percent)
         return false;
-    spent_bytes += size;
+    spent_bytes += effort;
     largest_bytes = size > largest_bytes ? size : largest_bytes;
     note_moment();
     last_serial = block->serial - 1;
@@ -89,6 +94,8 @@ bool statements_before_release(const struct block *block)
 {
     if (!python_module)
         return false;
+    if (python_is_arena(block) && arena_bytes > 0)
+        arena_bytes -= PYTHON_ARENA_BYTES;
     if (has_data && ends < MOST_ENDS && python_is_at_rest()) {
         has_data = false;
         ends++;
@@ -112,7 +119,9 @@ static bool is_package_context(context_id context)
         const char *line = place.module ? NULL : place.record;
         if (line && !python_is_installed(line))
             return is_in_package;
-        is_in_package |= line && strstr(line, "-packages/") && !strstr(line, "-packages/numpy/");
+        is_in_package |=
+            line && (strstr(line, PYTHON_IMPORT) ||
+                     (strstr(line, "-packages/") && !strstr(line, "-packages/numpy/")));
         context = node.parent;
     }
     return false;
@@ -142,8 +151,8 @@ bool statements_pass_over(const struct block *passing, const struct pace *pace)
 bool statements_leave_to_command(const struct site *site)
 {
     const struct block *block = &site->largest.block;
-    return python_module && ((block->kind == BLOCK_MAPPING && block->bytes == PYTHON_ARENA_BYTES) ||
-                             (!site->merged && is_package_context(block->context)));
+    return python_module &&
+           (python_is_arena(block) || (!site->merged && is_package_context(block->context)));
 }
 
 void statements_restart_in_child(void)

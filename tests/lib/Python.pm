@@ -10,7 +10,7 @@ use Redspy;
 use Test::More;
 
 our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_shared test_endings test_data test_csv
-    test_headline test_locals test_workers peak_fall);
+    test_headline test_imports test_locals test_workers peak_fall);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -25,7 +25,7 @@ sub conda_python {
 sub test_layout {
     my ($python) = @_;
     my $headers = must($python, '-c', 'import sysconfig; print(sysconfig.get_path("include"), end="")')->{out};
-    like must(compile('programs/python/layout.c', "-I$headers"))->{out}, qr/\A\d\d checked\n\z/,
+    like must(compile('programs/python/layout.c', "-I$headers", "-I$ROOT/lib"))->{out}, qr/\A\d\d checked\n\z/,
         'the offsets are those of its headers';
 }
 
@@ -142,6 +142,23 @@ sub test_headline {
     is_deeply [ sort map { $_->{name} // $_->{source} }
             grep { !$_->{lossy} && $_->{savable_bytes} > $fall / 10 } @{ $report->{findings} } ],
         [ 'answers', 'survey["town"]' ], 'each saving is found once';
+}
+
+sub test_imports {
+    my ($python) = @_;
+    spew('tables.py', "import numpy as np\nmonths = np.random.default_rng(1).integers(1, 13, 2_000_000)\n");
+    spew('imports.py', "import pandas\nimport tables\nprint(tables.months.sum())\n");
+    my @folders = map { profile('--', $python, 'imports.py')->{folder} } 1, 2;
+    my @reports = map { report($_) } @folders;
+    my @imports = map {
+        [ grep { ($_->{object}{context}[0]{function} // '') eq '<import>' && $_->{object}{context}[1]{line} == 1
+                && $_->{object}{context}[1]{file} =~ /imports/ } @{ $_->{sites} } ]
+    } @reports;
+    ok @{ $imports[0] } == 1 && $imports[0][0]{resident_bytes} > 10 << 20, 'an import is one site';
+    is $imports[0][0]{id}, $imports[1][0]{id}, 'with the same id in each run';
+    is_deeply [ map { [ $_->{name}, map { $_->{file} =~ m{(\w+)\.py$} && $1 eq 'tables' ? $_->{line} : () }
+                grep { $_->{kind} eq 'python' } @{ $_->{object}{context} } ] } @{ $reports[0]{findings} } ],
+        [ [ 'tables.months', 2 ] ], "it has no finding, but a module of the user's does";
 }
 
 sub test_locals {

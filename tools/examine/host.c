@@ -55,6 +55,16 @@ void host_yield(void)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 }
 
+/* The host's number may be another's here, if it has made a namespace for its children. */
+static bool can_read_directly(const struct request *request, uintptr_t address)
+{
+    struct request copy;
+    return process_vm_readv(request->pid, &(struct iovec){&copy, sizeof copy}, 1,
+                            &(struct iovec){(void *)address, sizeof copy}, 1, 0) == sizeof copy &&
+           copy.pid == request->pid && copy.tables == request->tables &&
+           copy.targets == request->targets;
+}
+
 int host_examine(const char *address)
 {
     struct remote remote;
@@ -67,8 +77,10 @@ int host_examine(const char *address)
     if (request.layout != REQUEST_LAYOUT || !remote_refresh(&remote))
         message_fail("--examine is for the library of this release; see 'redspy --help'");
 
-    struct examination examination = {.source = &remote.source,
+    if (!remote.source.shares_pages && can_read_directly(&request, strtoull(address, NULL, 16)))
+        remote.direct_pid = request.pid;
 
+    struct examination examination = {.source = &remote.source,
                                       .effort_blocks = request.effort_blocks,
                                       .deadline_ms = began_ms + (double)request.patience_ms * 2 / 3,
                                       .out = stdout};

@@ -70,9 +70,7 @@ void targets_list(struct examination *examination, struct source *holder,
     struct examined_block *blocks = pool_allocate(pool, count + 1, sizeof *blocks);
     const uint16_t *sites = list_sites(examination, holder, request);
     /* Python's arrays are told apart by the serials of their blocks. */
-    struct python python = {0};
-    examination->source->read_table(examination->source, &python,
-                                    examination->source->tables.python, sizeof python);
+    bool has_python = python_is_in(examination->source);
     pool_make_dense(blocks, count * sizeof *blocks);
     struct block_origin_facts *last = LIST_ADD(pool, examination->origins);
     last->site = EXAMINED_NO_SITE;
@@ -84,7 +82,7 @@ void targets_list(struct examination *examination, struct source *holder,
                                    sizeof *target);
         const struct block *block = &target->block;
         struct block_origin_facts origin = {*block, target->resident_bytes, sites[i]};
-        if (python.minor || !i || !is_alike(last, &origin))
+        if (has_python || !i || !is_alike(last, &origin))
             *(last = LIST_ADD(pool, examination->origins)) = origin;
         blocks[i] = (struct examined_block){block->start, block->bytes,
                                             (uint32_t)examination->origins.count - 1, block->kind};

@@ -177,7 +177,7 @@ static struct account_row row_of_site(struct pool *pool, const struct report *re
     } else if (entry->history->claim.savable_bytes) {
         row.status = "little to save";
     } else if (python_is_inside_package(entry->object)) {
-        row.status = "a package's own";
+        row.status = python_is_import(entry->object->context) ? "an import" : "a package's own";
     } else if (unread_in(entry) > entry->total.resident_bytes / 4) {
         row.status = entry->read_bytes ? "partly read" : "not read";
         row.unread = true;

@@ -399,7 +399,7 @@ static bool is_internal(const struct contents *contents, bool was_examined)
 {
     const struct context *context = contents->object.context;
     return python_titles(context) &&
-           (is_arena(&contents->object) ||
+           (is_arena(&contents->object) || python_is_import(context) ||
             (was_examined && python_is_inside_package(&contents->object)) ||
             (context->stack.items->python &&
              (contents->figures.kind == CONTENT_POINTER || contents->figures.columns.count)));

@@ -64,6 +64,23 @@ static uint64_t hash_of_python_path(const struct context *context)
     return hash;
 }
 
+/*
+ * A package's own sites come and go from run to run, and would renumber the others of their
+ * function. So without a finding, whose id is to outlast an upgrade, each goes by its frames in the
+ * package.
+ */
+static uint64_t mix_package(uint64_t hash, const struct memory_site *site)
+{
+    const struct context *context = site->object->context;
+    if (site->shown || !python_is_inside_package(site->object))
+        return hash;
+    for (const struct frame *frame = context->stack.items; frame < context->own; frame++) {
+        uint64_t place = frame->python ? frame->line : frame->offset;
+        hash = XXH64(&place, sizeof place, frame->python ? mix_name(hash, frame->function) : hash);
+    }
+    return hash;
+}
+
 static uint64_t hash_of_path(const struct context *context, bool with_ordinals)
 {
     if (python_titles(context))
@@ -147,7 +164,7 @@ static void set_id(struct memory_site *site, uint64_t hash)
 void site_ids_assign(struct memory_site **sites, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        set_id(sites[i], hash_of_object(sites[i]->object, true));
+        set_id(sites[i], mix_package(hash_of_object(sites[i]->object, true), sites[i]));
     pool_sort(sites, count, sizeof(void *), compare_places);
     for (size_t first = 0, i = 1; i < count; i++)
         if (site_ids_order(sites[first], sites[i]))

@@ -60,9 +60,17 @@ bool python_is_in_join(const struct context *context)
     return false;
 }
 
+bool python_is_import(const struct context *context)
+{
+    return python_titles(context) && context->stack.items->python &&
+           !strcmp(context->stack.items->function, PYTHON_IMPORT);
+}
+
 bool python_is_inside_package(const struct object *object)
 {
-    return !object->name && passes_through(object->context, "*-packages/!(numpy/*)") &&
+    return !object->name &&
+           (python_is_import(object->context) ||
+            passes_through(object->context, "*-packages/!(numpy/*)")) &&
            !python_is_in_reader(object->context);
 }
 

@@ -26,7 +26,10 @@ bool python_is_in_reader(const struct context *context);
 bool python_is_in_pandas(const struct context *context);
 bool python_is_in_join(const struct context *context);
 
-/* Whether a package other than numpy made it, and no variable of the user's is known to hold it. */
+/* Whether it stands for all that an import statement led to. */
+bool python_is_import(const struct context *context);
+
+/* Whether that, or a package other than numpy, made it, and no variable is known to hold it. */
 bool python_is_inside_package(const struct object *object);
 
 /* The executable, if that is Python itself and its frames were read; else NULL. */

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "measure/inventory.h"
+#include "measure/python.h"
 #include "measure/spots.h"
 #include "watch/remote.h"
 
@@ -81,10 +82,12 @@ static void list_large_blocks(struct source *source, target_list *targets)
                                                 .bytes = extents.items[i].bytes}});
     LIST_RELEASE(source, extents);
 
+    bool has_python = python_is_in(source);
     size_t kept = 0;
     for (size_t i = 0; i < targets->count; i++)
         if (targets->items[i].block.bytes >= SPOTS_LEAST_BLOCK_BYTES &&
-            !targets->items[i].block.shared)
+            !targets->items[i].block.shared &&
+            !(has_python && python_is_arena(&targets->items[i].block)))
             targets->items[kept++] = targets->items[i];
     pool_sort(targets->items, kept, sizeof *targets->items, compare_sizes);
     targets->count = kept < MOST_AT_ONCE ? kept : MOST_AT_ONCE;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "measure/python.h"
 #include "measure/records.h"
 #include "watch/remote.h"
 
@@ -193,9 +194,11 @@ struct outside_snapshot outside_take(struct source *source, struct outside_reque
                    &inventory.measure.plan.tools);
     struct outside_snapshot snapshot = {NULL, request.time_ms, inventory.accounting.rss_bytes,
                                         inventory.accounting.own_bytes, 0};
+    bool has_python = python_is_in(source); /* a guess at its arenas is of no use */
     for (struct site *site = inventory.sites.items;
          site && site < inventory.sites.items + inventory.sites.count; site++) {
-        site->wanted = !request.spares_watched || !is_watched(site);
+        site->wanted = (!request.spares_watched || !is_watched(site)) &&
+                       !(has_python && python_is_arena(&site->largest.block));
         snapshot.listed_bytes += site->total.resident_bytes;
     }
     inventory_read(&inventory);

@@ -1,4 +1,5 @@
-/* /proc/PID/mem, since process_vm_readv would unshare the pages that a fork has left shared. */
+/* By /proc/PID/mem: process_vm_readv needs more rights, and unshares what a fork has left shared.
+ */
 #include "watch/remote.h"
 
 #include <elf.h>
@@ -11,7 +12,7 @@
 #include "base/phrase.h"
 #include "measure/pages.h"
 
-enum { MOST_RECORD_BYTES = 65536 };
+enum { MOST_RECORD_BYTES = 65536, LONG_READ_BYTES = 16384 };
 
 static int open_file(pid_t pid, const char *name)
 {
@@ -39,6 +40,10 @@ word_list remote_command(struct pool *pool, pid_t pid)
 static long read_parts(struct source *source, void *into, size_t bytes, const struct iovec *parts,
                        size_t count)
 {
+    pid_t pid = ((struct remote *)source)->direct_pid;
+    if (pid && bytes >= LONG_READ_BYTES && !source->shares_pages &&
+        process_vm_readv(pid, &(struct iovec){into, bytes}, 1, parts, count, 0) == (ssize_t)bytes)
+        return (long)bytes;
     size_t done = 0;
     for (size_t i = 0; i < count && done + parts[i].iov_len <= bytes; i++) {
         ssize_t copied = pread(((struct remote *)source)->memory, (char *)into + done,

@@ -13,6 +13,7 @@ struct remote {
     struct source source;
     int memory, pagemap, smaps;
     uintptr_t tables; /* their address */
+    pid_t direct_pid; /* not 0: long reads may go by this, which is twice as fast */
 };
 
 /* False, with nothing left open, if it may not be read or the library has not started in it. */

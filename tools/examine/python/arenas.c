@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "examine/python/data.h"
+#include "watch/remote.h"
 
 enum {
     ARENA_BYTES = PYTHON_ARENA_BYTES,
@@ -32,6 +33,7 @@ struct mark {
 struct arena {
     uintptr_t start;
     uint16_t site;
+    bool is_import; /* no advice could be taken on its values */
     uint64_t resident_bytes;
     struct mark *marks; /* or NULL */
 };
@@ -178,12 +180,12 @@ static void count_object(struct heap *heap, const struct arena *arena, uintptr_t
         *LIST_ADD(heap->python->pool, heap->data->arrays) = address;
     struct mark mark =
         arena->marks ? arena->marks[(address - arena->start) / MARK_BYTES] : (struct mark){0};
-    if (!mark.datum && type->sort != SORT_STR && type->sort != SORT_BYTES)
+    struct remainder *remainder = &heap->remainders[arena->site];
+    if (!mark.datum && (arena->is_import || (type->sort != SORT_STR && type->sort != SORT_BYTES)))
         return;
     struct python_value value = value_in(heap->python, object, type->sort);
     if (value.address + value.bytes > size)
         value = value_in(heap->python, object, SORT_OTHER);
-    struct remainder *remainder = &heap->remainders[arena->site];
     if (!mark.datum) {
         add_value(heap, &remainder->repeats, address, object, value, 1, size);
         return;
@@ -235,28 +237,40 @@ static void count_arena(struct heap *heap, struct arena *arena)
 {
     static char copy[ARENA_BYTES + LARGEST_OBJECT];
     const size_t bytes = ARENA_BYTES;
-    heap->remainders[arena->site].arenas++;
-    heap->remainders[arena->site].bytes += arena->resident_bytes;
+    struct remainder *remainder = &heap->remainders[arena->site];
+    remainder->arenas++;
+    remainder->bytes += arena->resident_bytes;
     if (objects_read(heap->python, copy, arena->start, bytes))
         for (size_t at = -arena->start % POOL_BYTES; at + POOL_BYTES <= bytes; at += POOL_BYTES)
             count_pool(heap, arena, arena->start + at, copy + at);
     free(arena->marks);
 }
 
+static bool is_import(struct source *source, context_id context)
+{
+    struct module_place place = remote_place(source, source->read_frame(source, context).point);
+    json_t *frame = place.module_id ? NULL : remote_place_record(source, &place);
+    const char *function = json_string_value(json_object_get(frame, "function"));
+    bool found = function && !strcmp(function, PYTHON_IMPORT);
+    json_decref(frame);
+    return found;
+}
+
 static void list_arenas(struct heap *heap)
 {
     const struct examination *examination = heap->python->examination;
     LIST_EACH (block, examination->blocks) {
+        const struct block_origin_facts *origin = &examination->origins.items[block->origin];
         struct pool_header header;
-        if (block->kind != BLOCK_MAPPING || block->bytes != ARENA_BYTES ||
+        if (!python_is_arena(&origin->record) ||
             !objects_read(heap->python, &header, block->start + -block->start % POOL_BYTES,
                           sizeof header) ||
             header.last_offset != POOL_BYTES - (header.size_class + 1) * ALIGNMENT)
             continue;
-        uint16_t site = objects_site_of(heap->python, block);
+        uint16_t site = origin->site;
         *LIST_ADD(heap->python->pool, heap->arenas) = (struct arena){
             block->start, site == EXAMINED_NO_SITE ? (uint16_t)examination->site_count : site,
-            examination->origins.items[block->origin].resident_bytes, NULL};
+            is_import(examination->source, origin->record.context), origin->resident_bytes, NULL};
     }
 }
 
