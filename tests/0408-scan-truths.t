@@ -74,6 +74,15 @@ END
 cmp_ok abs(report(profile(qw(-q --), $stripped)->{folder})->{verdict}{peak_savable_bytes} / (12 * $MIB) - 1), '<', 0.01,
     '.bss is read without its symbols';
 
+my $table = compile(spew("$SCRATCH/table.c", <<'END'));
+long rows[1 << 20] = {1};
+int main(void) { for (int i = 0; i < 3 << 17; i++) rows[i] = i % 3; }
+END
+my $partial = report(profile(qw(-q --), $table)->{folder});
+is_deeply [ map { @$_{qw(name read_bytes)} } grep { $_->{resident_bytes} > $MIB } @{ $partial->{sites} } ], [ 'rows', 0 ],
+    'initialised data that is partly loaded is listed, and not judged by that part';
+ok !$partial->{verdict}{conclusive}, 'which is no proof of nothing, even in a small program';
+
 my $stack = compile(spew("$SCRATCH/stack.c", <<'END'));
 #include <pthread.h>
 #include <unistd.h>

@@ -19,7 +19,7 @@ sub shareable {
 my $workers = compile('programs/many/workers.c');
 my $private = profile($workers, 'private');
 is_deeply shareable($private->{folder}), ['make_table 2 4 4 in 1 2 3'], 'workers with private copies';
-like $private->{err}, qr/4\.0 MiB +identical +make_table.*\n.*in 3 processes.*\n.*\n.*MAP_SHARED/, 'advice';
+like $private->{err}, qr/4\.0 MiB +identical +table +make_table.*\n.*in 3 processes.*\n.*\n.*MAP_SHARED/, 'advice';
 for my $mode (qw(in-turn different diverging inherited mapped orphaned)) {
     # cat lasts until the orphan has ended too.
     my $folder = profile(qw(-- sh -c), '"$0" $1 | cat', $workers, $mode)->{folder};

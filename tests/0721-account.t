@@ -108,6 +108,10 @@ END
 my $run = profile($wrapped);
 like $run->{err}, qr/narrow +levels +grid_new \(wrapped\.c:7\).*\n.*\n +most repeated: \d \(33.*\n +7 \| levels = smalloc/,
     'a finding has the line that decided, and its values';
+like said(qw(check --max-savable 1K), $run->{folder}), qr/^1 .*narrow +levels +grid_new/s, 'check names its variable';
+like said(qw(check --max-savable 1K --ignore levels), $run->{folder}), qr/^0 /, 'by which it is accepted';
+like said(qw(check --max-savable 1K --ignore level), $run->{folder}), qr/^1 .*matches no finding/s, 'but not by a part of the word';
+like said('diff', $folder, $run->{folder}), qr/^new .*narrow +levels +grid_new/m, 'and so does diff';
 my ($finding) = @{ report($run->{folder})->{findings} };
 is_deeply [ $finding->{source}, sum map { $_->{count} } @{ $finding->{values} } ],
     [ 'levels = smalloc(count * sizeof *levels);', 1 << 20 ], 'in JSON too';

@@ -66,8 +66,8 @@ my $elsewhere = "$SCRATCH/" . folder_of(scanned_profile({},
     (map { contents($_, (40 - $_) * MIB) } 10 .. 14, 20, 21), contents({ kind => 'mapped', name => '{a}[b](c)' }, 2 * MIB)));
 $run = sarif('repo', $elsewhere);
 is_deeply places($run), [ (map {"%SRCROOT%:$_"} 'src/app.c:5', 'mesh/load.cpp:5', 'o%20d%25d/%C3%A9%23.c:5', ('src/app.c:10') x 2),
-    'file:///usr/include/stdlib.h:9', 'file:///nowhere/app', '{a}[b](c)' ],
-    'built elsewhere: the longest tail; outside the checkout: the caller inside, or else the file, the binary or the name';
+    'file:///usr/include/stdlib.h:9', ('file:///nowhere/app') x 2 ],
+    'built elsewhere: the longest tail; outside the checkout: the caller inside, or else the file, the binary or the program';
 like $run->{results}[-1]{message}{text}, qr/ of \Q{{a}}[b] (c)\E:/, 'a name is neither a placeholder nor a link';
 
 my $killed = sarif('.', folder_of(scanned_profile({}, snapshot(1), contents(2, 4096)) =~ s/^\{"type":"end".*\n//mr), '--all');

@@ -1,6 +1,6 @@
 /* The functions of redspy.h, and those behind its macros. registers.S has the rest. */
 #include "analysis/array.h"
-#include "scan/scan.h"
+#include "scan/demand.h"
 
 int redspy_macro_array(const char *name, const void *address, size_t type_size, unsigned flags);
 int redspy_macro_range(const char *name, const void *first, size_t count, size_t type_size,
@@ -26,7 +26,7 @@ EXPORT int redspy_analyze_range(const char *name, const void *first, size_t coun
 
 EXPORT int redspy_snapshot(const char *label)
 {
-    return scan_snapshot(&CALLER_FRAME(), label);
+    return demand_snapshot(&CALLER_FRAME(), label);
 }
 
 /*

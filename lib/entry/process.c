@@ -2,7 +2,7 @@
  * hooked. */
 #include <stdarg.h>
 
-#include "entry/deep.h"
+#include "entry/deepbind.h"
 #include "entry/hooks.h"
 #include "lifecycle/finish.h"
 
@@ -10,7 +10,7 @@ static void start_hooks(void)
 {
     operators_start();
     sized_free_start();
-    deep_start();
+    deepbind_start();
 }
 
 __attribute__((constructor)) static void construct(int count, char **arguments, char **environment)

@@ -19,9 +19,10 @@ enum block_kind {
 };
 
 enum block_origin {
-    BLOCK_RECYCLED, /* malloc: it may hold an earlier block's bytes */
-    BLOCK_ZEROED,   /* calloc, mmap */
-    BLOCK_RESIZED,  /* realloc, mremap, what a partial munmap leaves */
+    BLOCK_RECYCLED,      /* malloc: it may hold an earlier block's bytes */
+    BLOCK_ZEROED,        /* calloc, mmap */
+    BLOCK_RESIZED,       /* realloc, mremap, what a partial munmap leaves */
+    BLOCK_PARTLY_LOADED, /* initialised data, whose untouched pages are still in the file */
 };
 
 enum { BLOCK_MARK_NOTES = 2, BLOCK_LOOK_NOTE = BLOCK_MARK_NOTES, BLOCK_NOTES };

@@ -66,17 +66,17 @@ static void list_statics(struct inventory *inventory, uint64_t least_bytes)
     inventory_list_extents(source, &inventory->extents);
     for (size_t i = 0; i < inventory->extents.count; i++) {
         const struct extent *variable = &inventory->extents.items[i];
-        /* An untouched page of initialised data is not zero, and cannot be read unless it is
-         * loaded. */
-        if (!variable->is_segment && variable->bytes >= least_bytes &&
-            !(variable->initialized &&
-              pages_count(pages, variable->start, variable->bytes).bytes[PAGE_ABSENT]))
-            LIST_PUSH(source, inventory->targets,
-                      (struct target){.block = {.kind = BLOCK_STATIC,
-                                                .origin = BLOCK_ZEROED,
-                                                .start = variable->start,
-                                                .bytes = variable->bytes},
-                                      .extent = variable});
+        if (variable->is_segment || variable->bytes < least_bytes)
+            continue;
+        bool is_partial = variable->initialized &&
+                          pages_count(pages, variable->start, variable->bytes).bytes[PAGE_ABSENT];
+        LIST_PUSH(
+            source, inventory->targets,
+            (struct target){.block = {.kind = BLOCK_STATIC,
+                                      .origin = is_partial ? BLOCK_PARTLY_LOADED : BLOCK_ZEROED,
+                                      .start = variable->start,
+                                      .bytes = variable->bytes},
+                            .extent = variable});
     }
 }
 
@@ -298,8 +298,10 @@ static void read_site(struct inventory *inventory, struct site *site)
 void inventory_read(struct inventory *inventory)
 {
     struct source *source = inventory->measure.pages.source;
+    /* To load the rest of a variable would raise the RSS, and a part says nothing of the rest. */
     for (size_t i = 0; i < inventory->sites.count; i++)
-        if (inventory->sites.items[i].wanted)
+        if (inventory->sites.items[i].wanted &&
+            inventory->sites.items[i].largest.block.origin != BLOCK_PARTLY_LOADED)
             read_site(inventory, &inventory->sites.items[i]);
     source->out_of_memory |= !copies_find(source, inventory->groups, inventory->group_count);
 

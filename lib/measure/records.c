@@ -9,7 +9,6 @@ static uint64_t less(uint64_t whole, uint64_t part)
 
 static void describe_account(struct output *output, const struct inventory *inventory)
 {
-    static const char *const allocators[] = {"glibc", "jemalloc", "tcmalloc", "other"};
     const struct accounting *sum = &inventory->accounting;
     uint8_t allocator = inventory->measure.pages.source->tables.allocator;
     output_print(output,
@@ -22,18 +21,24 @@ static void describe_account(struct output *output, const struct inventory *inve
                  sum->other_bytes);
     output_print(output, ",\"free_page_bytes\":%" PRIu64 ",\"allocator\":\"%s\"",
                  sum->free_page_bytes,
-                 allocators[allocator < ALLOCATOR_OTHER ? allocator : ALLOCATOR_OTHER]);
+                 allocator_names[allocator < ALLOCATOR_OTHER ? allocator : ALLOCATOR_OTHER]);
 
-    uint64_t listed_bytes = inventory->inherited_bytes;
-    for (size_t i = 0; i < inventory->sites.count; i++)
-        listed_bytes += inventory->sites.items[i].total.resident_bytes;
-    output_print(output,
-                 ",\"unread\":{\"stacks\":%" PRIu64 ",\"devices\":%" PRIu64
-                 ",\"scattered\":%" PRIu64 ",\"reservations\":%" PRIu64 ",\"inherited\":%" PRIu64
-                 "}",
-                 sum->stack_bytes, sum->device_bytes,
-                 less(sum->heap_bytes + sum->mapped_bytes + sum->static_bytes, listed_bytes),
-                 sum->reservation_bytes, inventory->inherited_bytes);
+    uint64_t listed_bytes = inventory->inherited_bytes, listed_static_bytes = 0;
+    for (size_t i = 0; i < inventory->sites.count; i++) {
+        const struct site *site = &inventory->sites.items[i];
+        listed_bytes += site->total.resident_bytes;
+        listed_static_bytes +=
+            site->largest.block.kind == BLOCK_STATIC ? site->total.resident_bytes : 0;
+    }
+    uint64_t unlisted_bytes =
+        less(sum->heap_bytes + sum->mapped_bytes + sum->static_bytes, listed_bytes);
+    uint64_t scattered_bytes = less(unlisted_bytes, less(sum->static_bytes, listed_static_bytes));
+    output_print(
+        output,
+        ",\"unread\":{\"stacks\":%" PRIu64 ",\"devices\":%" PRIu64 ",\"scattered\":%" PRIu64
+        ",\"statics\":%" PRIu64 ",\"reservations\":%" PRIu64 ",\"inherited\":%" PRIu64 "}",
+        sum->stack_bytes, sum->device_bytes, scattered_bytes, unlisted_bytes - scattered_bytes,
+        sum->reservation_bytes, inventory->inherited_bytes);
 }
 
 static void describe_site(struct records *records, const struct site *site, const struct plan *plan)

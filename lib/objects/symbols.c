@@ -92,8 +92,7 @@ bool symbols_each_in_image(const void *image, size_t bytes, enum symbol_kind kin
         memcpy(&entry, entries.start + at, sizeof entry);
         if (ELF64_ST_TYPE(entry.st_info) == wanted && entry.st_shndx != SHN_UNDEF &&
             entry.st_shndx != SHN_ABS && entry.st_name < names.length)
-            visit(&(struct symbol){names.start + entry.st_name, entry.st_value, entry.st_size,
-                                   ELF64_ST_BIND(entry.st_info) == STB_GLOBAL},
+            visit(&(struct symbol){names.start + entry.st_name, entry.st_value, entry.st_size},
                   argument);
     }
     return true;

@@ -12,7 +12,6 @@ struct symbol {
     const char *name; /* valid during the visit */
     uint64_t address; /* in the file: add the module's bias */
     uint64_t bytes;
-    bool global;
 };
 
 typedef void symbol_visitor(const struct symbol *symbol, void *argument);

@@ -4,13 +4,10 @@
  */
 #include "scan/scan.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/resource.h>
 
-#include "analysis/refusal.h"
 #include "base/lock.h"
-#include "base/memory.h"
 #include "base/proc.h"
 #include "base/usage.h"
 #include "context/python.h"
@@ -25,8 +22,6 @@
 #include "scan/turns.h"
 #include "state/session.h"
 #include "state/settings.h"
-
-enum { LABEL_BYTES = 256 };
 
 static struct lock lock; /* one look at a time */
 static struct pace pace;
@@ -441,32 +436,10 @@ void scan_resume(void)
     finished = false;
 }
 
-struct demand {
-    const struct machine_frame *caller;
-    const char *label;
-    int status;
-};
-
-static void serve(void *argument)
+int scan_take_demanded(const char *label)
 {
-    struct demand *demand = argument;
-    char label[LABEL_BYTES] = "snapshot";
-    if (demand->label && !memory_read_text(label, (uintptr_t)demand->label, sizeof label)) {
-        demand->status = refusal_explain(demand->caller, EFAULT, "redspy_snapshot", NULL,
-                                         "the label at %p is not readable", demand->label);
-        return;
-    }
-
     struct look look = {
         FUNDING_FREE, .request = {label, SCOPE_ALL, .demanded = true, .occasion = OCCASION_DEMAND}};
     look_in_turn(&look);
-    demand->status = look.error;
-}
-
-int scan_snapshot(const struct machine_frame *caller, const char *label)
-{
-    struct demand demand = {caller, label, 0};
-    if (!session_run(LEDGER_DETECTION, serve, &demand))
-        return session_is_possible() ? -ENOMEM : -EAGAIN;
-    return demand.status;
+    return look.error;
 }

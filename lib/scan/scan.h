@@ -1,4 +1,4 @@
-/* The automatic scan: when to look at live memory. Only scan_snapshot is called with it off. */
+/* The automatic scan: when to look at live memory. */
 #ifndef REDSPY_SCAN_SCAN_H
 #define REDSPY_SCAN_SCAN_H
 
@@ -24,8 +24,8 @@ void scan_conclude(void);
 /* In a session: reads now the symbol tables that a snapshot could need. */
 void scan_prepare(void);
 
-/* redspy_snapshot. Outside a session. */
-int scan_snapshot(const struct machine_frame *caller, const char *label);
+/* In a session, even with the scan off. Returns 0 or a negated errno. */
+int scan_take_demanded(const char *label);
 
 /*
  * From the hooks, for blocks that have a record: outside a session, on the host's stack, maybe in a

@@ -8,7 +8,7 @@
 
 enum {
     LINE = 64, /* bytes that are counted in one step if their elements are all equal */
-    MOST_TALLIED = 16,
+    MOST_COUNTED = 16,
     FIRST_PATIENCE = 1024,
     FACTORS_TRIED = 32,
     LOW_BITS = DICTIONARY_MAX_VALUES - 1,
@@ -227,20 +227,21 @@ static void add_in_range(struct dictionary *dictionary, const void *piece, size_
 static bool add_if_known(struct dictionary *dictionary, const void *piece, size_t count,
                          const struct passes *kernels)
 {
-    struct tally tallies[MOST_TALLIED / PASSES_TALLY_WAYS] = {0};
+    struct value_counts batches[MOST_COUNTED / PASSES_COUNTED_VALUES] = {0};
     size_t known = 0;
     uint64_t found = 0;
-    for (struct tally *tally = tallies; known < dictionary->distinct && found < count; tally++) {
+    for (struct value_counts *counted = batches; known < dictionary->distinct && found < count;
+         counted++) {
         size_t ways = 0;
-        for (; ways < PASSES_TALLY_WAYS && known < dictionary->distinct; ways++)
-            tally->values[ways] = dictionary_value(dictionary, known++).bits;
-        kernels->tally(piece, count, dictionary->width, tally);
+        for (; ways < PASSES_COUNTED_VALUES && known < dictionary->distinct; ways++)
+            counted->values[ways] = dictionary_value(dictionary, known++).bits;
+        kernels->count_values(piece, count, dictionary->width, counted);
         while (ways--)
-            found += tally->counts[ways];
+            found += counted->counts[ways];
     }
     for (size_t i = 0; i < known && found == count; i++)
         dictionary->counts[dictionary->slots[i]] +=
-            tallies[i / PASSES_TALLY_WAYS].counts[i % PASSES_TALLY_WAYS];
+            batches[i / PASSES_COUNTED_VALUES].counts[i % PASSES_COUNTED_VALUES];
     return found == count;
 }
 
@@ -248,8 +249,8 @@ bool dictionary_add_hinted(struct dictionary *dictionary, const void *piece, siz
                            const struct dictionary_hints *hints)
 {
     size_t distinct = dictionary->distinct;
-    bool are_few = distinct <= hints->kernels->most_tallied / (dictionary->width == 8 ? 2 : 1) &&
-                   distinct <= MOST_TALLIED;
+    bool are_few = distinct <= hints->kernels->most_counted / (dictionary->width == 8 ? 2 : 1) &&
+                   distinct <= MOST_COUNTED;
     if (!dictionary_is_complete(dictionary))
         return true;
     if (are_few && add_if_known(dictionary, piece, count, hints->kernels))

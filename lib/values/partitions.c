@@ -16,8 +16,8 @@ enum {
     PAGE_PAYLOAD = PAGE_BYTES - 16,
     PARTITION_VALUES = 16384,
     MOST_PARTITIONS = 2047,
-    SIEVE_VALUES_PER_WORD = 4,
-    SIEVE_MARK_BITS = 3, /* marks for each word of the filter, as a power of 2 */
+    BLOOM_VALUES_PER_WORD = 4,
+    BLOOM_MARK_BITS = 3, /* marks for each word of the filter, as a power of 2 */
     FIRST_BUCKETS = 1024,
 };
 
@@ -134,7 +134,7 @@ static struct page older_page(struct page page)
  * than a table. A value that the filter may have met before sets a mark. One whose mark stays clear
  * is unique, and only the others go to the counter.
  */
-struct sieve {
+struct bloom {
     uint64_t *words;
     uint8_t *marks;
     const uint64_t *patterns; /* of the bits that a value sets in its word */
@@ -146,36 +146,36 @@ SPECIALISED size_t top_of(size_t width, const char *hashes, size_t index)
     return element_load(4, hashes + (index + 1) * width - 4, 0);
 }
 
-SPECIALISED uint8_t *mark_of(size_t width, struct sieve sieve, const char *hashes, size_t index)
+SPECIALISED uint8_t *mark_of(size_t width, struct bloom bloom, const char *hashes, size_t index)
 {
-    return &sieve.marks[top_of(width, hashes, index) >> (sieve.shift - SIEVE_MARK_BITS)];
+    return &bloom.marks[top_of(width, hashes, index) >> (bloom.shift - BLOOM_MARK_BITS)];
 }
 
-static size_t sieve_words(struct sieve sieve)
+static size_t bloom_words(struct bloom bloom)
 {
-    return (size_t)1 << (32 - sieve.shift);
+    return (size_t)1 << (32 - bloom.shift);
 }
 
-static size_t sieve_bytes(struct sieve sieve)
+static size_t bloom_bytes(struct bloom bloom)
 {
-    return sieve_words(sieve) * (sizeof *sieve.words + (1 << SIEVE_MARK_BITS));
+    return bloom_words(bloom) * (sizeof *bloom.words + (1 << BLOOM_MARK_BITS));
 }
 
 /* Adds values to the filter. A bit for each that it may have met before. */
-SPECIALISED uint64_t filter(size_t width, struct sieve sieve, const char *values, size_t count)
+SPECIALISED uint64_t filter(size_t width, struct bloom bloom, const char *values, size_t count)
 {
     uint64_t mask = 0;
 #pragma GCC unroll 8
     for (size_t i = count; i-- > 0;) {
-        uint64_t *word = &sieve.words[top_of(width, values, i) >> sieve.shift], before = *word;
-        uint64_t after = *word = before | sieve.patterns[(uint8_t)values[(i + 1) * width - 3]];
+        uint64_t *word = &bloom.words[top_of(width, values, i) >> bloom.shift], before = *word;
+        uint64_t after = *word = before | bloom.patterns[(uint8_t)values[(i + 1) * width - 3]];
         /* mask = 2 * mask + (before < after), for which compilers take twice as many steps. */
         __asm__("cmp %2, %1; adc %0, %0" : "+r"(mask) : "r"(before), "r"(after) : "cc");
     }
     return ~mask & UINT64_MAX >> (BLOCK_ELEMENTS - count);
 }
 
-SPECIALISED void mark_singles(size_t width, const struct pile *pile, struct sieve sieve)
+SPECIALISED void mark_singles(size_t width, const struct pile *pile, struct bloom bloom)
 {
     for (struct page page = newest_page(pile), older; page.start; page = older) {
         older = older_page(page);
@@ -187,13 +187,13 @@ SPECIALISED void mark_singles(size_t width, const struct pile *pile, struct siev
                 __builtin_prefetch(ahead + at + line);
             const char *block = page.start + at;
             size_t length = (page.bytes - at < step ? page.bytes - at : step) / width;
-            for (uint64_t mask = filter(width, sieve, block, length); mask; mask &= mask - 1)
-                *mark_of(width, sieve, block, (size_t)__builtin_ctzll(mask)) = 1;
+            for (uint64_t mask = filter(width, bloom, block, length); mask; mask &= mask - 1)
+                *mark_of(width, bloom, block, (size_t)__builtin_ctzll(mask)) = 1;
         }
     }
 }
 
-SPECIALISED bool count_repeats(size_t width, const struct pile *pile, struct sieve sieve,
+SPECIALISED bool count_repeats(size_t width, const struct pile *pile, struct bloom bloom,
                                struct counter *counter, uint64_t *room)
 {
     _Static_assert(PAGE_PAYLOAD / 8 <= BATCH_VALUES, "a page of repeats is one batch");
@@ -203,7 +203,7 @@ SPECIALISED bool count_repeats(size_t width, const struct pile *pile, struct sie
         for (size_t i = 0; i < count; i++) {
             values[i] = element_load(width, page.start, 2 * i);
             weights[i] = element_load(width, page.start, 2 * i + 1);
-            *mark_of(width, sieve, page.start, 2 * i) = 1;
+            *mark_of(width, bloom, page.start, 2 * i) = 1;
         }
         if (!counter_add(counter, values, weights, count))
             return false;
@@ -212,16 +212,16 @@ SPECIALISED bool count_repeats(size_t width, const struct pile *pile, struct sie
 }
 
 /* A bit for each value whose mark is set. */
-SPECIALISED uint64_t caught_by(size_t width, struct sieve sieve, const char *values, size_t count)
+SPECIALISED uint64_t caught_by(size_t width, struct bloom bloom, const char *values, size_t count)
 {
     uint64_t mask = 0;
 #pragma GCC unroll 8
     for (size_t i = count; i-- > 0;)
-        mask = mask * 2 + *mark_of(width, sieve, values, i);
+        mask = mask * 2 + *mark_of(width, bloom, values, i);
     return mask;
 }
 
-SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct sieve sieve,
+SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct bloom bloom,
                                struct counter *counter, uint64_t *values,
                                struct count_summary *summary)
 {
@@ -233,7 +233,7 @@ SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct sie
         for (size_t first = 0; first < count; first += BLOCK_ELEMENTS) {
             const char *block = page.start + first * width;
             size_t length = count - first < BLOCK_ELEMENTS ? count - first : BLOCK_ELEMENTS;
-            for (uint64_t mask = caught_by(width, sieve, block, length); mask; mask &= mask - 1)
+            for (uint64_t mask = caught_by(width, bloom, block, length); mask; mask &= mask - 1)
                 values[kept++] = element_load(width, block, (size_t)__builtin_ctzll(mask));
         }
         for (; kept >= BATCH_VALUES; kept -= BATCH_VALUES, unique -= BATCH_VALUES)
@@ -247,17 +247,17 @@ SPECIALISED bool count_singles(size_t width, const struct pile *pile, struct sie
     return counter_add(counter, values, NULL, kept);
 }
 
-SPECIALISED bool count_all(size_t width, const struct partitions *partitions, struct sieve sieve,
+SPECIALISED bool count_all(size_t width, const struct partitions *partitions, struct bloom bloom,
                            struct counter *counter, struct count_summary *summary)
 {
     uint64_t room[BATCH_VALUES + PAGE_PAYLOAD / 4];
     for (size_t i = 0; i < partitions->count; i++) {
-        mark_singles(width, &partitions->singles[i], sieve);
-        if (!count_repeats(width, &partitions->repeats[i], sieve, counter, room) ||
-            !count_singles(width, &partitions->singles[i], sieve, counter, room, summary))
+        mark_singles(width, &partitions->singles[i], bloom);
+        if (!count_repeats(width, &partitions->repeats[i], bloom, counter, room) ||
+            !count_singles(width, &partitions->singles[i], bloom, counter, room, summary))
             return false;
         counter_drain(counter, summary);
-        memset(sieve.words, 0, sieve_bytes(sieve));
+        memset(bloom.words, 0, bloom_bytes(bloom));
     }
     return true;
 }
@@ -283,21 +283,21 @@ bool partitions_count(const struct partitions *partitions, struct count_summary 
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
         for (size_t quarter = 0; quarter < 4; quarter++)
             patterns[i] |= (uint64_t)1 << (16 * quarter + mixer_scramble(4 * i + quarter) % 16);
-    struct sieve sieve = {
+    struct bloom bloom = {
         .patterns = patterns,
-        .shift = (unsigned)__builtin_clzll(typical / SIEVE_VALUES_PER_WORD * 3 / 2 + 1) - 31,
+        .shift = (unsigned)__builtin_clzll(typical / BLOOM_VALUES_PER_WORD * 3 / 2 + 1) - 31,
     };
-    sieve.words = tools->acquire(sieve_bytes(sieve));
-    if (!sieve.words)
+    bloom.words = tools->acquire(bloom_bytes(bloom));
+    if (!bloom.words)
         return false;
-    sieve.marks = (uint8_t *)(sieve.words + sieve_words(sieve));
+    bloom.marks = (uint8_t *)(bloom.words + bloom_words(bloom));
     size_t earlier = summary->frequent_count;
     struct counter counter;
     bool counted = counter_open(&counter, tools, FIRST_BUCKETS) &&
-                   (partitions->width == 8 ? count_all(8, partitions, sieve, &counter, summary)
-                                           : count_all(4, partitions, sieve, &counter, summary));
+                   (partitions->width == 8 ? count_all(8, partitions, bloom, &counter, summary)
+                                           : count_all(4, partitions, bloom, &counter, summary));
     undo_hashes(partitions, summary, earlier);
     counter_close(&counter);
-    tools->release(sieve.words, sieve_bytes(sieve));
+    tools->release(bloom.words, bloom_bytes(bloom));
     return counted;
 }

@@ -57,12 +57,13 @@ static void columns(const void *piece, size_t words, size_t rows, struct column_
         }
 }
 
-static void tally(const void *piece, size_t count, size_t width, struct tally *tally)
+static void count_values(const void *piece, size_t count, size_t width,
+                         struct value_counts *counted)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = FOR_WIDTH(width, element_load, piece, i);
-        for (size_t way = 0; way < PASSES_TALLY_WAYS; way++)
-            tally->counts[way] += bits == tally->values[way];
+        for (size_t way = 0; way < PASSES_COUNTED_VALUES; way++)
+            counted->counts[way] += bits == counted->values[way];
     }
 }
 
@@ -93,5 +94,5 @@ static uint64_t hash(const void *piece, size_t bytes, uint64_t seed)
     return XXH3_64bits_withSeed(piece, bytes, seed);
 }
 
-const struct passes passes_scalar = {integers, floats,      runs, columns,          tally,
-                                     squeeze,  equal_bytes, hash, .most_tallied = 0};
+const struct passes passes_scalar = {integers, floats,      runs, columns,          count_values,
+                                     squeeze,  equal_bytes, hash, .most_counted = 0};

@@ -43,11 +43,11 @@ struct column_summary {
     uint32_t *magnitude; /* gains the bits that differ from the word's sign */
 };
 
-enum { PASSES_TALLY_WAYS = 4 };
+enum { PASSES_COUNTED_VALUES = 4 };
 
-struct tally {
-    uint64_t values[PASSES_TALLY_WAYS]; /* zero-extended */
-    uint64_t counts[PASSES_TALLY_WAYS];
+struct value_counts {
+    uint64_t values[PASSES_COUNTED_VALUES]; /* zero-extended */
+    uint64_t counts[PASSES_COUNTED_VALUES];
 };
 
 struct passes {
@@ -57,7 +57,8 @@ struct passes {
     void (*runs)(const void *piece, size_t count, size_t width, struct run_summary *summary);
     /* The piece is so many rows of `words` each. */
     void (*columns)(const void *piece, size_t words, size_t rows, struct column_summary summary);
-    void (*tally)(const void *piece, size_t count, size_t width, struct tally *tally);
+    void (*count_values)(const void *piece, size_t count, size_t width,
+                         struct value_counts *counted);
     /*
      * Copies 8-byte words, leaving out each `background` that follows another in the piece. Returns
      * how many it kept. As much at `upcoming` may be prefetched meanwhile.
@@ -66,7 +67,7 @@ struct passes {
                       uintptr_t upcoming);
     size_t (*equal_bytes)(const void *left, const void *right, size_t bytes);
     uint64_t (*hash)(const void *piece, size_t bytes, uint64_t seed);
-    size_t most_tallied; /* so many values are tallied sooner than looked up in a table */
+    size_t most_counted; /* so many values are counted sooner than looked up in a table */
 };
 
 extern const struct passes passes_scalar, passes_avx2;

@@ -233,16 +233,17 @@ static void columns(const void *piece, size_t words, size_t rows, struct column_
     }
 }
 
-#define EACH_WAY _Pragma("GCC unroll 4") for (size_t way = 0; way < PASSES_TALLY_WAYS; way++)
+#define EACH_WAY _Pragma("GCC unroll 4") for (size_t way = 0; way < PASSES_COUNTED_VALUES; way++)
 
 /* `bytes` is at least a vector. */
-SPECIALISED void tally_vectors(size_t width, const void *piece, size_t bytes, struct tally *tally)
+SPECIALISED void count_vectors(size_t width, const void *piece, size_t bytes,
+                               struct value_counts *counted)
 {
-    __m256i values[PASSES_TALLY_WAYS], counters[PASSES_TALLY_WAYS];
+    __m256i values[PASSES_COUNTED_VALUES], counters[PASSES_COUNTED_VALUES];
     __m256i last = load(piece, bytes - VECTOR), none = _mm256_setzero_si256();
     EACH_WAY
     {
-        values[way] = broadcast((int64_t)tally->values[way], width);
+        values[way] = broadcast((int64_t)counted->values[way], width);
         counters[way] = count_equal(none, last, values[way], width) & last_bytes(bytes % VECTOR);
     }
     for (size_t offset = 0, whole = bytes / VECTOR * VECTOR; offset < whole;) {
@@ -252,18 +253,19 @@ SPECIALISED void tally_vectors(size_t width, const void *piece, size_t bytes, st
         counters[way] = count_equal(counters[way], load(piece, offset), values[way], width);
         EACH_WAY
         {
-            tally->counts[way] += sum_of_bytes(counters[way]) / width;
+            counted->counts[way] += sum_of_bytes(counters[way]) / width;
             counters[way] = none;
         }
     }
 }
 
-static void tally(const void *piece, size_t count, size_t width, struct tally *tally)
+static void count_values(const void *piece, size_t count, size_t width,
+                         struct value_counts *counted)
 {
     if (count * width < VECTOR)
-        passes_scalar.tally(piece, count, width, tally);
+        passes_scalar.count_values(piece, count, width, counted);
     else
-        FOR_WIDTH(width, tally_vectors, piece, count * width, tally);
+        FOR_WIDTH(width, count_vectors, piece, count * width, counted);
 }
 
 /* A bit for each word that is not the background. */
@@ -320,5 +322,5 @@ static uint64_t hash(const void *piece, size_t bytes, uint64_t seed)
     return XXH3_64bits_withSeed(piece, bytes, seed);
 }
 
-const struct passes passes_avx2 = {integers, floats,      runs, columns,           tally,
-                                   squeeze,  equal_bytes, hash, .most_tallied = 16};
+const struct passes passes_avx2 = {integers, floats,      runs, columns,           count_values,
+                                   squeeze,  equal_bytes, hash, .most_counted = 16};

@@ -11,7 +11,7 @@ static void test_history(void)
 {
     start(100), integers(1, 64, 200);
     finds("narrow 48", "small integers");
-    ok(advises("last read at 0.00 s"), "say when they were seen, if not at their end");
+    ok(advises("last read it at 0.00 s"), "say when they were seen, if not at their end");
     take_snapshot(100), integers(1, 64, 60000)->at_free = true;
     finds("narrow 32", "the widest moment decides");
     ok(advises("uint16_t") && !advises("last read"), "and a look at the free is the last word");
@@ -94,7 +94,7 @@ static void test_idle(void)
 static void test_allocator(void)
 {
     start(200), take_snapshot(400);
-    snapshot->free_page_bytes = MIB(180), snapshot->allocator = "glibc";
+    snapshot->free_page_bytes = MIB(180), snapshot->allocator = ALLOCATOR_GLIBC;
     finds("retained 180", "free pages at the peak");
     ok(advises("malloc_trim") && report->memory->findings.items[0]->object->kind == OBJECT_UNKNOWN,
        "are the allocator's");

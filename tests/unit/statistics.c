@@ -122,14 +122,14 @@ static bool bytes_agree(const struct passes *passes, const char *data, size_t co
            passes->hash(data, bytes, count) == passes_scalar.hash(data, bytes, count);
 }
 
-static bool tally_agrees(const struct passes *passes, const char *data, size_t count, size_t width)
+static bool counts_agree(const struct passes *passes, const char *data, size_t count, size_t width)
 {
-    struct tally got = {.counts = {1, 2, 3, 4}};
-    for (size_t way = 1; way < PASSES_TALLY_WAYS; way++)
+    struct value_counts got = {.counts = {1, 2, 3, 4}};
+    for (size_t way = 1; way < PASSES_COUNTED_VALUES; way++)
         got.values[way] = element_load(width, data, below(count + 1));
-    struct tally want = got;
-    passes->tally(data, count, width, &got);
-    for (size_t way = 0; way < PASSES_TALLY_WAYS; way++)
+    struct value_counts want = got;
+    passes->count_values(data, count, width, &got);
+    for (size_t way = 0; way < PASSES_COUNTED_VALUES; way++)
         for (size_t i = 0; i < count; i++)
             want.counts[way] += element_load(width, data, i) == want.values[way];
     return !memcmp(&got, &want, sizeof got);
@@ -348,7 +348,7 @@ int main(void)
     check("integers", integers_agree);
     check("floats and runs", floats_agree);
     check("equal bytes and hashes", bytes_agree);
-    check("tallies", tally_agrees);
+    check("counts of a few values", counts_agree);
     check("squeezing", squeeze_agrees);
     check("dictionary", dictionary_agrees);
     check_collisions();

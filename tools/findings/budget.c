@@ -26,6 +26,14 @@ static bool matches_frame(struct pool *pool, const char *glob, const struct fram
            matches_path(glob, frame->binary->path);
 }
 
+/* Brackets are no glob here, and `orders` stands for `orders["month"]` and `orders.next` too. */
+static bool matches_expression(const char *glob, const char *expression)
+{
+    size_t length = strlen(glob);
+    return !fnmatch(glob, expression, 0) ||
+           (length && !strncmp(glob, expression, length) && strchr("[.-%", expression[length]));
+}
+
 static bool matches_site(const char *glob, const struct memory_site *site)
 {
     const struct variable *variable = site->object->variable;
@@ -33,6 +41,8 @@ static bool matches_site(const char *glob, const struct memory_site *site)
     struct pool pool = {0};
     bool matches =
         !strcmp(glob, site->id) || (site->object->name && matches_path(glob, site->object->name));
+    if (model_expression(site->object))
+        matches |= matches_expression(glob, model_expression(site->object));
     if (variable)
         matches |= matches_frame(&pool, glob,
                                  &(struct frame){.function = variable->name,

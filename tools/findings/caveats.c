@@ -169,7 +169,9 @@ static void add_uninspected(struct collector *collector)
 /* Beside the largest process, since a script's small helpers are mostly stack and scraps. */
 static bool matters(const struct report *report, uint64_t bytes)
 {
-    return bytes >= LEAST_UNREAD_BYTES && bytes >= report->peak_rss_bytes / 4;
+    uint64_t peak = report->peak_rss_bytes;
+    return (bytes >= LEAST_UNREAD_BYTES && bytes >= peak / 4) ||
+           (bytes >= LEAST_UNREAD_BYTES / 4 && bytes > peak / 2);
 }
 
 static struct phrase whose_peak(const struct report *report, const struct process *process)
@@ -183,7 +185,7 @@ static uint64_t unread_in(const struct account *account)
 {
     const uint64_t *unread = account->snapshot->unread;
     return account->unread_bytes + unread[UNREAD_STACKS] + unread[UNREAD_DEVICES] +
-           unread[UNREAD_SCATTERED] + unread[UNREAD_RESERVATIONS];
+           unread[UNREAD_SCATTERED] + unread[UNREAD_STATICS] + unread[UNREAD_RESERVATIONS];
 }
 
 static void add_unread(struct collector *collector)
@@ -208,6 +210,7 @@ static void add_unread(struct collector *collector)
     } causes[] = {
         {worst->unread_bytes, "sites that no snapshot read", true},
         {unread[UNREAD_SCATTERED], "small blocks scattered over many call paths", true},
+        {unread[UNREAD_STATICS], "small static variables", true},
         {unread[UNREAD_STACKS], "stacks", false},
         {unread[UNREAD_DEVICES], "mappings of devices, or without the right to read", false},
         {unread[UNREAD_RESERVATIONS], "reservations too large to search", false},
@@ -295,7 +298,8 @@ static void add_gaps(struct collector *collector)
             !collector->report->options.all)
             packaged++;
         else
-            add(collector, "symbols", CAVEAT_REMARK, (*binary)->executable ? 0 : CAVEAT_MINOR,
+            add(collector, "symbols", CAVEAT_REMARK,
+                (*binary)->executable ? CAVEAT_OF_NAMES : CAVEAT_MINOR,
                 phrase_format("%s %s", phrase_cut((*binary)->name, 100).text, (*binary)->gap).text);
     }
     if (packaged)

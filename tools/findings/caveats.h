@@ -15,6 +15,7 @@ enum caveat_flag {
     CAVEAT_OF_FINDINGS = 1 << 1, /* it bears on what the scan found */
     CAVEAT_MINOR = 1 << 2,       /* a summary leaves it out */
     CAVEAT_OBVIOUS = 1 << 3,     /* a text report shows as much without it */
+    CAVEAT_OF_NAMES = 1 << 4,    /* it bears only on names and lines, so findings come first */
 };
 
 struct caveat {

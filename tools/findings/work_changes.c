@@ -20,11 +20,16 @@ static enum change_kind kind_of(const struct work_finding *before, const struct 
                                                 : CHANGE_SAME;
 }
 
+bool work_changes_are_known(const struct work_findings *before, const struct work_findings *after)
+{
+    return !before->too_few && !after->too_few;
+}
+
 work_change_list work_changes_between(struct pool *pool, const struct work_findings *before,
                                       const struct work_findings *after)
 {
     work_change_list changes = {0};
-    if (before->too_few || after->too_few)
+    if (!work_changes_are_known(before, after))
         return changes;
     LIST_EACH (finding, after->shown) {
         const struct work_finding *old = find(before, (*finding)->id);

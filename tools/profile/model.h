@@ -12,6 +12,7 @@
 
 #include "base/pool.h"
 #include "base/table.h"
+#include "measure/block.h"
 #include "profile/declared.h"
 
 /* An integer that a profile leaves null. Real ones are below 2^63. */
@@ -135,7 +136,7 @@ struct death {
     uint64_t peak_rss_bytes; /* MODEL_UNKNOWN if that may be another process's */
 };
 
-enum { SMALL_BLOCK_BYTES = 4000 }; /* below this, blocks are sampled */
+enum { SMALL_BLOCK_BYTES = BLOCK_LARGE_BYTES }; /* below this, blocks are sampled */
 
 enum notice_topic {
     NOTICE_SCAN,

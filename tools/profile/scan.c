@@ -26,8 +26,8 @@ static uint64_t optional_bytes(struct record record, const char *name)
 
 static void parse_account(struct record record, struct snapshot *snapshot)
 {
-    static const char *const causes[UNREAD_CAUSES] = {"stacks", "devices", "scattered",
-                                                      "reservations", "inherited"};
+    static const char *const causes[UNREAD_CAUSES] = {"stacks",  "devices",      "scattered",
+                                                      "statics", "reservations", "inherited"};
     snapshot->has_account = record_has(record, "account");
     for (size_t i = 0; snapshot->has_account && i < ACCOUNT_PARTS; i++)
         snapshot->account[i] =
@@ -35,7 +35,9 @@ static void parse_account(struct record record, struct snapshot *snapshot)
     for (size_t i = 0; record_has(record, "unread") && i < UNREAD_CAUSES; i++)
         snapshot->unread[i] = optional_bytes(record_child(record, "unread"), causes[i]);
     snapshot->free_page_bytes = optional_bytes(record, "free_page_bytes");
-    snapshot->allocator = record_optional_string(record, "allocator");
+    snapshot->allocator = record_has(record, "allocator")
+                              ? (enum allocator)record_choice(record, "allocator", allocator_names)
+                              : ALLOCATOR_GLIBC;
 }
 
 void scan_parse_snapshot(struct record record)

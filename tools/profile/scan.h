@@ -4,6 +4,7 @@
 #ifndef REDSPY_PROFILE_SCAN_H
 #define REDSPY_PROFILE_SCAN_H
 
+#include "measure/heap_cost.h"
 #include "profile/record.h"
 
 enum { SCAN_WIDTHS = 4, SCAN_MAP_CELLS = 64, SCAN_MAX_STRIDE = 512, SCAN_MAP_UNREAD = -1 };
@@ -126,6 +127,7 @@ enum unread_cause {
     UNREAD_STACKS,
     UNREAD_DEVICES,
     UNREAD_SCATTERED,
+    UNREAD_STATICS,
     UNREAD_RESERVATIONS,
     UNREAD_INHERITED,
     UNREAD_CAUSES,
@@ -145,7 +147,7 @@ struct snapshot {
     bool has_account;
     uint64_t account[ACCOUNT_PARTS];
     uint64_t free_page_bytes; /* the whole pages in ACCOUNT_FREE */
-    const char *allocator;
+    enum allocator allocator;
     uint64_t unread[UNREAD_CAUSES];
     bool outside; /* the command took it, and not the library */
     LIST(const struct live_site *) sites;

@@ -74,7 +74,7 @@ static void write_entries(const struct terminal *terminal, const struct budget_r
         const struct memory_advice *advice = &result->entries.items[i].advice;
         fprintf(terminal->out, "\n    %s%9s%s  %s%-10s%s %s%s\n    %s; id %s\n", terminal->bold,
                 phrase_size(claim->savable_bytes).text, terminal->plain, terminal->accent,
-                patterns_name(claim->pattern), terminal->plain, terminal_place(site->object).text,
+                patterns_name(claim->pattern), terminal->plain, terminal_title(site->object).text,
                 claim->contents->estimated ? " (estimated)" : "",
                 phrase_safe(advice->evidence).text, site->id);
         terminal_advice(terminal, advice->change);
@@ -93,10 +93,11 @@ static void write_notes(const struct terminal *terminal, const struct budget *bu
     for (size_t i = 0; i < shown_of(terminal, result->ignored.count); i++) {
         const struct memory_site *site = result->ignored.items[i];
         fprintf(terminal->out, "    %9s  %-10s %s\n", phrase_size(site->savable_bytes).text,
-                patterns_name(site->shown->claim.pattern), terminal_place(site->object).text);
+                patterns_name(site->shown->claim.pattern), terminal_title(site->object).text);
     }
     if (terminal->report->memory->hidden_findings)
-        fprintf(terminal->out, "Not counted without --all: %s, small or fading\n",
+        fprintf(terminal->out,
+                "Not counted without --all: %s, small or no longer true at the end\n",
                 phrase_plural(terminal->report->memory->hidden_findings, "finding").text);
     LIST_EACH (sites, budget->accepted)
         if (!sites->matches)

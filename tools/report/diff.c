@@ -3,8 +3,9 @@
 #include "findings/account.h"
 #include "report/json_memory.h"
 #include "report/json_run.h"
+#include "report/json_work.h"
 #include "report/terminal.h"
-#include "report/work.h"
+#include "report/text_work.h"
 
 enum { SHOWN_GROWTH = 10 };
 
@@ -48,7 +49,7 @@ static void write_change(const struct terminal *terminal, const struct change *c
             change_names[change->kind], terminal->plain, terminal->bold,
             change->kind == CHANGE_SAME ? "" : signed_size(change->savable_bytes).text,
             terminal->plain, terminal->accent, pattern_of(site), terminal->plain,
-            terminal_place(site->object).text);
+            terminal_title(site->object).text);
     if (before && change->after)
         fprintf(terminal->out, "%s -> %s; ", phrase_size(before->savable_bytes).text,
                 phrase_size(site->savable_bytes).text);
@@ -63,8 +64,7 @@ static void write_change(const struct terminal *terminal, const struct change *c
 
 static struct phrase name_of(const struct growth *growth)
 {
-    return growth->object ? terminal_named(growth->object, terminal_place(growth->object))
-                          : phrase_safe(growth->type);
+    return growth->object ? terminal_title(growth->object) : phrase_safe(growth->type);
 }
 
 static void write_growth(const struct terminal *terminal, const growth_list *list, bool by_type)
@@ -116,7 +116,7 @@ void diff_write_text(FILE *out, const struct changes *changes)
             fputc('\n', out);
             write_change(&terminal, change);
         }
-    work_write_changes(&terminal, before);
+    text_work_changes(&terminal, before);
 }
 
 static json_t *json_of_figure(uint64_t before, uint64_t after)
@@ -172,7 +172,7 @@ void diff_write_json(FILE *out, const struct changes *changes)
     json_object_set_new(json, "verdict",
                         json_pack("{so so}", "old", json_run_verdict(before->verdict), "new",
                                   json_run_verdict(after->verdict)));
-    json_object_set_new(json, "work", work_json_of_changes(&document, before));
+    json_object_set_new(json, "work", json_work_changes(&document, before));
     json_dumpf(json, out, JSON_COMPACT);
     fputc('\n', out);
     json_decref(json);

@@ -1,5 +1,6 @@
 #include "report/html_details.h"
 
+#include "findings/course.h"
 #include "findings/datacentric.h"
 #include "findings/memory.h"
 #include "findings/patterns/claim.h"
@@ -64,8 +65,7 @@ static void add_to_finding(json_t *json, const struct memory_site *site)
     for (size_t i = 0; i < COUNT_OF(unused); i++)
         json_object_del(json, unused[i]);
     json_object_set_new(json, "shape", json_of_text(site->advice.shape));
-    json_object_set_new(json, "of_values", json_boolean(pattern_table[claim->pattern]->judge));
-    json_object_set_new(json, "site_blocks", json_of_count(site->shown->site_blocks));
+    json_object_set_new(json, "course", json_of_text(course_in_words(site->shown).text));
     json_object_set_new(json, "map", map);
     json_object_set_new(json, "top", json_of_top_values(claim));
     json_object_set_new(json, "trend", json_of_history(site->shown));

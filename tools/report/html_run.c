@@ -61,11 +61,9 @@ static void add_freed(json_t *processes, const struct memory_site *site,
                       json_of_count(best->savable_bytes), "finding", json_of_count(site->rank)));
 }
 
-/* Nobody needs to hear of missing symbols before the findings. */
 static void add_to_caveat(json_t *json, const struct caveat *caveat)
 {
-    bool aside =
-        caveat->flags & (CAVEAT_MINOR | CAVEAT_OBVIOUS) || !strcmp(caveat->code, "symbols");
+    bool aside = caveat->flags & (CAVEAT_MINOR | CAVEAT_OBVIOUS | CAVEAT_OF_NAMES);
     json_object_set_new(json, "aside", json_boolean(aside));
 }
 

@@ -2,8 +2,8 @@
 
 #include "findings/memory.h"
 #include "report/json_run.h"
+#include "report/json_work.h"
 #include "report/sections.h"
-#include "report/work.h"
 
 json_t *json_of_report(const struct report *report, enum json_contexts contexts)
 {
@@ -19,7 +19,7 @@ json_t *json_of_report(const struct report *report, enum json_contexts contexts)
         section_table[i].add_json(list, &document);
         json_object_set_new(json, section_table[i].name, list);
     }
-    json_object_set_new(json, "work_sampling", work_json_of_sampling(report));
+    json_object_set_new(json, "work_sampling", json_work_sampling(report));
     json_document_release(&document);
     return json;
 }

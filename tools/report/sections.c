@@ -8,6 +8,7 @@
 #include "report/json_replicas.h"
 #include "report/json_run.h"
 #include "report/json_types.h"
+#include "report/json_work.h"
 #include "report/text_account.h"
 #include "report/text_calls.h"
 #include "report/text_data.h"
@@ -16,7 +17,7 @@
 #include "report/text_processes.h"
 #include "report/text_run.h"
 #include "report/text_types.h"
-#include "report/work.h"
+#include "report/text_work.h"
 
 #define PROBE_SECTION(number, name, type, list)                                                    \
     {text_probes_write_##list, #list, json_probes_add_##list},
@@ -34,7 +35,7 @@ const struct section section_table[] = {
     {text_registers, "registers", json_calls_add_registers},
     PROBE_ROWS(PROBE_SECTION)
     {NULL, "probe_sites", json_probes_add_sites},
-    {work_write_text, "work", work_add_json},
+    {text_work, "work", json_work_add},
     {text_datacentric, NULL, NULL},
     {text_overhead, NULL, NULL},
     {text_caveats, "symbol_gaps", json_run_add_gaps},

@@ -83,7 +83,8 @@ struct phrase terminal_frame(const struct frame *frame)
     return phrase_format("%s (%s)", name.text, address(frame->binary, frame->offset).text);
 }
 
-struct phrase terminal_context(const struct context *context)
+/* One line: the context's own frame, and as many of its callers as fit in about 80 columns. */
+static struct phrase terminal_context(const struct context *context)
 {
     if (!context)
         return phrase_safe("an unknown place");
@@ -166,6 +167,11 @@ struct phrase terminal_place(const struct object *object)
         return phrase_format("many call paths through %s",
                              terminal_frame(object->context->own).text);
     return object->context ? terminal_context(object->context) : terminal_object(object);
+}
+
+struct phrase terminal_title(const struct object *object)
+{
+    return terminal_named(object, terminal_place(object));
 }
 
 void terminal_note(const struct terminal *terminal, const char *text)

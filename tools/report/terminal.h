@@ -27,8 +27,6 @@ __attribute__((format(printf, 2, 3))) void terminal_heading(const struct termina
 
 /* "init_grid (heat.c:42)", without parameters or template arguments; else "module+0xoffset". */
 struct phrase terminal_frame(const struct frame *frame);
-/* One line: the context's own frame, and as many of its callers as fit in about 80 columns. */
-struct phrase terminal_context(const struct context *context);
 /* "heap block", "mapping", "static table (data.c:7)" or "untracked memory". */
 struct phrase terminal_object(const struct object *object);
 
@@ -43,6 +41,7 @@ struct phrase terminal_place(const struct object *object);
 
 /* A place, after what the source calls the object, if that is known. */
 struct phrase terminal_named(const struct object *object, struct phrase place);
+struct phrase terminal_title(const struct object *object); /* that, with its own place */
 
 /* "note: TEXT", on a line of its own. */
 void terminal_note(const struct terminal *terminal, const char *text);

@@ -32,7 +32,7 @@ static struct phrase distinct_label(const account_row_list *rows, const struct a
         if (context && rival && context->own->function == rival->own->function &&
             context->own->line == rival->own->line &&
             (context->own->line || context->own->offset == rival->own->offset))
-            return terminal_named(row->entry->object, terminal_place(row->entry->object));
+            return terminal_title(row->entry->object);
     }
     return label_of(row);
 }

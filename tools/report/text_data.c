@@ -14,7 +14,7 @@ static void write_node(const struct terminal *terminal, int depth, uint64_t byte
 static struct phrase label_of(const struct data_site *site)
 {
     const struct object *object = site->object;
-    return object->context || object->variable || object->merged ? terminal_place(object)
+    return object->context || object->variable || object->merged ? terminal_title(object)
                                                                  : phrase_cut(site->name, 60);
 }
 

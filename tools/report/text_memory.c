@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "findings/account.h"
+#include "findings/course.h"
 #include "findings/patterns/claim.h"
 #include "report/text_processes.h"
 
@@ -23,27 +24,11 @@ void text_memory_coverage(const struct terminal *terminal)
 
 static void write_evidence(const struct terminal *terminal, const struct memory_site *site)
 {
-    const struct history *history = site->shown;
-    const struct claim *claim = &history->claim;
-    fprintf(terminal->out, "    %s, %s", phrase_cut(site->advice.shape, 100).text,
-            phrase_safe(site->advice.evidence).text);
-    bool of_values = pattern_table[claim->pattern]->judge;
-    if (of_values && history->snapshots_held)
-        fprintf(terminal->out, ", in %" PRIu64 " of %s", history->snapshots_held,
-                phrase_plural(history->snapshots_live, "snapshot").text);
-    else if (of_values)
-        fputs(", when it was freed", terminal->out);
-    if (history->fading)
-        fprintf(terminal->out, ", %sbut not in the end%s", terminal->warning, terminal->plain);
-    if (claim->writes != WRITES_UNKNOWN && of_values)
-        fputs(claim->writes == WRITES_SEEN ? "; still being written" : "; unchanged once filled",
-              terminal->out);
-    if (claim->total.blocks < history->site_blocks && !claim->contents->estimated)
-        fprintf(terminal->out, "; the site has %s",
-                phrase_plural(history->site_blocks, "block").text);
-    fputc('\n', terminal->out);
+    struct phrase course = course_in_words(site->shown);
+    fprintf(terminal->out, "    %s, %s%s%s\n", phrase_cut(site->advice.shape, 100).text,
+            phrase_safe(site->advice.evidence).text, *course.text ? ", " : "", course.text);
     if (site->original)
-        fprintf(terminal->out, "    a copy of %s\n", terminal_place(site->original).text);
+        fprintf(terminal->out, "    a copy of %s\n", terminal_title(site->original).text);
 }
 
 static void write_source(const struct terminal *terminal, const struct memory_site *site)
@@ -96,8 +81,7 @@ static void write_finding(const struct terminal *terminal, const struct memory_s
     fprintf(terminal->out, "%s#%-2zu %s%9s%s  %s%-10s%s %s%s\n",
             terminal->summary && rank > 1 ? "" : "\n", rank, terminal->bold,
             phrase_size(site->savable_bytes).text, terminal->plain, terminal->accent,
-            patterns_name(claim->pattern), terminal->plain,
-            terminal_named(site->object, terminal_place(site->object)).text,
+            patterns_name(claim->pattern), terminal->plain, terminal_title(site->object).text,
             claim->contents->estimated ? " (estimated)" : "");
     write_evidence(terminal, site);
     if (!terminal->summary || rank == 1)
@@ -120,7 +104,7 @@ void text_memory_untouched(const struct terminal *terminal)
     for (size_t i = 0; i < shown; i++)
         fprintf(terminal->out, "    %9s  %s\n",
                 phrase_size(memory->untouched.items[i]->untouched_bytes).text,
-                terminal_place(memory->untouched.items[i]->object).text);
+                terminal_title(memory->untouched.items[i]->object).text);
     if (memory->unreadable_bytes)
         fprintf(terminal->out, "Skipped as unreadable (guard pages, say): %s\n",
                 phrase_size(memory->unreadable_bytes).text);

@@ -87,7 +87,7 @@ static void write_replicas(const struct terminal *terminal, const struct replica
         join(&group, (*holder)->process);
     fprintf(terminal->out, "    %s%9s%s  %s%-10s%s %s\n", terminal->bold,
             phrase_size(replicas->savable_bytes).text, terminal->plain, terminal->accent,
-            "identical", terminal->plain, terminal_place(object).text);
+            "identical", terminal->plain, terminal_title(object).text);
     fprintf(terminal->out, "    the same in %s on %s", name_of(&group).text,
             phrase_cut(replicas->host, 64).text);
     if (replicas->hosts > 1)
@@ -99,7 +99,7 @@ static void write_replicas(const struct terminal *terminal, const struct replica
     fputc('\n', terminal->out);
     if (replicas->original)
         fprintf(terminal->out, "    a copy of %s\n",
-                terminal_place(replicas->original->object).text);
+                terminal_title(replicas->original->object).text);
     terminal_advice(terminal, replicas->advice);
     if (!terminal->summary && object->context)
         terminal_stack(terminal, "allocated at", object->context);

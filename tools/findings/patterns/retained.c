@@ -1,6 +1,4 @@
 /* The allocator holds freed memory at the peak. Its site is the one of unknown kind. */
-#include <string.h>
-
 #include "findings/patterns/claim.h"
 #include "findings/peak.h"
 
@@ -42,24 +40,21 @@ static void judge_site(struct pool *pool, struct claim *claim, const struct site
 
 static void advise(struct pool *pool, const struct claim *claim, struct memory_advice *advice)
 {
-    static const struct {
-        const char *allocator, *change;
-    } remedies[] = {
-        {"glibc", "call malloc_trim(0) after the frees, before memory grows again"},
-        {"jemalloc",
-         "run with MALLOC_CONF=dirty_decay_ms:0, which returns pages as they are freed"},
-        {"tcmalloc",
-         "call MallocExtension_ReleaseFreeMemory() after the frees, before memory grows again"},
+    static const char *const changes[] = {
+        [ALLOCATOR_GLIBC] = "call malloc_trim(0) after the frees, before memory grows again",
+        [ALLOCATOR_JEMALLOC] =
+            "run with MALLOC_CONF=dirty_decay_ms:0, which returns pages as they are freed",
+        [ALLOCATOR_TCMALLOC] =
+            "call MallocExtension_ReleaseFreeMemory() after the frees, before memory grows again",
+        [ALLOCATOR_OTHER] =
+            "have the allocator return free pages to the system before memory grows again",
     };
-    const char *allocator = "the allocator";
-    advice->change = "have the allocator return free pages to the system before memory grows again";
-    for (size_t i = 0; claim->snapshot->allocator && i < COUNT_OF(remedies); i++)
-        if (!strcmp(claim->snapshot->allocator, remedies[i].allocator)) {
-            allocator = remedies[i].allocator;
-            advice->change = remedies[i].change;
-        }
+    enum allocator allocator = claim->snapshot->allocator;
+    advice->change = changes[allocator];
     advice->shape = "whole free pages";
-    advice->evidence = pool_format(pool, "%s holds them at the peak", allocator);
+    advice->evidence =
+        pool_format(pool, "%s holds them at the peak",
+                    allocator == ALLOCATOR_OTHER ? "the allocator" : allocator_names[allocator]);
 }
 
 const struct pattern_rules retained_pattern = {

@@ -11,12 +11,8 @@ enum { MEMBERS_NAMED = 8, LONG_ARRAY = 64 };
 
 static double cost_of(const struct snapshot *snapshot, double bytes)
 {
-    const char *name = snapshot->allocator ? snapshot->allocator : "glibc";
-    enum allocator allocator = !strcmp(name, "glibc")      ? ALLOCATOR_GLIBC
-                               : !strcmp(name, "tcmalloc") ? ALLOCATOR_TCMALLOC
-                                                           : ALLOCATOR_OTHER;
     uint64_t whole = (uint64_t)fmax(1, round(bytes));
-    return (double)(whole + heap_overhead_bytes(allocator, whole));
+    return (double)(whole + heap_overhead_bytes(snapshot->allocator, whole));
 }
 
 /* An object in a block of its own shrinks only as far as the allocator lets it. */

@@ -162,5 +162,6 @@ function codePanel(caption, frames) {
 
 /** @param {DataObject} object */
 function originPanel(object) {
+  if (object.kind === 'unknown') return null;
   return codePanel(object.kind === 'static' ? 'Declared at' : 'Allocated at', originOf(object));
 }

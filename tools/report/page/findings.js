@@ -65,20 +65,13 @@ function spreadFigure(finding) {
 
 /** @param {Finding} finding */
 function findingDetail(finding) {
-  const held = finding.snapshots_held
-    ? `in ${finding.snapshots_held} of ${plural(finding.snapshots_live, 'snapshot')}`
-    : 'when it was freed';
-  const of = finding.site_blocks > finding.blocks
-    ? ` of the site’s ${countText(finding.site_blocks)}` : '';
   return [
     element('div', {}, originPanel(finding.object), facts([
       ['Contents', `${finding.shape}, ${finding.evidence}`],
-      ['Size', `${sizeText(finding.resident_bytes)} resident of ${sizeText(finding.bytes)}, in ` +
-        plural(finding.blocks, 'block') + (finding.estimated ? ' (estimated from a sample)' : of)],
-      ['Held', (finding.of_values || finding.fading) &&
-        held + (finding.fading ? ', but not in the end' : '')],
-      ['Once filled', finding.of_values && finding.changes !== null &&
-        (finding.changes ? 'still being written' : 'unchanged')],
+      ['Size', `${sizeText(finding.resident_bytes)} resident of ${sizeText(finding.bytes)}` +
+        (finding.blocks ? `, in ${plural(finding.blocks, 'block')}` : '') +
+        (finding.estimated ? ' (estimated from a sample)' : '')],
+      ['Held', !!finding.course && finding.course],
       ['Site', !!finding.object.merged && MERGED_SITE],
       ['In', report.processes.length > 1 && groupName(finding.processes)],
       ['A copy of', finding.duplicate_of && siteCell(originOf(finding.duplicate_of), null)],
@@ -110,7 +103,7 @@ function makeFindingsTable() {
           meter(finding.savable_bytes / most),
           finding.estimated && element('div', 'remark', 'estimated'),
           finding.lossy && element('div', 'remark', 'loses precision'),
-          finding.fading && element('div', 'remark', 'fades'))},
+          finding.fading && element('div', 'remark', 'not in the end'))},
       {title: 'Pattern', kind: '', key: finding => finding.pattern,
         cell: finding => patternChip(finding.pattern)},
       originColumn((/** @type {Finding} */ finding) => finding.advice),

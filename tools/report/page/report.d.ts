@@ -110,8 +110,7 @@ interface Finding {
   fading: boolean;
   lossy: boolean;
   /** It rests on what the blocks hold. */
-  of_values: boolean;
-  site_blocks: number;
+  course: string;
   members: Member[];
   changes: boolean | null;
   snapshots_held: number;

@@ -1,8 +1,8 @@
 /* Leads RTLD_DEEPBIND plug-ins, which pass over our exports, to the hooks all the same. */
-#ifndef REDSPY_ENTRY_DEEP_H
-#define REDSPY_ENTRY_DEEP_H
+#ifndef REDSPY_ENTRY_DEEPBIND_H
+#define REDSPY_ENTRY_DEEPBIND_H
 
 /* In the session of start-up, once all that we forward to has been looked up. */
-void deep_start(void);
+void deepbind_start(void);
 
 #endif

@@ -7,7 +7,7 @@
  * function that a hook forwards to, it gets the hook. Other ways to release memory lead to a
  * function that forgets the block and then does what was asked. No caller changes its allocator.
  */
-#include "entry/deep.h"
+#include "entry/deepbind.h"
 
 #include <gnu/libc-version.h>
 #include <link.h>
@@ -137,7 +137,7 @@ static void divert_releasers(const void *in_libc)
     }
 }
 
-void deep_start(void)
+void deepbind_start(void)
 {
     const struct module *loader = module_at(_r_debug.r_brk);
     const void *in_libc = gnu_get_libc_version();
@@ -155,7 +155,7 @@ void deep_start(void)
         imports_divert(libc_munmap, "munmap", resolve_libc_munmap);
 
 #define DIVERT(name, next)                                                                         \
-    hook_##name = imports_find(deep_start, #name);                                                 \
+    hook_##name = imports_find(deepbind_start, #name);                                             \
     imports_divert(host.next, #name, resolve_##name);
     DIVERTED(DIVERT)
     divert_releasers(in_libc);
