@@ -1,37 +1,13 @@
 #include "examine/targets.h"
 
-#include <stdlib.h>
-#include <string.h>
-
+#include "measure/order.h"
 #include "measure/python.h"
 
-enum { TARGETS_AT_ONCE = 512, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { TARGETS_AT_ONCE = 512 };
 
-/* By radix, since with REDSPY_DEEP there are millions. */
-static void sort_by_address(struct examined_block *blocks, size_t count)
+static uint64_t start_of(const void *block)
 {
-    struct examined_block *spare = pool_malloc(count * sizeof *spare + 1), *from = blocks,
-                          *to = spare;
-    pool_make_dense(spare, count * sizeof *spare);
-    uintptr_t differing = 0;
-    for (size_t i = 0; i < count; i++)
-        differing |= blocks[i].start ^ blocks->start;
-    while (differing) {
-        int shift = __builtin_ctzll(differing);
-        size_t places[DIGITS + 1] = {0};
-        differing &= ~((uintptr_t)(DIGITS - 1) << shift);
-        for (size_t i = 0; i < count; i++)
-            places[(from[i].start >> shift) % DIGITS + 1]++;
-        for (size_t digit = 1; digit < DIGITS; digit++)
-            places[digit] += places[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[places[(from[i].start >> shift) % DIGITS]++] = from[i];
-        to = from;
-        from = from == blocks ? spare : blocks;
-    }
-    if (from != blocks)
-        memcpy(blocks, from, count * sizeof *blocks);
-    free(spare);
+    return ((const struct examined_block *)block)->start;
 }
 
 /* The number of each target's site. */
@@ -87,7 +63,7 @@ void targets_list(struct examination *examination, struct source *holder,
         blocks[i] = (struct examined_block){block->start, block->bytes,
                                             (uint32_t)examination->origins.count - 1, block->kind};
     }
-    sort_by_address(blocks, count);
+    order_by_key(examination->source, blocks, count, sizeof *blocks, start_of);
     examination->blocks = (__typeof__(examination->blocks)){blocks, count, count};
 
     struct region *regions = pool_allocate(pool, request->region_count + 1, sizeof *regions);

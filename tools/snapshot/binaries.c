@@ -233,7 +233,7 @@ static void read_binary(struct subject *subject, struct loaded_binaries *binarie
     list_variables(subject, image.debug.elf, module->bias, &variables);
     bool is_ours = !fnmatch("libredspy.so*", binary->name, 0);
     binaries->have_debug_information |=
-        !is_ours && !runtime_is_library(binary) &&
+        runtime_is_walked(binary) &&
         (has_debug_information(image.main.elf) || has_debug_information(image.debug.elf));
     image_close(&image);
 

@@ -83,3 +83,9 @@ bool runtime_is_packaged(const struct binary *binary)
     return MATCHES(binary->path, "/usr/bin/*", "/usr/sbin/*", "/usr/lib*", "/bin/*", "/sbin/*",
                    "/lib/*", "/lib64/*");
 }
+
+bool runtime_is_walked(const struct binary *binary)
+{
+    return (binary->executable || !runtime_is_packaged(binary)) && !runtime_is_library(binary) &&
+           !MATCHES(binary->name, "libredspy.so*");
+}

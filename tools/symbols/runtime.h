@@ -19,4 +19,7 @@ bool runtime_is_opaque(const char *type_name, const char *member_path);
 /* It came with the system, and not from the user's build. */
 bool runtime_is_packaged(const struct binary *binary);
 
+/* Whether to walk by its types. The system's libraries' take long to read, and tell little. */
+bool runtime_is_walked(const struct binary *binary);
+
 #endif

@@ -1,7 +1,7 @@
 /* map, set, their unordered kin, list and forward_list, of libstdc++ and of libc++. */
 #include "examine/walk/containers.h"
 
-enum { WORD = sizeof(void *), MOST_HEIGHT = 128, NODES_AT_ONCE = 16 };
+enum { WORD = sizeof(void *), MOST_HEIGHT = 128, NODES_AT_ONCE = BLOCKS_EXPECTED };
 
 static bool has_value(Dwarf_Die *type, unsigned argument, struct step *step)
 {
@@ -22,10 +22,9 @@ static void visit_tree(struct walk *walk, struct holder *parent, struct step *st
     for (size_t count = *pending != 0; count;) {
         size_t batch = count < NODES_AT_ONCE ? count : NODES_AT_ONCE;
         memcpy(nodes, pending + (count -= batch), batch * WORD);
-        for (size_t i = 0; i < batch && walk->is_whole; i++) {
+        for (size_t i = 0; i < batch && walk->is_whole; i++)
             cache_expect(&walk->cache, nodes[i]);
-            __builtin_prefetch(blocks_at(&walk->blocks, nodes[i]).state);
-        }
+        blocks_expect(&walk->blocks, nodes, walk->is_whole ? batch : 0);
         for (size_t i = 0; i < batch; i++) {
             if (!containers_take_node(walk, parent, step, nodes[i], step->at[2]))
                 continue;

@@ -150,6 +150,13 @@ static struct walked_block block_in(const struct blocks *blocks, struct span *sp
                                  blocks->examination->blocks.items + known};
 }
 
+/* Of the last block that starts at or below a unit. */
+static size_t index_at(const struct span *span, size_t unit)
+{
+    return span->before[unit / 64] +
+           (size_t)__builtin_popcountll(span->starts[unit / 64] << (63 - unit % 64)) - 1;
+}
+
 /* The last small block that starts at or below an address, if that is near enough to hold it. */
 static struct walked_block small_block_from(struct blocks *blocks, uintptr_t address)
 {
@@ -158,8 +165,7 @@ static struct walked_block small_block_from(struct blocks *blocks, uintptr_t add
         size_t unit = at % SPAN_BYTES / UNIT_BYTES;
         uint64_t starts = span ? span->starts[unit / 64] << (63 - unit % 64) : 0;
         if (starts)
-            return block_in(blocks, span,
-                            span->before[unit / 64] + (size_t)__builtin_popcountll(starts) - 1,
+            return block_in(blocks, span, index_at(span, unit),
                             (at / UNIT_BYTES - (size_t)__builtin_clzll(starts)) * UNIT_BYTES);
         at -= (span ? at % (64 * UNIT_BYTES) : at % SPAN_BYTES) + 1;
     }
@@ -181,6 +187,31 @@ struct walked_block blocks_at(struct blocks *blocks, uintptr_t address)
     if (large)
         block = blocks_known(blocks, *large);
     return address - block.start < block.bytes ? block : (struct walked_block){0};
+}
+
+/* Finding a state takes three reads, each of which depends on the last. So it goes in rounds. */
+void blocks_expect(struct blocks *blocks, const uintptr_t *starts, size_t count)
+{
+    const struct span *spans[BLOCKS_EXPECTED];
+    const struct block_state *states[BLOCKS_EXPECTED];
+    for (size_t i = 0; i < count; i++) {
+        size_t word = starts[i] % SPAN_BYTES / UNIT_BYTES / 64;
+        if ((spans[i] = span_of(blocks, starts[i] / SPAN_BYTES))) {
+            __builtin_prefetch(spans[i]);
+            __builtin_prefetch(spans[i]->starts + word);
+            __builtin_prefetch(spans[i]->before + word);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t unit = starts[i] % SPAN_BYTES / UNIT_BYTES;
+        states[i] = spans[i] && spans[i]->starts[unit / 64] >> unit % 64 & 1
+                        ? spans[i]->states + index_at(spans[i], unit)
+                        : NULL;
+        __builtin_prefetch(states[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (states[i] && states[i]->marks & MARK_KNOWN)
+            __builtin_prefetch(blocks->known_states + spans[i]->first_known + states[i]->holder);
 }
 
 struct walked_block blocks_free_at(struct blocks *blocks, uintptr_t start)

@@ -54,6 +54,11 @@ struct walked_block blocks_at(struct blocks *blocks, uintptr_t address);
 /* The same, if it starts there and nothing has taken it. */
 struct walked_block blocks_free_at(struct blocks *blocks, uintptr_t start);
 
+enum { BLOCKS_EXPECTED = 16 };
+
+/* Has the processor fetch the states of up to so many blocks at once. */
+void blocks_expect(struct blocks *blocks, const uintptr_t *starts, size_t count);
+
 /* One of the examination's own. */
 static inline struct walked_block blocks_known(const struct blocks *blocks,
                                                const struct examined_block *known)

@@ -30,7 +30,8 @@ void cache_open(struct cache *cache, struct source *source, region_list regions,
            2 * cache->line_count * LINE_BYTES <= spare_bytes)
         cache->line_count *= 2;
     cache->lines = pool_malloc(cache->line_count * LINE_BYTES);
-    if (cache->line_count > FEWEST_LINES)
+    cache->spare_lines = cache->line_count > FEWEST_LINES ? cache->line_count : 0;
+    if (cache->spare_lines)
         pool_make_dense(cache->lines, cache->line_count * LINE_BYTES);
     cache->numbers = pool_malloc(cache->line_count * sizeof *cache->numbers);
     memset(cache->numbers, 0, cache->line_count * sizeof *cache->numbers);
@@ -73,7 +74,7 @@ static void load(struct cache *cache, char *into, uintptr_t start, size_t bytes)
 static size_t lines_to_read(const struct cache *cache, uintptr_t number)
 {
     size_t mask = cache->line_count - 1, below = 0, above = 0;
-    size_t count = cache->line_count > FEWEST_LINES ? LINES_AT_LEISURE : 1;
+    size_t count = cache->spare_lines ? LINES_AT_LEISURE : 1;
     while (below < 2 * MOST_LINES_AHEAD &&
            cache->numbers[(number - below - 1) & mask] == number - below)
         below++;
@@ -92,6 +93,7 @@ static const char *line_of(struct cache *cache, uintptr_t number)
     if (cache->numbers[number & mask] != number + 1) {
         size_t count = lines_to_read(cache, number);
         uintptr_t first = number / count * count;
+        cache->spare_lines -= count < cache->spare_lines ? count : cache->spare_lines;
         load(cache, cache->lines + (first & mask) * LINE_BYTES, first * LINE_BYTES,
              count * LINE_BYTES);
         for (size_t i = 0; i < count; i++)

@@ -19,6 +19,7 @@ struct cache {
     char *lines;
     uintptr_t *numbers; /* of what each line holds, plus 1 */
     size_t line_count;
+    size_t spare_lines; /* until so many have been read, more than is asked for displaces little */
     uintptr_t window_start;
     size_t window_bytes;
     char window[CACHE_WINDOW_BYTES], joined[CACHE_VIEW_BYTES], scratch[CACHE_SCRATCH_BYTES];

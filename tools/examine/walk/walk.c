@@ -282,10 +282,7 @@ static bool open_modules(struct walk *walk)
         const struct binary *binary = module->binary;
         *walked =
             (struct walked_module){module, {.model = &examination->model}, .start = UINTPTR_MAX};
-        /* The debug files of the system's libraries take long to read, and hold little. */
-        bool wanted = strncmp(binary->name, "libredspy.so", strlen("libredspy.so")) != 0 &&
-                      (binary->executable || !runtime_is_packaged(binary)) &&
-                      !runtime_is_library(binary);
+        bool wanted = runtime_is_walked(binary);
         if (*binary->file_name == '/')
             image_open(image, &walked->lookup.pool, binary, (struct image_wishes){.dwarf = wanted});
         GElf_Phdr segment;
