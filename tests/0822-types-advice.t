@@ -38,6 +38,22 @@ finding_of('waste.cpp', 'capacity', 'capacity', 'catalogue.rows[]');
 like(finding_of('waste.cpp', 'nodes', 'overhead', 'catalogue.keys')->{advice}, qr/sorted std::vector/, 'a flat container would do');
 finding_of('waste.cpp', 'strings', 'duplicate', 'catalogue.titles[].second');
 
+like(finding_of('waste.cpp', 'nested', 'padding', 'catalogue.parcels')->{advice}, qr/key, label \{weight, first, last\}, which takes 24/,
+    'a nested struct is put in order too');
+
+# One container, filled at two sites of which only the first wastes anything.
+my $mixed = compile('programs/types/mixed.cpp', '-O2');
+for my $flags ([], ['--deep']) {
+    my $findings = report('--all', profile(@$flags, '--', $mixed)->{folder})->{findings};
+    my %found = map {
+        my $finding = $_;
+        map { ("$finding->{pattern} $_" => $finding) } grep { /^add_/ } map { s/\(.*//r } functions_of($finding->{object}{context});
+    } grep { $_->{pattern} =~ /duplicate|capacity/ } @$findings;
+    is(join(', ', sort keys %found), 'capacity add_roomy_rows, duplicate add_twins', "@$flags: waste is put down to its own site");
+    cmp_ok(abs($found{'duplicate add_twins'}{savable_bytes} / (100_000 * 64) - 1), '<', 0.1, 'and long values that come once add nothing');
+    like((grep { $_->{name} eq 'statuses' } @$findings)[0]{advice}, qr/struct of your own/, "the system's struct is not to be changed");
+}
+
 my $dense = report(profile('--', $programs{'records.c'}[0], 'dense')->{folder});
 is_deeply($dense->{findings}, [], 'one large value among 200,000 rules out narrowing');
 is($dense->{types}[0]{members}[0]{evidence}, 'values 0..' . (1 << 40), 'since 64 bits are measured whole');

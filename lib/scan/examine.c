@@ -21,6 +21,7 @@
 #include "base/system.h"
 #include "context/module_file.h"
 #include "context/python.h"
+#include "measure/packaged.h"
 #include "measure/request.h"
 #include "objects/symbols.h"
 #include "profile/profile.h"
@@ -53,8 +54,7 @@ static bool has_installed_debug_file(const struct module *module)
 /* The system's libraries are no reason by themselves. */
 static bool has_debug_information(const struct module *module)
 {
-    bool is_packaged = !strncmp(module->path, "/lib", 4) ||
-                       (!strncmp(module->path, "/usr/", 5) && !strstr(module->path, "/local/"));
+    bool is_packaged = packaged_has_path(module->path);
     if (is_packaged && !module->executable)
         return false;
     struct file_image file = module_file_map(module);

@@ -32,6 +32,7 @@ struct declared_type {
     enum declared_kind kind;
     uint64_t size;                        /* never 0 */
     LIST(struct declared_member) members; /* of a struct: the first DECLARED_MAX_MEMBERS */
+    bool is_foreign; /* a struct from the system's headers, which cannot be changed */
 };
 
 #endif

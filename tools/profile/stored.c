@@ -73,6 +73,7 @@ const struct declared_type *stored_parse_element(struct record record)
     type->name = record_string(element, "name");
     type->kind = record_choice(element, "class", kind_names);
     type->size = record_unsigned(element, "size");
+    type->is_foreign = record_flag(element, "foreign");
     if (!type->size)
         record_fail(element, "\"size\" must be 1 or more");
     struct record members = record_list(element, "members");
@@ -187,8 +188,9 @@ json_t *stored_pack_element(const struct declared_type *type)
     json_t *members = json_array();
     LIST_EACH (member, type->members)
         json_array_append_new(members, stored_pack_member(member));
-    return json_pack("{ss ss sI so}", "name", type->name, "class", kind_names[type->kind], "size",
-                     (json_int_t)type->size, "members", members);
+    return json_pack("{ss ss sI so so*}", "name", type->name, "class", kind_names[type->kind],
+                     "size", (json_int_t)type->size, "members", members, "foreign",
+                     type->is_foreign ? json_true() : NULL);
 }
 
 static json_t *pack_ordinal(unsigned ordinal)

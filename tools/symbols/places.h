@@ -8,7 +8,6 @@
 enum place_kind {
     PLACE_REGISTER, /* its value is the register's, plus the offset */
     PLACE_MEMORY,   /* its address is */
-    PLACE_STATIC,   /* the offset is its address in the file */
 };
 
 /* Beside DWARF's numbers for registers: the frame's canonical address. */

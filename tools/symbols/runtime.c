@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "measure/packaged.h"
 #include "symbols/python.h"
 
 static bool matches(const char *text, const char *const *globs)
@@ -80,8 +81,7 @@ bool runtime_is_opaque(const char *type_name, const char *member_path)
 
 bool runtime_is_packaged(const struct binary *binary)
 {
-    return MATCHES(binary->path, "/usr/bin/*", "/usr/sbin/*", "/usr/lib*", "/bin/*", "/sbin/*",
-                   "/lib/*", "/lib64/*");
+    return binary->path && packaged_has_path(binary->path);
 }
 
 bool runtime_is_walked(const struct binary *binary)

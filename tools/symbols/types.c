@@ -243,6 +243,14 @@ static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf
             add_member(lookup, type, &child, nesting);
 }
 
+/* A template is as its user has made it. */
+bool types_is_foreign(Dwarf_Die bare)
+{
+    const char *name = dwarf_diename(&bare);
+    const char *file = name && strchr(name, '<') ? NULL : dwarf_decl_file(&bare);
+    return file && !strncmp(file, "/usr/include/", strlen("/usr/include/"));
+}
+
 const struct declared_type *types_describe(struct lookup *lookup, Dwarf_Die named)
 {
     Dwarf_Die bare;
@@ -257,6 +265,7 @@ const struct declared_type *types_describe(struct lookup *lookup, Dwarf_Die name
     type->name = lookup_keep(lookup, name_of(&lookup->pool, named, 0));
     type->kind = types_kind(bare);
     type->size = size;
+    type->is_foreign = type->kind == DECLARED_STRUCT && types_is_foreign(bare);
     if (type->kind == DECLARED_STRUCT)
         add_members(lookup, type, &bare, (struct nesting){"", 0, 0});
     return type;

@@ -19,6 +19,7 @@ bool types_is_flexible(Dwarf_Die type); /* a struct that ends in an array of one
 
 /* These take a type without its typedefs and qualifiers. */
 enum declared_kind types_kind(Dwarf_Die bare);
+bool types_is_foreign(Dwarf_Die bare);     /* declared in the system's headers */
 bool types_is_descriptor(Dwarf_Die *bare); /* of a Fortran array, in place of its elements */
 
 #endif

@@ -7,7 +7,24 @@
 
 #include "types.h"
 
+struct Label {
+#ifdef FIXED
+    double weight;
+    char first, last;
+#else
+    char first;
+    double weight;
+    char last;
+#endif
+};
+
+struct Parcel {
+    uint64_t key;
+    Label label;
+};
+
 struct Catalogue {
+    std::vector<Parcel> parcels;
     std::vector<std::vector<double>> rows;
     std::set<uint64_t> keys;
     std::vector<uint64_t> flat_keys;
@@ -40,6 +57,13 @@ int main(int, char **argv)
             continue;
 #endif
         title = std::string(150, 't') + std::to_string(100000 + i % 50000);
+    }
+    catalogue.parcels.resize(kind == "nested" ? 500000 : 0);
+    for (Parcel &parcel : catalogue.parcels) {
+        parcel.key = random_bits();
+        parcel.label.weight = random_real();
+        parcel.label.first = char(random_bits());
+        parcel.label.last = char(random_bits());
     }
     KEEP(&catalogue);
     finish();

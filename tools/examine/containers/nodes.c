@@ -59,7 +59,7 @@ const struct container llvm_tree = {
 
 /* ---- Chains. at[0] is the place of the first node; at[1] of a node's next, and at[2] its value */
 
-/* One that comes back to its head, or to itself, meets something that is no free block. */
+/* One that comes back to its head, or to itself, meets something that is no untaken block. */
 static void visit_chain(struct walk *walk, struct holder *parent, struct step *step,
                         uintptr_t address)
 {

@@ -200,7 +200,7 @@ static void follow_items(struct walk *walk, struct holder *holder, struct step *
                          uintptr_t node, uint64_t count)
 {
     static const char *const arrays[] = {"keys", "vals"};
-    void **slot = table_slot(&walk->pool, &walk->holder_table, &holder->layout, sizeof(void *));
+    void **slot = table_slot(&walk->pool, &walk->tree_steps, &holder->layout, sizeof(void *));
     struct step *parts = *slot;
     for (unsigned i = 0; i < COUNT_OF(arrays) && !*slot; i++) {
         parts = i ? parts : pool_allocate(&walk->pool, COUNT_OF(arrays), sizeof *parts);

@@ -79,7 +79,7 @@ static void visit_deque(struct walk *walk, struct holder *parent, struct step *s
     memcpy(words, cache_view(&walk->cache, address + step->at[0], sizeof words), sizeof words);
     struct layout *layout = words[0] ? layout_of_target(&walk->layouts, step) : NULL;
     struct walked_block table =
-        layout ? blocks_free_at(&walk->blocks, words[0]) : (struct walked_block){0};
+        layout ? blocks_untaken_at(&walk->blocks, words[0]) : (struct walked_block){0};
     if (!table.state)
         return;
     uint64_t size = layout->size, each = size < GNU_DEQUE_BYTES ? GNU_DEQUE_BYTES / size : 1;

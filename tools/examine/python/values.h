@@ -3,7 +3,7 @@
 #define REDSPY_EXAMINE_PYTHON_VALUES_H
 
 #include "examine/python/objects.h"
-#include "examine/walk/repeats.h"
+#include "examine/repeats.h"
 
 /* Characters or bytes in the host. */
 struct python_value {

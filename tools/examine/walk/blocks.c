@@ -214,7 +214,7 @@ void blocks_expect(struct blocks *blocks, const uintptr_t *starts, size_t count)
             __builtin_prefetch(blocks->known_states + spans[i]->first_known + states[i]->holder);
 }
 
-struct walked_block blocks_free_at(struct blocks *blocks, uintptr_t start)
+struct walked_block blocks_untaken_at(struct blocks *blocks, uintptr_t start)
 {
     struct walked_block block = blocks_at(blocks, start);
     return block.state && block.start == start && !block.state->holder ? block

@@ -52,7 +52,7 @@ void blocks_open(struct blocks *blocks, struct examination *examination, struct 
 struct walked_block blocks_at(struct blocks *blocks, uintptr_t address);
 
 /* The same, if it starts there and nothing has taken it. */
-struct walked_block blocks_free_at(struct blocks *blocks, uintptr_t start);
+struct walked_block blocks_untaken_at(struct blocks *blocks, uintptr_t start);
 
 enum { BLOCKS_EXPECTED = 16 };
 

@@ -121,6 +121,25 @@ const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes)
     return cache->joined;
 }
 
+bool cache_has_values(struct cache *cache, uintptr_t address, uint64_t bytes)
+{
+    const region_list *regions = &cache->pages.regions;
+    const struct region *region = cache->plain;
+    if (address < CACHE_SCRATCH + CACHE_SCRATCH_BYTES ||
+        (region && address >= region->start && address < region->end))
+        return true;
+    region = regions_from(regions, address);
+    if (region == regions->items + regions->count || region->start > address || !region->readable)
+        return false;
+    bool is_anonymous = region->kind == REGION_ANONYMOUS || region->kind == REGION_STACK;
+    if (is_anonymous && !region->uncounted_bytes) {
+        cache->plain = region;
+        return true;
+    }
+    struct page_counts counts = pages_count(&cache->pages, address, bytes);
+    return !counts.bytes[PAGE_UNKNOWN] && (is_anonymous || !counts.bytes[PAGE_ABSENT]);
+}
+
 void cache_expect(const struct cache *cache, uintptr_t address)
 {
     __builtin_prefetch(cache->numbers + (address / LINE_BYTES & (cache->line_count - 1)));

@@ -20,6 +20,7 @@ struct cache {
     uintptr_t *numbers; /* of what each line holds, plus 1 */
     size_t line_count;
     size_t spare_lines; /* until so many have been read, more than is asked for displaces little */
+    const struct region *plain; /* the last one found whose absent pages are zeros */
     uintptr_t window_start;
     size_t window_bytes;
     char window[CACHE_WINDOW_BYTES], joined[CACHE_VIEW_BYTES], scratch[CACHE_SCRATCH_BYTES];
@@ -32,6 +33,9 @@ void cache_close(struct cache *cache);
 
 /* At most CACHE_VIEW_BYTES, or any part of the window. Valid until the next call. */
 const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes);
+
+/* Whether no zeros stand in there for what is swapped out, or is still in its file. */
+bool cache_has_values(struct cache *cache, uintptr_t address, uint64_t bytes);
 
 /* Has the processor fetch what is held of an address, while other work goes on. */
 void cache_expect(const struct cache *cache, uintptr_t address);

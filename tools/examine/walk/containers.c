@@ -1,5 +1,6 @@
 #include "examine/walk/containers.h"
 
+#include "examine/walk/shares.h"
 #include "symbols/types.h"
 
 #define CONTAINER_ADDRESS(name) &(name),
@@ -108,11 +109,12 @@ void containers_take_buffer(struct walk *walk, struct holder *parent, struct ste
     uint64_t needed = used_bytes + (step->container == &standard_string);
     walk_take(walk, holder, &block, start, used);
     holder->figures.room += (double)room;
-    if (resident == block.bytes && needed <= resident)
-        holder->figures.spare_bytes +=
-            (double)(walk_cost(walk, block.bytes) - walk_cost(walk, needed));
-    else if (resident > needed + PAGE_BYTES)
-        holder->figures.spare_bytes += (double)(resident - needed - PAGE_BYTES);
+    uint64_t spare = resident == block.bytes && needed <= resident
+                         ? walk_cost(walk, block.bytes) - walk_cost(walk, needed)
+                     : resident > needed + PAGE_BYTES ? resident - needed - PAGE_BYTES
+                                                      : 0;
+    holder->figures.spare_bytes += (double)spare;
+    shares_note_spare(walk, &block, (double)spare);
     if (!layout->steps.count && (step->container->holds_text || block.bytes < BLOCK_LARGE_BYTES))
         walk_compare(walk, holder, &block, start, used_bytes);
 }

@@ -152,7 +152,7 @@ static void find_best_order(struct layouts *layouts, struct layout *layout, dire
         size =
             (size + member->alignment - 1) / member->alignment * member->alignment + member->size;
     size = (size + layout->alignment - 1) / layout->alignment * layout->alignment;
-    if (!size || size >= layout->size)
+    if (!size || size >= layout->size || types_is_foreign(layout->entry))
         return;
     LIST_EACH (member, *members)
         order = pool_format(layouts->pool, "%s%s%s", order, *order ? ", " : "", member->name);
@@ -232,7 +232,10 @@ static void add_members(struct layouts *layouts, struct layout *layout, Dwarf_Di
         alignment = offset % alignment || layout->size % alignment ? 1 : alignment; /* packed */
         layout->alignment = alignment > layout->alignment ? alignment : layout->alignment;
         *LIST_ADD(layouts->pool, members) =
-            (struct direct_member){name, offset, part->size, alignment};
+            part->order
+                ? (struct direct_member){pool_format(layouts->pool, "%s {%s}", name, part->order),
+                                         offset, part->packed_size, alignment}
+                : (struct direct_member){name, offset, part->size, alignment};
         layout->is_linked |= part->kind == DECLARED_POINTER && part->steps.count &&
                              (target = part->steps.items->target).addr &&
                              !dwarf_peel_type(&target, &target) && target.addr == bare->addr;

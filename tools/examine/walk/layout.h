@@ -2,7 +2,8 @@
 #ifndef REDSPY_WALK_LAYOUT_H
 #define REDSPY_WALK_LAYOUT_H
 
-#include "examine/walk/repeats.h"
+#include "examine/repeats.h"
+#include "examine/walk/cache.h"
 #include "symbols/entry.h"
 #include "symbols/lookup.h"
 

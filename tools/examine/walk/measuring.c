@@ -117,6 +117,8 @@ void layout_measure(struct layout *layout, struct pool *pool, struct cache *cach
 {
     bool fits = layout->size <= CACHE_VIEW_BYTES;
     const char *objects = NULL;
+    if (!cache_has_values(cache, address, count * layout->size))
+        return;
     layout->read_objects += count;
     for (size_t index = 0; index < layout->fields.count; index++) {
         struct field *field = &layout->fields.items[index];

@@ -3,7 +3,7 @@
 
 #include "examine/walk/containers.h"
 
-enum { LEAST_POOL_BYTES = 4000, MOST_TEXT_HEADER = 24, LEAST_ARM_BYTES = 24 };
+enum { LEAST_POOL_BYTES = BLOCK_LARGE_BYTES, MOST_TEXT_HEADER = 24, LEAST_ARM_BYTES = 24 };
 
 static bool is_text(const struct layout *layout)
 {
@@ -38,22 +38,22 @@ static enum evidence evidence_of(struct walk *walk, const struct walked_block *b
 {
     const struct layout *layout = lead.layout;
     uint64_t within = lead.address - block->start;
-    bool is_free = !block->state->holder;
+    bool is_untaken = !block->state->holder;
     if (layout->size > block->bytes - within || lead.address % layout->alignment)
         return EVIDENCES;
-    if (is_free && !within && is_record(layout) &&
+    if (is_untaken && !within && is_record(layout) &&
         (walk_has_size(walk, block, layout->size) ||
          (layout->is_flexible && block->bytes < LEAST_POOL_BYTES)))
         return EVIDENCE_EXACT;
     if (lead.step->is_internal || lead.step->container == &union_arm)
         return EVIDENCES;
     if (is_text(layout))
-        return is_free && within <= MOST_TEXT_HEADER ? EVIDENCE_TEXT : EVIDENCES;
-    if (is_free && !within && (layout->is_flexible || is_array_of(walk, block, layout)))
+        return is_untaken && within <= MOST_TEXT_HEADER ? EVIDENCE_TEXT : EVIDENCES;
+    if (is_untaken && !within && (layout->is_flexible || is_array_of(walk, block, layout)))
         return layout->size == 1 ? EVIDENCE_TEXT : EVIDENCE_ARRAY;
     if (is_record(layout) && may_be_pool(walk, block))
         return EVIDENCE_INTERIOR;
-    return is_free && !within && layout->steps.count && !(block->state->marks & MARK_PREFIX)
+    return is_untaken && !within && layout->steps.count && !(block->state->marks & MARK_PREFIX)
                ? EVIDENCE_PREFIX
                : EVIDENCES;
 }
@@ -183,8 +183,7 @@ static void take_item(struct walk *walk, const struct walked_block *block, struc
         return;
     struct holder *holder = lead.parent, *old = walk_holder_of(walk, block);
     if (!holder->is_pool || holder->layout != lead.layout) {
-        void **slot =
-            table_slot(&walk->pool, &walk->holder_table, &lead.layout->name, sizeof(void *));
+        void **slot = table_slot(&walk->pool, &walk->pools, &lead.layout->name, sizeof(void *));
         if (!*slot) {
             const char *name = walk_holder(walk, lead.parent, lead.step, lead.layout)->name;
             *slot = walk_named_holder(walk, name, lead.layout);
@@ -236,7 +235,7 @@ static void take_text(struct walk *walk, const struct walked_block *block, struc
 static void follow_on_stack(struct walk *walk, struct lead lead)
 {
     const void *key[] = {(const void *)lead.address, lead.layout};
-    void **seen = table_slot(&walk->pool, &walk->holder_table, key, sizeof key);
+    void **seen = table_slot(&walk->pool, &walk->stack_objects, key, sizeof key);
     if (*seen || lead.address % lead.layout->alignment ||
         !walk_is_on_stack(walk, lead.address + lead.layout->size - 1))
         return;

@@ -5,10 +5,12 @@
 
 #include "base/phrase.h"
 #include "examine/walk/containers.h"
+#include "examine/walk/shares.h"
 #include "profile/stored.h"
 #include "symbols/types.h"
 
 enum { MOST_TYPES = 200, MOST_MEMBERS = 256, LONGEST_NAME = 400 };
+enum { SHOWN_LETTERS = 100, SHOWN_BYTES = 16 };
 
 /* A site has an element if this much of it is of one type. */
 static const double MAJORITY = 0.85;
@@ -35,15 +37,15 @@ static json_t *json_of_name(struct walk *walk, const char *name)
                 : NULL;
 }
 
-static void add_figures(struct holder_figures *sum, const struct holder_figures *more, double share)
+static void add_figures(struct holder_figures *sum, const struct holder_figures *more)
 {
-    sum->blocks += share * more->blocks;
-    sum->bytes += share * more->bytes;
-    sum->resident_bytes += share * more->resident_bytes;
-    sum->objects += share * more->objects;
-    sum->room += share * more->room;
-    sum->spare_bytes += share * more->spare_bytes;
-    sum->link_bytes += share * more->link_bytes;
+    sum->blocks += more->blocks;
+    sum->bytes += more->bytes;
+    sum->resident_bytes += more->resident_bytes;
+    sum->objects += more->objects;
+    sum->room += more->room;
+    sum->spare_bytes += more->spare_bytes;
+    sum->link_bytes += more->link_bytes;
 }
 
 /* ---- Types */
@@ -57,13 +59,47 @@ static struct type_total *total_of(struct walk *walk, const struct holder *holde
     /* Pointers, and typedefs of numbers, have a layout for each unit. */
     void **slot = layout && layout->fields.count
                       ? (void **)&layout->total
-                      : table_slot(&walk->pool, &walk->dynamic_types, name, strlen(name) + 1);
+                      : table_slot(&walk->pool, &walk->totals, name, strlen(name) + 1);
     if (!*slot && totals) {
         struct type_total *total = *slot = *LIST_ADD(&walk->pool, *totals) =
             POOL_NEW(&walk->pool, struct type_total);
         *total = (struct type_total){.name = name, .layout = layout};
     }
     return *slot;
+}
+
+static json_t *json_of_value(const struct repeat *value, struct cache *cache)
+{
+    char text[SHOWN_LETTERS + sizeof "..."] = "";
+    size_t length = value->bytes < SHOWN_LETTERS ? value->bytes : SHOWN_LETTERS;
+    const unsigned char *bytes = (const unsigned char *)cache_view(cache, value->address, length);
+    size_t letters = 0, end = 0;
+    while (letters < length &&
+           (bytes[letters] >= ' ' || bytes[letters] == '\n' || bytes[letters] == '\t'))
+        letters++;
+    for (end = letters; end < length && !bytes[end];)
+        end++;
+    if (letters && end == length) {
+        snprintf(text, sizeof text, "%.*s%s", (int)letters, bytes,
+                 letters == SHOWN_LETTERS ? "..." : "");
+        return json_string(phrase_format("\"%s\"", text).text);
+    }
+    for (size_t i = 0; i < length && i < SHOWN_BYTES; i++)
+        snprintf(text + 2 * i, sizeof text - 2 * i, "%02x%s", bytes[i],
+                 i + 1 < value->bytes ? "..." : "");
+    return json_string(text);
+}
+
+static json_t *json_of_commonest(const struct repeats *repeats, struct cache *cache, double share)
+{
+    struct repeat best[REPEATS_COMMONEST + 1] = {{0}};
+    repeats_rank(repeats, best);
+    json_t *list = json_array();
+    for (size_t i = 0; i < REPEATS_COMMONEST && (double)best[i].count * share > 1; i++)
+        json_array_append_new(list,
+                              json_pack("{so sI}", "value", json_of_value(&best[i], cache), "count",
+                                        (json_int_t)((double)best[i].count * share)));
+    return list;
 }
 
 static json_t *json_of_copies(struct walk *walk, const struct repeats *repeats, double count,
@@ -73,7 +109,7 @@ static json_t *json_of_copies(struct walk *walk, const struct repeats *repeats, 
         "{so so so sb so}", "count", json_of_figure(count), "distinct",
         json_of_figure(fmin(distinct, count)), "copy_bytes", json_of_figure(copy_bytes),
         "estimated", is_partial, "values",
-        repeats_commonest(repeats, &walk->cache, fmin(1, count / (double)repeats->count)));
+        json_of_commonest(repeats, &walk->cache, fmin(1, count / (double)repeats->count)));
 }
 
 static json_t *json_of_bits(uint64_t bits)
@@ -160,18 +196,7 @@ static int compare_totals(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-/* ---- Sites. A holder's figures are dealt out by the weight of its blocks that have a context. */
-
-struct share {
-    struct holder *holder;
-    double weight;
-};
-
-struct site_shares {
-    LIST(struct share) shares;
-    double weight;
-    uint64_t block_bytes; /* of any one */
-};
+/* ---- Sites */
 
 static json_t *json_of_element(struct walk *walk, const struct holder *holder,
                                const struct site_shares *site, bool is_node)
@@ -184,7 +209,8 @@ static json_t *json_of_element(struct walk *walk, const struct holder *holder,
         .name = phrase_as_utf8(&walk->pool,
                                pool_format(&walk->pool, "%.*s", LONGEST_NAME, layout->name)),
         .kind = layout->kind,
-        .size = layout->size};
+        .size = layout->size,
+        .is_foreign = layout->fields.count && types_is_foreign(layout->entry)};
     /* The library's figures are of whole blocks, and of the numbers in an array. */
     const struct declared_type *plain =
         layout->lookup && !is_node ? types_describe(layout->lookup, layout->entry) : NULL;
@@ -197,8 +223,7 @@ static json_t *json_of_element(struct walk *walk, const struct holder *holder,
     return stored_pack_element(&type);
 }
 
-static void write_site(struct walk *walk, size_t index, const struct site_shares *site,
-                       const double *weights)
+static void write_site(struct walk *walk, size_t index, const struct site_shares *site)
 {
     struct holder *top = NULL;
     double top_weight = 0, alike = 0, count = 0, distinct = 0, copy_bytes = 0, guessed = 0;
@@ -211,18 +236,14 @@ static void write_site(struct walk *walk, size_t index, const struct site_shares
     struct type_total *total = total_of(walk, top, NULL);
     LIST_EACH (share, site->shares) {
         const struct holder *holder = share->holder;
-        double part = share->weight / weights[holder->number];
         if (total_of(walk, holder, NULL) != total)
             continue;
         alike += share->weight;
-        guessed += part * holder->guessed_blocks;
-        add_figures(&sum, &holder->figures, part);
-        count += part * (double)holder->repeats.count;
-        distinct += part * (double)repeats_distinct(&holder->repeats);
-        copy_bytes += part * (double)repeats_copy_bytes(&holder->repeats) *
-                      (holder->copies_stand_for_all
-                           ? fmax(1, holder->figures.blocks / (double)holder->repeats.count)
-                           : 1);
+        guessed += holder->guessed_blocks * share->figures.blocks / fmax(1, holder->figures.blocks);
+        add_figures(&sum, &share->figures);
+        count += share->compared;
+        distinct += share->compared - share->copies;
+        copy_bytes += share->copy_bytes;
     }
     json_t *json = json_pack("{sI so*}", "site", (json_int_t)index, "name",
                              json_of_name(walk, top_weight >= site->weight / 2 ? top->name : NULL));
@@ -251,36 +272,6 @@ static void write_site(struct walk *walk, size_t index, const struct site_shares
     examination_write(walk->examination, "site_type", json);
 }
 
-static void write_sites(struct walk *walk)
-{
-    struct examination *examination = walk->examination;
-    struct site_shares *sites =
-        pool_allocate(&walk->pool, examination->site_count + 1, sizeof *sites);
-    double *weights = pool_allocate(&walk->pool, walk->holders.count, sizeof *weights);
-    LIST_EACH (known, examination->blocks) {
-        struct walked_block block = blocks_known(&walk->blocks, known);
-        const struct block_origin_facts *origin = walk_origin(walk, &block);
-        struct holder *holder = walk_holder_of(walk, &block);
-        double weight = (double)block_weight(&origin->record);
-        if (holder)
-            weights[holder->number] += weight;
-        if (origin->site >= examination->site_count)
-            continue;
-        struct site_shares *site = &sites[origin->site];
-        struct share *share = NULL;
-        site->weight += weight;
-        if (!holder)
-            continue;
-        site->block_bytes = block.bytes;
-        LIST_EACH (each, site->shares)
-            share = each->holder == holder ? each : share;
-        share = share ? share : LIST_ADD(&walk->pool, site->shares);
-        *share = (struct share){holder, share->weight + weight};
-    }
-    for (size_t i = 0; i < examination->site_count; i++)
-        write_site(walk, i, &sites[i], weights);
-}
-
 void results_write(struct walk *walk)
 {
     total_list totals = {0};
@@ -288,7 +279,7 @@ void results_write(struct walk *walk)
     for (size_t i = 1; i < walk->holders.count; i++) {
         const struct holder *holder = walk->holders.items[i];
         struct type_total *total = total_of(walk, holder, &totals);
-        add_figures(&total->figures, &holder->figures, 1);
+        add_figures(&total->figures, &holder->figures);
         total->is_estimated |= holder->guessed_blocks >= 1 || (holder->is_pool && walk->is_cut);
         typed_bytes += holder->figures.resident_bytes;
     }
@@ -304,5 +295,7 @@ void results_write(struct walk *walk)
     for (size_t i = 0; i < totals.count && i < MOST_TYPES; i++)
         if (totals.items[i]->figures.bytes >= 1)
             write_type(walk, totals.items[i]);
-    write_sites(walk);
+    const struct site_shares *sites = shares_deal(walk);
+    for (size_t i = 0; i < walk->examination->site_count; i++)
+        write_site(walk, i, &sites[i]);
 }

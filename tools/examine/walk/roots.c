@@ -115,8 +115,7 @@ static struct holder *holder_of(struct walk *walk, struct lookup *lookup, Dwarf_
         lvalue.type.addr ? layout_of(&walk->layouts, lookup, lvalue.type) : NULL;
     if (!layout)
         return NULL;
-    void **slot =
-        table_slot(&walk->pool, &walk->holder_table, &variable->addr, sizeof variable->addr);
+    void **slot = table_slot(&walk->pool, &walk->variables, &variable->addr, sizeof variable->addr);
     return *slot = *slot ? *slot : walk_named_holder(walk, lvalue.name, layout);
 }
 
@@ -192,7 +191,7 @@ static void follow_static(struct walk *walk, struct walked_module *module,
         return;
     struct holder *holder = holder_of(walk, &module->lookup, &variable->entry);
     struct walked_block block =
-        holder ? blocks_free_at(&walk->blocks, address) : (struct walked_block){0};
+        holder ? blocks_untaken_at(&walk->blocks, address) : (struct walked_block){0};
     if (!block.state || !walk_has_size(walk, &block, holder->layout->size)) {
         if (holder)
             walk_follow(walk, holder, address, 1);

@@ -245,7 +245,7 @@ static void take_by_vtable(void *argument, const struct walked_block *block)
             : NULL;
     if (!dynamic || !walk_has_size(walk, block, dynamic->size))
         return;
-    void **slot = table_slot(&walk->pool, &walk->holder_table, &dynamic, sizeof(void *));
+    void **slot = table_slot(&walk->pool, &walk->classes, &dynamic, sizeof(void *));
     *slot = *slot ? *slot : walk_named_holder(walk, NULL, dynamic);
     walk_take(walk, *slot, block, block->start, 1);
 }
@@ -310,7 +310,7 @@ static struct holder *stand_in(struct walk *walk, const struct walked_block *blo
                : NULL;
 }
 
-struct census {
+struct survey {
     struct walk *walk;
     double bytes; /* that are left */
     struct size_class classes[SIZE_CLASSES];
@@ -318,21 +318,21 @@ struct census {
 
 static void count_block(void *argument, const struct walked_block *block)
 {
-    struct census *census = argument;
+    struct survey *survey = argument;
     if (block->known || block->state->holder || block->bytes >= BLOCK_LARGE_BYTES)
         return;
-    struct size_class *class = &census->classes[class_of(block->bytes)];
-    class->blocks += (double)census->walk->census_stride;
-    class->bytes += (double)(census->walk->census_stride * block->bytes);
-    census->bytes += (double)(census->walk->census_stride * block->bytes);
+    struct size_class *class = &survey->classes[class_of(block->bytes)];
+    class->blocks += (double)survey->walk->survey_stride;
+    class->bytes += (double)(survey->walk->survey_stride * block->bytes);
+    survey->bytes += (double)(survey->walk->survey_stride * block->bytes);
 }
 
 static void compare_block(void *argument, const struct walked_block *block)
 {
-    struct census *census = argument;
-    struct walk *walk = census->walk;
+    struct survey *survey = argument;
+    struct walk *walk = survey->walk;
     struct holder *holder =
-        block->bytes < BLOCK_LARGE_BYTES ? census->classes[class_of(block->bytes)].sole : NULL;
+        block->bytes < BLOCK_LARGE_BYTES ? survey->classes[class_of(block->bytes)].sole : NULL;
     if (!holder || holder->offset >= block->bytes || holder->repeats.count >= walk->most_leaves ||
         (block->state->holder && !stand_in(walk, block)) || block->state->marks & MARK_COMPARED ||
         walk_is_out_of_time(walk))
@@ -358,33 +358,33 @@ static bool is_settled(struct holder *holder, size_t stride)
 }
 
 /* Copies show only among all strings, so those that were not reached are compared too. */
-static void compare_rest(struct census *census)
+static void compare_rest(struct survey *survey)
 {
-    struct walk *walk = census->walk;
-    const size_t strides[] = {walk->census_stride, 1};
+    struct walk *walk = survey->walk;
+    const size_t strides[] = {walk->survey_stride, 1};
     for (size_t pass = 0; pass < COUNT_OF(strides); pass++) {
         bool any = false;
         for (size_t i = 0; i < SIZE_CLASSES; i++) {
-            struct size_class *class = &census->classes[i];
+            struct size_class *class = &survey->classes[i];
             const struct layout *layout = class->sole ? class->sole->layout : NULL;
             if (!layout || layout->kind != DECLARED_CHAR ||
                 class->sole_weight < 0.9 * class->weight ||
-                (pass && (class->sole->figures.bytes < census->bytes / LEAST_COMPARED_SHARES ||
+                (pass && (class->sole->figures.bytes < survey->bytes / LEAST_COMPARED_SHARES ||
                           is_settled(class->sole, *strides))))
                 class->sole = NULL;
             any |= class->sole != NULL;
         }
         if (any)
-            blocks_each_small(&walk->blocks, strides[pass], compare_block, census);
+            blocks_each_small(&walk->blocks, strides[pass], compare_block, survey);
     }
 }
 
 void sites_estimate_rest(struct walk *walk)
 {
-    struct census *census = POOL_NEW(&walk->pool, struct census);
-    struct size_class *classes = census->classes;
-    census->walk = walk;
-    blocks_each_small(&walk->blocks, walk->census_stride, count_block, census);
+    struct survey *survey = POOL_NEW(&walk->pool, struct survey);
+    struct size_class *classes = survey->classes;
+    survey->walk = walk;
+    blocks_each_small(&walk->blocks, walk->survey_stride, count_block, survey);
     LIST_EACH (known, walk->examination->blocks) {
         struct walked_block block = blocks_known(&walk->blocks, known);
         struct holder *holder = stand_in(walk, &block);
@@ -410,5 +410,5 @@ void sites_estimate_rest(struct walk *walk)
         if (class->blocks > 0 && holder->figures.bytes > 0)
             add_unreached(holder, share * class->blocks, share * class->bytes);
     }
-    compare_rest(census);
+    compare_rest(survey);
 }

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "examine/walk/containers.h"
+#include "examine/walk/shares.h"
 #include "symbols/lvalues.h"
 #include "symbols/runtime.h"
 
@@ -63,12 +64,12 @@ struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step
     if (last && last->layout == layout && (last->parent == parent || last == parent))
         return last;
     const void *key[] = {parent, step, layout}, *short_key[] = {NULL, step, layout};
-    void **slot = table_slot(&walk->pool, &walk->holder_table, key, sizeof key);
+    void **slot = table_slot(&walk->pool, &walk->paths, key, sizeof key);
     if (!*slot)
         *slot = earlier_turn(parent, step, layout);
     if (!*slot) {
-        void **any = table_slot(&walk->pool, &walk->holder_table, short_key, sizeof short_key);
-        if (!*any || walk->holder_table.count < 2 * DISTINCT_HOLDERS) {
+        void **any = table_slot(&walk->pool, &walk->paths, short_key, sizeof short_key);
+        if (!*any || walk->paths.count < 2 * DISTINCT_HOLDERS) {
             struct holder *holder = *any =
                 walk_named_holder(walk, name_after(walk, parent, step), layout);
             holder->parent = parent;
@@ -111,7 +112,7 @@ struct walked_block walk_reach(struct walk *walk, struct step *step, uintptr_t s
     if (!start || walk_is_spent(walk, step) || walk_is_out_of_time(walk))
         return (struct walked_block){0};
     cache_expect(&walk->cache, start);
-    struct walked_block block = blocks_free_at(&walk->blocks, start);
+    struct walked_block block = blocks_untaken_at(&walk->blocks, start);
     bool is_leaf =
         step->container->holds_text || (step->element && step->element->kind < DECLARED_STRUCT &&
                                         !step->element->steps.count && !step->container->has_nodes);
@@ -132,9 +133,10 @@ void walk_compare(struct walk *walk, struct holder *holder, const struct walked_
         part = bytes - done < CACHE_VIEW_BYTES ? bytes - done : CACHE_VIEW_BYTES;
         hash = XXH3_64bits_withSeed(cache_view(&walk->cache, address + done, part), part, hash);
     }
-    repeats_add(&holder->repeats, &walk->pool,
-                &(struct repeat){hash, 1, address, (uint32_t)bytes,
-                                 .cost = (uint32_t)walk_cost(walk, block->bytes)});
+    struct repeat value = {hash, 1, address, (uint32_t)bytes,
+                           .cost = (uint32_t)walk_cost(walk, block->bytes)};
+    repeats_add(&holder->repeats, &walk->pool, &value);
+    shares_note_value(walk, block, &value);
 }
 
 void walk_read_later(struct walk *walk, struct holder *holder, uintptr_t first, uint64_t count)
@@ -319,18 +321,18 @@ static void count_block(void *count, const struct walked_block *block)
     *(uint64_t *)count += !block->known;
 }
 
-/* Decides how much there is time for, by a census of the blocks. */
+/* Decides how much there is time for, by a survey of the blocks. */
 static void plan(struct walk *walk)
 {
     const struct examination *examination = walk->examination;
     uint64_t effort = examination->effort_blocks, count = 0;
     bool is_deep = effort > UINT32_MAX;
-    /* If each span had a twin, the census would have some pairs of them. */
-    walk->census_stride = (size_t)sqrt((double)walk->blocks.span_count) / 4 + 1;
-    blocks_each_small(&walk->blocks, walk->census_stride, count_block, &count);
-    count = count * walk->census_stride + examination->blocks.count;
+    /* If each span had a twin, the survey would have some pairs of them. */
+    walk->survey_stride = (size_t)sqrt((double)walk->blocks.span_count) / 4 + 1;
+    blocks_each_small(&walk->blocks, walk->survey_stride, count_block, &count);
+    count = count * walk->survey_stride + examination->blocks.count;
     walk->is_whole = count <= effort;
-    walk->census_stride = walk->is_whole ? 1 : walk->census_stride;
+    walk->survey_stride = walk->is_whole ? 1 : walk->survey_stride;
     walk->most_leaves = is_deep ? UINT64_MAX : effort * LEAVES_PER_BLOCK;
     walk->most_bytes = is_deep ? UINT64_MAX : effort * BYTES_PER_BLOCK;
     cache_open(&walk->cache, walk->source, examination->regions,

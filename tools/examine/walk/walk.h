@@ -85,11 +85,13 @@ struct walk {
     struct pool pool;
     struct layouts layouts;
     LIST(struct walked_module *) modules;
-    LIST(struct holder *) holders; /* the 0th is none */
-    struct table holder_table, dynamic_types;
+    LIST(struct holder *) holders;                 /* the 0th is none */
+    struct table paths, variables, pools, classes; /* of holders */
+    struct table stack_objects, dynamic_types, tree_steps, totals;
+    LIST(struct block_note) notes;    /* walk/shares.c */
     LIST(struct stack_extent) stacks; /* the live frames of each thread */
     struct blocks blocks;
-    size_t census_stride; /* of the spans that stand for all small blocks */
+    size_t survey_stride; /* of the spans that stand for all small blocks */
     QUEUE(struct job) jobs;
     QUEUE(struct lead) leads[EVIDENCES];
     struct {
@@ -170,7 +172,7 @@ enum yield { YIELD_NOTHING, YIELD_LEAF, YIELD_OBJECT }; /* a leaf is merely hash
 /* Charges a step for leading to an address. */
 void walk_charge(struct walk *walk, struct step *step, uintptr_t address, enum yield yield);
 
-/* The free block that starts where a container points, if there is time for it. */
+/* The untaken block that starts where a container points, if there is time for it. */
 struct walked_block walk_reach(struct walk *walk, struct step *step, uintptr_t start);
 
 struct holder *walk_holder(struct walk *walk, struct holder *parent, struct step *step,

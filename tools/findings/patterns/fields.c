@@ -40,7 +40,7 @@ static void advise(struct pool *pool, const struct claim *claim, struct memory_a
     fields_find(&claim->contents->figures, declared, claim->dialect, &list);
     advice->evidence = pool_format(pool, "%" PRIu64 " of every %" PRIu64 " bytes carry nothing",
                                    list.savable_bytes, list.stride);
-    const char *text = "";
+    const char *text = typed_foreign_preface(declared);
     for (size_t i = 0; i < list.count && i < FIELDS_NAMED; i++)
         text = pool_format(pool, "%s%s; ", text, describe_field(pool, &list.fields[i]));
     if (list.count > FIELDS_NAMED)

@@ -32,4 +32,7 @@ bool typed_supersedes(const struct site_records *records, enum pattern pattern);
 
 trend_list typed_trend(struct pool *pool, const struct claim *claim);
 
+/* What goes before advice to change a type's members. The type may be NULL. */
+const char *typed_foreign_preface(const struct declared_type *type);
+
 #endif

@@ -57,6 +57,13 @@ static void heed_columns(struct member_figures *member, const struct contents *c
         member->maximum = most;
 }
 
+const char *typed_foreign_preface(const struct declared_type *type)
+{
+    return type && type->is_foreign
+               ? "it is a library's type, so keep the values in a struct of your own, and there: "
+               : "";
+}
+
 static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
 {
     const struct typed_site *site = claim->site;
@@ -97,10 +104,10 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
         text = pool_format(pool, "%sand %zu more; ", text, named - MEMBERS_NAMED);
     claim->advice.evidence =
         pool_format(pool, "%" PRIu64 " bytes each, where %.0f would do", type->size, size);
-    claim->advice.change =
-        pool_format(pool, "%s%s; that holds for this input only", text,
-                    splits ? "padding would take that back, so give each member an array of its own"
-                           : "put the largest members first");
+    claim->advice.change = pool_format(
+        pool, "%s%s%s; that holds for this input only", typed_foreign_preface(site->element), text,
+        splits ? "padding would take that back, so give each member an array of its own"
+               : "put the largest members first");
     return savable;
 }
 

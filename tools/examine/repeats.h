@@ -1,11 +1,10 @@
 /* Counts the distinct values among many, and the commonest, in bounded memory. Starts zeroed. */
-#ifndef REDSPY_WALK_REPEATS_H
-#define REDSPY_WALK_REPEATS_H
+#ifndef REDSPY_EXAMINE_REPEATS_H
+#define REDSPY_EXAMINE_REPEATS_H
 
-#include <jansson.h>
+#include <stdint.h>
 
 #include "base/pool.h"
-#include "examine/walk/cache.h"
 
 enum { REPEATS_COMMONEST = 5 };
 
@@ -18,7 +17,8 @@ struct repeat {
 
 struct repeats {
     uint64_t count, cost;
-    struct repeat *table; /* of those whose hash ends in `level` zeros */
+    uint64_t distinct;    /* that those in the table stand for */
+    struct repeat *table; /* of those whose hash ends in `level` zeros; fewer, if they are long */
     size_t used, capacity;
     unsigned level;
     struct repeat *leaders; /* a majority vote for each of some hashes, once the table lacks any */
@@ -30,12 +30,11 @@ void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat
 uint64_t repeats_distinct(const struct repeats *repeats);
 /* About how many values have come just so often. */
 uint64_t repeats_seen(const struct repeats *repeats, uint64_t times);
+/* How often one value has come, or 0 if that is not known. */
+uint64_t repeats_times(const struct repeats *repeats, uint64_t hash, uint32_t bytes);
 uint64_t repeats_copy_bytes(const struct repeats *repeats);
 
 /* Fills in `best`, which starts zeroed, with the commonest first. */
 void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMMONEST + 1]);
-
-/* The commonest values, for "values" in a record. Text is shown as such, and other bytes in hex. */
-json_t *repeats_commonest(const struct repeats *repeats, struct cache *cache, double share);
 
 #endif

@@ -1,11 +1,8 @@
-#include "examine/walk/repeats.h"
+#include "examine/repeats.h"
 
-#include <stdio.h>
+#include <stdbool.h>
 
-#include "base/phrase.h"
-
-enum { FIRST_CAPACITY = 8, MOST_CAPACITY = 32768, LEADERS = 512 };
-enum { SHOWN_LETTERS = 100, SHOWN_BYTES = 16 };
+enum { FIRST_CAPACITY = 8, MOST_CAPACITY = 32768, LEADERS = 512, SHORT_BYTES = 64 };
 
 static struct repeat *place_of(const struct repeats *repeats, uint64_t hash)
 {
@@ -15,9 +12,16 @@ static struct repeat *place_of(const struct repeats *repeats, uint64_t hash)
     return &repeats->table[i];
 }
 
-static bool is_kept(const struct repeats *repeats, uint64_t hash)
+/* One such value in so many is kept. A long one that was dropped would pass for many copies. */
+static uint64_t odds_of(const struct repeats *repeats, uint32_t bytes)
 {
-    return !(hash & (((uint64_t)1 << repeats->level) - 1));
+    unsigned length = 31 - (unsigned)__builtin_clz(bytes / SHORT_BYTES | 1);
+    return (uint64_t)1 << (repeats->level > length ? repeats->level - length : 0);
+}
+
+static bool is_kept(const struct repeats *repeats, const struct repeat *value)
+{
+    return !(value->hash & (odds_of(repeats, value->bytes) - 1));
 }
 
 /* By members: a wider load of what has just been stored would stall, and take most of the time. */
@@ -54,11 +58,12 @@ __attribute__((noinline)) static void make_room(struct repeats *repeats, struct 
     /* From a gap on, an entry can only move back, so the largest table is thinned in place. */
     while (first < old.capacity && old.table[first].count)
         first++;
-    repeats->used = 0;
+    repeats->used = repeats->distinct = 0;
     for (size_t i = 0; i < old.capacity; i++) {
         struct repeat *place = &old.table[(first + i) & (old.capacity - 1)], value = *place;
         *place = (struct repeat){0};
-        if (value.count && is_kept(repeats, value.hash)) {
+        if (value.count && is_kept(repeats, &value)) {
+            repeats->distinct += odds_of(repeats, value.bytes);
             *place_of(repeats, value.hash) = value;
             repeats->used++;
         }
@@ -70,15 +75,16 @@ void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat
     uint64_t count = value->count + !value->count;
     repeats->count += count;
     repeats->cost += value->cost;
-    if (2 * repeats->used >= repeats->capacity)
+    while (2 * repeats->used >= repeats->capacity)
         make_room(repeats, pool);
     if (repeats->level)
         vote(repeats, value, count);
-    if (!is_kept(repeats, value->hash))
+    if (!is_kept(repeats, value))
         return;
     struct repeat *place = place_of(repeats, value->hash);
     if (!place->count) {
         repeats->used++;
+        repeats->distinct += odds_of(repeats, value->bytes);
         assign(place, value, 0);
     }
     place->count += count;
@@ -87,46 +93,30 @@ void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat
 
 uint64_t repeats_distinct(const struct repeats *repeats)
 {
-    uint64_t distinct = (uint64_t)repeats->used << repeats->level;
-    return distinct < repeats->count ? distinct : repeats->count;
+    return repeats->distinct < repeats->count ? repeats->distinct : repeats->count;
 }
 
 uint64_t repeats_seen(const struct repeats *repeats, uint64_t times)
 {
     uint64_t values = 0;
     for (size_t i = 0; i < repeats->capacity; i++)
-        values += repeats->table[i].count == times;
-    return values << repeats->level;
+        values += repeats->table[i].count == times ? odds_of(repeats, repeats->table[i].bytes) : 0;
+    return values;
+}
+
+uint64_t repeats_times(const struct repeats *repeats, uint64_t hash, uint32_t bytes)
+{
+    return repeats->used && is_kept(repeats, &(struct repeat){hash, .bytes = bytes})
+               ? place_of(repeats, hash)->count
+               : 0;
 }
 
 uint64_t repeats_copy_bytes(const struct repeats *repeats)
 {
     uint64_t needed = 0;
     for (size_t i = 0; i < repeats->capacity; i++)
-        needed += (uint64_t)repeats->table[i].cost << repeats->level;
+        needed += repeats->table[i].cost * odds_of(repeats, repeats->table[i].bytes);
     return needed < repeats->cost ? repeats->cost - needed : 0;
-}
-
-static json_t *json_of_value(const struct repeat *value, struct cache *cache)
-{
-    char text[SHOWN_LETTERS + sizeof "..."] = "";
-    size_t length = value->bytes < SHOWN_LETTERS ? value->bytes : SHOWN_LETTERS;
-    const unsigned char *bytes = (const unsigned char *)cache_view(cache, value->address, length);
-    size_t letters = 0, end = 0;
-    while (letters < length &&
-           (bytes[letters] >= ' ' || bytes[letters] == '\n' || bytes[letters] == '\t'))
-        letters++;
-    for (end = letters; end < length && !bytes[end];)
-        end++;
-    if (letters && end == length) {
-        snprintf(text, sizeof text, "%.*s%s", (int)letters, bytes,
-                 letters == SHOWN_LETTERS ? "..." : "");
-        return json_string(phrase_format("\"%s\"", text).text);
-    }
-    for (size_t i = 0; i < length && i < SHOWN_BYTES; i++)
-        snprintf(text + 2 * i, sizeof text - 2 * i, "%02x%s", bytes[i],
-                 i + 1 < value->bytes ? "..." : "");
-    return json_string(text);
 }
 
 void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMMONEST + 1])
@@ -136,22 +126,10 @@ void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMM
         const struct repeat *value =
             i < leaders ? &repeats->leaders[i] : &repeats->table[i - leaders];
         size_t at = REPEATS_COMMONEST;
-        if (i < leaders && is_kept(repeats, value->hash))
+        if (i < leaders && is_kept(repeats, value))
             continue;
         for (; at && best[at - 1].count < value->count; at--)
             best[at] = best[at - 1];
         best[at] = *value;
     }
-}
-
-json_t *repeats_commonest(const struct repeats *repeats, struct cache *cache, double share)
-{
-    struct repeat best[REPEATS_COMMONEST + 1] = {{0}};
-    repeats_rank(repeats, best);
-    json_t *list = json_array();
-    for (size_t i = 0; i < REPEATS_COMMONEST && (double)best[i].count * share > 1; i++)
-        json_array_append_new(list,
-                              json_pack("{so sI}", "value", json_of_value(&best[i], cache), "count",
-                                        (json_int_t)((double)best[i].count * share)));
-    return list;
 }

@@ -1,0 +1,62 @@
+/* Containers that are filled at several sites, and an array of one of the system's structs. */
+#include <string>
+#include <sys/stat.h>
+#include <vector>
+
+#include "types.h"
+
+#define APART __attribute__((noinline))
+
+std::vector<std::string> texts;
+std::vector<std::vector<uint64_t>> rows;
+struct stat *statuses;
+
+APART void add_twins()
+{
+    for (int i = 0; i < 200000; i++)
+        texts.emplace_back(48, 't').replace(0, 6, std::to_string(100000 + i / 2));
+}
+
+APART void add_singles()
+{
+    for (int i = 0; i < 60000; i++)
+        texts.emplace_back(48, 's').replace(0, 6, std::to_string(100000 + i));
+}
+
+APART void add_essays()
+{
+    for (int i = 0; i < 30; i++)
+        for (char &letter : texts.emplace_back(100000, 'e'))
+            letter = char('a' + random_bits() % 26);
+}
+
+APART void add_full_rows()
+{
+    for (int i = 0; i < 10000; i++)
+        for (uint64_t &value : rows.emplace_back(60))
+            value = random_bits();
+}
+
+APART void add_roomy_rows()
+{
+    for (int i = 0; i < 10000; i++) {
+        for (uint64_t &value : rows.emplace_back(60))
+            value = random_bits();
+        rows.back().resize(6);
+    }
+}
+
+int main()
+{
+    texts.reserve(260030);
+    rows.reserve(20000);
+    add_twins();
+    add_singles();
+    add_essays();
+    add_full_rows();
+    add_roomy_rows();
+    statuses = new struct stat[30000]();
+    for (int i = 0; i < 30000; i++)
+        statuses[i].st_ino = random_bits();
+    finish();
+}
