@@ -191,11 +191,11 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
 }
 
 uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasion,
-                                   uint64_t rss_bytes, uint64_t now_ns)
+                                   uint64_t rss_bytes, uint64_t peak_bytes, uint64_t now_ns)
 {
-    uint64_t last = pace->examined_bytes, peak = pace->listed.peak_rss_bytes;
+    uint64_t last = pace->examined_bytes;
     uint64_t time_ns = now_ns / 100 * pace->budget_percent / (pace->examinations + 1);
-    bool has_time = time_ns >= EXAMINATION_NS, is_near_peak = rss_bytes >= peak / 2;
+    bool has_time = time_ns >= EXAMINATION_NS, is_near_peak = rss_bytes >= peak_bytes / 2;
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
     if (occasion == OCCASION_STATEMENT)
         wanted = true;

@@ -94,9 +94,12 @@ enum occasion {
     OCCASION_STATEMENT, /* scan/statements.h has decided on it */
 };
 
-/* For how many blocks the command has time at a snapshot of that RSS; 0 if it is not to start. */
+/*
+ * For how many blocks the command has time at a snapshot of that RSS; 0 if it is not to start.
+ * The peak is without our own memory, which with REDSPY_DEEP can be more than the program's.
+ */
 uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasion,
-                                   uint64_t rss_bytes, uint64_t now_ns);
+                                   uint64_t rss_bytes, uint64_t peak_bytes, uint64_t now_ns);
 void pacing_note_examination(struct pace *pace, uint64_t rss_bytes);
 
 /* A look has cost so much time, and as much effort as reading so many bytes. */

@@ -114,7 +114,8 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
 static bool is_needless(const struct look_request *request, uint64_t now_ns)
 {
     return request->occasion == OCCASION_DUE && request->scope == SCOPE_LIST && vast_blocks <= 0 &&
-           !(pacing_examination_effort(&pace, OCCASION_DUE, at_least_zero(live_bytes), now_ns) &&
+           !(pacing_examination_effort(&pace, OCCASION_DUE, at_least_zero(live_bytes),
+                                       pace.listed.peak_rss_bytes, now_ns) &&
              examine_can_help());
 }
 

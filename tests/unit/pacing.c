@@ -125,7 +125,8 @@ static void test_growth(void)
 static uint64_t effort_at(struct pace pace, enum occasion occasion, uint64_t mebibytes,
                           uint64_t seconds)
 {
-    return pacing_examination_effort(&pace, occasion, mebibytes * MIB, seconds * 1000000000);
+    return pacing_examination_effort(&pace, occasion, mebibytes * MIB, pace.listed.peak_rss_bytes,
+                                     seconds * 1000000000);
 }
 
 static void test_examinations(void)
