@@ -11,12 +11,15 @@ use Work;
 sub bursts { sum0 map { $_->{bursts} } records($_[0]{folder}, 'work') }
 
 my $program = compile('programs/work/hosts.c', '-lm');
-for my $mode (qw(masks profiler stacks coroutine faults generated threads descriptors processes blocks resets)) {
+for my $mode (qw(masks profiler stacks coroutine faults generated threads escapes handler_stacks c11 displaced
+    descriptors processes blocks resets)) {
     my $result = profile({ timeout => 60 }, qw(-q --probe), $PROBES, '--', $program, $mode);
     is_deeply [ @$result{qw(out exit)} ], [ "$mode\n0 wrong\n", 0 ], $mode;
     ok bursts($result), 'while it was sampled' unless $mode =~ /stacks|blocks|resets/;
     ok +(grep { $_->{code} =~ /^work-(few|unsampled)/ } @{ report($result->{folder})->{verdict}{caveats} }), 'with a caveat'
         if $mode =~ /stacks|blocks|resets/;
+    like tool('report', $result->{folder})->{out}, qr/sampled only until glibc started a thread/, 'with a notice'
+        if $mode eq 'displaced';
 }
 
 for (real_programs(300000)) {

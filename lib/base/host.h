@@ -15,6 +15,7 @@
 #include <sys/fsuid.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <threads.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -40,7 +41,8 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(mmap) X(munmap) X(mremap) \
     X(sigaction) X(signal) X(sysv_signal) X(kill) X(killpg) \
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
-    X(pthread_cancel) X(setcontext) X(swapcontext) X(pthread_create) X(sigaltstack) \
+    X(pthread_cancel) X(setcontext) X(swapcontext) X(sigaltstack) \
+    X(pthread_create) X(thrd_create) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
     X(setuid) X(seteuid) X(setfsuid) X(setreuid) X(setresuid) X(chroot) X(pivot_root) X(setns) \
     X(close) X(close_range) X(closefrom) \

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "base/system.h"
 #include "state/session.h"
-#include "state/settings.h"
 #include "state/wrappers.h"
 
 HIDDEN void ticks_return(void);
@@ -20,6 +19,7 @@ enum { STACK_BYTES = 1 << 20, MIN_STACK_BYTES = 8192, MAX_TIMERS = 1024 };
 static ticks_handler *the_handler;
 static signal_handler *_Atomic libc_handler;
 static _Atomic bool stopped;
+static _Atomic bool is_guarding; /* the host's handlers start with before_host_handler */
 static pthread_key_t key;
 
 /* The kernel's ids, plus one. Whoever takes one out deletes it. Any more threads go without. */
@@ -73,11 +73,38 @@ static void stop_own_timer(void)
     }
 }
 
+/* With the signal blocked. One may be on its way. */
+static void stop_own_ticks(void)
+{
+    stop_own_timer();
+    signal_mask tick = SIGNAL_BIT(TICKS_SIGNAL);
+    siginfo_t info = {0};
+    if (system_call(SYS_rt_sigtimedwait, &tick, &info, &(struct timespec){0}, sizeof tick) > 0 &&
+        info.si_code == SI_TKILL)
+        on_signal(TICKS_SIGNAL, &info, NULL);
+}
+
+/* Takes back what ticks_adjust_action did, since a seccomp filter may forbid unblocking. */
+static void stop_guarding(void)
+{
+    for (int number = 1; number < NSIG && is_guarding; number++) {
+        struct kernel_action action = {0};
+        system_call(SYS_rt_sigaction, number, NULL, &action, sizeof(signal_mask));
+        if (wrappers_unwrap(action.handler) == action.handler ||
+            !(action.mask & SIGNAL_BIT(TICKS_SIGNAL)))
+            continue;
+        action.mask &= ~SIGNAL_BIT(TICKS_SIGNAL);
+        system_call(SYS_rt_sigaction, number, &action, NULL, sizeof(signal_mask));
+    }
+    is_guarding = false;
+}
+
 void ticks_stop(void)
 {
     stopped = true;
     for (size_t i = 0; i < MAX_TIMERS; i++)
         delete_timer(&timers[i], CLAIMED);
+    stop_guarding();
     the_handler(NULL, NULL);
 }
 
@@ -129,11 +156,33 @@ static void end_thread(void *unused)
     own_stack = NULL;
 }
 
+/*
+ * A stack of the host's may have no room for a tick on top of its handler, so ticks_adjust_action
+ * has the kernel block the signal. It cannot stay so: the handler may leave by longjmp, and setuid
+ * would then wait for this thread for ever.
+ */
+static void before_host_handler(const ucontext_t *context)
+{
+    const stack_t *stack = &context->uc_stack;
+    signal_mask interrupted, tick = SIGNAL_BIT(TICKS_SIGNAL);
+    if (!is_guarding)
+        return;
+    if (own_timer && stack->ss_sp != own_stack &&
+        (uintptr_t)context - (uintptr_t)stack->ss_sp < stack->ss_size)
+        stop_own_ticks();
+    memcpy(&interrupted, &context->uc_sigmask, sizeof interrupted);
+    if (!(interrupted & tick))
+        system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &tick, NULL, sizeof tick);
+}
+
 bool ticks_start(ticks_handler *handler)
 {
     the_handler = handler;
     if (pthread_key_create(&key, end_thread) || !install_handler() || !start_own_timer())
         ticks_stop();
+    is_guarding = !stopped;
+    if (is_guarding)
+        wrappers_start_prelude(before_host_handler);
     return !stopped;
 }
 
@@ -164,31 +213,53 @@ static void *begin_thread(void *page)
     return beginning.routine(beginning.argument);
 }
 
-static NOINLINE int create_timed_thread(pthread_t *thread, const pthread_attr_t *attributes,
-                                        struct beginning beginning)
+static bool is_running(void)
 {
-    struct beginning *page = system_map(PAGE_BYTES);
-    if (!page)
-        return host.pthread_create(thread, attributes, beginning.routine, beginning.argument);
-    *page = beginning;
-    int error = host.pthread_create(thread, attributes, begin_thread, page);
+    return the_handler && !stopped && !session_is_stopped();
+}
+
+/* What to pass to begin_thread, or NULL if the thread is to have no timer. */
+static struct beginning *prepare_thread(void *(*routine)(void *), void *argument)
+{
+    struct beginning *page = is_running() ? system_map(PAGE_BYTES) : NULL;
+    if (page)
+        *page = (struct beginning){routine, argument};
+    return page;
+}
+
+static int after_creating(struct beginning *page, int error)
+{
     if (error)
         system_unmap(page, PAGE_BYTES);
     install_handler();
     return error;
 }
 
-static bool is_running(void)
-{
-    return the_handler && !stopped && !session_is_stopped();
-}
-
 int ticks_create_thread(pthread_t *thread, const pthread_attr_t *attributes,
                         void *(*routine)(void *), void *argument)
 {
-    if (is_running())
-        return create_timed_thread(thread, attributes, (struct beginning){routine, argument});
-    return host.pthread_create(thread, attributes, routine, argument);
+    struct beginning *page = prepare_thread(routine, argument);
+    if (!page)
+        return host.pthread_create(thread, attributes, routine, argument);
+    return after_creating(page, host.pthread_create(thread, attributes, begin_thread, page));
+}
+
+/* The two kinds of routine differ only in how much of rax is their result. */
+int ticks_create_c11_thread(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    struct beginning *page = prepare_thread((void *(*)(void *))(uintptr_t)routine, argument);
+    if (!page)
+        return host.thrd_create(thread, routine, argument);
+    return after_creating(page,
+                          host.thrd_create(thread, (thrd_start_t)(uintptr_t)begin_thread, page));
+}
+
+bool ticks_were_displaced(void)
+{
+    struct kernel_action current = {0};
+    return is_running() &&
+           !system_call(SYS_rt_sigaction, TICKS_SIGNAL, NULL, &current, sizeof(signal_mask)) &&
+           (uintptr_t)current.handler != (uintptr_t)on_signal;
 }
 
 int ticks_change_stack(const stack_t *stack, stack_t *previous)
@@ -200,15 +271,8 @@ int ticks_change_stack(const stack_t *stack, stack_t *previous)
     if (!result && previous && own_stack && previous->ss_sp == own_stack)
         *previous = (stack_t){.ss_flags = SS_DISABLE};
     if (!result && stack && own_timer &&
-        !(stack->ss_flags & SS_DISABLE ? use_own_stack() : is_roomy(stack))) {
-        stop_own_timer();
-        signal_mask tick = SIGNAL_BIT(TICKS_SIGNAL); /* one may be on its way */
-        siginfo_t info = {0};
-        if (system_call(SYS_rt_sigtimedwait, &tick, &info, &(struct timespec){0}, sizeof tick) >
-                0 &&
-            info.si_code == SI_TKILL)
-            on_signal(TICKS_SIGNAL, &info, NULL);
-    }
+        !(stack->ss_flags & SS_DISABLE ? use_own_stack() : is_roomy(stack)))
+        stop_own_ticks();
     system_restore_signals(mask);
     return result;
 }
@@ -229,7 +293,8 @@ void ticks_before_system_call(long number, long first, long second)
 
 void ticks_adjust_action(struct sigaction *action, bool is_for_kernel)
 {
-    if (!settings.work || !(action->sa_flags & SA_ONSTACK))
+    bool is_wrapped = wrappers_unwrap(action->sa_handler) != action->sa_handler;
+    if (!is_guarding || !is_wrapped || !(action->sa_flags & SA_ONSTACK))
         return;
     signal_mask mask;
     memcpy(&mask, &action->sa_mask, sizeof mask);

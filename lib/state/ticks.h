@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <threads.h>
 #include <ucontext.h>
 
 enum { TICKS_SIGNAL = __SIGRTMIN + 1, TICKS_INTERVAL_NS = 16000000 };
@@ -20,7 +21,7 @@ enum { TICKS_SIGNAL = __SIGRTMIN + 1, TICKS_INTERVAL_NS = 16000000 };
  * It is called with NULLs, outside any handler, when no more signals may be sent. */
 typedef void ticks_handler(const siginfo_t *info, const ucontext_t *context);
 
-/* In a session. For this thread, and those that pthread_create starts from now on. */
+/* In a session. For this thread, and those that the host starts from now on. */
 bool ticks_start(ticks_handler *handler);
 bool ticks_restart_in_child(void);
 
@@ -30,15 +31,19 @@ void ticks_stop(void);
 /* Whether the process has never started a thread. */
 bool ticks_is_alone(void);
 
+/* Whether glibc has taken the signal back, as it does when it starts the first thread itself. */
+bool ticks_were_displaced(void);
+
 /* In place of the host's calls. Without ticks they only forward. */
 int ticks_create_thread(pthread_t *thread, const pthread_attr_t *attributes,
                         void *(*routine)(void *), void *argument);
+int ticks_create_c11_thread(thrd_t *thread, thrd_start_t routine, void *argument);
 int ticks_change_stack(const stack_t *stack, stack_t *previous);
 
 /* Any call through syscall(2), with its first two arguments. */
 void ticks_before_system_call(long number, long first, long second);
 
-/* Keeps ticks out of a handler of the host's that has a stack of its own, or hides that. */
+/* Keeps ticks out of the start of a wrapped handler with SA_ONSTACK, or hides that. */
 void ticks_adjust_action(struct sigaction *action, bool is_for_kernel);
 
 #endif

@@ -7,17 +7,24 @@
 extern HIDDEN const char wrapper_thunks[];
 
 static signal_wrapper *_Atomic the_wrapper;
+static signal_prelude *_Atomic the_prelude;
 static _Atomic uintptr_t handlers[WRAPPER_THUNKS];
 
 void wrappers_call(int number, siginfo_t *info, void *context, unsigned thunk)
 {
-    the_wrapper(number, info, context, (signal_handler *)handlers[thunk]);
+    signal_handler *handler = (signal_handler *)handlers[thunk];
+    if (the_prelude)
+        the_prelude(context);
+    if (the_wrapper)
+        the_wrapper(number, info, context, handler);
+    else
+        handler(number, info, context);
 }
 
 sighandler_t wrappers_wrap(sighandler_t handler)
 {
-    if (!the_wrapper || handler == SIG_DFL || handler == SIG_IGN || handler == SIG_ERR ||
-        host_is_our_address((uintptr_t)handler))
+    if ((!the_wrapper && !the_prelude) || handler == SIG_DFL || handler == SIG_IGN ||
+        handler == SIG_ERR || host_is_our_address((uintptr_t)handler))
         return handler;
     for (size_t thunk = 0; thunk < WRAPPER_THUNKS; thunk++) {
         uintptr_t held = 0;
@@ -34,9 +41,8 @@ sighandler_t wrappers_unwrap(sighandler_t handler)
     return thunk < WRAPPER_THUNKS ? (sighandler_t)handlers[thunk] : handler;
 }
 
-void wrappers_start(signal_wrapper *wrapper)
+static void wrap_installed(void)
 {
-    the_wrapper = wrapper;
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
         /* glibc refuses the two that it keeps for itself, and would set errno. */
@@ -47,4 +53,16 @@ void wrappers_start(signal_wrapper *wrapper)
         if (action.sa_handler != handler)
             host.sigaction(number, &action, NULL);
     }
+}
+
+void wrappers_start(signal_wrapper *wrapper)
+{
+    the_wrapper = wrapper;
+    wrap_installed();
+}
+
+void wrappers_start_prelude(signal_prelude *prelude)
+{
+    the_prelude = prelude;
+    wrap_installed();
 }

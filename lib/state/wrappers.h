@@ -22,6 +22,10 @@ typedef void signal_wrapper(int number, siginfo_t *info, void *context, signal_h
 /* Wraps the handlers that are installed now, and all later ones. Until then nothing is wrapped. */
 void wrappers_start(signal_wrapper *wrapper);
 
+/* The same, for a function that runs before the wrapper, if there is one, and the handler. */
+typedef void signal_prelude(const ucontext_t *context);
+void wrappers_start_prelude(signal_prelude *prelude);
+
 sighandler_t wrappers_wrap(sighandler_t handler);
 sighandler_t wrappers_unwrap(sighandler_t handler);
 

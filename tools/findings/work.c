@@ -152,7 +152,7 @@ static void add_caveats(struct builder *builder, const struct model *model)
     if (findings->too_few)
         add_caveat(builder, "work-few-samples", CAVEAT_OBVIOUS,
                    "too few samples to find wasted work: it takes about a second of CPU time");
-    else if (timed_ms < 0.7 * findings->cpu_ms)
+    if (timed_ms < 0.7 * findings->cpu_ms && (!findings->too_few || findings->cpu_ms >= 1000))
         add_caveat(
             builder, "work-unsampled", 0,
             phrase_format("only %s of the CPU time was sampled for wasted work: some threads "

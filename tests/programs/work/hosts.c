@@ -14,6 +14,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -185,6 +186,82 @@ static void threads(void)
     wrong += total != 0;
 }
 
+static jmp_buf without_mask;
+
+static void leave(int number)
+{
+    longjmp(without_mask, number);
+}
+
+static void *escape_and_sleep(void *unused)
+{
+    if (!setjmp(without_mask))
+        raise(SIGUSR1);
+    work();
+    seen = 1;
+    return sleep_long(unused);
+}
+
+static void escapes(void)
+{
+    pthread_t thread;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = leave, .sa_flags = SA_ONSTACK}, NULL);
+    pthread_create(&thread, NULL, escape_and_sleep, NULL);
+    while (!seen)
+        poll(NULL, 0, 10);
+    wrong += setuid(getuid()) != 0;
+}
+
+static char handler_stack[1 << 16];
+
+/* Leaves too little of the stack for another signal. */
+static void work_in_handler(int number)
+{
+    char *here = __builtin_frame_address(0);
+    volatile char filler[here - handler_stack - 768];
+    filler[0] = (char)number;
+    work();
+    wrong += filler[0] != number;
+}
+
+static void handler_stacks(void)
+{
+    for (int i = 0; i < 16; i++) /* the loader needs more stack than that */
+        is_busy(), spin();
+    sigaltstack(&(stack_t){handler_stack, 0, sizeof handler_stack}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = work_in_handler, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+}
+
+static int work_and_return(void *unused)
+{
+    (void)unused;
+    work();
+    return -7;
+}
+
+static void c11(void)
+{
+    thrd_t thread;
+    int result;
+    wrong +=
+        thrd_create(&thread, work_and_return, NULL) || thrd_join(thread, &result) || result != -7;
+}
+
+static void ignore(union sigval unused)
+{
+    (void)unused;
+}
+
+static void displaced(void)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = ignore};
+    work();
+    wrong += timer_create(CLOCK_MONOTONIC, &event, &timer) != 0;
+}
+
 static void descriptors(void)
 {
     while (is_busy()) {
@@ -233,6 +310,10 @@ int main(int argument_count, char **arguments)
     MODE(faults);
     MODE(generated);
     MODE(threads);
+    MODE(escapes);
+    MODE(handler_stacks);
+    MODE(c11);
+    MODE(displaced);
     MODE(descriptors);
     MODE(processes);
     MODE(blocks);
