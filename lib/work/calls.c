@@ -7,12 +7,12 @@
 #include "work/judges.h"
 
 /* Looking a result up costs as much as a shorter call. */
-enum { MIN_CALL_STEPS = 32, MEMORY_BITS = 14, REGISTERS = GENERAL_REGISTERS + 8 };
+enum { MIN_CALL_STEPS = 32, MEMORY_BITS = 14, REGISTERS = GENERAL_REGISTERS + 2 * COPY_VECTORS };
 
-enum {
-    ARGUMENTS = 1 << RDI | 1 << RSI | 1 << RDX | 1 << RCX | 3 << 8 | 0xff << GENERAL_REGISTERS,
-    RESULTS = 1 << RAX | 1 << GENERAL_REGISTERS,
-};
+/* As in a copy's `reads` and `writes`. */
+#define ARGUMENTS                                                                                  \
+    (1U << RDI | 1U << RSI | 1U << RDX | 1U << RCX | 3U << 8 | ~0U << GENERAL_REGISTERS)
+#define RESULTS (1U << RAX | COPY_VECTOR_BIT(0) | COPY_VECTOR_BIT(COPY_VECTORS))
 
 /* Outlasts bursts. */
 static struct memory {
@@ -32,9 +32,13 @@ static uint64_t value_of(unsigned number)
 {
     if (number < GENERAL_REGISTERS)
         return path.cpu->general[number];
-    uint64_t low;
-    memcpy(&low, path.cpu->vectors[number - GENERAL_REGISTERS], sizeof low);
-    return low;
+    uint64_t words[VECTOR_BYTES / sizeof(uint64_t)], hash = 0;
+    memcpy(words, path.cpu->vectors[(number - GENERAL_REGISTERS) % COPY_VECTORS], sizeof words);
+    if (number < GENERAL_REGISTERS + COPY_VECTORS)
+        return words[0];
+    for (size_t i = 1; i < LENGTH_OF(words); i++)
+        hash = judges_mix(hash, words[i]);
+    return hash;
 }
 
 /* One that nothing has written since a call began is an argument of that call. */

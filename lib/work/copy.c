@@ -34,7 +34,7 @@ static bool note_register(struct copy *copy, struct usage *usage,
         if (bytes > usage->vector_bytes[number])
             usage->vector_bytes[number] = bytes;
         usage->written_vectors |= (uint32_t)written << number;
-        bit = number < 8 ? COPY_VECTOR_BIT(number) : 0;
+        bit = number < COPY_VECTORS ? COPY_VECTOR_BIT(number) : 0;
         if (written && usage->is_extended) {
             copy->zeroed_vector = (uint8_t)number;
             copy->zeroed_from = bytes;
@@ -70,7 +70,7 @@ static bool note_memory(struct copy *copy, const ZydisDecodedInstruction *decode
     if (!is_access)
         return true;
     copy->bytes = (uint8_t)(operand->size / 8);
-    copy->thread_local = memory->segment == ZYDIS_REGISTER_FS;
+    copy->is_thread_local = memory->segment == ZYDIS_REGISTER_FS;
     copy->loads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
     copy->stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
     copy->masked = (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE) ||
@@ -201,6 +201,27 @@ static void note_arithmetic(struct copy *copy, const ZydisDecodedInstruction *de
         copy->reads = 0;
 }
 
+/* Whether it only passes on, or clears, what lies above a vector's first element. */
+static bool is_scalar(const ZydisDecodedInstruction *decoded)
+{
+    const char *name = decoder_mnemonic(decoded);
+    name += *name == 'v';
+    const char *suffix = name + strlen(name) - 2;
+    return *name != 'p' && (!strcmp(suffix, "ss") || !strcmp(suffix, "sd") || strstr(name, "ss2") ||
+                            strstr(name, "sd2") || !strcmp(name, "movd") || !strcmp(name, "movq"));
+}
+
+static void note_lanes(struct copy *copy, const ZydisDecodedInstruction *decoded,
+                       const ZydisDecodedOperand *operands)
+{
+    if (is_scalar(decoded))
+        return;
+    if (operands[0].size < 128) /* as in movhps: the other half stays */
+        copy->reads |= copy->writes & COPY_LOW_VECTORS;
+    copy->reads |= (copy->reads & COPY_LOW_VECTORS) << COPY_VECTORS;
+    copy->writes |= (copy->writes & COPY_LOW_VECTORS) << COPY_VECTORS;
+}
+
 static bool note_operands(struct copy *copy, struct usage *usage,
                           const ZydisDecodedInstruction *decoded,
                           const ZydisDecodedOperand *operands)
@@ -241,6 +262,7 @@ size_t copy_prepare(struct copy *copy, size_t available, uint8_t *stub, struct c
         return 0;
     copy->action = (uint8_t)action_of(&decoded);
     copy->bytes = decoded.operand_width / 8;
+    copy->mnemonic = (uint16_t)decoded.mnemonic;
     copy->condition = decoded.opcode & 0xf;
     copy->repeats = decoded.attributes & ZYDIS_ATTRIB_HAS_REP;
     copy->is_signed = decoded.mnemonic == ZYDIS_MNEMONIC_IDIV;
@@ -254,8 +276,10 @@ size_t copy_prepare(struct copy *copy, size_t available, uint8_t *stub, struct c
         copy->action = ACTION_REFUSE;
     if (!stub || (copy->action != ACTION_RUN && copy->action != ACTION_DIVIDE))
         return 0;
-    if (decoded.operand_count_visible)
+    if (decoded.operand_count_visible) {
         note_arithmetic(copy, &decoded, operands);
+        note_lanes(copy, &decoded, operands);
+    }
     size_t bytes = stub_write(stub, cpu, copy, &decoded, &usage);
     if (!bytes)
         copy->action = ACTION_REFUSE;

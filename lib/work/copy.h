@@ -28,8 +28,13 @@ enum action {
     ACTION_SET_ROUNDING,
 };
 
-/* In `reads` and `writes`, the first eight vector registers follow the general ones. */
+/*
+ * In `reads` and `writes`, the first eight vector registers follow the general ones: their low
+ * eight bytes, and then the rest of each.
+ */
+enum { COPY_VECTORS = 8 };
 #define COPY_VECTOR_BIT(number) (1U << (GENERAL_REGISTERS + (number)))
+#define COPY_LOW_VECTORS (COPY_VECTOR_BIT(COPY_VECTORS) - COPY_VECTOR_BIT(0))
 
 struct copy {
     uintptr_t address;
@@ -37,7 +42,8 @@ struct copy {
     uint64_t displacement; /* of its memory operand; absolute if that was relative to ip */
     uint64_t constant;     /* what is pushed, or where a direct branch goes */
     uint32_t reads, writes;
-    uint32_t checked; /* for the follower: the burst in which `code` was last compared */
+    uint32_t checked;  /* for the follower: the burst in which `code` was last compared */
+    uint16_t mnemonic; /* ZydisMnemonic */
     uint8_t code[INSTRUCTION_MAX_BYTES], length;
     uint8_t action; /* enum action */
     uint8_t base, index, scale;
@@ -50,7 +56,7 @@ struct copy {
     bool is_permanent : 1; /* likewise: its module stays, so `code` is compared less often */
     bool loads : 1, stores : 1;
     bool masked : 1; /* it may leave some of its memory operand alone */
-    bool thread_local : 1, repeats : 1, is_signed : 1;
+    bool is_thread_local : 1, repeats : 1, is_signed : 1;
     bool multiplies : 1, synchronizes : 1;
 };
 

@@ -165,7 +165,7 @@ bool follower_step(struct step *step)
     uint64_t *general = cpu->general;
     uintptr_t address =
         copy->displacement + general[copy->base] + general[copy->index] * copy->scale;
-    if (copy->thread_local)
+    if (copy->is_thread_local)
         address += (uintptr_t)__builtin_thread_pointer();
     step->load.bytes = step->store.bytes = 0;
     if (copy->action < ACTION_NOTHING || (copy->loads && !load(step, address, copy->bytes)))

@@ -11,10 +11,15 @@
 static struct line *lines, **slots; /* at most half of the slots are taken */
 static size_t count, capacity;
 
-/* Reading a device may change it, and the kernel refuses to populate one. Linux 5.14. */
+/*
+ * An absent page may have to come from a disk, or from the host itself by userfaultfd. Reading a
+ * device may change it, and the kernel refuses to populate one (Linux 5.14).
+ */
 static bool is_plain_memory(uintptr_t address)
 {
-    return !system_call(SYS_madvise, page_floor(address), PAGE_BYTES, MADV_POPULATE_READ);
+    uint8_t state = 0;
+    return !system_call(SYS_mincore, page_floor(address), PAGE_BYTES, &state) && (state & 1) &&
+           !system_call(SYS_madvise, page_floor(address), PAGE_BYTES, MADV_POPULATE_READ);
 }
 
 bool overlay_start(size_t room)

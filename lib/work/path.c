@@ -131,7 +131,7 @@ bool path_is_bookkeeping(const struct copy *copy, uintptr_t address)
 {
     if (copy->action == ACTION_FILL || copy->action == ACTION_MOVE)
         return false;
-    return copy->action != ACTION_RUN || copy->thread_local || copy->synchronizes ||
+    return copy->action != ACTION_RUN || copy->is_thread_local || copy->synchronizes ||
            (copy->index == NO_REGISTER &&
             (copy->base == RSP || (copy->base == RBP && path_is_on_stack(address))));
 }

@@ -5,6 +5,7 @@
  */
 #include "work/watch.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
@@ -31,7 +32,8 @@ static struct watch {
     uint64_t serial; /* of the heap block that holds the byte, or 0 */
 } watches[WATCHES];
 
-static bool was_refused;
+static bool was_refused; /* for good */
+static bool has_tried, has_opened;
 
 static struct perf_event_attr attributes_for(uintptr_t address)
 {
@@ -85,8 +87,11 @@ static bool open_one(struct watch *watch, uintptr_t address)
         return false;
     struct perf_event_attr attributes = attributes_for(address);
     long low = system_call(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (low < 0)
+    if (low < 0) { /* a debugger may have the debug registers for now */
+        was_refused =
+            low != -ENOSPC && low != -EBUSY && low != -ENFILE && low != -EMFILE && low != -ENOMEM;
         return false;
+    }
     int error = descriptor_duplicate(&watch->descriptor, (int)low);
     system_call(SYS_close, low);
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)system_call(SYS_gettid)};
@@ -100,7 +105,7 @@ static bool open_one(struct watch *watch, uintptr_t address)
 
 bool watch_was_refused(void)
 {
-    return was_refused;
+    return was_refused || (has_tried && !has_opened);
 }
 
 static uint64_t serial_at(uintptr_t address)
@@ -135,10 +140,12 @@ void watch_offer(enum work_kind kind, const struct question *question)
     if (!question->site || was_refused || !ticks_is_alone())
         return;
     descriptors_lock();
-    was_refused = !open_one(watch, question->address);
+    bool is_open = open_one(watch, question->address);
     descriptors_unlock();
+    has_tried = true;
+    has_opened |= is_open;
     watch->question = *question;
-    if (was_refused)
+    if (!is_open)
         close_one(watch);
 }
 
@@ -206,7 +213,7 @@ static void judge_access(struct watch *watch, const greg_t *registers)
     if (is_wasted && distance != LOOP_BYTES) { /* another copy of an unrolled loop? */
         struct copy copy = copy_at(instruction_before((uintptr_t)registers[REG_RIP]));
         struct copy first = copy_at(question->ip);
-        is_wasted = copy.loads && !copy.stores && copy.code[0] == first.code[0] &&
+        is_wasted = copy.loads && !copy.stores && copy.mnemonic == first.mnemonic &&
                     copy.bytes == first.bytes;
     }
     answer(watch, is_wasted, question->ip);

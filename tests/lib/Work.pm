@@ -11,7 +11,7 @@ our @EXPORT = qw(@WASTEFUL @NEEDED $PROBES sampled exact);
 
 our $PROBES = 'stores,loads,calls';
 our @WASTEFUL = qw(silent nearly_silent dead freed invariant scan repeated dead_far scan_far);
-our @NEEDED = map {"needed_$_"} qw(calls stores clearing sums lookups maximum product);
+our @NEEDED = map {"needed_$_"} qw(calls lanes stores clearing sums lookups maximum product);
 
 my %built;
 sub kernels { $built{kernels} //= compile('programs/work/kernels.c', qw(-O2 -shared -fPIC -lm)) }

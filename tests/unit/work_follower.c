@@ -77,7 +77,7 @@ static void aim(const struct copy *copy)
         registers[RDX] = -(uint64_t)(random_byte() % 2);
     if ((copy->loads || copy->stores) && copy->base != NO_REGISTER)
         registers[copy->base] = target - copy->displacement - registers[copy->index] * copy->scale -
-                                (copy->thread_local ? (uintptr_t)__builtin_thread_pointer() : 0);
+                                (copy->is_thread_local ? (uintptr_t)__builtin_thread_pointer() : 0);
 }
 
 static bool is_in_data(const struct access *access)

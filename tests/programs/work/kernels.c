@@ -167,6 +167,23 @@ void needed_calls(void)
     checksum += (uint64_t)pow(1 + draw() * 1e-9, 1.37) + (uint64_t)rand_r(&state);
 }
 
+typedef double pair __attribute__((vector_size(16)));
+
+OPAQUE pair polynomial(pair x);
+pair polynomial(pair x)
+{
+    pair result = x;
+    for (int i = 0; i < 20; i++)
+        result = result * x + 0.5;
+    return result;
+}
+
+/* Only the second lane is new. */
+void needed_lanes(void)
+{
+    checksum += (uint64_t)(1e6 * polynomial((pair){0.25, draw() * 1e-10})[1]);
+}
+
 void needed_stores(void)
 {
     fill(outputs, SMALL);
