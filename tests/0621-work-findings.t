@@ -17,6 +17,7 @@ my %EXPECTED = (
     freed => [ 'dead-store', '/* freed unread */', 0.75 ],
     invariant => [ 'redundant-load', '/* invariant */', 1 ],
     scan => [ 'redundant-load', undef, 0.97 ],
+    scan_in_libc => [ 'redundant-load', '/* measured again */', 0.95 ],
     repeated => [ 'repeated-call', '/* repeated */', 0.75 ],
     dead_far => [ 'dead-store', '/* cleared in vain */', 1 ],
     scan_far => [ 'redundant-load', 'while (large[at]', 0.95 ],
@@ -39,7 +40,7 @@ SKIP: {
 is $top{dead}{earlier_context}[0]{line}, line('/* overwrites */'), 'the other half of a pair';
 is $top{silent}{name}, 'table', 'the data';
 like $top{nearly_silent}{evidence}, qr/within the tolerance/, 'what is approximate says so';
-like $runs{repeated}{err}, qr/^Wasted work: 1 finding, estimated.*repeated-call: up to .*calls of \w*pow/ms, 'the summary';
+like $runs{repeated}{err}, qr/^Wasted work: 1 finding, estimated.*repeated-call: up to .*calls of pow /ms, 'the summary';
 
 for my $kernel (@NEEDED) {
     my $report = report(sampled($kernel, 600)->{folder});

@@ -4,6 +4,7 @@
  *
  *   - an invariant: each turn of a loop loads the same value from the same address;
  *   - a scan: a loop that neither stores nor multiplies walks an array or a list, as it has before.
+ *     One in glibc, such as strlen's, is counted at the call.
  */
 #include <string.h>
 
@@ -19,8 +20,10 @@ enum { SCAN_LOADS = 16, MAX_TURN_STEPS = 256, MAX_LINK_OFFSET = 4096 };
 
 /* By address: hashes of an instruction and an address, and of what it got. Outlasts bursts. */
 static struct memory {
-    uint32_t key, value;
+    uint32_t key : 24, burst : 8, value;
 } memories[1 << MEMORY_BITS];
+
+static uint8_t burst;
 
 static struct {
     /* The last steps that did these. */
@@ -32,6 +35,7 @@ static struct {
 static void begin(void)
 {
     memset(&now, 0, sizeof now);
+    burst++;
 }
 
 /* Constants and the GOT lie below a module's variables. */
@@ -73,10 +77,11 @@ static void judge_scan(struct work_site *site, const struct step *step, uint64_t
     struct memory *memory =
         &memories[(word + (word >> MEMORY_BITS) * 0x9e3779b1) % LENGTH_OF(memories)];
     /* By the instruction's neighbourhood, since the copies of an unrolled loop take turns. */
-    struct memory seen = {(uint32_t)judges_mix(address, step->copy->address / 256) | 1,
+    struct memory seen = {(judges_mix(address, step->copy->address / 256) | 1) & 0xffffff, burst,
                           (uint32_t)judges_mix(value, 0)};
-    bool is_open = memory->key != seen.key;
-    bool is_same = !is_open && memory->value == seen.value;
+    bool is_same = memory->key == seen.key && memory->value == seen.value;
+    /* What has changed since another burst may have been scanned often since then. */
+    bool is_open = !is_same && (memory->key != seen.key || memory->burst != burst);
     /* A loop that compares old data with new needs both. */
     site->unclaimed += is_same && now.scanned_news <= site->last_step;
     now.scanned_news = is_same ? now.scanned_news : path.step;
@@ -103,7 +108,8 @@ static void see_load(const struct step *step)
     struct work_site *site = path_site(REDUNDANT_LOAD, copy, address);
     if (!site)
         return;
-    if (!site->operations && !site->is_constant)
+    bool is_own = copy->owner == OWNER_PROGRAM;
+    if (is_own && !site->operations && !site->is_constant)
         site->is_constant = is_constant(copy, address);
     if (site->is_constant)
         return;
@@ -111,7 +117,7 @@ static void see_load(const struct step *step)
     site->operations++;
     site->steps++;
     /* A loop in which no address moves on is waiting for another thread. */
-    if (address == site->last_address && value == site->last_value &&
+    if (is_own && address == site->last_address && value == site->last_value &&
         now.moved_on > site->last_step && now.called < site->last_step &&
         path.step - site->last_step <= MAX_TURN_STEPS)
         sites_note_waste(site, 1, site->ip);
@@ -133,7 +139,7 @@ static void see(const struct step *step)
         now.worked = now.moved_on = path.step;
     else if (copy->multiplies || copy->float_bytes || copy->synchronizes)
         now.worked = path.step;
-    if (copy->loads && !copy->stores && !copy->masked && copy->owner == OWNER_PROGRAM &&
+    if (copy->loads && !copy->stores && !copy->masked &&
         !path_is_bookkeeping(copy, step->load.address))
         see_load(step);
 }

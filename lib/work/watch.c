@@ -216,7 +216,7 @@ static void judge_access(struct watch *watch, const greg_t *registers)
         is_wasted = copy.loads && !copy.stores && copy.mnemonic == first.mnemonic &&
                     copy.bytes == first.bytes;
     }
-    answer(watch, is_wasted, question->ip);
+    answer(watch, is_wasted, question->site->ip);
 }
 
 void watch_on_signal(const siginfo_t *info, const ucontext_t *context)

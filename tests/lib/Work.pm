@@ -10,8 +10,8 @@ use Redspy;
 our @EXPORT = qw(@WASTEFUL @NEEDED $PROBES sampled exact);
 
 our $PROBES = 'stores,loads,calls';
-our @WASTEFUL = qw(silent nearly_silent dead freed invariant scan repeated dead_far scan_far);
-our @NEEDED = map {"needed_$_"} qw(calls lanes stores clearing sums lookups maximum product);
+our @WASTEFUL = qw(silent nearly_silent dead freed invariant scan scan_in_libc repeated dead_far scan_far);
+our @NEEDED = map {"needed_$_"} qw(calls lanes strings stores clearing sums lookups maximum product);
 
 my %built;
 sub kernels { $built{kernels} //= compile('programs/work/kernels.c', qw(-O2 -shared -fPIC -lm)) }

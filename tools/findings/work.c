@@ -37,7 +37,8 @@ static struct sum *sum_for(struct builder *builder, const struct work_site *site
 {
     const struct frame *own = site->context->own;
     const char *key =
-        pool_format(builder->pool, "%d %p %s %s %" PRIu64, site->kind, (const void *)own->binary,
+        pool_format(builder->pool, "%d %s %p %s %s %" PRIu64, site->kind,
+                    work_advice_callee(builder->pool, site), (const void *)own->binary,
                     own->function ? own->function : "", own->file ? own->file : "",
                     is_scan(site) && own->function ? 0
                     : own->line                    ? own->line
@@ -100,7 +101,8 @@ static void assign_id(struct builder *builder, struct table *taken, struct work_
     const char *place = finding->source ? finding->source
                                         : pool_format(builder->pool, "%" PRIu64,
                                                       own->line ? own->line : own->offset);
-    const char *key = pool_format(builder->pool, "%s %s %s", work_kinds[finding->site.kind],
+    const char *key = pool_format(builder->pool, "%s%s %s %s", work_kinds[finding->site.kind],
+                                  work_advice_callee(builder->pool, &finding->site),
                                   own->function ? own->function : "",
                                   is_scan(&finding->site) && own->function ? "" : place);
     uint64_t hash = XXH64(key, strlen(key), 0);
@@ -116,7 +118,8 @@ static bool lies_within(const struct work_finding *inner, const struct work_find
     if (call == inner || call->minor || call->site.kind != REPEATED_CALL ||
         call->time_share < inner->time_share * 0.8)
         return false;
-    for (const struct context *at = inner->site.context->parent; at; at = at->parent)
+    const struct context *at = inner->site.context; /* a scan in glibc lies at the call itself */
+    for (at = is_scan(&inner->site) ? at : at->parent; at; at = at->parent)
         if (at->location == call->site.context->location)
             return true;
     return false;

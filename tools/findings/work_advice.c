@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "symbols/runtime.h"
+
 /* By kind, and then by whether most of the waste is of the special sort. */
 static const struct {
     const char *what, *advice;
@@ -40,17 +42,32 @@ static const char *name_of(struct pool *pool, struct source_files *files,
     return *name && !strchr(name, '[') == !strchr(name, ']') ? name : NULL;
 }
 
+const char *work_advice_callee(struct pool *pool, const struct work_site *site)
+{
+    static const char *const variants[] = {"_fma", "_avx", "_evex", "_sse", "_ssse"};
+    const frame_list *frames = site->callee ? &site->callee->location->frames : NULL;
+    const struct frame *frame = frames && frames->count ? frames->items + frames->count - 1 : NULL;
+    const char *name = frame && frame->function ? frame->function : "";
+    if (strncmp(name, "__", 2) != 0 || !frame->binary ||
+        !(runtime_is_libc(frame->binary) || strstr(frame->binary->path, "/libm.so")))
+        return name;
+    name += strncmp(name, "__ieee754_", strlen("__ieee754_")) ? 2 : strlen("__ieee754_");
+    for (size_t i = 0; i < COUNT_OF(variants); i++)
+        if (strstr(name, variants[i]))
+            return pool_format(pool, "%.*s", (int)(strstr(name, variants[i]) - name), name);
+    return name;
+}
+
 void work_advice_for(struct pool *pool, struct source_files *files, struct work_finding *finding)
 {
     const struct work_site *site = &finding->site;
     bool is_call = site->kind == REPEATED_CALL, is_special = !is_call && site->special >= 0.5;
-    const frame_list *frames = site->callee ? &site->callee->location->frames : NULL;
-    const char *callee = frames && frames->count ? frames->items[frames->count - 1].function : NULL;
+    const char *callee = work_advice_callee(pool, site);
     finding->data = name_of(pool, files, &site->object);
     finding->advice = words[site->kind][is_special].advice;
-    finding->evidence = pool_format(
-        pool, "%s %s%s%s%s%s (sampled: waste seen %s)", phrase_percent(site->fraction).text,
-        is_call ? "of the calls " : "", callee ? "of " : "",
-        callee ? phrase_cut(callee, 60).text : "", callee ? " " : "",
-        words[site->kind][is_special].what, phrase_plural(site->samples, "time").text);
+    finding->evidence =
+        pool_format(pool, "%s %s%s%s%s%s (sampled: waste seen %s)",
+                    phrase_percent(site->fraction).text, is_call ? "of the calls " : "",
+                    *callee ? "of " : "", phrase_cut(callee, 60).text, *callee ? " " : "",
+                    words[site->kind][is_special].what, phrase_plural(site->samples, "time").text);
 }

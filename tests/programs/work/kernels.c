@@ -139,6 +139,19 @@ void scan(void)
     checksum += (uint64_t)node->key;
 }
 
+static char text[4000];
+
+/* One letter changes between the calls. */
+void scan_in_libc(void)
+{
+    if (!text[0])
+        memset(text, 'a', sizeof text - 1);
+    for (int turn = 0; turn < 8; turn++) {
+        size_t length = strlen(text); /* measured again */
+        text[draw() % length] = (char)(1 + draw() % 100);
+    }
+}
+
 void scan_far(void)
 {
     int key = LARGE - 1 - (int)(draw() % 1000), at = 0;
@@ -182,6 +195,12 @@ pair polynomial(pair x)
 void needed_lanes(void)
 {
     checksum += (uint64_t)(1e6 * polynomial((pair){0.25, draw() * 1e-10})[1]);
+}
+
+void needed_strings(void)
+{
+    fill(outputs, SMALL - 1);
+    checksum += strlen((const char *)outputs);
 }
 
 void needed_stores(void)
