@@ -1,16 +1,21 @@
 /* Programs that could notice being sampled. Each works for a while, and prints what it saw. */
 #include <errno.h>
+#include <fcntl.h>
 #include <fenv.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -198,8 +203,9 @@ static void *escape_and_sleep(void *unused)
     if (!setjmp(without_mask))
         raise(SIGUSR1);
     work();
-    seen = 1;
-    return sleep_long(unused);
+    for (seen = 1; seen;)
+        pause();
+    return unused;
 }
 
 static void escapes(void)
@@ -210,6 +216,26 @@ static void escapes(void)
     while (!seen)
         poll(NULL, 0, 10);
     wrong += setuid(getuid()) != 0;
+}
+
+/* Its handler must be entered without a system call, and leave no signal blocked. */
+static void filtered(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigprocmask, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = leave, .sa_flags = SA_ONSTACK}, NULL);
+    work();
+    wrong += prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+             prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
+    if (!setjmp(without_mask))
+        tgkill(getpid(), gettid(), SIGUSR1);
+    char status[4096] = "";
+    wrong += read(open("/proc/self/status", O_RDONLY), status, sizeof status - 1) < 0 ||
+             !strstr(status, "SigBlk:\t0000000000000200");
 }
 
 static char handler_stack[1 << 16];
@@ -311,6 +337,7 @@ int main(int argument_count, char **arguments)
     MODE(generated);
     MODE(threads);
     MODE(escapes);
+    MODE(filtered);
     MODE(handler_stacks);
     MODE(c11);
     MODE(displaced);
