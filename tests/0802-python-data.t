@@ -17,6 +17,7 @@ my $headline = report(profile('--', $python, "$PROGRAMS/orders.py", qw(plain lar
 ok abs($headline / $fall - 1) < 0.1, "read_csv's peak could fall by $headline bytes, and does by $fall";
 
 test_imports($python);
+test_lookalikes($python);
 test_locals($python);
 test_workers($python);
 my $folder = test_data($python)->{folder};

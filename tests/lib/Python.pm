@@ -10,7 +10,7 @@ use Redspy;
 use Test::More;
 
 our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_shared test_endings test_data test_csv
-    test_headline test_imports test_locals test_workers peak_fall);
+    test_headline test_imports test_lookalikes test_locals test_workers peak_fall);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -159,6 +159,26 @@ sub test_imports {
     is_deeply [ map { [ $_->{name}, map { $_->{file} =~ m{(\w+)\.py$} && $1 eq 'tables' ? $_->{line} : () }
                 grep { $_->{kind} eq 'python' } @{ $_->{object}{context} } ] } @{ $reports[0]{findings} } ],
         [ [ 'tables.months', 2 ] ], "it has no finding, but a module of the user's does";
+}
+
+sub test_lookalikes {
+    my ($python) = @_;
+    spew('lookalikes.py', <<'END');
+import numpy as np, random
+rng = np.random.default_rng(1)
+rates = rng.choice([0.19, 0.07], 4_000_000)
+del rates
+class Series:
+    def __init__(self): self.codes = rng.integers(0, 100, 1_000_000)
+mine = Series()
+by_time = {key: rng.integers(0, 100, 1_000_000) for key in (0, 1_700_000_000, -2**62 - 1, 2**70)}
+unique = [random.randbytes(8).hex() for _ in range(200_000)] + [random.randbytes(450_000).hex() for _ in range(25)]
+print(len(bytearray(1_000_000)))
+END
+    my $findings = report(profile('--', $python, 'lookalikes.py')->{folder})->{findings};
+    is_deeply [ sort map { $_->{name} // "$_->{source}: $_->{pattern}" } grep { $_->{pattern} ne 'dictionary' } @$findings ],
+        [ 'by_time[-4611686018427387905]', 'by_time[...]', 'by_time[0]', 'by_time[1700000000]', 'mine.codes' ],
+        "large keys and a class called Series are named; numpy's own indexes and unique strings are no finding";
 }
 
 sub test_locals {

@@ -29,8 +29,11 @@ static uint64_t saving_as_category(const struct python_data *data)
 uint64_t python_advice_saving(const struct python_data *data)
 {
     uint64_t saving = saving_as_category(data), resident = data->contents->total.resident_bytes;
-    if (!saving && data->form != PYTHON_ARROW_COLUMN)
-        saving = data->repeats.copy_bytes;
+    const struct copy_figures *repeats = &data->repeats;
+    /* A sample cannot tell a few copies from none. */
+    bool is_sure = !repeats->estimated || repeats->distinct <= repeats->count - repeats->count / 8;
+    if (!saving && data->form != PYTHON_ARROW_COLUMN && is_sure)
+        saving = repeats->copy_bytes;
     return saving < resident / 10 ? 0 : saving < resident ? saving : resident;
 }
 
@@ -88,9 +91,13 @@ static const char *cast_to(struct pool *pool, const struct claim *claim, const c
     if (data->form == PYTHON_ARRAY_COLUMN)
         return pool_format(pool, "keep this column in an array of its own, with astype(\"%s\"); %s",
                            dtype, provisional);
-    return pool_format(pool, "make it with dtype=\"%s\", or else use %s%sastype(\"%s\"); %s", dtype,
-                       object->name ? object->name : "", object->name ? "." : "", dtype,
-                       provisional);
+    if (!object->name)
+        return pool_format(pool,
+                           "no variable holds it; unless it is only a temporary of a function that "
+                           "the line calls, make it with dtype=\"%s\"; %s",
+                           dtype, provisional);
+    return pool_format(pool, "make it with dtype=\"%s\", or else use %s.astype(\"%s\"); %s", dtype,
+                       object->name, dtype, provisional);
 }
 
 static void advise_on_repeats(struct pool *pool, const struct claim *claim,
@@ -147,6 +154,8 @@ static const char *change_of(struct pool *pool, const struct claim *claim,
         return pool_format(pool, "%s use the original, or a view of it, in place of a copy",
                            at_rest);
     case PATTERN_IDLE:
+        if (data->column && *data->column == '.') /* by position, which del does not take */
+            return "unless other input needs it later, drop the column after its last use";
         return data->variable
                    ? pool_format(pool,
                                  "unless other input needs it later, del %s after its last use",

@@ -12,7 +12,6 @@
 #include "measure/python.h"
 #include "symbols/python.h"
 
-enum { SMALL_BYTES = 4000 };
 enum { FIRST_ITEM = 1 << 20 }; /* above the numbers of the library's contents */
 
 struct part {
@@ -50,7 +49,7 @@ static struct origin *origin_of(struct splitter *splitter, const struct object *
                              (uintptr_t)object->name,
                              object->merged,
                              object->kind,
-                             object->bytes < SMALL_BYTES};
+                             object->bytes < BLOCK_LARGE_BYTES};
     void **slot = table_slot(&splitter->scratch, &splitter->origins, key, sizeof key);
     return *slot = *slot ? *slot : POOL_NEW(&splitter->scratch, struct origin);
 }
@@ -252,7 +251,7 @@ static void link_to_objects(struct splitter *splitter, const struct object *obje
         uint64_t bytes = (*data)->shares.items->bytes;
         if ((*data)->form == PYTHON_COLUMN && (*data)->kind == 'O' && !origin->copied.count &&
             is_same_line(object_of(*data)->context, object->context) && object->bytes >= bytes &&
-            object->bytes <= bytes + bytes / 8 + SMALL_BYTES &&
+            object->bytes <= bytes + bytes / 8 + BLOCK_LARGE_BYTES &&
             !was_examined_in(origin, (*data)->contents->snapshot))
             *LIST_ADD(&splitter->scratch, origin->copied) = (struct part){*data, bytes, true};
     }
@@ -345,7 +344,7 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
         python_joins_spare(&splitter->scratch, pieces);
     if (!parts.count) {
         *LIST_ADD(pool, snapshot->sites) = listing;
-    } else if (rest.total.resident_bytes >= SMALL_BYTES) {
+    } else if (rest.total.resident_bytes >= BLOCK_LARGE_BYTES) {
         rest.read_bytes = rest.read_bytes < rest.total.resident_bytes ? rest.read_bytes
                                                                       : rest.total.resident_bytes;
         *LIST_ADD(pool, snapshot->sites) =

@@ -66,10 +66,20 @@ bool python_is_import(const struct context *context)
            !strcmp(context->stack.items->function, PYTHON_IMPORT);
 }
 
+/* It is compiled, and so has no Python frames; choice() draws an array of indexes, say. */
+static bool is_in_numpy_random(const struct context *context)
+{
+    for (size_t i = 0; python_titles(context) && &context->stack.items[i] < context->own; i++)
+        if (context->stack.items[i].binary &&
+            strstr(context->stack.items[i].binary->path, "/numpy/random/"))
+            return true;
+    return false;
+}
+
 bool python_is_inside_package(const struct object *object)
 {
     return !object->name &&
-           (python_is_import(object->context) ||
+           (python_is_import(object->context) || is_in_numpy_random(object->context) ||
             passes_through(object->context, "*-packages/!(numpy/*)")) &&
            !python_is_in_reader(object->context);
 }

@@ -1,5 +1,7 @@
 /* Prints each row of lib/measure/python.h that differs from the headers that it is compiled with.
  */
+#include "measure/python.h" /* first, since CPython has macros with the names of our constants */
+
 #if __has_include(<Python.h>)
 #define Py_BUILD_CORE 1
 #include <stddef.h>
@@ -16,8 +18,6 @@
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe.h>
 #endif
-
-#include "../lib/measure/python.h"
 
 #define ROW(name, ...) {__VA_ARGS__},
 static const size_t rows[][7] = {PYTHON_MEMBERS(ROW)};

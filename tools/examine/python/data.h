@@ -6,7 +6,7 @@
 #include "profile/python_forms.h"
 #include "values/guess.h"
 
-enum { DATA_MOST_DIMENSIONS = 8, DATA_LEAST_BYTES = 4000 };
+enum { DATA_MOST_DIMENSIONS = 8, DATA_LEAST_BYTES = BLOCK_LARGE_BYTES };
 
 struct dtype {
     const char *name; /* "float64", "object" */
@@ -59,7 +59,8 @@ void numpy_add_view(struct data *data, struct view view);
 void numpy_settle(struct data *data);
 
 /* pandas.c: adds the columns of a DataFrame, or the values of a Series. */
-void pandas_add(struct data *data, uintptr_t object, const char *variable);
+/* False if it is only a class of the same name. */
+bool pandas_add(struct data *data, uintptr_t object, const char *variable);
 
 /* arrow.c. The first gives labels as subscripts, and the second writes a record at once. */
 const char **arrow_labels(struct interpreter *python, uintptr_t chunked_array, size_t *count);

@@ -105,21 +105,36 @@ const struct python_type *objects_type_of(struct interpreter *python, uintptr_t 
 
 /* ---- Values */
 
+/* False unless it is an int that fits. */
+static bool read_int(struct interpreter *python, uintptr_t object, int64_t *value)
+{
+    enum { DIGITS = 24, DIGIT_BITS = 30, MOST_DIGITS = 3 };
+    int64_t size = (int64_t)objects_word(python, object + PYTHON_OBJECT_SIZE);
+    bool is_old = python->layout.minor < 12, is_negative = is_old ? size < 0 : (size & 3) == 2;
+    uint64_t count = !is_old ? (uint64_t)size >> 3 : is_negative ? -(uint64_t)size : (uint64_t)size;
+    uint32_t digits[MOST_DIGITS] = {0};
+    if (objects_type_of(python, object)->sort != SORT_INT || count > MOST_DIGITS ||
+        (count && !objects_read(python, digits, object + DIGITS, count * sizeof *digits)) ||
+        digits[2] >> (63 - 2 * DIGIT_BITS))
+        return false;
+    *value = (int64_t)digits[2] << 2 * DIGIT_BITS | (int64_t)digits[1] << DIGIT_BITS | digits[0];
+    *value = is_negative ? -*value : *value;
+    return true;
+}
+
 int64_t objects_int(struct interpreter *python, uintptr_t object)
 {
-    int64_t size = (int64_t)objects_word(python, object + PYTHON_OBJECT_SIZE);
-    int64_t sign = python->layout.minor < 12 ? ORDER(size, 0) : 1 - (size & 3);
-    return objects_type_of(python, object)->sort == SORT_INT
-               ? sign * (uint32_t)objects_word(python, object + 24)
-               : 0;
+    int64_t value;
+    return read_int(python, object, &value) ? value : 0;
 }
 
 const char *objects_text(struct interpreter *python, uintptr_t object)
 {
     char header[PYTHON_STR_STATE + 1], characters[TEXT_BYTES], text[TEXT_BYTES];
     enum sort sort = objects_type_of(python, object)->sort;
-    if (sort == SORT_INT)
-        return pool_format(python->pool, "%" PRId64, objects_int(python, object));
+    int64_t number;
+    if (sort == SORT_INT && read_int(python, object, &number))
+        return pool_format(python->pool, "%" PRId64, number);
     if (sort != SORT_STR || !objects_read(python, header, object, sizeof header))
         return NULL;
     struct python_str str = python_str_of(&python->layout, header);

@@ -114,7 +114,7 @@ static void add_block(struct data *data, uintptr_t block, const char *variable,
         arrow_write_column(python, storage, variable, view.column);
 }
 
-void pandas_add(struct data *data, uintptr_t object, const char *variable)
+bool pandas_add(struct data *data, uintptr_t object, const char *variable)
 {
     struct interpreter *python = data->python;
     uintptr_t manager = attribute(python, object, "_mgr");
@@ -125,4 +125,5 @@ void pandas_add(struct data *data, uintptr_t object, const char *variable)
         labels = labels_of(python, item_of(python, axes, 0));
     for (uint64_t i = 0; i < blocks.count && i < 8 * MOST_COLUMNS; i++)
         add_block(data, item_of(python, blocks, i), variable, axes.count == 2 ? &labels : NULL);
+    return manager;
 }

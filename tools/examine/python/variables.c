@@ -178,11 +178,12 @@ static void follow(struct walk *walk, struct step step)
 {
     struct interpreter *python = walk->python;
     enum sort sort = objects_type_of(python, step.object)->sort;
+    if ((sort == SORT_DATA_FRAME || sort == SORT_SERIES) &&
+        pandas_add(walk->data, step.object, step.name))
+        return;
     if (sort == SORT_NDARRAY) {
         numpy_add_view(walk->data, (struct view){PYTHON_ARRAY, step.name,
                                                  .array = numpy_array(python, step.object)});
-    } else if (sort == SORT_DATA_FRAME || sort == SORT_SERIES) {
-        pandas_add(walk->data, step.object, step.name);
     } else if (sort == SORT_DICT) {
         follow_dict(walk, step);
     } else if (sort == SORT_LIST || sort == SORT_TUPLE) {
