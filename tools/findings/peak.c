@@ -20,6 +20,11 @@ static uint64_t most(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 static uint64_t highest_snapshot(const struct process *process)
 {
     uint64_t highest = 0;
@@ -66,9 +71,7 @@ static struct moment moment_between(struct moment before, struct moment after, u
 
 static void add_moment(struct peak_outlook *outlook, struct moment moment, uint64_t *unseen_at_rest)
 {
-    uint64_t remaining =
-        moment.rss_bytes -
-        (moment.savable_bytes < moment.rss_bytes ? moment.savable_bytes : moment.rss_bytes);
+    uint64_t remaining = moment.rss_bytes - least(moment.savable_bytes, moment.rss_bytes);
     if (moment.rss_bytes > outlook->peak_bytes) {
         outlook->peak_bytes = moment.rss_bytes;
         outlook->unseen_bytes = moment.unseen_bytes;
@@ -79,13 +82,19 @@ static void add_moment(struct peak_outlook *outlook, struct moment moment, uint6
     }
 }
 
-/* Memory that the allocator keeps would have been less if the blocks that left it had been. */
-static uint64_t savable_with_freed(const struct snapshot *snapshot, uint64_t savable,
-                                   uint64_t before)
+/*
+ * Memory that the allocator keeps would have been less if the blocks that left it had been. Given
+ * that saving in the snapshot before, returns it in this one.
+ */
+static uint64_t saving_in_freed(const struct snapshot *before, const struct snapshot *snapshot,
+                                uint64_t saving, const struct memory_totals *totals)
 {
-    uint64_t freed = before > savable ? before - savable : 0,
-             kept = snapshot->account[ACCOUNT_FREE];
-    return savable + (freed < kept ? freed : kept);
+    if (!before)
+        return 0;
+    uint64_t kept = snapshot->account[ACCOUNT_FREE],
+             grown = kept - least(kept, before->account[ACCOUNT_FREE]),
+             gone = totals->savable_bytes[before->index] - totals->lasting_bytes[snapshot->index];
+    return least(kept, saving + least(gone, grown));
 }
 
 struct peak_outlook peak_outlook(const struct process *process, const struct memory_totals *totals)
@@ -94,13 +103,13 @@ struct peak_outlook peak_outlook(const struct process *process, const struct mem
         return (struct peak_outlook){.peak_bytes = process->peak_rss_bytes,
                                      .remaining_bytes = process->peak_rss_bytes};
     struct peak_outlook outlook = {0};
-    uint64_t unseen = 0;
+    uint64_t unseen = 0, freed = 0;
+    const struct snapshot *last = NULL;
     struct moment before = {0};
     LIST_EACH (each, process->scan->snapshots) {
         const struct snapshot *snapshot = *each;
-        struct moment now = {snapshot->rss_bytes,
-                             savable_with_freed(snapshot, totals->savable_bytes[snapshot->index],
-                                                before.savable_bytes),
+        freed = saving_in_freed(last, snapshot, freed, totals);
+        struct moment now = {snapshot->rss_bytes, totals->savable_bytes[snapshot->index] + freed,
                              0};
         add_moment(&outlook,
                    moment_between(before, now, outlook.peak_bytes, snapshot->peak_rss_bytes,
@@ -108,6 +117,7 @@ struct peak_outlook peak_outlook(const struct process *process, const struct mem
                    &unseen);
         add_moment(&outlook, now, &unseen);
         before = now;
+        last = snapshot;
     }
     add_moment(
         &outlook,
@@ -136,5 +146,5 @@ uint64_t peak_inherited_saving(const struct process *child, const struct process
             nearest = *each;
     }
     uint64_t savable = nearest ? of_parent->savable_bytes[nearest->index] : 0;
-    return savable < inherited ? savable : inherited;
+    return least(savable, inherited);
 }
