@@ -27,7 +27,7 @@ like $run->{err}, qr/narrow, could save 585\.9 KiB: values 0\.\.4; try uint8_t/,
 
 for my $compiler (qw(g++ clang++)) {
     $report = report(profile('--', compile({ cc => $compiler }, 'programs/scan/parts.cpp', @LINK))->{folder});
-    is_deeply [ map { brief($_) . ' ' . $_->{advice} =~ s/; (then|put).*| \(offset \d+\)//gr } @{ $report->{findings} } ],
+    is_deeply [ map { brief($_) . ' ' . $_->{advice} =~ s/; (then|put|that).*| \(offset \d+\)//gr } @{ $report->{findings} } ],
         [ 'fields 3200000 16 1 drop imag, always 0',
             'fields 1600000 32 1 drop 8 bytes at offset 16, in position, always 0',
             'fields 800000 8 1 drop 8 bytes at offset 8, always 0' ],

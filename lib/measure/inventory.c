@@ -157,7 +157,7 @@ static void drop_what_is_not_read(struct inventory *inventory)
         const struct target *target = &targets->items[i];
         if (is_inherited(&inventory->measure.pages, &target->block))
             inventory->inherited_bytes += target_blocks(target) * target->resident_bytes;
-        else if (!target->block.stack && target->block.bytes >= sizeof(uint64_t))
+        else if (!target->block.stack)
             targets->items[kept++] = *target;
     }
     targets->count = kept;

@@ -112,7 +112,8 @@ struct decision pacing_at_fall(const struct pace *pace, const struct moment *mom
 
     /* Another high point, made of other blocks: it is what remains if the highest is lowered. */
     uint64_t peak = size_of(highest_of(height, pace->listed));
-    if (moment->new_bytes >= greater(peak / 4, least_bytes) && moment->turn == 1)
+    if (moment->new_bytes >= greater(peak / (pace->deep ? 32 : 4), least_bytes) &&
+        moment->turn == 1)
         return decide(pace, SCOPE_NEW, FUNDING_FREE);
     bool is_distinct = moment->new_bytes >= greater(peak / 8, least_bytes);
     /* Or the end of a site of many blocks, on which there may be advice. */
@@ -197,8 +198,8 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
     uint64_t time_ns = now_ns / 100 * pace->budget_percent / (pace->examinations + 1);
     bool has_time = time_ns >= EXAMINATION_NS, is_near_peak = rss_bytes >= peak_bytes / 2;
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
-    if (occasion == OCCASION_STATEMENT)
-        wanted = true;
+    if (occasion == OCCASION_STATEMENT || occasion == OCCASION_MOVING)
+        wanted = occasion == OCCASION_STATEMENT;
     else if (occasion == OCCASION_PASSING || occasion == OCCASION_DUE)
         wanted = (has_time && rss_bytes > last + last / 2) ||
                  (occasion == OCCASION_DUE && is_near_peak && rss_bytes > 4 * last);

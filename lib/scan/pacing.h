@@ -86,7 +86,8 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);
 
 /* Why a snapshot is taken, as far as that bears on having the command examine it. */
 enum occasion {
-    OCCASION_PASSING, /* growth, a tick, or a container that is moving to a larger block */
+    OCCASION_PASSING, /* growth, or a tick */
+    OCCASION_MOVING,  /* of a container to a larger block, when its objects are in neither */
     OCCASION_DUE,     /* periodic, which may leave a fall from that height without a snapshot */
     OCCASION_FALL,
     OCCASION_END,

@@ -219,7 +219,7 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed)
 {
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
     struct look look = {
-        .request = {"peak", .freed = freed, .occasion = regrows ? OCCASION_PASSING : OCCASION_FALL},
+        .request = {"peak", .freed = freed, .occasion = regrows ? OCCASION_MOVING : OCCASION_FALL},
         .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns);
     moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);

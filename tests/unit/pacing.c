@@ -150,6 +150,7 @@ static void test_examinations(void)
        "time pays for more");
     pace.deep = true;
     ok(effort_at(pace, OCCASION_FALL, 200, 0) == UINT64_MAX, "and --deep for all");
+    ok(!effort_at(pace, OCCASION_MOVING, 200, 100), "but never while a container moves");
 }
 
 int main(void)

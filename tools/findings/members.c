@@ -38,6 +38,22 @@ static void narrow(struct pool *pool, struct member_advice *advice, enum dialect
     advice->new_alignment = type.size;
 }
 
+/* With room for a terminator, and up to a whole word. */
+static void shorten(struct pool *pool, struct member_advice *advice)
+{
+    const struct member_figures *member = &advice->figures;
+    uint64_t size = ((uint64_t)member->maximum | 7) + 1;
+    if (advice->pattern || member->declared.kind != DECLARED_CHAR || member->maximum < 1 ||
+        size > member->declared.size / 2)
+        return;
+    advice->pattern = "narrow";
+    advice->evidence = pool_format(pool, "at most %" PRId64 " of %" PRIu64 " are used",
+                                   member->maximum, member->declared.size);
+    advice->advice =
+        pool_format(pool, "shorten %s to %" PRIu64 " characters", member->declared.name, size);
+    advice->new_size = (double)size;
+}
+
 /* An array whose contents are few becomes a pointer to one copy of each. */
 static void share(struct pool *pool, struct member_advice *advice)
 {
@@ -66,6 +82,7 @@ struct member_advice members_judge(struct pool *pool, const struct member_figure
     if (!member->constant && !member->equals) {
         narrow(pool, &advice, dialect);
         share(pool, &advice);
+        shorten(pool, &advice);
         return advice;
     }
     advice.new_size = 0;

@@ -22,7 +22,7 @@ struct member_figures {
     struct declared_member declared;
     uint64_t alignment;
     bool measured;            /* not so the insides of a library's class, a union or a lock */
-    int64_t minimum, maximum; /* of integers, or of floats that are all whole */
+    int64_t minimum, maximum; /* of integers, of floats that are all whole, or of a text's length */
     bool constant, zero;      /* every object has the same bytes; and those are 0 */
     bool whole, single;       /* floats that an integer, or single precision, holds exactly */
     uint64_t bits;            /* a constant's, or their hash */

@@ -58,9 +58,10 @@ static bool is_allocator_wrapper(const char *function)
 static bool is_standard_library(const struct frame *frame)
 {
     if (frame->file)
-        return MATCHES(frame->file, "*/include/c++/*", "/rustc/*", "*/rustlib/src/*");
+        return MATCHES(frame->file, "*/include/c++/*", "/rustc/*", "*/rustlib/src/*",
+                       "/rust/deps/*", "*/hashbrown-[0-9]*");
     return MATCHES(frame->function, "std::*", "void std::*", "__gnu_cxx::*", "alloc::*", "core::*",
-                   "<alloc::*");
+                   "<alloc::*", "hashbrown::*");
 }
 
 bool runtime_is_plumbing(const struct frame *frame)

@@ -69,7 +69,9 @@ static const char *name_of(struct pool *pool, Dwarf_Die type, int depth)
         if (tag == DW_TAG_subroutine_type || is_struct(&type) || tag == DW_TAG_union_type)
             return tag == DW_TAG_subroutine_type ? "function" : "unnamed type";
         if (tag == DW_TAG_string_type)
-            return "character";
+            return types_size(&type)
+                       ? pool_format(pool, "character(len=%zu)", (size_t)types_size(&type))
+                       : "character";
         bool has_target = entry_type(&type, &type);
         if (tag == DW_TAG_pointer_type)
             return pool_format(pool, "%s *", has_target ? name_of(pool, type, depth + 1) : "void");

@@ -11,6 +11,12 @@ std::vector<std::string> texts;
 std::vector<std::vector<uint64_t>> rows;
 struct stat *statuses;
 
+struct Town {
+    char name[64];
+    uint64_t key;
+    char *flags, *code;
+} * towns;
+
 APART void add_twins()
 {
     for (int i = 0; i < 200000; i++)
@@ -46,6 +52,20 @@ APART void add_roomy_rows()
     }
 }
 
+APART void add_flags()
+{
+    for (int i = 0; i < 40000; i++) {
+        uint64_t words[] = {uint64_t(16) << i % 3 << i % 8 * 8, 0, random_bits(), random_bits()};
+        towns[i].flags = static_cast<char *>(memcpy(malloc(sizeof words), words, sizeof words));
+    }
+}
+
+APART void add_codes()
+{
+    for (int i = 0; i < 100000; i++)
+        towns[i].code = strdup(i % 2 ? "NL" : "SE");
+}
+
 int main()
 {
     texts.reserve(260030);
@@ -55,6 +75,13 @@ int main()
     add_essays();
     add_full_rows();
     add_roomy_rows();
+    towns = new Town[100000]();
+    for (int i = 0; i < 100000; i++) {
+        snprintf(towns[i].name, sizeof towns->name, "town %d", i);
+        towns[i].key = random_bits();
+    }
+    add_flags();
+    add_codes();
     statuses = new struct stat[30000]();
     for (int i = 0; i < 30000; i++)
         statuses[i].st_ino = random_bits();

@@ -66,6 +66,16 @@ static inline void note_value(struct range *range, uint64_t bits)
     range->varies |= bits != range->first;
 }
 
+/* The range of an array of letters is that of its lengths, without the zeros at its end. */
+static void note_length(struct range *range, const char *piece, uint64_t start, uint64_t bytes)
+{
+    uint64_t known = range->maximum > (int64_t)start ? (uint64_t)range->maximum - start : 0;
+    while (bytes > known && !piece[bytes - 1])
+        bytes--;
+    if (bytes > known)
+        range->maximum = (int64_t)(start + bytes);
+}
+
 static void measure_array(struct field *field, struct pool *pool, struct cache *cache,
                           uintptr_t address)
 {
@@ -75,12 +85,16 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
                     (repeats->count < PATIENCE ||
                      repeats_distinct(repeats) < repeats->count - repeats->count / 64);
     uint64_t hash = 0;
-    if (!compares && field->range->varies && is_settled(field->range, member))
+    bool may_shorten =
+        member->kind == DECLARED_CHAR && field->range->maximum <= (int64_t)member->size / 2;
+    if (!compares && !may_shorten && field->range->varies && is_settled(field->range, member))
         return;
     for (uint64_t done = 0, bytes; done < member->size; done += bytes) {
         bytes = member->size - done < CACHE_VIEW_BYTES ? member->size - done : CACHE_VIEW_BYTES;
         const char *piece = cache_view(cache, address + done, bytes);
         hash = compares || !field->range->varies ? XXH3_64bits_withSeed(piece, bytes, hash) : 0;
+        if (may_shorten)
+            note_length(field->range, piece, done, bytes);
         for (size_t at = 0; at < bytes && !is_settled(field->range, member);
              at += member->element_size)
             note_number(field->range, member, bits_at(piece + at, member->element_size));

@@ -209,26 +209,38 @@ static void take_item(struct walk *walk, const struct walked_block *block, struc
 
 /* ---- Taking */
 
-long pointers_text_length(struct walk *walk, const struct walked_block *block, uintptr_t address)
+/* Or -1 if it holds none. Rust's has no terminator. */
+static long text_length(struct walk *walk, const struct walked_block *block, uintptr_t address,
+                        bool of_rust)
 {
     uint64_t rest = block->start + block->bytes - address;
     size_t bytes = rest < CACHE_VIEW_BYTES ? rest : CACHE_VIEW_BYTES, length = 0;
     const unsigned char *text = (const unsigned char *)cache_view(&walk->cache, address, bytes);
     while (length < bytes && text[length] >= '\t')
         length++;
-    return length < bytes && !text[length] ? (long)length : -1;
+    return (length < bytes ? !text[length] : of_rust) ? (long)length : -1;
+}
+
+void pointers_compare_text(struct walk *walk, struct holder *holder,
+                           const struct walked_block *block, uintptr_t address)
+{
+    long length = text_length(walk, block, address, !strcmp(holder->layout->name, "str"));
+    uint64_t rest = block->start + block->bytes - address;
+    /* A buffer that merely starts with a short string is no copy of another. */
+    if (length > 0 && ((holder->container && holder->container->holds_text) ||
+                       rest <= 2 * (uint64_t)length + 2 * MOST_TEXT_HEADER))
+        walk_compare(walk, holder, block, address, (uint64_t)length);
+    else
+        holder->other_than_text += length || rest > 1 + walk_slack(walk, block);
 }
 
 static void take_text(struct walk *walk, const struct walked_block *block, struct lead lead)
 {
-    long length = pointers_text_length(walk, block, lead.address);
-    if (length < 0 && lead.address != block->start)
+    if (lead.address != block->start && text_length(walk, block, lead.address, false) < 0)
         return;
     struct holder *holder = walk_holder(walk, lead.parent, lead.step, containers_text(walk, false));
     walk_take(walk, holder, block, lead.address, block->start + block->bytes - lead.address);
-    /* A buffer that merely starts with a short string is no copy of another. */
-    if (length > 0 && block->bytes <= 2 * (uint64_t)length + 2 * MOST_TEXT_HEADER)
-        walk_compare(walk, holder, block, lead.address, (uint64_t)length);
+    pointers_compare_text(walk, holder, block, lead.address);
 }
 
 /* The variable that is there may have no location, or be in a frame without debug information. */
@@ -266,6 +278,9 @@ void pointers_take(struct walk *walk, struct lead lead)
         (now != EVIDENCE_EXACT || by_site->size == block.bytes) &&
         (is_record(by_site) || by_site->kind != layout->kind || by_site->size != layout->size);
     if (is_disputed && now != EVIDENCE_PREFIX)
+        return;
+    /* The container alone knows how much of its buffer holds objects. */
+    if (now == EVIDENCE_ARRAY && by_site && by_site->size > 1 && !sites_plain_element(walk, &block))
         return;
     if (is_text(layout)) {
         take_text(walk, &block, lead);

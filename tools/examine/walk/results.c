@@ -155,6 +155,10 @@ static json_t *json_of_field(struct walk *walk, const struct layout *layout, siz
         json_object_update_new(json, json_pack("{so so}", "minimum",
                                                json_of_bits((uint64_t)range->minimum), "maximum",
                                                json_of_bits((uint64_t)range->maximum)));
+    if (member.kind == DECLARED_CHAR && member.size > 1 &&
+        range->maximum <= (int64_t)member.size / 2)
+        json_object_set_new(json, "maximum",
+                            json_of_bits(range->nonzero ? (uint64_t)range->maximum : 0));
     if (repeats->count == layout->read_objects)
         json_object_set_new(
             json, "copies",

@@ -121,6 +121,9 @@ static void deal(struct share *share, const struct keys *all)
         part(whole->room, own.bytes, all->bytes),
         part(whole->spare_bytes, own.spare_bytes, all->spare_bytes),
         part(whole->link_bytes, own.blocks, all->blocks)};
+    /* Of any bytes, some start like a string. */
+    if (share->holder->other_than_text >= repeats->count)
+        return;
     share->compared = part((double)repeats->count, own.blocks, all->blocks);
     share->copies =
         part((double)(repeats->count - repeats_distinct(repeats)), own.copies, all->copies);
@@ -129,8 +132,10 @@ static void deal(struct share *share, const struct keys *all)
         share->copy_bytes *= share->compared / share->copies;
         share->copies = share->compared;
     }
-    if (share->holder->copies_stand_for_all)
-        share->copy_bytes *= fmax(1, whole->blocks / (double)repeats->count);
+    /* A part has no more copies among itself than it has in the whole. */
+    if (share->holder->guessed_blocks >= 1)
+        share->copy_bytes *=
+            fmax(1, whole->blocks / (double)(repeats->count + share->holder->other_than_text));
 }
 
 struct site_shares *shares_deal(struct walk *walk)

@@ -338,23 +338,19 @@ static void compare_block(void *argument, const struct walked_block *block)
         walk_is_out_of_time(walk))
         return;
     block->state->marks |= MARK_COMPARED;
-    long length = pointers_text_length(walk, block, block->start + holder->offset);
-    if (length > 0)
-        walk_compare(walk, holder, block, block->start + holder->offset, (uint64_t)length);
+    pointers_compare_text(walk, holder, block, block->start + holder->offset);
 }
 
 /*
  * Only the values that a part has once may have copies that it does not show. If many did, one in
  * `stride` of those would have come twice.
  */
-static bool is_settled(struct holder *holder, size_t stride)
+static bool is_settled(const struct holder *holder, size_t stride)
 {
     const struct repeats *repeats = &holder->repeats;
     uint64_t doubtful = repeats->count / DOUBT_SHARES;
-    holder->copies_stand_for_all =
-        stride > 1 && repeats->count >= LEAST_TELLING_VALUES &&
-        (repeats_seen(repeats, 1) < doubtful || repeats_seen(repeats, 2) * stride < doubtful);
-    return holder->copies_stand_for_all;
+    return stride > 1 && repeats->count >= LEAST_TELLING_VALUES &&
+           (repeats_seen(repeats, 1) < doubtful || repeats_seen(repeats, 2) * stride < doubtful);
 }
 
 /* Copies show only among all strings, so those that were not reached are compared too. */

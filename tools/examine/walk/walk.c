@@ -30,13 +30,22 @@ struct holder *walk_named_holder(struct walk *walk, const char *name, struct lay
     return holder;
 }
 
+/* A long name of a type loses what is in its angle brackets. */
+static const char *brief(struct walk *walk, const char *type)
+{
+    const char *first = strchr(type, '<'), *last = strrchr(type, '>');
+    return strlen(type) <= LONGEST_NAME / 2 || !first || last < first
+               ? type
+               : pool_format(&walk->pool, "%.*s<...%s", (int)(first - type), type, last);
+}
+
 static const char *name_after(struct walk *walk, const struct holder *parent,
                               const struct step *step)
 {
     const char *name = parent->name;
     if (!name || strlen(name) > LONGEST_NAME)
-        return *step->path ? pool_format(&walk->pool, "(%.*s).%s", LONGEST_NAME / 2,
-                                         parent->layout->name, step->path)
+        return *step->path ? pool_format(&walk->pool, "(%s).%s", brief(walk, parent->layout->name),
+                                         step->path)
                            : name;
     bool is_many = parent->container && !parent->is_single;
     return pool_format(&walk->pool, "%s%s%s%s", name, is_many ? "[]" : "",

@@ -45,7 +45,7 @@ struct holder {
     struct holder_figures figures;
     double guessed_blocks; /* among those: not reached, but like the samples of their size */
     struct repeats repeats;
-    bool copies_stand_for_all; /* of its blocks, though only some were compared */
+    uint64_t other_than_text; /* blocks that were to be compared as strings, and are none */
 };
 
 struct job {
@@ -207,8 +207,9 @@ static inline uintptr_t pointers_without_high_tag(uintptr_t word)
 
 /* walk/pointers.c: acts on a lead whose turn has come. */
 void pointers_take(struct walk *walk, struct lead lead);
-/* The length of the text that a block holds from an address on, or -1 if it holds none. */
-long pointers_text_length(struct walk *walk, const struct walked_block *block, uintptr_t address);
+/* Counts the string that a block holds from an address on, if it does. */
+void pointers_compare_text(struct walk *walk, struct holder *holder,
+                           const struct walked_block *block, uintptr_t address);
 
 /* walk/vtables.c: the class of the object at an address, by its vtable pointer; or NULL. */
 struct layout *vtables_class_at(struct walk *walk, uintptr_t address);

@@ -94,7 +94,11 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
                                  ((double)member->figures.declared.size - member->new_size) / less)
                     : 0;
     const char *text = "";
-    size_t named = 0;
+    size_t named = 0, kept = 0;
+    LIST_EACH (member, claim->members)
+        kept += member->new_size > 0;
+    /* Rust's compiler chooses the order. */
+    bool can_reorder = kept > 1 && dialect_of_object(&site->listing->object) != DIALECT_RUST;
     LIST_EACH (member, claim->members)
         if (member->pattern && named++ < MEMBERS_NAMED)
             text = pool_format(
@@ -105,9 +109,10 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
     claim->advice.evidence =
         pool_format(pool, "%" PRIu64 " bytes each, where %.0f would do", type->size, size);
     claim->advice.change = pool_format(
-        pool, "%s%s%s; that holds for this input only", typed_foreign_preface(site->element), text,
-        splits ? "padding would take that back, so give each member an array of its own"
-               : "put the largest members first");
+        pool, "%s%s%sthat holds for this input only", typed_foreign_preface(site->element), text,
+        splits        ? "padding would take that back, so give each member an array of its own; "
+        : can_reorder ? "put the largest members first; "
+                      : "");
     return savable;
 }
 
