@@ -61,6 +61,19 @@ END
 my $idle = report(profile({ env => { REDSPY_BUDGET => 1 } }, '--', $python, 'idle.py')->{folder})->{findings};
 is_deeply [ map { $_->{advice} =~ /(del \w+)/ } @$idle ], ['del raw'], 'del is advised for what is never used again';
 
+like $_, qr/wrap/, 'a narrower integer comes with a warning'
+    for (grep { $_->{name} eq 'codes' } @{ report($before)->{findings} })[0]{advice};
+
+spew('merge.py', <<'END');
+import numpy as np, pandas as pd
+rng = np.random.default_rng(1)
+orders = pd.DataFrame({"who": rng.integers(0, 9, 600_000), "price": rng.random(600_000)})
+joined = orders.merge(pd.DataFrame({"who": range(9)}), how="left")
+print(len(joined))
+END
+my ($copy) = grep { $_->{name} =~ /price/ } @{ report(profile('--', $python, 'merge.py')->{folder})->{findings} };
+like $copy->{advice}, qr/del orders\["price"\]/, "a merged column's advice names its original";
+
 my ($profile) = glob "$folder/*.jsonl";
 for my $damage ([ '"site":\d+', '"site":9999' ], [ '"form":"[^"]*"', '"form":"other"' ]) {
     spew('damaged.jsonl', slurp($profile) =~ s/("type":"python_data".*?)$damage->[0]/$1$damage->[1]/r);

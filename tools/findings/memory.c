@@ -180,6 +180,7 @@ bool memory_totals_add(struct memory_totals *by_process, const struct history *h
         return false;
     struct memory_totals *totals = &by_process[history->process->index];
     raise_to(&totals->most_savable_bytes, history->claim.savable_bytes);
+    totals->has_free_pages |= history->claim.pattern == PATTERN_RETAINED;
     const struct trend_point *before = NULL;
     LIST_EACH (point, history->trend) {
         if (!point->snapshot)

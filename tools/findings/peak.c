@@ -82,6 +82,13 @@ static void add_moment(struct peak_outlook *outlook, struct moment moment, uint6
     }
 }
 
+/* What the allocator keeps, and no finding counts. */
+static uint64_t kept_in(const struct snapshot *snapshot, const struct memory_totals *totals)
+{
+    uint64_t kept = snapshot->account[ACCOUNT_FREE];
+    return kept - least(kept, totals->has_free_pages ? snapshot->free_page_bytes : 0);
+}
+
 /*
  * Memory that the allocator keeps would have been less if the blocks that left it had been. Given
  * that saving in the snapshot before, returns it in this one.
@@ -91,8 +98,7 @@ static uint64_t saving_in_freed(const struct snapshot *before, const struct snap
 {
     if (!before)
         return 0;
-    uint64_t kept = snapshot->account[ACCOUNT_FREE],
-             grown = kept - least(kept, before->account[ACCOUNT_FREE]),
+    uint64_t kept = kept_in(snapshot, totals), grown = kept - least(kept, kept_in(before, totals)),
              gone = totals->savable_bytes[before->index] - totals->lasting_bytes[snapshot->index];
     return least(kept, saving + least(gone, grown));
 }

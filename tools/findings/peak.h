@@ -10,6 +10,7 @@ struct memory_totals {
     uint64_t *savable_bytes; /* for each of process->scan->snapshots */
     uint64_t *lasting_bytes; /* likewise: each site's lesser saving, there and in the one before */
     uint64_t most_savable_bytes; /* at one time */
+    bool has_free_pages;         /* they count those that the allocator keeps */
 };
 
 struct peak_outlook {

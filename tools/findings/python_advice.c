@@ -7,7 +7,7 @@
 
 enum { CATEGORY_BYTES = 32 }; /* in the index of categories, and in its hash table */
 
-static const char provisional[] = "that holds for this input only";
+static const char provisional[] = "those values hold for this input only";
 
 /* pandas's codes are signed. */
 static uint64_t code_bytes(uint64_t categories)
@@ -52,7 +52,7 @@ void python_advice_adjust(struct claims *claims)
     of[PATTERN_FIELDS].savable_bytes = 0;
     if (data->element.kind == DECLARED_OTHER)
         of[PATTERN_SPARSE].savable_bytes = 0;
-    /* A cast is one word, and leaves the arithmetic as it is. */
+    /* A cast is one word. */
     of[PATTERN_DICTIONARY].discount = 0.25;
     of[PATTERN_SPARSE].discount = data->form == PYTHON_ARRAY ? 0 : 0.15;
     if (!python_is_column(data))
@@ -83,21 +83,32 @@ static const char *shape_of(struct pool *pool, const struct claim *claim,
                : shape;
 }
 
+/* numpy computes in the dtype of its operands, where C would promote them. */
+static const char *warning_of(const char *dtype)
+{
+    if (!strcmp(dtype, "category"))
+        return "";
+    return *dtype == 'f' ? "arithmetic on it will round more; "
+                         : "widen it for arithmetic, which would wrap silently; ";
+}
+
 /* Casting afterwards frees memory, but only once the peak has been. */
 static const char *cast_to(struct pool *pool, const struct claim *claim, const char *dtype)
 {
     const struct object *object = &claim->contents->object;
-    const struct python_data *data = object->python;
-    if (data->form == PYTHON_ARRAY_COLUMN)
-        return pool_format(pool, "keep this column in an array of its own, with astype(\"%s\"); %s",
-                           dtype, provisional);
-    if (!object->name)
-        return pool_format(pool,
-                           "no variable holds it; unless it is only a temporary of a function that "
-                           "the line calls, make it with dtype=\"%s\"; %s",
-                           dtype, provisional);
-    return pool_format(pool, "make it with dtype=\"%s\", or else use %s.astype(\"%s\"); %s", dtype,
-                       object->name, dtype, provisional);
+    const char *change;
+    if (object->python->form == PYTHON_ARRAY_COLUMN)
+        change = pool_format(pool, "keep this column in an array of its own, with astype(\"%s\")",
+                             dtype);
+    else if (object->name)
+        change = pool_format(pool, "make it with dtype=\"%s\", or else use %s.astype(\"%s\")",
+                             dtype, object->name, dtype);
+    else
+        change = pool_format(pool,
+                             "no variable holds it; unless it is only a temporary of a function "
+                             "that the line calls, make it with dtype=\"%s\"",
+                             dtype);
+    return pool_format(pool, "%s; %s%s", change, warning_of(dtype), provisional);
 }
 
 static void advise_on_repeats(struct pool *pool, const struct claim *claim,
@@ -118,6 +129,7 @@ static const char *change_of(struct pool *pool, const struct claim *claim,
     bool is_column = python_is_column(data), is_array = data->form == PYTHON_ARRAY;
     const char *name = data->variable ? claim->contents->object.name : "array";
     const char *at_rest = claim_proviso(pool, claim, "if it never changes,");
+    const struct contents *original = claim_original(claim);
     switch (claim->pattern) {
     case PATTERN_NARROW:
         return cast_to(pool, claim, claim->narrow_type.name + strlen("np."));
@@ -151,6 +163,9 @@ static const char *change_of(struct pool *pool, const struct claim *claim,
                            "%s use a range or a slice, or compute the elements where they are used",
                            at_rest);
     case PATTERN_DUPLICATE:
+        if (is_column && original && original->object.name) /* as merge() leaves them */
+            return pool_format(pool, "%s keep only one: del %s, or its frame, after its last use",
+                               at_rest, original->object.name);
         return pool_format(pool, "%s use the original, or a view of it, in place of a copy",
                            at_rest);
     case PATTERN_IDLE:
@@ -166,10 +181,23 @@ static const char *change_of(struct pool *pool, const struct claim *claim,
     }
 }
 
+static bool has_arrays(const struct snapshot *snapshot)
+{
+    LIST_EACH (site, snapshot->sites)
+        if (dialect_of_object(&(*site)->object) == DIALECT_NUMPY)
+            return true;
+    return false;
+}
+
 void python_advice_reword(struct pool *pool, const struct claim *claim,
                           struct memory_advice *advice)
 {
     const struct python_data *data = claim->contents->object.python;
+    /* Temporaries are freed within a statement, where no call can be put. */
+    if (claim->pattern == PATTERN_RETAINED && claim->snapshot->allocator == ALLOCATOR_GLIBC &&
+        has_arrays(claim->snapshot))
+        advice->change = "run with MALLOC_MMAP_THRESHOLD_=131072, which returns arrays as they are "
+                         "freed, at some cost in time; what small blocks left stays";
     if (!data)
         return;
     advice->shape = shape_of(pool, claim, data);

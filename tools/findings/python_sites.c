@@ -438,6 +438,16 @@ static int compare_times(const void *left, const void *right)
     return first != second ? ORDER(first, second) : ORDER(a->item, b->item);
 }
 
+/* The library counts only what it reads itself, and may have read some of the same. */
+static void note_inspected(struct snapshot *snapshot)
+{
+    uint64_t bytes = 0;
+    LIST_EACH (site, snapshot->sites)
+        bytes += (*site)->read_bytes;
+    if (bytes > snapshot->inspected_bytes && bytes <= snapshot->rss_bytes)
+        snapshot->inspected_bytes = bytes;
+}
+
 static void rewrite_contents(struct splitter *splitter)
 {
     struct scan_records *scan = splitter->scan;
@@ -498,6 +508,8 @@ static void split_process(struct splitter *splitter)
         memset(&(*snapshot)->sites, 0, sizeof listings);
         LIST_EACH (listing, listings)
             split_listing(splitter, *snapshot, *listing);
+        if (scan->python.count)
+            note_inspected(*snapshot);
     }
     __typeof__(scan->idle) idle = scan->idle;
     memset(&scan->idle, 0, sizeof idle);

@@ -2,6 +2,7 @@
 
 #include "findings/account.h"
 #include "findings/types.h"
+#include "symbols/python.h"
 
 enum { REPORT_TYPES = 12, LEAST_PART = 200, NAME_WIDTH = 72 };
 
@@ -18,7 +19,9 @@ void text_types(const struct terminal *terminal)
         return;
     uint64_t heap_bytes = account->snapshot->account[ACCOUNT_HEAP];
     uint64_t typed_bytes = report->types->typed_bytes[account->process->index];
-    if (heap_bytes > account->snapshot->rss_bytes / LEAST_PART)
+    /* Python's objects are in arenas, and not in the heap. */
+    if (heap_bytes > account->snapshot->rss_bytes / LEAST_PART &&
+        !python_interpreter(report->model))
         terminal_heading(terminal, "By type (%s of the heap has one)",
                          phrase_percent((double)typed_bytes / (double)heap_bytes).text);
     else
