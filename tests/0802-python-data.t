@@ -10,11 +10,14 @@ my $python = '/usr/bin/python3';
 test_csv($python);
 test_headline($python, 0.1);
 
-must($python, "$PROGRAMS/orders.py", qw(write large.csv 1000000));
-my $fall = peak_fall($python, "$PROGRAMS/orders.py", qw(large.csv 0));
-my $headline = report(profile('--', $python, "$PROGRAMS/orders.py", qw(plain large.csv 0))->{folder})
-    ->{verdict}{peak_savable_bytes};
-ok abs($headline / $fall - 1) < 0.1, "read_csv's peak could fall by $headline bytes, and does by $fall";
+{
+    local $ENV{MALLOC_MMAP_THRESHOLD_} = 65536;    # or what glibc keeps varies from run to run
+    must($python, "$PROGRAMS/orders.py", qw(write large.csv 1000000));
+    my $fall = peak_fall($python, "$PROGRAMS/orders.py", qw(large.csv 0));
+    my $headline = report(profile('--', $python, "$PROGRAMS/orders.py", qw(plain large.csv 0))->{folder})
+        ->{verdict}{peak_savable_bytes};
+    ok abs($headline / $fall - 1) < 0.1, "read_csv's peak could fall by $headline bytes, and does by $fall";
+}
 
 test_imports($python);
 test_lookalikes($python);
@@ -73,6 +76,20 @@ print(len(joined))
 END
 my ($copy) = grep { $_->{name} =~ /price/ } @{ report(profile('--', $python, 'merge.py')->{folder})->{findings} };
 like $copy->{advice}, qr/del orders\["price"\]/, "a merged column's advice names its original";
+
+spew('kept.py', <<'END');
+import numpy as np
+rng = np.random.default_rng(1)
+batches = [rng.integers(0, 9, 12_000) for _ in range(600)]
+pins = [rng.random(12_000) for _ in range(20)]
+del batches
+noise = rng.random(12_000_000)
+END
+my $kept = report(profile('--', $python, 'kept.py')->{folder});
+my ($retained) = grep { $_->{pattern} eq 'retained' } @{ $kept->{findings} };
+like $retained->{advice}, qr/MALLOC_MMAP_THRESHOLD_/, 'advice on freed memory needs no call';
+ok abs($kept->{verdict}{peak_savable_bytes} / $retained->{savable_bytes} - 1) < 0.1,
+    'and it counts once, though narrow arrays left it';
 
 my ($profile) = glob "$folder/*.jsonl";
 for my $damage ([ '"site":\d+', '"site":9999' ], [ '"form":"[^"]*"', '"form":"other"' ]) {

@@ -8,67 +8,12 @@
 #include <math.h>
 
 #include "findings/python_advice.h"
+#include "findings/python_copies.h"
 #include "findings/python_joins.h"
-#include "measure/python.h"
 #include "symbols/python.h"
 
-enum { FIRST_ITEM = 1 << 20 }; /* above the numbers of the library's contents */
-
-struct part {
-    const struct python_data *data;
-    uint64_t bytes;
-    bool is_own; /* its elements, and not objects that they refer to */
-};
-
-typedef LIST(struct part) part_list;
-
-/* What one examination found in a site of the library's. */
-struct division {
-    const struct live_site *listing;
-    part_list parts;
-    uint64_t bytes, named_bytes;
-};
-
-struct origin {
-    LIST(struct division *) divisions;
-    bool has_names;
-    part_list copied; /* what it holds passing copies of; its divisions are then void */
-};
-
-struct splitter {
-    struct model *model;
-    struct pool scratch;
-    struct scan_records *scan;
-    struct table origins, divisions;
-};
-
-static struct origin *origin_of(struct splitter *splitter, const struct object *object)
-{
-    const uintptr_t key[] = {(uintptr_t)object->context,
-                             (uintptr_t)object->variable,
-                             (uintptr_t)object->name,
-                             object->merged,
-                             object->kind,
-                             object->bytes < BLOCK_LARGE_BYTES};
-    void **slot = table_slot(&splitter->scratch, &splitter->origins, key, sizeof key);
-    return *slot = *slot ? *slot : POOL_NEW(&splitter->scratch, struct origin);
-}
-
-static bool is_arena(const struct object *object)
-{
-    return object->kind == OBJECT_MAPPED && object->bytes == PYTHON_ARENA_BYTES;
-}
-
-static const struct object *object_of(const struct python_data *data)
-{
-    return &data->contents->object;
-}
-
-static bool is_same(const struct python_data *a, const struct python_data *b)
-{
-    return a->form != PYTHON_OBJECTS && a->address == b->address && a->block == b->block &&
-           a->element.name == b->element.name && a->shares.items->bytes == b->shares.items->bytes;
-}
+enum { LEAST_COPY_PARTS = 16 }; /* of RSS: a reader leaves a few blocks behind */
+enum { FIRST_ITEM = 1 << 20 };  /* above the numbers of the library's contents */
 
 /* ---- Names */
 
@@ -117,154 +62,46 @@ static void place_arrow_columns(struct splitter *splitter)
         }
 }
 
-/* ---- Divisions */
+/* ---- Breakdowns */
 
-static bool is_named(const struct division *division)
+static bool is_named(const struct breakdown *breakdown)
 {
-    return 2 * division->named_bytes > division->listing->total.resident_bytes;
+    return 2 * breakdown->named_bytes > breakdown->listing->total.resident_bytes;
 }
 
 static void add_share(struct splitter *splitter, const struct python_data *data,
                       const struct python_share *share)
 {
     void **slot =
-        table_slot(&splitter->scratch, &splitter->divisions, &share->listing, sizeof(void *));
+        table_slot(&splitter->scratch, &splitter->breakdowns, &share->listing, sizeof(void *));
     struct origin *origin = origin_of(splitter, &share->listing->object);
     if (!*slot)
-        *slot = *LIST_ADD(&splitter->scratch, origin->divisions) =
-            POOL_NEW(&splitter->scratch, struct division);
-    struct division *division = *slot;
-    division->listing = share->listing;
-    *LIST_ADD(&splitter->scratch, division->parts) =
+        *slot = *LIST_ADD(&splitter->scratch, origin->breakdowns) =
+            POOL_NEW(&splitter->scratch, struct breakdown);
+    struct breakdown *breakdown = *slot;
+    breakdown->listing = share->listing;
+    *LIST_ADD(&splitter->scratch, breakdown->parts) =
         (struct part){data, share->bytes, share == data->shares.items};
-    division->bytes += share->bytes;
-    division->named_bytes += data->variable ? share->bytes : 0;
-    origin->has_names |= is_named(division);
+    breakdown->bytes += share->bytes;
+    breakdown->named_bytes += data->variable ? share->bytes : 0;
+    origin->has_names |= is_named(breakdown);
 }
 
 /* One that came before the names gives way to those that have them. */
-static bool counts(const struct origin *origin, const struct division *division)
+static bool counts(const struct origin *origin, const struct breakdown *breakdown)
 {
-    return !origin->copied.count && (is_named(division) || !origin->has_names);
+    return !origin->copied.count && (is_named(breakdown) || !origin->has_names);
 }
 
-static const struct division *nearest_division(const struct origin *origin, double time_ms)
+static const struct breakdown *nearest_breakdown(const struct origin *origin, double time_ms)
 {
-    const struct division *nearest = NULL;
-    LIST_EACH (each, origin->divisions)
+    const struct breakdown *nearest = NULL;
+    LIST_EACH (each, origin->breakdowns)
         if (counts(origin, *each) &&
             (!nearest || fabs((*each)->listing->snapshot->time_ms - time_ms) <
                              fabs(nearest->listing->snapshot->time_ms - time_ms)))
             nearest = *each;
     return nearest;
-}
-
-/* ---- Passing copies */
-
-/* An array without a name that equals a later column is where that column's dtype was chosen. */
-static void link_by_hash(struct splitter *splitter, const struct contents *contents)
-{
-    struct origin *origin = origin_of(splitter, &contents->object);
-    if (origin->has_names || contents->total.blocks != 1 || contents->hashes.count != 1 ||
-        contents->object.merged || !python_titles(contents->object.context) ||
-        python_is_in_reader(contents->object.context))
-        return;
-    LIST_EACH (each, splitter->scan->python) {
-        struct python_data *data = *each;
-        if (data->form != PYTHON_COLUMN || !data->contents->hashes.count ||
-            data->contents->hashes.items->hash != contents->hashes.items->hash ||
-            data->block <= contents->block ||
-            (origin->copied.count && !is_same(data, origin->copied.items->data)))
-            continue;
-        if (!origin->copied.count)
-            *LIST_ADD(&splitter->scratch, origin->copied) =
-                (struct part){data, contents->total.bytes, true};
-        if (!data->is_placed_at_copy)
-            LIST_EACH (other, splitter->scan->python)
-                if (is_same(data, *other)) {
-                    (*other)->contents->object.context = contents->object.context;
-                    (*other)->is_placed_at_copy = true;
-                }
-    }
-}
-
-static bool is_same_line(const struct context *a, const struct context *b)
-{
-    return python_titles(a) && python_titles(b) && a->own->file == b->own->file &&
-           a->own->line == b->own->line;
-}
-
-static bool was_examined_in(const struct origin *origin, const struct snapshot *snapshot)
-{
-    LIST_EACH (division, origin->divisions)
-        if ((*division)->listing->snapshot == snapshot)
-            return true;
-    return false;
-}
-
-/*
- * One line's arenas can be listed under several contexts, as when light ones are merged. The last
- * arena that a line began proves nothing: the next line fills it.
- */
-static void link_arenas(struct splitter *splitter, const struct object *object)
-{
-    struct origin *origin = origin_of(splitter, object);
-    LIST_EACH (data, splitter->scan->python)
-        LIST_EACH (share, (*data)->shares)
-            if (!origin->has_names && !origin->copied.count && (*data)->variable &&
-                share->listing && is_arena(&share->listing->object) &&
-                is_same_line(object->context, share->listing->object.context) &&
-                2 * share->bytes > share->listing->total.resident_bytes &&
-                share->bytes > PYTHON_ARENA_BYTES &&
-                !was_examined_in(origin, share->listing->snapshot))
-                *LIST_ADD(&splitter->scratch, origin->copied) =
-                    (struct part){*data, share->bytes, false};
-}
-
-/* read_csv and its like parse a file in pieces, and join those, all in the columns' dtypes. */
-static void link_to_reader(struct splitter *splitter, const struct object *object)
-{
-    struct origin *origin = origin_of(splitter, object);
-    if (origin->has_names || origin->copied.count || !python_is_in_reader(object->context) ||
-        dialect_of_context(object->context) != DIALECT_NUMPY)
-        return;
-    for (size_t i = splitter->scan->python.count; i-- > 0;) {
-        const struct python_data *data = splitter->scan->python.items[i];
-        const struct context *context = object_of(data)->context;
-        if (python_is_column(data) && is_same_line(context, object->context) && data->shape.count &&
-            (!origin->copied.count ||
-             origin->copied.items->data->contents->snapshot == data->contents->snapshot))
-            *LIST_ADD(&splitter->scratch, origin->copied) =
-                (struct part){data, data->shape.items[0] * data->element.size, true};
-    }
-}
-
-/* A column of objects is first a list, which has up to an eighth to spare, and arrays of that. */
-static void link_to_objects(struct splitter *splitter, const struct object *object)
-{
-    struct origin *origin = origin_of(splitter, object);
-    if (origin->has_names || origin->copied.count || !python_titles(object->context) ||
-        (dialect_of_context(object->context) == DIALECT_NUMPY &&
-         !python_is_in_pandas(object->context)))
-        return;
-    LIST_EACH (data, splitter->scan->python) {
-        uint64_t bytes = (*data)->shares.items->bytes;
-        if ((*data)->form == PYTHON_COLUMN && (*data)->kind == 'O' && !origin->copied.count &&
-            is_same_line(object_of(*data)->context, object->context) && object->bytes >= bytes &&
-            object->bytes <= bytes + bytes / 8 + BLOCK_LARGE_BYTES &&
-            !was_examined_in(origin, (*data)->contents->snapshot))
-            *LIST_ADD(&splitter->scratch, origin->copied) = (struct part){*data, bytes, true};
-    }
-}
-
-static void link_listing(struct splitter *splitter, const struct object *object)
-{
-    if (is_arena(object)) {
-        link_arenas(splitter, object);
-    } else {
-        link_to_reader(splitter, object);
-        link_to_objects(splitter, object);
-    }
 }
 
 /* ---- Rewriting */
@@ -278,11 +115,11 @@ static uint64_t scaled(uint64_t bytes, double scale)
  * Arrow's allocator keeps the buffers that a column outgrew. Those doubled each time, so together
  * they are no larger than it is.
  */
-static double growth_in_pool(const struct division *division)
+static double growth_in_pool(const struct breakdown *breakdown)
 {
-    uint64_t live = division->parts.items->data->pool_bytes,
-             resident = division->listing->total.resident_bytes;
-    return live < resident ? 1 + fmin(1, (double)(resident - live) / (double)(division->bytes + 1))
+    uint64_t live = breakdown->parts.items->data->pool_bytes,
+             resident = breakdown->listing->total.resident_bytes;
+    return live < resident ? 1 + fmin(1, (double)(resident - live) / (double)(breakdown->bytes + 1))
                            : 1;
 }
 
@@ -291,17 +128,17 @@ static part_list parts_of(struct splitter *splitter, const struct object *object
                           uint64_t bytes, double *scale)
 {
     const struct origin *origin = origin_of(splitter, object);
-    const struct division *division = nearest_division(origin, time_ms);
+    const struct breakdown *breakdown = nearest_breakdown(origin, time_ms);
     double whole =
-        division ? fmax((double)division->listing->total.resident_bytes, (double)division->bytes)
-                 : 0;
+        breakdown ? fmax((double)breakdown->listing->total.resident_bytes, (double)breakdown->bytes)
+                  : 0;
     LIST_EACH (part, origin->copied)
         whole += (double)part->bytes;
-    double growth = division ? growth_in_pool(division) : 1;
-    bool has_copies = !division || (python_is_in_reader(object->context) &&
-                                    division->parts.items->data->form != PYTHON_ARROW_COLUMN);
+    double growth = breakdown ? growth_in_pool(breakdown) : 1;
+    bool has_copies = !breakdown || (python_is_in_reader(object->context) &&
+                                     breakdown->parts.items->data->form != PYTHON_ARROW_COLUMN);
     *scale = growth * fmin((double)bytes / fmax(whole, 1), has_copies ? INFINITY : 1);
-    return division ? division->parts : origin->copied;
+    return breakdown ? breakdown->parts : origin->copied;
 }
 
 /* By the command, or by the library in a snapshot that was not examined. */
@@ -313,8 +150,19 @@ static bool was_read_in(const struct snapshot *snapshot, const struct python_dat
     return data->contents->snapshot == snapshot;
 }
 
+/* While a reader still holds the columns apart, the block that joins them is one copy too many. */
+static bool is_reading(struct splitter *splitter, const struct snapshot *snapshot)
+{
+    LIST_EACH (listing, snapshot->sites)
+        if (origin_of(splitter, &(*listing)->object)->copied.count &&
+            python_is_in_reader((*listing)->object.context) && !is_arena(&(*listing)->object) &&
+            (*listing)->total.resident_bytes >= snapshot->rss_bytes / LEAST_COPY_PARTS)
+            return true;
+    return false;
+}
+
 static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
-                          const struct live_site *listing)
+                          const struct live_site *listing, bool in_reader)
 {
     struct pool *pool = &splitter->model->pool;
     struct live_site rest = *listing;
@@ -340,7 +188,7 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
         rest.total.bytes -=
             site->total.bytes < rest.total.bytes ? site->total.bytes : rest.total.bytes;
     }
-    if (is_copy && python_is_in_join(listing->object.context))
+    if (in_reader && python_is_in_join(listing->object.context))
         python_joins_spare(&splitter->scratch, pieces);
     if (!parts.count) {
         *LIST_ADD(pool, snapshot->sites) = listing;
@@ -361,9 +209,9 @@ static void split_idle(struct splitter *splitter, const struct idle_block *idle)
     if (!parts.count)
         *LIST_ADD(pool, splitter->scan->idle) = idle;
     /* Which of a site's blocks it was can be told only by its size. */
-    const struct division *division =
-        nearest_division(origin_of(splitter, &idle->object), idle->since_ms);
-    if (!division || division->listing->total.blocks > 1)
+    const struct breakdown *breakdown =
+        nearest_breakdown(origin_of(splitter, &idle->object), idle->since_ms);
+    if (!breakdown || breakdown->listing->total.blocks > 1)
         return;
     LIST_EACH (part, parts) {
         struct idle_block *piece = POOL_NEW(pool, struct idle_block);
@@ -408,18 +256,18 @@ static bool is_internal(const struct contents *contents, bool was_examined)
 static const struct contents *retype(struct splitter *splitter, const struct contents *contents)
 {
     const struct origin *origin = origin_of(splitter, &contents->object);
-    const struct division *division = nearest_division(origin, contents->time_ms);
-    part_list parts = division ? division->parts : origin->copied;
-    if (!parts.count || (division && parts.items->data->form == PYTHON_ARRAY &&
-                         2 * division->bytes < division->listing->total.resident_bytes))
+    const struct breakdown *breakdown = nearest_breakdown(origin, contents->time_ms);
+    part_list parts = breakdown ? breakdown->parts : origin->copied;
+    if (!parts.count || (breakdown && parts.items->data->form == PYTHON_ARRAY &&
+                         2 * breakdown->bytes < breakdown->listing->total.resident_bytes))
         return is_internal(contents, splitter->scan->python.count) ||
                        (is_arena(&contents->object) && splitter->scan->python.count)
                    ? NULL
                    : contents;
     const struct python_data *data = data_read_by(contents, parts);
-    const struct division *own =
-        division && division->listing->snapshot == contents->snapshot ? division : NULL;
-    if (!data || own || !division)
+    const struct breakdown *own =
+        breakdown && breakdown->listing->snapshot == contents->snapshot ? breakdown : NULL;
+    if (!data || own || !breakdown)
         return NULL;
     struct contents *typed = POOL_NEW(&splitter->model->pool, struct contents);
     *typed = *contents;
@@ -466,7 +314,7 @@ static void rewrite_contents(struct splitter *splitter)
         struct contents *contents = data->contents;
         if ((data->form != PYTHON_OBJECTS && python_is_inside_package(&contents->object)) ||
             !counts(origin_of(splitter, &listing->object),
-                    table_find(&splitter->divisions, &listing, sizeof(void *))))
+                    table_find(&splitter->breakdowns, &listing, sizeof(void *))))
             continue;
         contents->item = FIRST_ITEM + (contents->item < FIRST_ITEM ? contents->item : FIRST_ITEM);
         contents->original_item += FIRST_ITEM;
@@ -497,17 +345,14 @@ static void split_process(struct splitter *splitter)
         LIST_EACH (share, (*data)->shares)
             if (share->listing)
                 add_share(splitter, *data, share);
-    LIST_EACH (contents, scan->contents)
-        link_by_hash(splitter, *contents);
-    LIST_EACH (snapshot, scan->snapshots)
-        LIST_EACH (listing, (*snapshot)->sites)
-            link_listing(splitter, &(*listing)->object);
+    python_copies_link(splitter);
     rewrite_contents(splitter);
     LIST_EACH (snapshot, scan->snapshots) {
         __typeof__((*snapshot)->sites) listings = (*snapshot)->sites;
+        bool in_reader = is_reading(splitter, *snapshot);
         memset(&(*snapshot)->sites, 0, sizeof listings);
         LIST_EACH (listing, listings)
-            split_listing(splitter, *snapshot, *listing);
+            split_listing(splitter, *snapshot, *listing, in_reader);
         if (scan->python.count)
             note_inspected(*snapshot);
     }
