@@ -52,7 +52,9 @@ for my $flags ([], ['--deep']) {
     my $codes = delete $found{'duplicate add_codes'};
     cmp_ok(abs($codes->{savable_bytes} / (100_000 * 32) - 1), '<', 0.1, 'strings of 3 bytes count') if @$flags;
     is(join(', ', sort keys %found), 'capacity add_roomy_rows, duplicate add_twins', "@$flags: waste is its own site's, and bits are no strings");
-    like((grep { ($_->{name} // '') eq 'towns' } @$findings)[0]{advice}, qr/shorten name to 16 characters \(at most 10 of 64/, 'text of a fixed size');
+    my ($towns) = grep { ($_->{name} // '') eq 'towns' } @$findings;
+    is(join(' ', $towns->{advice} =~ /drop (\w+), always empty/g), 'motto debt twins', 'members that never hold anything');
+    like($towns->{advice}, qr/shorten name to 16 characters \(at most 10 of 64/, 'text of a fixed size');
     cmp_ok(abs($found{'duplicate add_twins'}{savable_bytes} / (100_000 * 64) - 1), '<', 0.1, 'and long values that come once add nothing');
     like((grep { ($_->{name} // '') eq 'statuses' } @$findings)[0]{advice}, qr/struct of your own/, "the system's struct is not to be changed");
 }

@@ -89,7 +89,9 @@ struct member_advice members_judge(struct pool *pool, const struct member_figure
     advice.new_alignment = 1;
     if (member->zero) {
         advice.pattern = "zero";
-        advice.evidence = member->declared.kind == DECLARED_POINTER ? "always null" : "always 0";
+        advice.evidence = member->empty                               ? "always empty"
+                          : member->declared.kind == DECLARED_POINTER ? "always null"
+                                                                      : "always 0";
         advice.advice = pool_format(pool, "drop %s, %s", name, advice.evidence);
     } else if (member->constant) {
         advice.pattern = "constant";

@@ -24,6 +24,7 @@ struct member_figures {
     bool measured;            /* not so the insides of a library's class, a union or a lock */
     int64_t minimum, maximum; /* of integers, of floats that are all whole, or of a text's length */
     bool constant, zero;      /* every object has the same bytes; and those are 0 */
+    bool empty;               /* it is a container, and `zero` says that it holds nothing */
     bool whole, single;       /* floats that an integer, or single precision, holds exactly */
     uint64_t bits;            /* a constant's, or their hash */
     const char *equals;       /* an earlier member that always has the same value, or NULL */

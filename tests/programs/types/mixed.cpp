@@ -1,4 +1,5 @@
 /* Containers that are filled at several sites, and an array of one of the system's structs. */
+#include <optional>
 #include <string>
 #include <sys/stat.h>
 #include <vector>
@@ -15,6 +16,9 @@ struct Town {
     char name[64];
     uint64_t key;
     char *flags, *code;
+    std::string motto, mayor;
+    std::optional<double> debt, toll;
+    std::vector<int> twins;
 } * towns;
 
 APART void add_twins()
@@ -80,6 +84,8 @@ int main()
         snprintf(towns[i].name, sizeof towns->name, "town %d", i);
         towns[i].key = random_bits();
     }
+    towns[77777].mayor = "x";
+    towns[99999].toll = 0;
     add_flags();
     add_codes();
     statuses = new struct stat[30000]();

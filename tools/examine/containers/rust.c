@@ -27,8 +27,10 @@ static bool is_rust(Dwarf_Die *type)
 
 static bool has_buffer(Dwarf_Die *type, struct step *step)
 {
-    return is_rust(type) && containers_has(type, "ptr", &step->at[0]) &&
-           containers_has(type, "cap", &step->at[1]);
+    bool found = is_rust(type) && containers_has(type, "ptr", &step->at[0]) &&
+                 containers_has(type, "cap", &step->at[1]);
+    step->vacancy = (struct vacancy){step->at[1], WORD, 0};
+    return found;
 }
 
 static bool is_string(Dwarf_Die *type, struct step *step)
@@ -292,6 +294,9 @@ void containers_add_variants(struct layouts *layouts, struct layout *layout, Dwa
             tags = POOL_NEW(layouts->pool, struct tag_values);
             *LIST_ADD(layouts->pool, tags->values) = *LIST_ADD(layouts->pool, others->values) =
                 value;
+            if (!strncmp(layout->name, "Option<", strlen("Option<")) && dwarf_diename(&member) &&
+                !strcmp(dwarf_diename(&member), "None"))
+                layout->vacancy = (struct vacancy){place, size, value};
         }
         struct layout *arm = layout_of(layouts, layout->lookup, member);
         if (arm && arm->steps.count)

@@ -15,9 +15,10 @@ enum {
 static bool is_vector(Dwarf_Die *type, struct step *step)
 {
     Dwarf_Die first;
-    return (layout_find(*type, "_M_start", step->at, &first) ||
-            layout_find(*type, "__begin_", step->at, &first)) &&
-           !dwarf_peel_type(&first, &first) && dwarf_tag(&first) == DW_TAG_pointer_type &&
+    bool found = layout_find(*type, "_M_start", step->at, &first) ||
+                 layout_find(*type, "__begin_", step->at, &first);
+    step->vacancy = (struct vacancy){step->at[0], WORD, 0};
+    return found && !dwarf_peel_type(&first, &first) && dwarf_tag(&first) == DW_TAG_pointer_type &&
            strncmp(dwarf_diename(type), "vector<bool,", strlen("vector<bool,")) != 0 &&
            entry_type(&first, &step->target);
 }
@@ -42,6 +43,7 @@ const struct container standard_vector = {"vector<", is_vector, visit_vector, "s
 static bool is_string(Dwarf_Die *type, struct step *step)
 {
     step->at[0] = types_size(type) == LLVM_STRING_BYTES;
+    step->vacancy = step->at[0] ? (struct vacancy){0, 1, 0} : (struct vacancy){WORD, WORD, 0};
     return types_size(type) != WORD; /* of the old ABI */
 }
 

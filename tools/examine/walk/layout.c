@@ -79,7 +79,14 @@ static void add_field(struct layouts *layouts, struct layout *layout, const char
         (struct declared_member){name,   element->name, is_number ? element->kind : DECLARED_OTHER,
                                  offset, part->size,    element->size};
     field->alignment = part->alignment;
-    if (is_measured && is_number && !runtime_is_opaque(element->name, name))
+    field->vacancy = part->vacancy;
+    if (dwarf_tag(&part->entry) == DW_TAG_string_type) {
+        field->declared.kind = DECLARED_CHAR;
+        field->declared.element_size = field->alignment = 1;
+        field->filler = ' ';
+    }
+    if (is_measured && (is_number || field->vacancy.size || field->filler) &&
+        !runtime_is_opaque(element->name, name))
         field->range = POOL_NEW(layouts->pool, struct range);
 }
 
@@ -108,8 +115,8 @@ static void add_part(struct layouts *layouts, struct layout *layout, const char 
     for (size_t i = 0; i < part->fields.count && layout->fields.count < MOST_PARTS; i++) {
         const struct field *inner = &part->fields.items[i];
         struct field *field = LIST_ADD(layouts->pool, layout->fields);
-        *field = (struct field){
-            .declared = inner->declared, .alignment = inner->alignment, .range = inner->range};
+        *field = (struct field){inner->declared, inner->alignment, inner->range, inner->vacancy,
+                                .filler = inner->filler};
         field->declared.name = join(layouts, layout, name, inner->declared.name);
         field->declared.offset += offset;
     }
@@ -303,6 +310,15 @@ static void add_complex_parts(struct layouts *layouts, struct layout *layout)
                                         : NULL};
 }
 
+static void find_engaged_flag(struct layout *layout, Dwarf_Die *bare)
+{
+    uint64_t offset = 0;
+    if (layout->is_library && !strncmp(layout->name, "optional<", strlen("optional<")) &&
+        (containers_has(bare, "_M_engaged", &offset) ||
+         containers_has(bare, "__engaged_", &offset)))
+        layout->vacancy = (struct vacancy){offset, 1, false};
+}
+
 static void fill(struct layouts *layouts, struct layout *layout, Dwarf_Die *bare)
 {
     struct step step = {.path = "", .lookup = layout->lookup};
@@ -310,12 +326,16 @@ static void fill(struct layouts *layouts, struct layout *layout, Dwarf_Die *bare
     if (containers_recognize(bare, &step)) {
         layout->is_library = layout->kind != DECLARED_POINTER;
         layout->alignment = sizeof(void *);
+        layout->vacancy = step.vacancy;
         if (step.target.addr || step.container->holds_text || step.container == &plain_pointer)
             *LIST_ADD(layouts->pool, layout->steps) = step;
     } else if (is_record(bare)) {
         layout->is_flexible = types_is_flexible(*bare);
         layout->is_library = is_library_class(bare, 0);
         add_members(layouts, layout, bare);
+        find_engaged_flag(layout, bare);
+    } else if (dwarf_tag(bare) == DW_TAG_string_type) {
+        add_field(layouts, layout, "each text", 0, layout, true);
     } else if (dwarf_tag(bare) == DW_TAG_array_type) {
         add_array(layouts, layout, bare);
     } else if (dwarf_tag(bare) == DW_TAG_union_type) {
@@ -368,7 +388,7 @@ static struct layout *make(struct layouts *layouts, struct lookup *lookup, Dwarf
                               .size = size,
                               .alignment = 1};
     if (is_named_record || dwarf_tag(&bare) == DW_TAG_base_type ||
-        (is_record(&bare) && dwarf_diename(&named))) {
+        dwarf_tag(&bare) == DW_TAG_string_type || (is_record(&bare) && dwarf_diename(&named))) {
         const char *key = identity_of(layouts->pool, layout);
         void **slot = table_slot(layouts->pool, &layouts->by_name, key, strlen(key));
         if (*slot)
@@ -376,7 +396,7 @@ static struct layout *make(struct layouts *layouts, struct lookup *lookup, Dwarf
         *slot = layout;
     }
     fill(layouts, layout, &bare);
-    if (layout->fields.count && !own && !dwarf_diename(&named))
+    if (is_record(&bare) && layout->fields.count && !own && !dwarf_diename(&named))
         layout->name =
             pool_format(layouts->pool, "struct { %s; ... }", layout->fields.items->declared.name);
     return layout;

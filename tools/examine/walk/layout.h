@@ -14,11 +14,18 @@ struct range {
     bool varies, nonzero, fractional, needs_double;
 };
 
+/* The number by which a container, or an optional value, is seen to hold nothing. */
+struct vacancy {
+    uint64_t offset, size, value; /* the size is 0 if there is none */
+};
+
 /* Members of nested structs and of bases are flattened. */
 struct field {
     struct declared_member declared;
     uint64_t alignment;
     struct range *range;    /* NULL if it is not to be measured */
+    struct vacancy vacancy; /* if it has one, its range is of whether it holds something */
+    char filler;            /* what follows the text in an array of letters */
     uint64_t differs_from;  /* a bit for each of the first fields that it has been unequal to */
     struct repeats repeats; /* of an array */
 };
@@ -28,9 +35,10 @@ struct step {
     const struct container *container; /* walk/containers.h */
     const char *path;                  /* the member; empty for the whole object */
     uint64_t offset;
-    uint64_t at[3];   /* the container's own */
-    bool is_internal; /* to a library's class that has no handler */
-    Dwarf_Die target; /* what it holds or points to */
+    uint64_t at[3];         /* the container's own */
+    struct vacancy vacancy; /* of the container */
+    bool is_internal;       /* to a library's class that has no handler */
+    Dwarf_Die target;       /* what it holds or points to */
     struct lookup *lookup;
     struct layout *element; /* the target's, once it is needed */
 
@@ -46,6 +54,7 @@ struct layout {
     enum declared_kind kind;
     uint64_t size, alignment;                            /* the size is never 0 */
     bool is_library, has_vtable, is_flexible, is_linked; /* the last: it points to its like */
+    struct vacancy vacancy;
     LIST(struct field) fields;
     LIST(struct step) steps;
     uint64_t packed_size; /* in the best order, if that is smaller */

@@ -66,11 +66,12 @@ static inline void note_value(struct range *range, uint64_t bits)
     range->varies |= bits != range->first;
 }
 
-/* The range of an array of letters is that of its lengths, without the zeros at its end. */
-static void note_length(struct range *range, const char *piece, uint64_t start, uint64_t bytes)
+/* The range of an array of letters is that of its lengths, without the filler at its end. */
+static void note_length(struct range *range, char filler, const char *piece, uint64_t start,
+                        uint64_t bytes)
 {
     uint64_t known = range->maximum > (int64_t)start ? (uint64_t)range->maximum - start : 0;
-    while (bytes > known && !piece[bytes - 1])
+    while (bytes > known && piece[bytes - 1] == filler)
         bytes--;
     if (bytes > known)
         range->maximum = (int64_t)(start + bytes);
@@ -94,7 +95,7 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
         const char *piece = cache_view(cache, address + done, bytes);
         hash = compares || !field->range->varies ? XXH3_64bits_withSeed(piece, bytes, hash) : 0;
         if (may_shorten)
-            note_length(field->range, piece, done, bytes);
+            note_length(field->range, field->filler, piece, done, bytes);
         for (size_t at = 0; at < bytes && !is_settled(field->range, member);
              at += member->element_size)
             note_number(field->range, member, bits_at(piece + at, member->element_size));
@@ -104,6 +105,14 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
         repeats_add(repeats, pool,
                     &(struct repeat){hash, 1, address, (uint32_t)member->size,
                                      .cost = (uint32_t)member->size});
+}
+
+static void measure_vacancy(struct field *field, struct cache *cache, uintptr_t address)
+{
+    const struct vacancy *vacancy = &field->vacancy;
+    field->range->nonzero |=
+        cache_number(cache, address + vacancy->offset, vacancy->size) != vacancy->value;
+    field->range->count++;
 }
 
 static void compare_with_earlier(struct layout *layout, size_t index, const char *objects,
@@ -116,8 +125,8 @@ static void compare_with_earlier(struct layout *layout, size_t index, const char
     for (; open; open &= open - 1) {
         const struct field *earlier = &layout->fields.items[__builtin_ctzll(open)];
         const struct declared_member *other = &earlier->declared;
-        bool same = earlier->range && other->size == own->size && other->kind == own->kind &&
-                    other->element_size == own->size;
+        bool same = earlier->range && !earlier->vacancy.size && other->size == own->size &&
+                    other->kind == own->kind && other->element_size == own->size;
         for (const char *object = objects; same && object < objects + count * layout->size;
              object += layout->size)
             same = bits_at(object + own->offset, own->size) ==
@@ -141,6 +150,12 @@ void layout_measure(struct layout *layout, struct pool *pool, struct cache *cach
             continue;
         if (!field->range->count)
             *field->range = (struct range){.minimum = INT64_MAX, .maximum = INT64_MIN};
+        if (field->vacancy.size) {
+            field->differs_from = UINT64_MAX;
+            for (uint64_t i = 0; i < count && !field->range->nonzero; i++, objects = NULL)
+                measure_vacancy(field, cache, address + i * layout->size + member->offset);
+            continue;
+        }
         if (member->size > member->element_size) {
             field->differs_from = UINT64_MAX;
             for (uint64_t i = 0; i < count; i++)

@@ -33,6 +33,22 @@ static bool is_array_of(const struct walk *walk, const struct walked_block *bloc
     return walk_has_size(walk, block, bytes) && layout_fills(layout, bytes);
 }
 
+/* C++'s new[] keeps the number of objects with a destructor just before them. 0 if it is not so. */
+static uint64_t count_in_cookie(struct walk *walk, const struct walked_block *block,
+                                struct lead lead)
+{
+    const struct layout *layout = lead.layout;
+    uint64_t cookie = layout->alignment > sizeof(size_t) ? layout->alignment : sizeof(size_t);
+    if (lead.address - block->start != cookie || block->state->holder || !is_record(layout) ||
+        lead.step->is_internal || lead.step->container == &union_arm)
+        return 0;
+    uint64_t count = cache_word(&walk->cache, lead.address - sizeof(size_t));
+    return count <= block->bytes / layout->size &&
+                   walk_has_size(walk, block, cookie + count * layout->size)
+               ? count
+               : 0;
+}
+
 static enum evidence evidence_of(struct walk *walk, const struct walked_block *block,
                                  struct lead lead)
 {
@@ -44,6 +60,8 @@ static enum evidence evidence_of(struct walk *walk, const struct walked_block *b
     if (is_untaken && !within && is_record(layout) &&
         (walk_has_size(walk, block, layout->size) ||
          (layout->is_flexible && block->bytes < LEAST_POOL_BYTES)))
+        return EVIDENCE_EXACT;
+    if (count_in_cookie(walk, block, lead))
         return EVIDENCE_EXACT;
     if (lead.step->is_internal || lead.step->container == &union_arm)
         return EVIDENCES;
@@ -287,8 +305,10 @@ void pointers_take(struct walk *walk, struct lead lead)
         return;
     }
     struct holder *holder = walk_holder(walk, lead.parent, lead.step, layout);
-    uint64_t count =
-        now == EVIDENCE_PREFIX || layout->is_flexible ? 1 : walk_count(walk, &block, layout->size);
+    uint64_t count = lead.address != block.start ? count_in_cookie(walk, &block, lead)
+                     : now == EVIDENCE_PREFIX || layout->is_flexible
+                         ? 1
+                         : walk_count(walk, &block, layout->size);
     holder->is_single = holder->figures.blocks > 0 ? holder->is_single && count == 1 : count == 1;
     if (now == EVIDENCE_PREFIX) {
         block.state->marks |= MARK_PREFIX;
@@ -296,7 +316,7 @@ void pointers_take(struct walk *walk, struct lead lead)
         return;
     }
 
-    walk_take(walk, holder, &block, block.start, count);
+    walk_take(walk, holder, &block, lead.address, count);
     if (!layout->steps.count && block.bytes < BLOCK_LARGE_BYTES)
         walk_compare(walk, holder, &block, block.start,
                      walk_slack(walk, &block) ? count * layout->size : block.bytes);

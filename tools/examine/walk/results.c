@@ -138,8 +138,10 @@ static json_t *json_of_field(struct walk *walk, const struct layout *layout, siz
         member.name += strlen("second.");
     json_t *json = stored_pack_member(&member);
     json_object_set_new(json, "alignment", json_integer((json_int_t)field->alignment));
-    if (!range || !range->count || !layout->read_objects)
+    if (!range || !range->count || !layout->read_objects || (field->vacancy.size && range->nonzero))
         return json;
+    if (field->vacancy.size)
+        json_object_set_new(json, "empty", json_true());
     bool is_float = member.kind == DECLARED_FLOAT;
     uint64_t equals = ~field->differs_from & (index < 64 ? ((uint64_t)1 << index) - 1 : UINT64_MAX);
     json_object_update_new(
@@ -158,7 +160,7 @@ static json_t *json_of_field(struct walk *walk, const struct layout *layout, siz
     if (member.kind == DECLARED_CHAR && member.size > 1 &&
         range->maximum <= (int64_t)member.size / 2)
         json_object_set_new(json, "maximum",
-                            json_of_bits(range->nonzero ? (uint64_t)range->maximum : 0));
+                            json_of_bits(range->maximum > 0 ? (uint64_t)range->maximum : 0));
     if (repeats->count == layout->read_objects)
         json_object_set_new(
             json, "copies",
