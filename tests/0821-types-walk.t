@@ -25,7 +25,8 @@ my %elements = (map({ $_ => qr/^struct $_$/ } qw(InVector InDeque InList InForwa
     InMap => qr/^pair<.*InMap>/, InHashMap => qr/^pair<.*InHashMap>/, set => qr/^short/, hash_set => qr/^float$/,
     Polygon => qr/^Polygon<3L?>$/);
 my $program;
-for my $build ([qw(g++ -O0)], [qw(g++ -O3)], [qw(clang++ -O2)], $has_libcxx ? [ qw(clang++ -O1), @libcxx ] : ()) {
+for my $build ([qw(g++ -O0)], [qw(g++ -O3)], [qw(g++ -O2 -gsplit-dwarf)], [qw(clang++ -O2)],
+    $has_libcxx ? [ qw(clang++ -O1), @libcxx ] : ()) {
     my ($compiler, @flags) = @$build;
     $program = compile({ cc => $compiler }, 'programs/types/containers.cpp', '-std=c++17', @flags);
     my $report = examined($program);

@@ -20,6 +20,24 @@ const char *entry_linkage_name(Dwarf_Die *entry)
     return name ? name : entry_string(entry, DW_AT_MIPS_linkage_name);
 }
 
+/* dwarf_decl_file refuses file 0, which clang uses in DWARF 5, and aborts in a split unit. */
+const char *entry_file(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Half version;
+    uint8_t kind;
+    Dwarf_Die unit, skeleton;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &index) ||
+        dwarf_cu_info(attribute.cu, &version, &kind, &unit, &skeleton, NULL, NULL, NULL) ||
+        (index == 0 && version < 5) ||
+        dwarf_getsrcfiles(kind == DW_UT_split_compile && skeleton.addr ? &skeleton : &unit, &files,
+                          NULL))
+        return NULL;
+    return dwarf_filesrc(files, index, NULL, NULL);
+}
+
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
 {
     Dwarf_Attribute attribute;

@@ -25,20 +25,9 @@ static const char *full_path(struct unit *unit, const char *file)
     return lookup_keep(unit->lookup, file);
 }
 
-/* dwarf_decl_file refuses file 0, which clang uses in DWARF 5. */
 static const char *file_of(struct unit *unit, Dwarf_Die *entry, unsigned name)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word index;
-    Dwarf_Half version;
-    Dwarf_Die owner;
-    Dwarf_Files *files;
-    if (dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &index) ||
-        !dwarf_cu_die(attribute.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < 5) ||
-        dwarf_getsrcfiles(owner.cu == unit->contents.cu ? &unit->root : &owner, &files, NULL))
-        return NULL;
-    return full_path(unit, dwarf_filesrc(files, index, NULL, NULL));
+    return full_path(unit, entry_file(entry, name));
 }
 
 static unsigned line_of(Dwarf_Die *entry, unsigned name)

@@ -249,7 +249,7 @@ static void add_members(struct lookup *lookup, struct declared_type *type, Dwarf
 bool types_is_foreign(Dwarf_Die bare)
 {
     const char *name = dwarf_diename(&bare);
-    const char *file = name && strchr(name, '<') ? NULL : dwarf_decl_file(&bare);
+    const char *file = name && strchr(name, '<') ? NULL : entry_file(&bare, DW_AT_decl_file);
     return file && !strncmp(file, "/usr/include/", strlen("/usr/include/"));
 }
 
@@ -287,7 +287,7 @@ static bool is_standard_allocator(Dwarf_Die *function)
     if (symbol)
         return !strncmp(symbol, "_ZNS", 4) || !strncmp(symbol, "_ZN9__gnu_cxx", 13);
     /* gcc gives no symbol where T is local to its file. */
-    const char *file = dwarf_decl_file(function);
+    const char *file = entry_file(function, DW_AT_decl_file);
     return file && strstr(file, "/include/c++/");
 }
 
