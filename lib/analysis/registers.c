@@ -66,7 +66,7 @@ static void describe_register(struct record *record, enum register_class class, 
     char name[16];
     snprintf(name, sizeof name, "%s%u", prefix, number);
     record_text(record, NULL,
-                class == REGISTERS_GENERAL && number < LENGTH_OF(named) ? named[number] : name);
+                class == REGISTERS_GENERAL && number < COUNT_OF(named) ? named[number] : name);
 }
 
 static void describe_sets(struct record *record, enum register_class class, const uint8_t *leaders)

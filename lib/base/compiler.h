@@ -12,7 +12,7 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 #define EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
-#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__((array)[0])))
 
 #define PAGE_BYTES ((size_t)4096)
 

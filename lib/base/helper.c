@@ -43,7 +43,7 @@ int helper_exec(const char *path, const char *const *arguments, char *const *env
     /* The user can interrupt it. Other signals stay blocked: their handlers are the host's. */
     static const int let_through[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     signal_mask blocked = ~(signal_mask)0;
-    for (size_t i = 0; i < LENGTH_OF(let_through); i++) {
+    for (size_t i = 0; i < COUNT_OF(let_through); i++) {
         helper_restore_default_action(let_through[i]);
         blocked &= ~SIGNAL_BIT(let_through[i]);
     }

@@ -119,7 +119,7 @@ void imports_replace(const void *inside, const char *name, uintptr_t bound, uint
 {
     static const int64_t tags[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
     struct library library;
-    for (size_t table = 0; table < LENGTH_OF(tags) && find_library(inside, &library); table++) {
+    for (size_t table = 0; table < COUNT_OF(tags) && find_library(inside, &library); table++) {
         const Elf64_Rela *entries = table_of(&library, tags[table][0]);
         size_t count = entries ? value_of(&library, tags[table][1]) / sizeof *entries : 0;
         for (size_t i = table ? 0 : value_of(&library, DT_RELACOUNT); i < count; i++) {

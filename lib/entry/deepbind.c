@@ -121,7 +121,7 @@ static const struct {
 static void rebind_releasers(const struct module *module, void *unused)
 {
     (void)unused;
-    for (size_t i = 0; i < LENGTH_OF(releasers) && !module->ours; i++)
+    for (size_t i = 0; i < COUNT_OF(releasers) && !module->ours; i++)
         if (*releasers[i].next && releasers[i].name[1] != 'Z')
             imports_replace((const void *)module->start, releasers[i].name,
                             (uintptr_t)*releasers[i].next, (uintptr_t)releasers[i].forgetter);
@@ -129,7 +129,7 @@ static void rebind_releasers(const struct module *module, void *unused)
 
 static void divert_releasers(const void *in_libc)
 {
-    for (size_t i = 0; i < LENGTH_OF(releasers); i++) {
+    for (size_t i = 0; i < COUNT_OF(releasers); i++) {
         void *next = imports_find((const void *)host.malloc, releasers[i].name);
         *releasers[i].next = next = next ? next : imports_find(in_libc, releasers[i].name);
         if (next)

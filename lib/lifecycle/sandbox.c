@@ -123,13 +123,13 @@ static void judge(void *argument)
         filter.len > BPF_MAXINSNS ||
         !memory_read(steps, (uintptr_t)filter.filter, filter.len * sizeof *steps))
         return;
-    for (size_t i = 0; i < LENGTH_OF(our_calls); i++)
+    for (size_t i = 0; i < COUNT_OF(our_calls); i++)
         judgement->dangerous |= may_give(punishes, steps, filter.len, our_calls[i]);
-    for (size_t i = 0; i < LENGTH_OF(calls_for_threads) && settings.every_seconds > 0; i++)
+    for (size_t i = 0; i < COUNT_OF(calls_for_threads) && settings.every_seconds > 0; i++)
         judgement->dangerous |= may_give(punishes, steps, filter.len, calls_for_threads[i]);
-    for (size_t i = 0; i < LENGTH_OF(calls_for_work) && settings.work; i++)
+    for (size_t i = 0; i < COUNT_OF(calls_for_work) && settings.work; i++)
         judgement->dangerous |= may_give(punishes, steps, filter.len, calls_for_work[i]);
-    for (size_t i = 0; i < LENGTH_OF(calls_for_dying); i++)
+    for (size_t i = 0; i < COUNT_OF(calls_for_dying); i++)
         judgement->hinders_dying |= may_give(refuses, steps, filter.len, calls_for_dying[i]);
 }
 

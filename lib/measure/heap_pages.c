@@ -174,10 +174,10 @@ void heap_pages_each_stretch(struct source *source, block_visitor *visit, void *
     uintptr_t regions[1 << (ADDRESS_BITS - REGION_BITS)], chunks[1 << (REGION_BITS - CHUNK_BITS)];
     if (!source->read_table(source, regions, source->tables.shadow_regions, sizeof regions))
         return;
-    for (uintptr_t region = 0; region < LENGTH_OF(regions); region++) {
+    for (uintptr_t region = 0; region < COUNT_OF(regions); region++) {
         if (!regions[region] || !source->read_table(source, chunks, regions[region], sizeof chunks))
             continue;
-        for (uintptr_t chunk = 0; chunk < LENGTH_OF(chunks); chunk++)
+        for (uintptr_t chunk = 0; chunk < COUNT_OF(chunks); chunk++)
             if (chunks[chunk])
                 visit_chunk(&heap, region << REGION_BITS | chunk << CHUNK_BITS, visit, argument);
     }

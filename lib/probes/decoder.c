@@ -255,7 +255,7 @@ static bool is_weakly_ordered(ZydisMnemonic mnemonic)
         ZYDIS_MNEMONIC_CLFLUSH,   ZYDIS_MNEMONIC_CLFLUSHOPT, ZYDIS_MNEMONIC_CLWB,
         ZYDIS_MNEMONIC_CLZERO,
     };
-    for (size_t i = 0; i < LENGTH_OF(weak); i++)
+    for (size_t i = 0; i < COUNT_OF(weak); i++)
         if (weak[i] == mnemonic)
             return true;
     return false;

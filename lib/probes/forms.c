@@ -29,7 +29,7 @@ bool forms_start(forms_source *from)
                                               {4, 4, 4, 4, 5, 4, 4, 4},
                                               {6, 6, 6, 6, 7, 6, 6, 6},
                                               {8, 8, 8, 8, 8, 8, 8, 8}};
-    for (unsigned modrm = 0; modrm < LENGTH_OF(operands_by_modrm); modrm++)
+    for (unsigned modrm = 0; modrm < COUNT_OF(operands_by_modrm); modrm++)
         operands_by_modrm[modrm] =
             (uint8_t)((modrm >> 3 & 7) * ADDRESSINGS + addressings[modrm >> 6][modrm & 7]);
     source = from;

@@ -94,7 +94,7 @@ static uintptr_t disguise(int number, siginfo_t *info, greg_t *registers)
     registers[REG_RSP] += progress.depth;
     static const int saved[] = {REG_RCX, REG_RDX, REG_RAX};
     const greg_t *slots = (const greg_t *)(registers[REG_RSP] - HIT_RED_ZONE);
-    for (size_t i = 0; i < LENGTH_OF(saved) && HIT_RED_ZONE + i * sizeof *slots < progress.depth;
+    for (size_t i = 0; i < COUNT_OF(saved) && HIT_RED_ZONE + i * sizeof *slots < progress.depth;
          i++)
         registers[saved[i]] = *--slots;
     if ((number == SIGFPE || number == SIGILL) && (uintptr_t)info->si_addr == address)

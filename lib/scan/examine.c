@@ -80,7 +80,7 @@ static struct {
 
 static void ask_about(const struct module *module, void *newest_id)
 {
-    for (size_t i = 0; i < LENGTH_OF(reasons) && module->id > search.last_id && !module->ours; i++)
+    for (size_t i = 0; i < COUNT_OF(reasons) && module->id > search.last_id && !module->ours; i++)
         search.found = search.found || reasons[i](module);
     if (module->id > *(uint32_t *)newest_id)
         *(uint32_t *)newest_id = module->id;

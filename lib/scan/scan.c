@@ -360,7 +360,7 @@ static void open_files_early(void *unused)
 {
     (void)unused;
     static const enum proc_file files[] = {PROC_STATUS, PROC_PAGEMAP, PROC_SMAPS, PROC_CLEAR_REFS};
-    for (size_t i = 0; i < LENGTH_OF(files); i++)
+    for (size_t i = 0; i < COUNT_OF(files); i++)
         proc_keep_open(files[i]);
     scan_prepare();
 }

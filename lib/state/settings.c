@@ -221,7 +221,7 @@ static void read_rank(char *const *environment)
     if (parse_count(settings_look_up(environment, "OMPI_COMM_WORLD_RANK"), &settings.rank) ||
         (!settings_look_up(environment, "MPI_LOCALRANKID") && is_under_slurm_terminal(environment)))
         return;
-    for (size_t i = 0; i < LENGTH_OF(names); i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         if (parse_count(settings_look_up(environment, names[i]), &settings.rank))
             break;
 }
@@ -241,7 +241,7 @@ void settings_read(char *const *environment)
         parse_count(settings_look_up(environment, "REDSPY_MAIN_PID"), &main_pid);
     settings.main_pid = (pid_t)main_pid;
 
-    for (size_t i = 0; i < LENGTH_OF(variables); i++) {
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *text = settings_look_up(environment, variables[i].name);
         /* One warning for a run, not one for each of its processes. */
         if (text && !variables[i].parse(text) &&

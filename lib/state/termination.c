@@ -63,7 +63,7 @@ static const int termination_signals[] = {SIGINT, SIGTERM};
 
 void termination_unwatch(void)
 {
-    for (size_t i = 0; i < LENGTH_OF(termination_signals); i++) {
+    for (size_t i = 0; i < COUNT_OF(termination_signals); i++) {
         struct sigaction action;
         if (host.sigaction(termination_signals[i], NULL, &action) == 0 &&
             termination_is_default(action.sa_handler)) {
@@ -94,7 +94,7 @@ void termination_watch(void (*last_words)(int number))
         return;
     termination_callback = last_words;
     watching = true;
-    for (size_t i = 0; i < LENGTH_OF(termination_signals); i++) {
+    for (size_t i = 0; i < COUNT_OF(termination_signals); i++) {
         int number = termination_signals[i];
         struct sigaction current, ours = {.sa_handler = in_place_of_initial};
         if (host.sigaction(number, NULL, &current) == 0 && current.sa_handler == SIG_DFL)

@@ -36,7 +36,7 @@ static uint64_t value_of(unsigned number)
     memcpy(words, path.cpu->vectors[(number - GENERAL_REGISTERS) % COPY_VECTORS], sizeof words);
     if (number < GENERAL_REGISTERS + COPY_VECTORS)
         return words[0];
-    for (size_t i = 1; i < LENGTH_OF(words); i++)
+    for (size_t i = 1; i < COUNT_OF(words); i++)
         hash = judges_mix(hash, words[i]);
     return hash;
 }
@@ -97,7 +97,7 @@ static void see_return(struct call *call)
     if (call->has_effects || !result || steps < MIN_CALL_STEPS)
         return;
     uint64_t hash = judges_mix(judges_mix(call->arguments + call->memory, call->callee), result);
-    struct memory *memory = &memories[hash % LENGTH_OF(memories)];
+    struct memory *memory = &memories[hash % COUNT_OF(memories)];
     if (memory->hash == hash) {
         sites_note_waste(site, 1, memory->ip);
         site->callee = call->callee;

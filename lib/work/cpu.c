@@ -87,7 +87,7 @@ static void ask_processor(void)
 bool cpu_runs(const char *set)
 {
     ask_processor();
-    for (size_t i = 0; i < LENGTH_OF(sets); i++) {
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
         size_t length = strlen(sets[i].name);
         if (!strncmp(set, sets[i].name, length + (sets[i].name[length - 1] != '_')))
             return sets[i].state <= processor.state &&

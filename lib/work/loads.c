@@ -75,7 +75,7 @@ static void judge_scan(struct work_site *site, const struct step *step, uint64_t
     }
     uintptr_t word = address / 4;
     struct memory *memory =
-        &memories[(word + (word >> MEMORY_BITS) * 0x9e3779b1) % LENGTH_OF(memories)];
+        &memories[(word + (word >> MEMORY_BITS) * 0x9e3779b1) % COUNT_OF(memories)];
     /* By the instruction's neighbourhood, since the copies of an unrolled loop take turns. */
     struct memory seen = {(judges_mix(address, step->copy->address / 256) | 1) & 0xffffff, burst,
                           (uint32_t)judges_mix(value, 0)};

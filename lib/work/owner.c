@@ -11,7 +11,7 @@ static const struct link_map *first_modules[64];
 void owner_start(void)
 {
     const struct link_map *link = _r_debug.r_map;
-    for (size_t i = 0; link && i < LENGTH_OF(first_modules); link = link->l_next)
+    for (size_t i = 0; link && i < COUNT_OF(first_modules); link = link->l_next)
         first_modules[i++] = link;
 }
 
@@ -20,7 +20,7 @@ bool owner_is_permanent(uintptr_t ip)
     struct loaded loaded;
     if (!loaded_find(ip, &loaded))
         return false;
-    for (size_t i = 0; i < LENGTH_OF(first_modules); i++)
+    for (size_t i = 0; i < COUNT_OF(first_modules); i++)
         if (first_modules[i] == loaded.link_map)
             return true;
     return false;
@@ -36,7 +36,7 @@ enum owner owner_of(uintptr_t ip)
     if (!loaded_find(ip, &loaded))
         return images_trampoline_at(ip) ? OWNER_TRAMPOLINE : OWNER_PROGRAM;
     const char *name = loaded.link_map->l_name, *slash = strrchr(name, '/');
-    for (size_t i = 0; i < LENGTH_OF(runtime); i++)
+    for (size_t i = 0; i < COUNT_OF(runtime); i++)
         if (!strcmp(slash ? slash + 1 : name, runtime[i]))
             return OWNER_LIBC;
     return host_is_allocator_code(ip) ? OWNER_REDSPY : OWNER_PROGRAM;

@@ -118,7 +118,7 @@ static bool is_nearly_silent(const struct step *step)
     size_t size = now.float_bytes;
     if (!size || step->store.bytes % size || !(step->copy->reads >> GENERAL_REGISTERS))
         return false;
-    for (size_t i = 0; i < LENGTH_OF(now.loaded); i++)
+    for (size_t i = 0; i < COUNT_OF(now.loaded); i++)
         if (now.loaded[i] == step->store.address)
             return false;
     for (size_t at = 0; at < step->store.bytes; at += size) {
@@ -216,7 +216,7 @@ static void see(const struct step *step)
         now.float_bytes = copy->float_bytes;
     if (step->load.bytes) {
         settle_range(step->load.address, step->load.bytes, READ, 0);
-        now.loaded[now.loads++ % LENGTH_OF(now.loaded)] = step->load.address;
+        now.loaded[now.loads++ % COUNT_OF(now.loaded)] = step->load.address;
     }
     if (step->store.bytes && copy->masked)
         settle_range(step->store.address, step->store.bytes, READ, 0);

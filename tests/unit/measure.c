@@ -167,7 +167,7 @@ static void test_tail(void)
 static void test_decimals(void)
 {
     static const double decimals[][2] = {{9.81, 0.3}, {0.15, 0.6}, {1.2, 4.8}, {1.3, 0.01}};
-    for (size_t pair = 0; pair < LENGTH_OF(decimals); pair++) {
+    for (size_t pair = 0; pair < COUNT_OF(decimals); pair++) {
         begin_story(MIB);
         double *values = add_block(0, MIB, 2);
         for (size_t i = 0; i < MIB / 8; i++)

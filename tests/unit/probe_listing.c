@@ -36,7 +36,7 @@ static size_t generate(uint8_t *code, size_t capacity, uint64_t *seed)
     size_t length = 0;
     bool with_noise = next_random(seed) % 3 == 0;
     for (uint64_t count = 1 + next_random(seed) % 12; count && length + 8 < capacity; count--) {
-        for (const char *byte = pieces[next_random(seed) % LENGTH_OF(pieces)]; *byte; byte++)
+        for (const char *byte = pieces[next_random(seed) % COUNT_OF(pieces)]; *byte; byte++)
             code[length++] = (uint8_t)*byte;
         if (with_noise)
             code[length++] = (uint8_t)next_random(seed);
@@ -123,7 +123,7 @@ static void test_skimming(uint64_t *seed)
             do {
                 draw_bytes(at, INSTRUCTION_MAX_BYTES, seed);
                 if (i == place)
-                    memcpy(at, wanted[round / 2 % LENGTH_OF(wanted)], sizeof *wanted);
+                    memcpy(at, wanted[round / 2 % COUNT_OF(wanted)], sizeof *wanted);
                 form = decoder_form(at, INSTRUCTION_MAX_BYTES);
             } while (!form.length || (i != place && (SKIMMED & OPERATION_BIT(form.operation))));
             length += form.length;

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#include "base/compiler.h"
+
 /* Starts zeroed. */
 struct pool {
     struct pool_block *newest;
@@ -49,8 +51,6 @@ __attribute__((returns_nonnull)) void *pool_malloc(size_t size);
 
 #define LIST_SORT(list, compare)                                                                   \
     pool_sort((list).items, (list).count, sizeof(__typeof__(*(list).items)), compare)
-
-#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__((array)[0])))
 
 /* -1, 0 or 1, for comparison functions. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -372,7 +372,7 @@ struct memory_advice memory_advise_site(struct pool *pool, const struct memory_s
         advice.change = pool_format(pool, "%s; it was seen at one moment only", advice.change);
     else if (!isnan(history->last_read_ms))
         advice.change =
-            pool_format(pool, "%s; redspy last read it at %.2f s, and may have changed since",
+            pool_format(pool, "%s; redspy last read it at %.2f s, and it may have changed since",
                         advice.change, history->last_read_ms / 1000);
     return advice;
 }

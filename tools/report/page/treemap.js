@@ -105,12 +105,13 @@ function makeTile(row, account, twins) {
   const advice = row.finding ? sentence(report.findings[row.finding - 1].advice) : '';
   const sure = Math.min(1, row.savable_bytes / row.bytes);
   const unsure = Math.min(1 - sure, row.unsure_bytes / row.bytes);
+  const wrappable = name.split(/(?=[.[%]|->|::)/).flatMap(part => [element('wbr', {}), part]);
   const tile = button(`tile tiny ${row.label ? 'other' : ''} ${row.unread ? 'unread' : ''}`,
     () => row.finding ? showFinding(row.finding, tile) : showSite(account, row, tile),
     sure > 0 && element('i', {class: 'sure', style: `height: ${100 * sure}%`}),
     unsure > 0 && element('i',
       {class: 'unsure', style: `height: ${100 * unsure}%; bottom: ${100 * sure}%`}),
-    element('span', 'labels', element('b', {}, name), element('span', {}, size),
+    element('span', 'labels', element('b', {}, ...wrappable), element('span', {}, size),
       savingText(row) && element('span', row.finding ? 'saving' : '', savingText(row)),
       place && element('code', {}, place), under && element('code', {}, under),
       advice && element('span', 'advice', advice)));
