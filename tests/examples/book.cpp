@@ -11,11 +11,12 @@ struct Order {
     int64_t side;
 };
 
-static std::vector<Order> load(int count)
+static std::vector<Order> orders;
+
+static void load(int count)
 {
     static const char *const venues[] = {"New York Stock Exchange", "London Stock Exchange",
                                          "Tokyo Stock Exchange"};
-    std::vector<Order> orders;
     orders.reserve(count);
     uint64_t state = 1;
     for (int i = 0; i < count; i++) {
@@ -24,12 +25,11 @@ static std::vector<Order> load(int count)
                     double(state >> 40) / 1e5, int(state >> 63)};
         orders.push_back(std::move(order));
     }
-    return orders;
 }
 
 int main()
 {
-    std::vector<Order> orders = load(400000);
+    load(400000);
     double bought = 0;
     for (const Order &order : orders)
         if (order.side && order.venue[0] == 'L')

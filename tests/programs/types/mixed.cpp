@@ -66,8 +66,9 @@ APART void add_flags()
 
 APART void add_codes()
 {
+    static const char *volatile codes[] = {"NL", "SE"}; /* or each gets a call of its own */
     for (int i = 0; i < 100000; i++)
-        towns[i].code = strdup(i % 2 ? "NL" : "SE");
+        towns[i].code = strdup(codes[i % 2]);
 }
 
 int main()

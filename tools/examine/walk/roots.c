@@ -116,7 +116,9 @@ static struct holder *holder_of(struct walk *walk, struct lookup *lookup, Dwarf_
     if (!layout)
         return NULL;
     void **slot = table_slot(&walk->pool, &walk->variables, &variable->addr, sizeof variable->addr);
-    return *slot = *slot ? *slot : walk_named_holder(walk, lvalue.name, layout);
+    /* `this` says less than the object's type does. */
+    const char *name = lvalue.name && strcmp(lvalue.name, "this") != 0 ? lvalue.name : NULL;
+    return *slot = *slot ? *slot : walk_named_holder(walk, name, layout);
 }
 
 /* A variable in registers, or in parts, is put together. What is not to be had stays zero. */
