@@ -278,9 +278,15 @@ static NOINLINE void capture_new(void *argument)
         health_report_loss("out of memory for calling contexts");
 }
 
+/* Not inlined, so that its path is off the host's stack before a session begins. */
+static NOINLINE context_id capture_known(const struct machine_frame *frame, struct shape shape)
+{
+    return name_stack(frame, shape, false);
+}
+
 static context_id capture(const struct machine_frame *frame, struct shape shape)
 {
-    struct capture capture = {frame, shape, name_stack(frame, shape, false)};
+    struct capture capture = {frame, shape, capture_known(frame, shape)};
     if (likely(capture.context))
         return capture.context;
     if (this_thread.inside)

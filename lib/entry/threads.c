@@ -1,12 +1,31 @@
-/* What the sampler must know of threads: when one starts, and where it handles signals. */
+/* Gives a new thread room on its stack, and tells the sampler of it and of its signal stack. */
 #include "entry/hooks.h"
 #include "state/ticks.h"
+
+/* The first is for our thread-local variables, jemalloc's above all, and a hook's frames. */
+enum { OUR_STACK_BYTES = 8192, AMPLE_STACK_BYTES = 1 << 20 };
+
+/* A program may count on all of a small stack. In glibc, a plain copy of attributes will do. */
+static const pthread_attr_t *with_room(const pthread_attr_t *attributes, pthread_attr_t *copy)
+{
+    void *low;
+    size_t bytes;
+    if (!attributes || !host.tracked || pthread_attr_getstack(attributes, &low, &bytes))
+        return attributes;
+    bool is_placed = (uintptr_t)low + bytes; /* the program brings the memory */
+    if (is_placed || !bytes || bytes >= AMPLE_STACK_BYTES)
+        return attributes;
+    *copy = *attributes;
+    pthread_attr_setstacksize(copy, bytes + OUR_STACK_BYTES);
+    return copy;
+}
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
     hook_needs_host();
-    return ticks_create_thread(thread, attributes, routine, argument);
+    pthread_attr_t copy;
+    return ticks_create_thread(thread, with_room(attributes, &copy), routine, argument);
 }
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)

@@ -65,8 +65,9 @@ static void by_runpath(void)
 
 static void same_address(void)
 {
-    void *blocks[2], *entries[2];
-    for (int round = 0; round < 6; round++) {
+    void *blocks[2], *entries[2] = {0};
+    /* Now and then, another mapping takes the place. */
+    for (int round = 0; round < 6 || (round < 60 && entries[0] != entries[1]); round++) {
         void *plugin = load(arguments[round % 2], 0);
         entries[round % 2] = find(plugin, "plugin_allocate");
         blocks[round % 2] = ((allocator *)entries[round % 2])(LARGE);

@@ -65,10 +65,10 @@ static void cancellation(void)
 
 static pthread_barrier_t all_started;
 
-/* A program that asks for so small a stack may still count on 6 KiB of it. */
+/* A program that asks for so small a stack may still count on 10 KiB of it. */
 static void *use_stack(void *number)
 {
-    char used[6 * 1024];
+    char used[10 * 1024];
     opaque(memset(used, 1, sizeof used));
     churn();
     if ((size_t)number % 500 == 0) {
