@@ -121,7 +121,8 @@ static int check_memory(const struct array_call *call)
     return 0;
 }
 
-/* Usually a size in bytes was given for the count. It may be meant, as over neighbouring variables.
+/*
+ * Usually a size in bytes was given for the count. It may be meant, as over neighbouring variables.
  */
 static void warn_of_overrun(const struct array_call *call, struct object *object)
 {

@@ -36,7 +36,8 @@ long private_syscall(void)
 long private_readlink(void) __attribute__((alias("private_syscall")));
 long private_sbrk(void) __attribute__((alias("private_syscall")));
 
-/* Only its heap profiler, which is off, calls these. They would load libgcc_s and libm into hosts.
+/*
+ * Only its heap profiler, which is off, calls these. They would load libgcc_s and libm into hosts.
  */
 long private__Unwind_Backtrace(void) __attribute__((alias("private_syscall")));
 long private__Unwind_GetIP(void) __attribute__((alias("private_syscall")));

@@ -18,7 +18,8 @@ struct python_point {
     _Atomic bool has_allocated; /* as the innermost of the user's frames */
 };
 
-/* Lock-free, and NULL for a new place, unless `adding`; that needs a session, and may lack memory.
+/*
+ * Lock-free, and NULL for a new place, unless `adding`; that needs a session, and may lack memory.
  */
 struct python_point *python_point_at(const struct python *python, const struct python_place *place,
                                      bool adding);

@@ -113,7 +113,8 @@ static NOINLINE void delete_without_library(unsigned traits, void *block, size_t
         _ZdlPv(block, 0, 0);
 }
 
-/* libstdc++ rounds an aligned size up before malloc sees it. True if the block is to be noted anew.
+/*
+ * libstdc++ rounds an aligned size up before malloc sees it. True if the block is to be noted anew.
  */
 static NOINLINE bool forget_if_rounded(void *block, size_t bytes, size_t alignment)
 {

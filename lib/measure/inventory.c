@@ -12,7 +12,8 @@ enum {
     MOST_EXTENTS = 1 << 20
 };
 
-/* Where the kernel's list cannot be had, asking about every page of a reservation takes too long.
+/*
+ * Where the kernel's list cannot be had, asking about every page of a reservation takes too long.
  */
 #define BLIND_ALLOWANCE_BYTES ((uint64_t)64 << 30)
 

@@ -30,7 +30,8 @@ void inventory_list_blocks(struct source *source, target_list *targets);
 
 void inventory_list_extents(struct source *source, extent_list *extents);
 
-/* Lists the sites, none of them wanted yet. Both of these set source->out_of_memory if they fail.
+/*
+ * Lists the sites, none of them wanted yet. Both of these set source->out_of_memory if they fail.
  */
 void inventory_take(struct inventory *inventory, struct source *source, const struct plan *plan);
 

@@ -1,4 +1,5 @@
-/* Sorts targets into sites: the blocks of one calling context or of merged ones, or one variable.
+/*
+ * Sorts targets into sites: the blocks of one calling context or of merged ones, or one variable.
  */
 #ifndef REDSPY_MEASURE_SITES_H
 #define REDSPY_MEASURE_SITES_H

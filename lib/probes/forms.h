@@ -33,7 +33,8 @@ bool forms_start(forms_source *source);
 /* What the source says, or has said of the same form. Reads at most `available` bytes. */
 struct form forms_get(const uint8_t *code, size_t available);
 
-/* A part of that in one byte: reading out of step meets so many forms that they outgrow the cache.
+/*
+ * A part of that in one byte: reading out of step meets so many forms that they outgrow the cache.
  */
 struct outline {
     uint8_t length : 4, operation : 3;

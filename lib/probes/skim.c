@@ -9,7 +9,8 @@
 
 enum { LANES = sizeof(__m128i), SUSPECT_BYTES = 3 };
 
-/* Whether that could be the opcode of div or idiv, mfence, syscall, or an add or or on the stack.
+/*
+ * Whether that could be the opcode of div or idiv, mfence, syscall, or an add or or on the stack.
  */
 static bool is_suspect(const uint8_t *code, size_t available)
 {

@@ -174,7 +174,8 @@ void record_hex(struct record *record, const char *key, const void *bytes, size_
     append_text(record, "\"");
 }
 
-/* The length of the UTF-8 character here, or 0. mbrlen would need a locale, and loading one locks.
+/*
+ * The length of the UTF-8 character here, or 0. mbrlen would need a locale, and loading one locks.
  */
 static size_t character_length(const unsigned char *text)
 {

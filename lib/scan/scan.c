@@ -33,7 +33,8 @@ static __thread struct {
     uint64_t bytes;
 } newest; /* the block that this thread has just allocated, until it frees one */
 
-/* Bytes in recorded blocks, with samples scaled up; and how many could be watched for being idle.
+/*
+ * Bytes in recorded blocks, with samples scaled up; and how many could be watched for being idle.
  */
 static _Alignas(64) _Atomic int64_t live_bytes, high_bytes, new_bytes, vast_blocks;
 

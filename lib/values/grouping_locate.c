@@ -73,7 +73,8 @@ static uint8_t percent_redundant(struct sampler *sampler, size_t first, size_t l
     size_t samples = blocks < SAMPLED_BLOCKS ? blocks : SAMPLED_BLOCKS;
     uint64_t seen = 0, redundant = 0;
     for (size_t sample = 0; sample < samples; sample++) {
-        /* Anywhere in its share of the cell: evenly spaced samples would beat with a grid's rows.
+        /*
+         * Anywhere in its share of the cell: evenly spaced samples would beat with a grid's rows.
          */
         size_t from = blocks * sample / samples, to = blocks * (sample + 1) / samples;
         size_t block = first_block + from + mixer_scramble(first + sample) % (to - from);

@@ -182,11 +182,12 @@ SPECIALISED void mark_singles(size_t width, const struct pile *pile, struct bloo
         /* Pages lie anywhere in the pool, where the processor cannot foresee them. */
         const char *ahead = older.start ? older.start : page.start;
         __builtin_prefetch(ahead + PAGE_PAYLOAD);
-        for (size_t at = 0, step = BLOCK_ELEMENTS * width; at < page.bytes; at += step) {
-            for (size_t line = 0; line < step; line += 64)
+        for (size_t left = page.bytes / width, at = 0, length; left; left -= length) {
+            for (size_t line = 0; line < BLOCK_ELEMENTS * width; line += 64)
                 __builtin_prefetch(ahead + at + line);
             const char *block = page.start + at;
-            size_t length = (page.bytes - at < step ? page.bytes - at : step) / width;
+            length = left < BLOCK_ELEMENTS ? left : BLOCK_ELEMENTS;
+            at += length * width;
             for (uint64_t mask = filter(width, bloom, block, length); mask; mask &= mask - 1)
                 *mark_of(width, bloom, block, (size_t)__builtin_ctzll(mask)) = 1;
         }

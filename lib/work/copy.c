@@ -1,4 +1,5 @@
-/* Decides what the follower does for an instruction. Whatever is not known to be safe is refused.
+/*
+ * Decides what the follower does for an instruction. Whatever is not known to be safe is refused.
  */
 #include "work/copy.h"
 
@@ -79,7 +80,8 @@ static bool note_memory(struct copy *copy, const ZydisDecodedInstruction *decode
     return copy->bytes;
 }
 
-/* AMD makes a branch with an operand-size prefix 16 bits wide, and has no prefetch of a register.
+/*
+ * AMD makes a branch with an operand-size prefix 16 bits wide, and has no prefetch of a register.
  */
 static bool depends_on_vendor(const ZydisDecodedInstruction *decoded)
 {

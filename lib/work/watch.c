@@ -51,7 +51,8 @@ static struct perf_event_attr attributes_for(uintptr_t address)
     };
 }
 
-/* All such descriptors have one inode, which eventfd and epoll share. With descriptors_lock held.
+/*
+ * All such descriptors have one inode, which eventfd and epoll share. With descriptors_lock held.
  */
 static bool is_ours(const struct watch *watch)
 {

@@ -1,4 +1,5 @@
-/* hooks pairs THREADS | hooks large | hooks registers: prints the best nanoseconds per operation.
+/*
+ * hooks pairs THREADS | hooks large | hooks registers: prints the best nanoseconds per operation.
  */
 #include <pthread.h>
 #include <stdio.h>

@@ -8,7 +8,8 @@
 
 enum { THREADS = 4, PLACES = 256, STEPS = 6000, PLACE_BYTES = 3 << 20 };
 
-/* As an allocator would, a place passes from thread to thread: 0 free, 1 taken, or a block's size.
+/*
+ * As an allocator would, a place passes from thread to thread: 0 free, 1 taken, or a block's size.
  */
 static _Atomic uint64_t places[PLACES];
 static _Atomic int mistakes, finished;

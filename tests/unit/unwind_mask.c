@@ -1,4 +1,5 @@
-/* Asking libunwind for a rule must unblock no signal: a tick would overwrite its handler's frame.
+/*
+ * Asking libunwind for a rule must unblock no signal: a tick would overwrite its handler's frame.
  */
 #include "base/loaded.h"
 #include "base/system.h"

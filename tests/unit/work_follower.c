@@ -169,7 +169,8 @@ static void begin_sequence(ucontext_t *context)
     position = 0;
 }
 
-/* Only the first trap is a breakpoint. A fault is one of alignment, which the follower lets pass.
+/*
+ * Only the first trap is a breakpoint. A fault is one of alignment, which the follower lets pass.
  */
 static void on_signal(int number, siginfo_t *info, void *argument)
 {

@@ -1,4 +1,5 @@
-/* A timer's signal draws the line, so it also shows while one large file or binary is being read.
+/*
+ * A timer's signal draws the line, so it also shows while one large file or binary is being read.
  */
 #include "base/progress.h"
 

@@ -58,7 +58,8 @@ struct examination {
     LIST(struct thread_registers) threads;
     region_list regions;
     size_t site_count;
-    /* A heap block's is what glibc gave, and not what was asked for. Its context stands for that.
+    /*
+     * A heap block's is what glibc gave, and not what was asked for. Its context stands for that.
      */
     bool sizes_are_rounded;
     struct table modules_by_id, frames_by_point; /* the library's */

@@ -74,7 +74,8 @@ static void add_integer(struct field_list *list, struct field field, struct colu
     add_narrow(list, field, dialect_integer(list->dialect, negative ? -1 : 0, largest));
 }
 
-/* Columns do not say which halves go together: where signs are mixed, -1 and 2^32 - 1 look alike.
+/*
+ * Columns do not say which halves go together: where signs are mixed, -1 and 2^32 - 1 look alike.
  */
 static bool is_sign_extension(struct column_figures low, struct column_figures high)
 {

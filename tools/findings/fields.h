@@ -20,7 +20,8 @@ struct field_list {
     struct field fields[SCAN_MAX_STRIDE / 4];
 };
 
-/* False unless there are records whose fields would save enough to advise. `declared` may be NULL.
+/*
+ * False unless there are records whose fields would save enough to advise. `declared` may be NULL.
  */
 bool fields_find(const struct content_figures *figures, const struct declared_type *declared,
                  enum dialect dialect, struct field_list *list);

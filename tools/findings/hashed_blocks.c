@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* The site's contents in one snapshot, or one block as it was freed: a part of its history's list.
+/*
+ * The site's contents in one snapshot, or one block as it was freed: a part of its history's list.
  */
 struct moment {
     size_t first, end;

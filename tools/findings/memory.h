@@ -47,7 +47,8 @@ struct memory_findings {
 /* Never NULL. */
 struct memory_findings *memory_findings_build(const struct report *report);
 
-/* Drops the findings that are live in none of these snapshots, but leaves the totals as they are.
+/*
+ * Drops the findings that are live in none of these snapshots, but leaves the totals as they are.
  */
 void memory_keep_live_in(struct memory_findings *memory, const struct snapshot *const *by_process);
 

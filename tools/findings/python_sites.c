@@ -222,7 +222,8 @@ static void split_idle(struct splitter *splitter, const struct idle_block *idle)
     }
 }
 
-/* The library's look at one whole array is evidence on that array, of values that came later too.
+/*
+ * The library's look at one whole array is evidence on that array, of values that came later too.
  */
 static const struct python_data *data_read_by(const struct contents *contents, part_list parts)
 {

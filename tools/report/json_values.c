@@ -56,7 +56,8 @@ static json_t *json_of_stack(const struct context *context)
     return frames;
 }
 
-/* Thousands of processes repeat the same few contexts, which would otherwise be most of a report.
+/*
+ * Thousands of processes repeat the same few contexts, which would otherwise be most of a report.
  */
 json_t *json_of_context(struct json_document *document, const struct context *context)
 {

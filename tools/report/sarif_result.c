@@ -72,7 +72,8 @@ static json_t *json_of_place(struct checkout *checkout, const struct report *rep
     for (size_t i = path.count; i--;)
         if (path.items[i].line && checkout_path(checkout, &path.items[i]))
             return json_of_location(checkout, &path.items[i]);
-    /* Code scanning refuses a result with no file, so memory that has no site gets the program's.
+    /*
+     * Code scanning refuses a result with no file, so memory that has no site gets the program's.
      */
     struct frame frame = path.items[path.count - 1];
     LIST_EACH (binary, report->model->binaries)

@@ -27,7 +27,8 @@ struct page_summary {
 
 struct window {
     struct page_summary pages[SOURCE_WINDOW_PAGES];
-    /* If blocks are to be found again: a bit for all but the last unit of each, in its first page.
+    /*
+     * If blocks are to be found again: a bit for all but the last unit of each, in its first page.
      */
     uint64_t units[][UNITS_PER_PAGE / 64];
 };
@@ -267,7 +268,8 @@ static struct tree_node read_frame(struct source *source, context_id context)
     return (struct tree_node){.parent = TREE_WHOLE_ROOT, .point = context};
 }
 
-/* Where it lies does not matter: it says what pointers look like, and that it is no thread's stack.
+/*
+ * Where it lies does not matter: it says what pointers look like, and that it is no thread's stack.
  */
 static uintptr_t first_library(const struct subject *subject)
 {

@@ -60,7 +60,8 @@ struct subject_mapping *subject_mapping_at(const struct subject *subject, uintpt
 
 enum page_state subject_page(struct subject *subject, uintptr_t address);
 
-/* The next page of the mapping that may be in RAM, or its end. A vast one is searched only in part.
+/*
+ * The next page of the mapping that may be in RAM, or its end. A vast one is searched only in part.
  */
 uintptr_t subject_next_present(struct subject *subject, uintptr_t page,
                                const struct subject_mapping *mapping);

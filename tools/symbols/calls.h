@@ -14,7 +14,8 @@ struct call_place calls_place(struct lookup *lookup, const struct target *target
 bool calls_decode(Elf *elf, uint64_t address, ZydisDecodedInstruction *instruction,
                   ZydisDecodedOperand *operands);
 
-/* The import that a call or a jump which ends at `end` leads to, or NULL. Gives its address, or 0.
+/*
+ * The import that a call or a jump which ends at `end` leads to, or NULL. Gives its address, or 0.
  */
 const char *calls_import(struct lookup *lookup, const ZydisDecodedInstruction *instruction,
                          uint64_t end, uint64_t *address);

@@ -1,4 +1,5 @@
-/* clang writes no .debug_aranges, so the units are walked: each at most once for all its targets.
+/*
+ * clang writes no .debug_aranges, so the units are walked: each at most once for all its targets.
  */
 #include "symbols/source.h"
 

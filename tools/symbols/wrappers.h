@@ -1,4 +1,5 @@
-/* Tells a function that only passes on a request for memory from one that decides what to allocate.
+/*
+ * Tells a function that only passes on a request for memory from one that decides what to allocate.
  */
 #ifndef REDSPY_SYMBOLS_WRAPPERS_H
 #define REDSPY_SYMBOLS_WRAPPERS_H

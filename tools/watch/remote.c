@@ -1,4 +1,5 @@
-/* By /proc/PID/mem: process_vm_readv needs more rights, and unshares what a fork has left shared.
+/*
+ * By /proc/PID/mem: process_vm_readv needs more rights, and unshares what a fork has left shared.
  */
 #include "watch/remote.h"
 

@@ -1,4 +1,5 @@
-/* A library whose constructor starts threads that divide until told to stop.
+/*
+ * A library whose constructor starts threads that divide until told to stop.
  */
 #include <pthread.h>
 #include <signal.h>

@@ -1,4 +1,5 @@
-/* Prints each row of lib/measure/python.h that differs from the headers that it is compiled with.
+/*
+ * Prints each row of lib/measure/python.h that differs from the headers that it is compiled with.
  */
 #include "measure/python.h" /* first, since CPython has macros with the names of our constants */
 

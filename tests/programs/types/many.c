@@ -1,4 +1,5 @@
-/* More small blocks than there is time to walk: strings that have a header, alone or in a struct.
+/*
+ * More small blocks than there is time to walk: strings that have a header, alone or in a struct.
  */
 #include "types.h"
 

@@ -10,8 +10,9 @@ static bool has_value(Dwarf_Die *type, unsigned argument, struct step *step)
     return found;
 }
 
-/* ---- Trees. at[0] is the place of the root; at[1] of a node's two children, and at[2] their end
- */
+/* ---- Trees */
+
+/* at[0] is the place of the root; at[1] of a node's two children, and at[2] their end. */
 
 /* Several nodes are taken at a time, so that the waits for their memory overlap. */
 static void visit_tree(struct walk *walk, struct holder *parent, struct step *step,

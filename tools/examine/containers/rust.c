@@ -103,8 +103,9 @@ static bool is_slice_box(Dwarf_Die *type, struct step *step)
 const struct container rust_slice_box = {"alloc::boxed::Box<", is_slice_box, visit_vector,
                                          .name = "Box"};
 
-/* ---- A trait object is a pointer and a vtable, at at[0] and at[1]. at[2] says that it is counted
- */
+/* ---- Trait objects */
+
+/* A trait object is a pointer and a vtable, at at[0] and at[1]. at[2] says that it is counted. */
 
 static bool is_trait_object(Dwarf_Die *type, struct step *step)
 {

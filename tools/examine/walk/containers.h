@@ -1,4 +1,5 @@
-/* How the walk gets from a pointer or a container to its blocks. Each kind is a row of one table.
+/*
+ * How the walk gets from a pointer or a container to its blocks. Each kind is a row of one table.
  */
 #ifndef REDSPY_WALK_CONTAINERS_H
 #define REDSPY_WALK_CONTAINERS_H
@@ -45,7 +46,8 @@ CONTAINER_ROWS(CONTAINER_DECLARATION)
 /* These are told by their tags, and not by a name. */
 extern const struct container plain_pointer, union_arm, nested_array, fortran_array;
 
-/* Sets up the step if the type, which has no typedefs or qualifiers, is a pointer or a container.
+/*
+ * Sets up the step if the type, which has no typedefs or qualifiers, is a pointer or a container.
  */
 bool containers_recognize(Dwarf_Die *bare, struct step *step);
 

@@ -1,4 +1,5 @@
-/* Where the walk starts: the variables of each thread's frames, and static and thread-local ones.
+/*
+ * Where the walk starts: the variables of each thread's frames, and static and thread-local ones.
  */
 #include <stdlib.h>
 
@@ -231,7 +232,8 @@ static uintptr_t control_block_above(struct walk *walk, uintptr_t sp)
     return 0;
 }
 
-/* The executable's end just below the control block. Where a library's are is the loader's secret.
+/*
+ * The executable's end just below the control block. Where a library's are is the loader's secret.
  */
 static void follow_thread_variables(struct walk *walk, struct walked_module *module)
 {
