@@ -192,7 +192,7 @@ int main(void)
         uint8_t buffer[128];
         size_t length = generate(buffer, sizeof buffer, &seed);
         /* Of the exact size, so that ASan sees a read past the end. */
-        uint8_t *code = memcpy(malloc(length), buffer, length);
+        uint8_t *code = memcpy(malloc(length ? length : 1), buffer, length);
         uintptr_t start = (uintptr_t)code;
         struct function function = {start, start + length, start + length, NULL, round % 2};
         int found = plainly_finds(code, length);

@@ -80,7 +80,7 @@ static const struct snapshot *snapshot_in_turn(const struct process *process, si
 static void add_other_moments(struct builder *builder)
 {
     const struct report *report = builder->document.report;
-    size_t count = report->model->processes.count, turns = MOST_ACCOUNTS / count;
+    size_t count = report->model->processes.count, turns = count ? MOST_ACCOUNTS / count : 0;
     turns = turns < MOST_OF_A_PROCESS ? turns : MOST_OF_A_PROCESS;
     for (size_t turn = 0; turn < turns; turn++) {
         struct pool pool = {0};

@@ -83,7 +83,7 @@ static void large_killed(void)
 {
     fill_noise(kept(malloc(BYTES / 2)), BYTES / 2);
     fill_and_await_snapshot(10);
-    kept(malloc(8000));
+    free(kept(malloc(8000)));
     raise(SIGKILL);
 }
 

@@ -15,7 +15,7 @@ int main(void)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     for (size_t i = 0; i < 1000000; i++) {
-        uint64_t *other = malloc(sizeof *links);
+        uint64_t *other = malloc(3 * sizeof *other); /* as large as a link */
         other[0] = other[1] = other[2] = random_bits();
         KEEP(other);
     }

@@ -25,7 +25,7 @@ __attribute__((noinline)) char *new_text(size_t header_bytes, uint64_t number)
     memset(block, 1, header_bytes);
     char *text = (char *)block + header_bytes;
     for (size_t i = 0; i < LETTERS; i++, number /= 2)
-        text[i] = i + 1 < LETTERS ? 'a' + number % 2 : 0;
+        text[i] = (char)(i + 1 < LETTERS ? 'a' + number % 2 : 0);
     return text;
 }
 
