@@ -63,7 +63,7 @@ static void trim(struct pages *pages, struct region *region, uint64_t *allowance
 
 uint64_t pages_read_regions(struct pages *pages)
 {
-    regions_read(pages->source, &pages->regions);
+    regions_read(pages->source, &pages->regions, UINTPTR_MAX);
     uint64_t rss_bytes = 0, allowance_bytes = SEARCHED_BYTES;
     for (size_t i = 0; i < pages->regions.count; i++) {
         struct region *region = &pages->regions.items[i];

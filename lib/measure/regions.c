@@ -115,14 +115,15 @@ static void add(struct source *source, region_list *regions, const struct entry 
     LIST_PUSH(source, *regions, conclude(entry));
 }
 
-void regions_read(struct source *source, region_list *regions)
+void regions_read(struct source *source, region_list *regions, uintptr_t limit)
 {
     char text[TEXT_BYTES];
     struct entry entry = {0};
     size_t held = 0;
-    long length;
+    long length = 0;
     regions->count = 0;
     for (uint64_t offset = 0;
+         entry.region.start < limit &&
          (length = source->read_map(source, text + held, sizeof text - held, offset)) > 0;
          offset += (uint64_t)length) {
         char *line = text, *end = text + held + length;
@@ -139,7 +140,8 @@ void regions_read(struct source *source, region_list *regions)
         held = (size_t)(end - line);
         memmove(text, line, held);
     }
-    add(source, regions, &entry);
+    if (entry.region.start < limit)
+        add(source, regions, &entry);
     if (length < 0) /* a part of the list would have the rest taken for unmapped */
         regions->count = 0;
 }

@@ -27,7 +27,8 @@ struct region {
 
 typedef LIST_OF(struct region) region_list; /* by address; empty without /proc */
 
-void regions_read(struct source *source, region_list *regions);
+/* Those that start at `limit` or above may be left out: the kernel takes long over each. */
+void regions_read(struct source *source, region_list *regions, uintptr_t limit);
 
 /* The first region that ends above an address, or else the end of the list. */
 const struct region *regions_from(const region_list *regions, uintptr_t address);

@@ -122,7 +122,7 @@ static void drop_used(struct source *source, size_t first, size_t end)
     region_list regions = {0};
     for (size_t i = first; i < end; i++)
         advise(&watches[i].block, i % 2 ? MADV_SEQUENTIAL : MADV_RANDOM);
-    regions_read(source, &regions);
+    regions_read(source, &regions, watches[end - 1].block.start + watches[end - 1].block.bytes);
     for (size_t i = end; i-- > first;) {
         advise(&watches[i].block, MADV_NORMAL);
         if (!regions.count || !is_untouched(&regions, &watches[i]))
