@@ -5,27 +5,35 @@
 /* The first is for our thread-local variables, jemalloc's above all, and a hook's frames. */
 enum { OUR_STACK_BYTES = 8192, AMPLE_STACK_BYTES = 1 << 20 };
 
-/* A program may count on all of a small stack. In glibc, a plain copy of attributes will do. */
-static const pthread_attr_t *with_room(const pthread_attr_t *attributes, pthread_attr_t *copy)
+/* A program may count on all of a small stack. */
+static NOINLINE bool needs_room(const pthread_attr_t *attributes)
 {
     void *low;
     size_t bytes;
     if (!attributes || !host.tracked || pthread_attr_getstack(attributes, &low, &bytes))
-        return attributes;
+        return false;
     bool is_placed = (uintptr_t)low + bytes; /* the program brings the memory */
-    if (is_placed || !bytes || bytes >= AMPLE_STACK_BYTES)
-        return attributes;
-    *copy = *attributes;
-    pthread_attr_setstacksize(copy, bytes + OUR_STACK_BYTES);
-    return copy;
+    return !is_placed && bytes && bytes < AMPLE_STACK_BYTES;
+}
+
+/* Kept apart, so that the hook ends in a jump and a sanitizer's report shows no frame of ours. */
+static NOINLINE int create_with_room(pthread_t *thread, const pthread_attr_t *attributes,
+                                     void *(*routine)(void *), void *argument)
+{
+    pthread_attr_t copy = *attributes; /* in glibc, a plain copy will do */
+    size_t bytes = 0;
+    pthread_attr_getstacksize(&copy, &bytes);
+    pthread_attr_setstacksize(&copy, bytes + OUR_STACK_BYTES);
+    return ticks_create_thread(thread, &copy, routine, argument);
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
     hook_needs_host();
-    pthread_attr_t copy;
-    return ticks_create_thread(thread, with_room(attributes, &copy), routine, argument);
+    if (needs_room(attributes))
+        return create_with_room(thread, attributes, routine, argument);
+    return ticks_create_thread(thread, attributes, routine, argument);
 }
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
