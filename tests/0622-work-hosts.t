@@ -12,7 +12,7 @@ sub bursts { sum0 map { $_->{bursts} } records($_[0]{folder}, 'work') }
 
 my $program = compile('programs/work/hosts.c', '-lm');
 for my $mode (qw(masks profiler stacks coroutine faults generated threads escapes handler_stacks c11 displaced
-    filtered descriptors processes blocks resets)) {
+    filtered descriptors listed processes blocks resets)) {
     my $result = profile({ timeout => 60 }, qw(-q --probe), $PROBES, '--', $program, $mode);
     is_deeply [ @$result{qw(out exit)} ], [ "$mode\n0 wrong\n", 0 ], $mode;
     ok bursts($result), 'while it was sampled' unless $mode =~ /stacks|blocks|resets/;

@@ -2,6 +2,9 @@
  * A burst runs ahead of its thread, so a watchpoint fires twice: at the access that the burst saw,
  * and at the one that answers the question. The kernel then turns it off, whatever becomes of the
  * signals. It cannot be turned on again on every kernel, so each question has its own.
+ *
+ * A mapping keeps each alive, since a program that lists its descriptors would see one. It takes
+ * the place of a reserved page, and so never fills a hole that the program counts on.
  */
 #include "work/watch.h"
 
@@ -9,10 +12,12 @@
 #include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "base/descriptor.h"
 #include "base/memory.h"
+#include "base/own.h"
 #include "base/system.h"
 #include "objects/tracking.h"
 #include "probes/functions.h"
@@ -24,13 +29,16 @@ _Static_assert((int)WORK_STORES < WATCHES && (int)WORK_LOADS < WATCHES,
                "a watch for each that asks");
 
 static struct watch {
-    struct descriptor descriptor;
-    uint64_t id;
+    bool is_mapped;
+    long number; /* of the descriptor that it had, which its signals still bear */
     struct question question;
     bool was_reached;
     unsigned age;
     uint64_t serial; /* of the heap block that holds the byte, or 0 */
 } watches[WATCHES];
+
+static uintptr_t pages; /* one for each watch */
+static pid_t owner;     /* a child has holes where its parent has watchpoints */
 
 static bool was_refused; /* for good */
 static bool has_tried, has_opened;
@@ -51,24 +59,25 @@ static struct perf_event_attr attributes_for(uintptr_t address)
     };
 }
 
-/*
- * All such descriptors have one inode, which eventfd and epoll share. With descriptors_lock held.
- */
-static bool is_ours(const struct watch *watch)
+void watch_start(void)
 {
-    struct stat status;
-    uint64_t id = 0;
-    return descriptor_is_intact(&watch->descriptor, &status) &&
-           !system_call(SYS_ioctl, watch->descriptor.number, PERF_EVENT_IOC_ID, &id) &&
-           id == watch->id;
+    if (pages)
+        own_remove(pages, pages + WATCHES * PAGE_BYTES);
+    memset(watches, 0, sizeof watches);
+    pages = (uintptr_t)system_map(WATCHES * PAGE_BYTES);
+    owner = system_process_id();
+}
+
+static bool map_page(const struct watch *watch, int flags, long number)
+{
+    return system_call(SYS_mmap, pages + (size_t)(watch - watches) * PAGE_BYTES, PAGE_BYTES,
+                       PROT_READ, MAP_FIXED | flags, number, 0) >= 0;
 }
 
 static void close_one(struct watch *watch)
 {
-    descriptors_lock();
-    if (is_ours(watch))
-        descriptor_close(&watch->descriptor);
-    descriptors_unlock();
+    if (watch->is_mapped && owner == system_process_id())
+        map_page(watch, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     *watch = (struct watch){0};
 }
 
@@ -78,13 +87,25 @@ void watch_close(void)
         close_one(watch);
 }
 
-/* With descriptors_lock held. A signal that cannot be queued would arrive as SIGIO. */
+static bool arm(struct watch *watch, long number)
+{
+    struct f_owner_ex thread = {F_OWNER_TID, (pid_t)system_call(SYS_gettid)};
+    watch->number = number;
+    watch->is_mapped = true; /* a mapping that fails may still remove the reserved page */
+    return map_page(watch, MAP_SHARED, number) &&
+           !system_call(SYS_fcntl, number, F_SETOWN_EX, &thread) &&
+           !system_call(SYS_fcntl, number, F_SETSIG, TICKS_SIGNAL) &&
+           !system_call(SYS_fcntl, number, F_SETFL, O_ASYNC) &&
+           !system_call(SYS_ioctl, number, PERF_EVENT_IOC_REFRESH, 2);
+}
+
+/* A signal that cannot be queued would arrive as SIGIO. */
 static bool open_one(struct watch *watch, uintptr_t address)
 {
     enum { PLENTY_OF_SIGNALS = 1024 };
     struct rlimit limit = {0};
     system_call(SYS_prlimit64, 0, RLIMIT_SIGPENDING, NULL, &limit);
-    if (limit.rlim_cur < PLENTY_OF_SIGNALS || !descriptors_are_plenty())
+    if (limit.rlim_cur < PLENTY_OF_SIGNALS || !pages || owner != system_process_id())
         return false;
     struct perf_event_attr attributes = attributes_for(address);
     long low = system_call(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -93,15 +114,15 @@ static bool open_one(struct watch *watch, uintptr_t address)
             low != -ENOSPC && low != -EBUSY && low != -ENFILE && low != -EMFILE && low != -ENOMEM;
         return false;
     }
-    int error = descriptor_duplicate(&watch->descriptor, (int)low);
+    const struct watch *other = &watches[watch == watches];
+    long number = other->is_mapped && other->number == low
+                      ? system_call(SYS_fcntl, low, F_DUPFD_CLOEXEC, 0)
+                      : low;
+    bool is_open = number >= 0 && arm(watch, number);
+    if (number >= 0 && number != low)
+        system_call(SYS_close, number);
     system_call(SYS_close, low);
-    struct f_owner_ex owner = {F_OWNER_TID, (pid_t)system_call(SYS_gettid)};
-    int number = watch->descriptor.number;
-    return !error && !system_call(SYS_ioctl, number, PERF_EVENT_IOC_ID, &watch->id) &&
-           !system_call(SYS_fcntl, number, F_SETOWN_EX, &owner) &&
-           !system_call(SYS_fcntl, number, F_SETSIG, TICKS_SIGNAL) &&
-           !system_call(SYS_fcntl, number, F_SETFL, O_ASYNC) &&
-           !system_call(SYS_ioctl, number, PERF_EVENT_IOC_REFRESH, 2);
+    return is_open;
 }
 
 bool watch_was_refused(void)
@@ -140,9 +161,7 @@ void watch_offer(enum work_kind kind, const struct question *question)
     close_one(watch);
     if (!question->site || was_refused || !ticks_is_alone())
         return;
-    descriptors_lock();
     bool is_open = open_one(watch, question->address);
-    descriptors_unlock();
     has_tried = true;
     has_opened |= is_open;
     watch->question = *question;
@@ -226,7 +245,7 @@ void watch_on_signal(const siginfo_t *info, const ucontext_t *context)
     uintptr_t ip = (uintptr_t)registers[REG_RIP];
     for (struct watch *watch = watches; watch < watches + WATCHES; watch++) {
         struct question *question = &watch->question;
-        if (!question->site || watch->descriptor.number != info->si_fd)
+        if (!question->site || watch->number != info->si_fd)
             continue;
         if (watch->was_reached) {
             judge_access(watch, registers);

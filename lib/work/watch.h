@@ -1,7 +1,7 @@
 /*
  * Hardware watchpoints, for pairs that lie further apart than a burst is long. They raise the
  * signal of state/ticks.h. Only a process without threads gets any: they would not see another's
- * accesses, and it could notice the descriptor. In a session, one caller at a time.
+ * accesses, and it could notice one being opened. In a session, one caller at a time.
  */
 #ifndef REDSPY_WORK_WATCH_H
 #define REDSPY_WORK_WATCH_H
@@ -9,6 +9,9 @@
 #include <signal.h>
 
 #include "work/judges.h"
+
+/* Also in a forked child, which inherits none. */
+void watch_start(void);
 
 void watch_close(void);
 bool watch_was_refused(void);

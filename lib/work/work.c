@@ -140,7 +140,7 @@ static void begin_sampling(void *unused)
     memset(&totals, 0, sizeof totals);
     totals.cpu_before_ns = cpu_time_ns();
     sites_forget();
-    watch_close();
+    watch_start();
 }
 
 void work_start(void)

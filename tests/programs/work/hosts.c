@@ -1,4 +1,5 @@
 /* Programs that could notice being sampled. Each works for a while, and prints what it saw. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
@@ -130,7 +131,8 @@ static void faults(void)
             continue;
         }
         feenableexcept(FE_DIVBYZERO);
-        for (int i = 0; i < 300; i++)
+        /* Without the long rounds, nearly every tick falls in the kernel. */
+        for (int i = 0; i < (turn % 8 ? 300 : 100000); i++)
             sink += i;
         if (turn % 3 == 0)
             guard[7] = 1;
@@ -298,6 +300,22 @@ static void descriptors(void)
     }
 }
 
+static void listed(void)
+{
+    static char large[8 << 20];
+    while (is_busy()) {
+        memset(large, 0, sizeof large); /* a watchpoint then waits for the next round */
+        sink += large[sink & 1];
+        DIR *folder = opendir("/proc/self/fd");
+        for (struct dirent *entry; folder && (entry = readdir(folder));) {
+            char target[64] = "";
+            wrong += readlinkat(dirfd(folder), entry->d_name, target, sizeof target - 1) > 0 &&
+                     strstr(target, "perf_event");
+        }
+        wrong += !folder || closedir(folder);
+    }
+}
+
 static void processes(void)
 {
     int status;
@@ -342,6 +360,7 @@ int main(int argument_count, char **arguments)
     MODE(c11);
     MODE(displaced);
     MODE(descriptors);
+    MODE(listed);
     MODE(processes);
     MODE(blocks);
     MODE(resets);
