@@ -91,6 +91,13 @@ is $service->stop, 0, 'and saw no failed call or lost signal';
 refused 'a process that has ended', qr/no process $service->{pid}/, $service->{pid};
 refused 'a name in place of an id', qr/id of one process/, 'service';
 
+my $fragile = compile('programs/scan/fragile.c');
+for ([ filtered => 'a seccomp filter that forbids restart_syscall' ], [ ignoring => 'ignored signals beside epoll_wait' ]) {
+    $service = Service->start($fragile, $_->[0]);
+    snapshot($service->{pid}) for 1 .. 3;
+    is $service->stop, 0, "no harm comes of $_->[1]";
+}
+
 # ---- With the library, and with other allocators
 $service = Service->start('env', "LD_PRELOAD=$LIBRARY", 'REDSPY_OUTPUT=own', 'REDSPY_QUIET=1', $program);
 my $profiled = snapshot($service->{pid});

@@ -32,6 +32,7 @@ same('ulimit -v from the start', { proof => \&witnesses },
 
 my $threads = build('threads.c', '-Wl,-z,now');
 unharmed($threads, $_) for qw(under_libc_lock handler_allocates cancellation dying_threads);
+unharmed($threads, 'small_default_stack');
 like stack_of(unharmed($threads, 'small_stack'), 'small stack'), qr/use_stack <thread root>$/,
     'a 16 KiB stack is unwound';
 like stack_of(unharmed($threads, 'small_signal_stack'), 'handler'),

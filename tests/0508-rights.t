@@ -49,7 +49,7 @@ SKIP: {
     skip 'only root can give up its rights', 1 if $> || run($program, qw(chroot setuid))->{exit};
     is_reported("fork $_") for qw(setuid seteuid syscall chroot), 'chroot setuid', 'closefrom setuid',
         'setuid failed_exec', map {"chroot setuid $_"} qw(close closefrom close_range);
-    is_reported($_, '--allow-partial') for 'fork setuid fork', 'fork setuid closefrom fork close fork';
+    is_reported($_, '--allow-partial') for 'fork setuid fork', 'fork setfsuid fork', 'fork setuid closefrom fork close fork';
 
     is_named($_, $child) for 'chroot fork', 'chroot setuid closefrom fork';
     is_deeply [ glob 'jail/*' ], [], 'nothing is written inside a new root';

@@ -8,23 +8,36 @@ enum { OUR_STACK_BYTES = 8192, AMPLE_STACK_BYTES = 1 << 20 };
 /* A program may count on all of a small stack. */
 static NOINLINE bool needs_room(const pthread_attr_t *attributes)
 {
+    pthread_attr_t unset;
     void *low;
     size_t bytes;
-    if (!attributes || !host.tracked || pthread_attr_getstack(attributes, &low, &bytes))
+    if (!host.tracked || (!attributes && pthread_attr_init(&unset)))
+        return false;
+    attributes = attributes ? attributes : &unset;
+    if (pthread_attr_getstack(attributes, &low, &bytes))
         return false;
     bool is_placed = (uintptr_t)low + bytes; /* the program brings the memory */
-    return !is_placed && bytes && bytes < AMPLE_STACK_BYTES;
+    /* Where no size is set, this gives the default. */
+    return !is_placed && !pthread_attr_getstacksize(attributes, &bytes) &&
+           bytes < AMPLE_STACK_BYTES;
 }
 
 /* Kept apart, so that the hook ends in a jump and a sanitizer's report shows no frame of ours. */
 static NOINLINE int create_with_room(pthread_t *thread, const pthread_attr_t *attributes,
                                      void *(*routine)(void *), void *argument)
 {
-    pthread_attr_t copy = *attributes; /* in glibc, a plain copy will do */
+    pthread_attr_t copy;
+    if (attributes)
+        copy = *attributes; /* in glibc, a plain copy will do */
+    else if (pthread_getattr_default_np(&copy))
+        return ticks_create_thread(thread, NULL, routine, argument);
     size_t bytes = 0;
     pthread_attr_getstacksize(&copy, &bytes);
     pthread_attr_setstacksize(&copy, bytes + OUR_STACK_BYTES);
-    return ticks_create_thread(thread, &copy, routine, argument);
+    int error = ticks_create_thread(thread, &copy, routine, argument);
+    if (!attributes)
+        pthread_attr_destroy(&copy);
+    return error;
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,

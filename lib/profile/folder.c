@@ -71,6 +71,7 @@ static int create_as_user(struct descriptor *file, char path[PATH_MAX], const ch
     char stem[NAME_MAX];
     struct stat status;
     uid_t user = effective_user();
+    user = user ? user : kept_for; /* root is refused after setfsuid */
     snprintf(stem, sizeof stem, USER_FOLDER "/redspy.%s.%d.u%u", user, host_name,
              system_process_id(), user);
     if (kept_for == user && descriptor_is_intact(&kept, &status))

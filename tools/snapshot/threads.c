@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -75,6 +76,44 @@ static bool has_only_computed(pid_t pid, pid_t thread, struct progress before)
     return now.user_ticks > before.user_ticks && now.calls == before.calls;
 }
 
+static bool has_line(pid_t pid, pid_t thread, const char *name, const char *start)
+{
+    FILE *file = remote_file(pid, phrase_format("task/%d/%s", thread, name).text);
+    bool found = false;
+    for (char line[1024]; file && !found && fgets(line, sizeof line, file);)
+        found = !strncmp(line, start, strlen(start));
+    if (file)
+        fclose(file);
+    return found;
+}
+
+/* A timed wait goes on through restart_syscall, which a seccomp filter may punish. */
+static bool is_filtered(pid_t pid, pid_t thread)
+{
+    return has_line(pid, thread, "status", "Seccomp:\t1") ||
+           has_line(pid, thread, "status", "Seccomp:\t2");
+}
+
+/*
+ * Signals for the process are addressed to its first thread, and SIGCHLD to the one that forked.
+ * While that is traced even ignored ones are queued, and interrupt another thread.
+ */
+static bool draws_signals(pid_t pid, pid_t thread)
+{
+    return thread == pid || has_line(pid, thread, "children", "");
+}
+
+/* Whether a signal could make a call of any other thread fail. */
+static bool has_fragile_sibling(pid_t pid, thread_list threads, pid_t thread, bool deep)
+{
+    for (size_t i = 0; i < threads.count; i++) {
+        struct wait wait = waits_read(pid, threads.items[i]);
+        if (threads.items[i] != thread && (wait.sleeps ? !restarts_by_itself(pid, &wait) : !deep))
+            return true;
+    }
+    return false;
+}
+
 static void freeze_stack(struct subject *subject, uintptr_t sp)
 {
     char *copy = pool_allocate(&subject->pool, 1, FROZEN_BYTES);
@@ -110,9 +149,27 @@ static bool stop_and_read(struct subject *subject, pid_t thread)
     return read;
 }
 
-/* False if nothing is known of it. */
-static bool read_thread(struct subject *subject, pid_t thread, bool deep, int *tries_left)
+/* If the terminal suspended us meanwhile, the thread would stay stopped. */
+static bool stop_briefly(struct subject *subject, pid_t thread)
 {
+    sigset_t suspending, before;
+    sigemptyset(&suspending);
+    sigaddset(&suspending, SIGTSTP);
+    sigaddset(&suspending, SIGTTIN);
+    sigaddset(&suspending, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &suspending, &before);
+    bool read = stop_and_read(subject, thread);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return read;
+}
+
+/* False if nothing is known of it. */
+static bool read_thread(struct subject *subject, thread_list threads, pid_t thread, bool deep,
+                        int *tries_left)
+{
+    bool is_spared = is_filtered(subject->pid, thread) ||
+                     (draws_signals(subject->pid, thread) &&
+                      has_fragile_sibling(subject->pid, threads, thread, deep));
     struct wait wait = waits_read(subject->pid, thread);
     struct progress before =
         wait.sleeps ? (struct progress){0} : read_progress(subject->pid, thread);
@@ -122,7 +179,7 @@ static bool read_thread(struct subject *subject, pid_t thread, bool deep, int *t
     }
     bool may_stop = wait.sleeps ? restarts_by_itself(subject->pid, &wait)
                                 : deep && has_only_computed(subject->pid, thread, before);
-    if (may_stop && stop_and_read(subject, thread))
+    if (may_stop && !is_spared && stop_briefly(subject, thread))
         return true;
     if (!wait.sleeps)
         return false;
@@ -137,7 +194,7 @@ void threads_read(struct subject *subject, bool deep)
     int tries_left = 8 * TRIES;
     thread_list threads = waits_list_threads(&subject->pool, subject->pid);
     for (size_t i = 0; i < threads.count && i < MOST_THREADS; i++)
-        knows_all &= read_thread(subject, threads.items[i], deep, &tries_left);
+        knows_all &= read_thread(subject, threads, threads.items[i], deep, &tries_left);
     if (!knows_all && !deep)
         *LIST_ADD(&subject->pool, subject->notices) =
             "what only a busy thread's variables lead to has no name; --deep stops such threads "

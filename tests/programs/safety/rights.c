@@ -1,5 +1,6 @@
 /* A worker that takes the steps which its arguments name, and then holds a wasteful table. */
 #include <grp.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
 
 #include "safety.h"
@@ -32,6 +33,8 @@ static void take(const char *step, char **rest)
         CHECK(!setgroups(0, NULL) && !setgid(NOBODY) && !setuid(NOBODY));
     else if (!strcmp(step, "seteuid"))
         CHECK(!seteuid(NOBODY));
+    else if (!strcmp(step, "setfsuid"))
+        setfsuid(NOBODY);
     else if (!strcmp(step, "syscall"))
         CHECK(!syscall(SYS_setresuid, NOBODY, NOBODY, NOBODY));
     else if (!strcmp(step, "chroot"))

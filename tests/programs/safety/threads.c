@@ -80,27 +80,34 @@ static void *use_stack(void *number)
     return NULL;
 }
 
-static void start_small_threads(unsigned count)
+static void start_small_threads(unsigned count, bool by_default)
 {
     static pthread_t threads[2000];
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     CHECK(pthread_attr_setstacksize(&attributes, 16 * 1024) == 0);
+    CHECK(!by_default || pthread_setattr_default_np(&attributes) == 0);
     pthread_barrier_init(&all_started, NULL, count);
     for (size_t i = 0; i < count; i++)
-        CHECK(pthread_create(&threads[i], &attributes, use_stack, (void *)i) == 0);
+        CHECK(pthread_create(&threads[i], by_default ? NULL : &attributes, use_stack, (void *)i) ==
+              0);
     for (size_t i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
 }
 
 static void small_stack(void)
 {
-    start_small_threads(1);
+    start_small_threads(1, false);
+}
+
+static void small_default_stack(void)
+{
+    start_small_threads(1, true);
 }
 
 static void many_threads(void)
 {
-    start_small_threads(2000);
+    start_small_threads(2000, false);
 }
 
 /* Room for the kernel's frame, and 4 KiB. */
@@ -139,4 +146,4 @@ static void dying_threads(void)
 }
 
 CASES(CASE(under_libc_lock), CASE(handler_allocates), CASE(cancellation), CASE(small_stack),
-      CASE(many_threads), CASE(small_signal_stack), CASE(dying_threads))
+      CASE(small_default_stack), CASE(many_threads), CASE(small_signal_stack), CASE(dying_threads))
