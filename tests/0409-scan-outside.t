@@ -26,6 +26,11 @@ for ([ 'the system call', $raw, 'raw_exit' ], [ "libc's syscall", $program, 'hoo
     unlike $run->{err}, qr/killed|incomplete/, "$name: and is not called killed";
     cmp_ok abs($process->{peak_rss_bytes} - $BYTES - 2**21), '<', 2**20, "$name: the peak";
     cmp_ok $process->{overhead}{time_ms}{end_to_end}, '>=', $process->{snapshots}[-1]{time_ms}, "$name: the time";
+    is tool(qw(check --max-peak 1G), $run->{folder})->{exit}, $name =~ /script/ ? 2 : 0, "$name: a budget passes if the peak is known";
+    next if $name !~ /^the system/;
+    my $higher = slurp((glob "$run->{folder}/*.jsonl")[0]) =~ s/"type":"death".*"peak_rss_bytes":\K\d+/1 << 28/er;
+    like report(spew('higher.jsonl', $higher))->{verdict}{headline}, qr/what the peak held is not known/,
+        'nothing is claimed of a peak that no snapshot saw';
 }
 
 my $killed = report(profile('--', 'sh', '-c', "WATCHER=\$PPID '$raw' killed; exit 0")->{folder});

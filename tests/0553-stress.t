@@ -37,4 +37,7 @@ for my $allocator (sort keys %ALLOCATORS) {
     unlike($text->{out}, qr/incomplete/, "$allocator: and are complete");
 }
 
+is profile(qw(-q --), compile('programs/stress/unloading.c', @LINK), $libraries[0])->{out}, "0 refused\n",
+    'a mapping is known where a library has just been';
+
 done_testing;

@@ -51,6 +51,8 @@ by_hand(varied => header(), @places, record('probe_sites', path => '/nowhere/app
 
 my $patterns = compile('programs/scan/patterns.c', '-lm');
 page_of(real => profile($patterns, qw(keep narrow sparse original copy fields))->{folder});
+my $tie = slurp((glob "$inputs{real}[0]/*.jsonl")[0]) =~ s/"peak_rss_bytes":\K\d+/20.25 * 2**20/ger;
+page_of(tie => spew('tie.jsonl', $tie));
 page_of(lossy => profile(compile('programs/scan/savings.c', @LINK), 'noisy')->{folder});
 page_of(unprobed => profile(qw(--probe div --probe-module nothing --), $patterns, qw(keep narrow))->{folder});
 

@@ -89,4 +89,9 @@ like check('12M', $real), qr/^1 .*narrow +make_codes \(stages\.c:\d+\).*try uint
 like check(qw(12M --ignore make_codes), $real), qr/^0 /, 'and passes once a site is accepted';
 like check('1G', profile(qw(-- sh -c), 'kill -9 $$')->{folder}), qr/^2 redspy: /, 'a killed one does not';
 
+for my $script ('perl -e "\\$x = 1 x shift" 100000000; true', 'exec perl -e "fork ? wait : (\\$x = 1 x shift)" 100000000') {
+    is tool(qw(check --max-peak 60M), profile(qw(-q --no-scan -- sh -c), $script)->{folder})->{exit}, 1,
+        "a descendant's peak counts without the scan";
+}
+
 done_testing;

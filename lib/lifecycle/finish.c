@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "analysis/registers.h"
 #include "base/log.h"
 #include "base/system.h"
+#include "base/usage.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/rights.h"
 #include "lifecycle/summary.h"
@@ -34,6 +36,7 @@ static _Atomic pid_t begun_in; /* the process that has called exit */
 /* Only the thread that is ending the image looks at these. */
 static bool scanned;
 static uint64_t scanned_ns;
+static uint64_t inherited_peak_bytes;
 
 struct ending_plan {
     enum ending ending;
@@ -50,6 +53,22 @@ static void go_on(void)
     probes_resume();
     registers_resume();
     scanned = false;
+}
+
+static uint64_t peak_with_earlier_images(void)
+{
+    struct rusage usage = {0};
+    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
+    return (uint64_t)usage.ru_maxrss * 1024;
+}
+
+/* Without the scan nothing else would leave a profile, and a budget on the peak would pass. */
+static bool has_large_peak(void)
+{
+    enum { LARGE_BYTES = 16 << 20, GROWTH_BYTES = 1 << 20 };
+    uint64_t peak = peak_with_earlier_images();
+    return peak >= LARGE_BYTES && peak >= inherited_peak_bytes + GROWTH_BYTES &&
+           usage_measure().peak_rss_bytes >= LARGE_BYTES;
 }
 
 static void carry_out(void *argument)
@@ -71,6 +90,8 @@ static void carry_out(void *argument)
     probes_finish(plan->ending == ENDING_EXIT && !plan->goes_on);
     work_write();
     registers_flush();
+    if (!settings.scan && !profile_exists() && has_large_peak())
+        profile_create();
     profile_end(plan->ending, plan->signal_number,
                 plan->hands_over ? rights_obstacle_to_exec() : NULL);
     if (plan->extent == SUMMARIZE)
@@ -180,6 +201,7 @@ void finish_restart_in_child(void)
     phase = RUNNING;
     scanned = false;
     scanned_ns = 0;
+    inherited_peak_bytes = settings.scan ? 0 : peak_with_earlier_images();
 }
 
 static void when_main_returns(void *unused)

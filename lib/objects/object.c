@@ -1,5 +1,8 @@
 #include "objects/object.h"
 
+#include <string.h>
+
+#include "base/memory.h"
 #include "objects/tracking.h"
 
 struct object object_of_block(const struct block *block)
@@ -20,17 +23,23 @@ static struct object object_of_static(const struct module *module,
                            .symbol = variable->name};
 }
 
+/* glibc unmaps a library before it forgets it, and another thread may get the pages meanwhile. */
+static bool is_unmapped(const struct module *module)
+{
+    char magic[SELFMAG];
+    return !module->permanent && (!memory_read(magic, module->start, sizeof magic) ||
+                                  memcmp(magic, ELFMAG, sizeof magic) != 0);
+}
+
 struct object object_at(uintptr_t address)
 {
-    /* Variables first: a library may lie where a stale record says that a block is. */
+    /* A library may lie where a stale record says that a block is. */
     const struct module *module = module_at(address);
-    const struct static_variable *variable = module ? statics_find(module, address) : NULL;
-    if (variable)
-        return object_of_static(module, variable);
     struct block block;
-    if (!module && tracking_find_holder(address, &block))
+    if (tracking_find_holder(address, &block) && (!module || is_unmapped(module)))
         return object_of_block(&block);
-    return (struct object){.kind = OBJECT_UNKNOWN};
+    const struct static_variable *variable = module ? statics_find(module, address) : NULL;
+    return variable ? object_of_static(module, variable) : (struct object){.kind = OBJECT_UNKNOWN};
 }
 
 void object_describe(struct record *record, const struct object *object)

@@ -81,7 +81,10 @@ static int judge(const struct arguments *arguments, const struct report *report,
     LIST_EACH (caveat, report->verdict->caveats) {
         if (!(caveat->flags & (budget->limits_savable ? CAVEAT_OF_FINDINGS : CAVEAT_OF_PEAK)))
             continue;
-        in_doubt |= caveat->weight == CAVEAT_DOUBT && !command_flag(arguments, "allow-partial");
+        bool hides_peak =
+            budget->peak_bytes != MODEL_UNKNOWN && !strcmp(caveat->code, "peak-unknown");
+        in_doubt |= (caveat->weight == CAVEAT_DOUBT || hides_peak) &&
+                    !command_flag(arguments, "allow-partial");
         if (caveat->weight == CAVEAT_LACK && !lack)
             lack = caveat->text;
         else

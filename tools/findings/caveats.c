@@ -122,6 +122,22 @@ static void add_signalled(struct collector *collector)
         }
 }
 
+static void add_unknown_peak(struct collector *collector)
+{
+    LIST_EACH (each, collector->report->model->processes) {
+        const struct process *process = *each;
+        if (process->complete && process->death.time_ms > 0 &&
+            process->death.peak_rss_bytes == MODEL_UNKNOWN) {
+            add(collector, "peak-unknown", CAVEAT_REMARK, OF_MEMORY,
+                phrase_format("%s exited by the system call itself, and may have grown after it "
+                              "was last read",
+                              identity_in_short(process).text)
+                    .text);
+            return;
+        }
+    }
+}
+
 static void add_notices(struct collector *collector)
 {
     static const struct caveat kinds[NOTICE_TOPICS] = {
@@ -230,7 +246,7 @@ static void add_unseen_peak(struct collector *collector)
     const struct report *report = collector->report;
     const struct process *process = report->at_peak->largest->process;
     struct peak_outlook outlook = peak_outlook(process, &report->memory->totals[process->index]);
-    const char *remedy = process->deep ? "" : "; try --deep";
+    const char *remedy = process->deep || process->death.time_ms > 0 ? "" : "; try --deep";
     if (matters(report, outlook.missed_bytes))
         add(collector, "peak-unseen", CAVEAT_DOUBT, CAVEAT_OF_FINDINGS,
             phrase_format("%s was %s above every snapshot%s", whose_peak(report, process).text,
@@ -367,6 +383,7 @@ caveat_list caveats_of(const struct report *report)
     add_sampled(&collector);
     add_native_python(&collector);
     add_signalled(&collector);
+    add_unknown_peak(&collector);
     add_idle_probes(&collector);
     LIST_EACH (caveat, report->work->caveats)
         *LIST_ADD(collector.pool, collector.caveats) = *caveat;

@@ -55,16 +55,25 @@ static uint64_t fall_of_peak(const struct report *report, uint64_t *peak)
                                                                                  : MODEL_UNKNOWN;
 }
 
-static struct phrase headline_of_peak(const struct report *report, uint64_t fall, uint64_t peak)
+static bool has_seen_peak(const struct report *report, const struct verdict *verdict)
 {
+    LIST_EACH (caveat, verdict->caveats)
+        if (caveat->weight == CAVEAT_DOUBT && !strcmp(caveat->code, "peak-unseen"))
+            return false;
+    return report->at_peak->largest->process->complete;
+}
+
+static struct phrase headline_of_peak(const struct report *report, const struct verdict *verdict,
+                                      uint64_t peak)
+{
+    uint64_t fall = verdict->peak_savable_bytes;
     const struct memory_findings *memory = report->memory;
     struct phrase savable = phrase_size(memory->savable_bytes);
     if (fall < peak / 100 && fall < memory->savable_bytes / 2)
         return phrase_format("Could save %s%s, but %s", savable.text,
                              in_process(report, memory->leader, "the most of any").text,
-                             report->at_peak->largest->process->complete
-                                 ? "the peak would not fall"
-                                 : "what the peak held is not known");
+                             has_seen_peak(report, verdict) ? "the peak would not fall"
+                                                            : "what the peak held is not known");
     struct phrase more = phrase_format("; the findings save up to %s at one time", savable.text);
     return phrase_format("%s could fall by %s%s%s",
                          report->at_peak->largest->process->subject ? "As it is now, RSS" : "Peak",
@@ -79,7 +88,7 @@ static struct phrase headline_of(const struct report *report, const struct verdi
     const struct memory_findings *memory = report->memory;
     const struct process *leader = memory->leader;
     if (leader && memory->savable_bytes && verdict->peak_savable_bytes != MODEL_UNKNOWN)
-        return headline_of_peak(report, verdict->peak_savable_bytes, peak);
+        return headline_of_peak(report, verdict, peak);
     if (leader && memory->savable_bytes)
         return phrase_format(
             "Could save %s%s%s",

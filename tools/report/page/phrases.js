@@ -18,7 +18,8 @@ function sizeText(bytes) {
   if (bytes === null) return 'unknown';
   if (bytes < 1024) return `${Math.round(bytes)} B`;
   if (bytes < 2 ** 20) return `${tenths.format(bytes / 1024)} KiB`;
-  return `${tenths.format(bytes / 2 ** 20)} MiB`;
+  // Here ties go up, as in phrase_size.
+  return `${tenths.format(Math.round((bytes / 2 ** 20) * 10) / 10)} MiB`;
 }
 
 /**
