@@ -7,6 +7,7 @@
 #include "base/memory.h"
 
 enum { MAX_PERMANENT = 512, MAX_LINKS = 65536, SEGMENTS_AT_ONCE = 12, HINT_BITS = 8 };
+enum { MAX_WALKS = 8 };
 
 /* struct dl_find_object, which older headers lack. */
 struct answer {
@@ -68,15 +69,17 @@ void loaded_note_permanent(void)
  * The link may be freed and its library unmapped at any moment, so both are read by the kernel.
  * A library's first segment holds its headers, and starts at 0 unless it was prelinked.
  */
-static bool find_in_link(uintptr_t at, uintptr_t address, struct loaded *found)
+static bool find_in_link(uintptr_t at, uintptr_t address, struct loaded *found, bool *is_torn)
 {
     struct link_map link, previous;
     Elf64_Ehdr header;
     if (!at || !memory_read(&link, at, sizeof link))
         return false;
     if (link.l_prev && (!memory_read(&previous, (uintptr_t)link.l_prev, sizeof previous) ||
-                        (uintptr_t)previous.l_next != at))
+                        (uintptr_t)previous.l_next != at)) {
+        *is_torn = true;
         return false;
+    }
     if (!memory_read(&header, link.l_addr, sizeof header) || header.e_ident[EI_MAG0] != ELFMAG0 ||
         header.e_phentsize != sizeof(Elf64_Phdr))
         return false;
@@ -96,19 +99,21 @@ static bool find_in_link(uintptr_t at, uintptr_t address, struct loaded *found)
 }
 
 /* The link of the later library that starts nearest below the address, or 0. */
-static uintptr_t nearest_link(uintptr_t address)
+static uintptr_t nearest_link(uintptr_t address, bool *is_torn)
 {
-    uintptr_t at = (uintptr_t)(permanent_count ? permanent[permanent_count - 1].link_map->l_next
-                                               : _r_debug.r_map);
+    const struct link_map *last = permanent_count ? permanent[permanent_count - 1].link_map : NULL;
+    uintptr_t before = (uintptr_t)last, at = (uintptr_t)(last ? last->l_next : _r_debug.r_map);
     uintptr_t nearest = 0, nearest_start = 0;
     struct link_map link;
     for (int count = 0; at && count < MAX_LINKS && memory_read(&link, at, sizeof link);
-         count++, at = (uintptr_t)link.l_next) {
+         count++, before = at, at = (uintptr_t)link.l_next) {
+        *is_torn |= (uintptr_t)link.l_prev != before;
         if (link.l_addr <= address && link.l_addr > nearest_start) {
             nearest = at;
             nearest_start = link.l_addr;
         }
     }
+    *is_torn |= at != 0;
     return nearest;
 }
 
@@ -122,8 +127,13 @@ static NOINLINE bool find_in_list(uintptr_t address, struct loaded *found)
     }
     _Atomic uintptr_t *hint = &hints[page_floor(address) * GOLDEN_FACTOR >> (64 - HINT_BITS)];
     struct loaded later;
-    if (!find_in_link(*hint, address, &later) &&
-        !find_in_link(nearest_link(address), address, &later))
+    bool is_torn = true, is_found = find_in_link(*hint, address, &later, &is_torn);
+    /* A link that is freed under the walk leads it astray, past libraries that stay. */
+    for (int walk = 0; !is_found && is_torn && walk < MAX_WALKS; walk++) {
+        is_torn = false;
+        is_found = find_in_link(nearest_link(address, &is_torn), address, &later, &is_torn);
+    }
+    if (!is_found)
         return false;
     atomic_store_explicit(hint, (uintptr_t)later.link_map, memory_order_relaxed);
     *found = later;
