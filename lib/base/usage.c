@@ -1,7 +1,5 @@
 #include "base/usage.h"
 
-#include <sys/resource.h>
-
 #include "base/lock.h"
 #include "base/own.h"
 #include "base/proc.h"
@@ -35,17 +33,21 @@ static uint64_t count_own_bytes(void)
     return bytes;
 }
 
+struct rusage usage_ask_kernel(void)
+{
+    struct rusage usage = {0};
+    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
+    return usage;
+}
+
 static struct usage measure(bool trusts_mark)
 {
     struct proc_status status = proc_read_status(PROC_STATUS);
     if (status.known && !status.rss_bytes)
         status = proc_read_status(PROC_THREAD_STATUS);
-    if (!status.peak_rss_bytes) {
-        /* Second best, since this peak is carried over from the image before an exec. */
-        struct rusage resources = {0};
-        system_call(SYS_getrusage, RUSAGE_SELF, &resources);
-        status.peak_rss_bytes = (uint64_t)resources.ru_maxrss * 1024;
-    }
+    /* Second best, since this peak is carried over from the image before an exec. */
+    if (!status.peak_rss_bytes)
+        status.peak_rss_bytes = (uint64_t)usage_ask_kernel().ru_maxrss * 1024;
 
     lock_acquire(&lock);
     uint64_t own_bytes = count_own_bytes(), rss_bytes = less(status.rss_bytes, own_bytes);

@@ -3,6 +3,7 @@
 #define REDSPY_BASE_USAGE_H
 
 #include <stdint.h>
+#include <sys/resource.h>
 
 struct usage {
     uint64_t rss_bytes; /* 0 without /proc */
@@ -16,6 +17,9 @@ struct usage usage_measure(void);
  * usage_measure before such work, and this after it.
  */
 void usage_discount(void);
+
+/* The library's own memory is in it, and its peak outlasts an exec. Needs no session. */
+struct rusage usage_ask_kernel(void);
 
 void usage_restart_in_child(void);
 

@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,18 +56,16 @@ static void go_on(void)
 
 static uint64_t peak_with_earlier_images(void)
 {
-    struct rusage usage = {0};
-    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
-    return (uint64_t)usage.ru_maxrss * 1024;
+    return (uint64_t)usage_ask_kernel().ru_maxrss * 1024;
 }
 
 /* Without the scan nothing else would leave a profile, and a budget on the peak would pass. */
 static bool has_large_peak(void)
 {
-    enum { LARGE_BYTES = 16 << 20, GROWTH_BYTES = 1 << 20 };
+    enum { GROWTH_BYTES = 1 << 20 };
     uint64_t peak = peak_with_earlier_images();
-    return peak >= LARGE_BYTES && peak >= inherited_peak_bytes + GROWTH_BYTES &&
-           usage_measure().peak_rss_bytes >= LARGE_BYTES;
+    return peak >= PROFILE_LARGE_PROCESS_BYTES && peak >= inherited_peak_bytes + GROWTH_BYTES &&
+           usage_measure().peak_rss_bytes >= PROFILE_LARGE_PROCESS_BYTES;
 }
 
 static void carry_out(void *argument)

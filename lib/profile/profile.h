@@ -8,6 +8,9 @@
 #include "base/compiler.h"
 #include "profile/record.h"
 
+/* A process that holds this much leaves a profile, finding or not. */
+enum { PROFILE_LARGE_PROCESS_BYTES = 16 << 20 };
+
 enum ending { ENDING_EXIT, ENDING_EXEC, ENDING_SIGNAL };
 
 /* Remembers the command line for the header, before the host can overwrite it. */

@@ -26,7 +26,6 @@ enum {
     TARGET_EFFORT_BYTES = 4096,
     REGION_EFFORT_BYTES = 32768,
     SHAREABLE_BYTES = 4 << 20, /* outside a parallel job, less is seldom the same elsewhere */
-    LARGE_PROCESS_BYTES = 16 << 20,
 };
 
 /* Kept once made: fresh pages for every look would cost more than most looks do. */
@@ -129,7 +128,7 @@ static bool is_worth_a_profile(const struct inventory *inventory)
         profile_exists() ||
         listed_bytes +
                 (workspace->source.forked ? 0 : sum->stack_bytes + sum->allocator_free_bytes) >=
-            LARGE_PROCESS_BYTES;
+            PROFILE_LARGE_PROCESS_BYTES;
     for (size_t i = 0; i < inventory->group_count && !worth; i++) {
         const struct group *group = &inventory->groups[i];
         uint64_t weight = measure_redundant_bytes(group) +

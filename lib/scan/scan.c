@@ -5,7 +5,6 @@
 #include "scan/scan.h"
 
 #include <string.h>
-#include <sys/resource.h>
 
 #include "base/lock.h"
 #include "base/proc.h"
@@ -46,13 +45,6 @@ static _Alignas(64) struct {
     struct turns fall_turns, free_turns;
 } progress;
 
-static struct rusage ask_kernel(void)
-{
-    struct rusage usage = {0};
-    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
-    return usage;
-}
-
 static uint64_t at_least_zero(int64_t bytes)
 {
     return bytes > 0 ? (uint64_t)bytes : 0;
@@ -60,10 +52,11 @@ static uint64_t at_least_zero(int64_t bytes)
 
 static struct moment moment_at(uint64_t now_ns)
 {
-    return (struct moment){now_ns,
-                           {at_least_zero(live_bytes), (uint64_t)ask_kernel().ru_maxrss * 1024},
-                           at_least_zero(new_bytes),
-                           0};
+    return (struct moment){
+        now_ns,
+        {at_least_zero(live_bytes), (uint64_t)usage_ask_kernel().ru_maxrss * 1024},
+        at_least_zero(new_bytes),
+        0};
 }
 
 static bool is_looking(void)
@@ -372,7 +365,7 @@ static void begin_looking(bool forked)
         return;
     if (profile_exists() || settings.every_seconds > 0)
         session_run(LEDGER_SETUP, open_files_early, NULL);
-    struct rusage usage = ask_kernel();
+    struct rusage usage = usage_ask_kernel();
     struct height height = {forked ? at_least_zero(live_bytes) : 0,
                             (uint64_t)usage.ru_maxrss * 1024};
     pace =
@@ -417,7 +410,7 @@ void scan_finish(enum ending ending)
     static const char *const labels[] = {"exit", "exec", "signal"};
     /* Most children touch next to nothing before they exec or exit. */
     bool idle = !progress.snapshots && new_bytes < LOOK_WEIGHTY_BYTES &&
-                ((uint64_t)ask_kernel().ru_minflt - progress.first_faults) * PAGE_BYTES <
+                ((uint64_t)usage_ask_kernel().ru_minflt - progress.first_faults) * PAGE_BYTES <
                     LOOK_WEIGHTY_BYTES;
     /* Its data is gone, and a daemon thread that wakes before the exit can crash in CPython. */
     bool is_over = progress.snapshots && python_has_finalized();

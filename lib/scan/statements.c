@@ -1,8 +1,7 @@
 #include "scan/statements.h"
 
-#include <sys/resource.h>
-
 #include "base/system.h"
+#include "base/usage.h"
 #include "context/python.h"
 #include "context/tree.h"
 #include "objects/blocks.h"
@@ -68,8 +67,7 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
     if (!is_new_line || before < LEAST_BYTES)
         return false;
     /* Reservations, such as Arrow's, are live but cost nothing. */
-    struct rusage usage = {0};
-    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
+    struct rusage usage = usage_ask_kernel();
     uint64_t peak = (uint64_t)usage.ru_maxrss * 1024,
              size = peak < live_bytes - weight ? peak : live_bytes - weight;
     if ((uint64_t)before < size / NEW_SHARES)

@@ -1,5 +1,4 @@
-/* unloading LIBRARY: glibc unmaps a library before it forgets it, and a mapping may come between.
- */
+/* unloading LIBRARY: glibc unmaps it before it forgets it, and a mapping may come between. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
