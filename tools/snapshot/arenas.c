@@ -122,12 +122,29 @@ static uintptr_t innermost(struct walk *walk, uintptr_t chunk, uintptr_t end)
     return chunk;
 }
 
+/* Whether its first word, as it stands, leads through blocks of its own size. */
+static bool starts_plain_list(struct walk *walk, struct header header)
+{
+    for (int step = 0; step < PROOF_CHUNKS; step++) {
+        struct header next;
+        if (header.first_word % HEADER_BYTES ||
+            !subject_mapping_at(walk->subject, header.first_word) ||
+            source_copy(&walk->subject->source, &next, header.first_word - HEADER_BYTES,
+                        sizeof next) != sizeof next ||
+            bytes_of(next) != bytes_of(header))
+            return false;
+        header = next;
+    }
+    return true;
+}
+
 /*
  * A plain pointer, unmasked, leads far out of the heap, unless that lies low. There the whole list
- * has to bear it out.
+ * has to bear it out, and at some addresses even a list of the program's own does.
  */
 static bool is_cached(struct walk *walk, uintptr_t chunk, struct header header)
 {
+    struct header first = header;
     for (int step = 0; step < PROOF_CHUNKS && bytes_of(header) <= LARGEST_CACHED_BYTES; step++) {
         uintptr_t link = header.first_word ^ (chunk + HEADER_BYTES) >> 12;
         const struct subject_mapping *mapping =
@@ -146,7 +163,7 @@ static bool is_cached(struct walk *walk, uintptr_t chunk, struct header header)
             return false;
         header = next[0];
     }
-    return bytes_of(header) <= LARGEST_CACHED_BYTES;
+    return bytes_of(header) <= LARGEST_CACHED_BYTES && !starts_plain_list(walk, first);
 }
 
 /* Returns where the chunks end. */
