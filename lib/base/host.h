@@ -38,7 +38,7 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(pvalloc, "2.2.5") X(malloc_usable_size, "2.2.5") X(timer_create, "2.34")
 
 #define HOST_FUNCTIONS(X) \
-    X(mmap) X(munmap) X(mremap) \
+    X(mmap) X(munmap) X(mremap) X(madvise) X(posix_madvise) \
     X(sigaction) X(signal) X(sysv_signal) X(kill) X(killpg) \
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
     X(pthread_cancel) X(setcontext) X(swapcontext) X(sigaltstack) \

@@ -82,26 +82,31 @@ void proc_restart_in_child(void)
     descriptors_unlock();
 }
 
-long proc_read(enum proc_file file, void *bytes, size_t capacity, uint64_t offset)
+static long call_on(enum proc_file file, long call, uintptr_t first, uintptr_t second,
+                    uintptr_t third)
 {
     descriptors_lock();
     long result = open_unless_intact(file);
     if (!result)
-        result = system_call(SYS_pread64, descriptors[file].number, bytes, capacity, offset);
+        result = system_call(call, descriptors[file].number, first, second, third);
     close_unless_held(file);
     descriptors_unlock();
     return result;
 }
 
+long proc_read(enum proc_file file, void *bytes, size_t capacity, uint64_t offset)
+{
+    return call_on(file, SYS_pread64, (uintptr_t)bytes, capacity, offset);
+}
+
+long proc_control(enum proc_file file, unsigned long request, void *argument)
+{
+    return call_on(file, SYS_ioctl, request, (uintptr_t)argument, 0);
+}
+
 long proc_write(enum proc_file file, const char *text)
 {
-    descriptors_lock();
-    long result = open_unless_intact(file);
-    if (!result)
-        result = system_write(descriptors[file].number, text, strlen(text));
-    close_unless_held(file);
-    descriptors_unlock();
-    return result;
+    return call_on(file, SYS_write, (uintptr_t)text, strlen(text), 0);
 }
 
 static uint64_t number_after(const char *text, const char *label)

@@ -40,6 +40,7 @@ void proc_restart_in_child(void);
 
 /* Opens the file if need be. Returns the bytes read or written, or a negative errno value. */
 long proc_read(enum proc_file file, void *bytes, size_t capacity, uint64_t offset);
+long proc_control(enum proc_file file, unsigned long request, void *argument);
 long proc_write(enum proc_file file, const char *text);
 
 struct proc_status {

@@ -1,5 +1,10 @@
 #include "base/self.h"
 
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
+
 #include "base/compiler.h"
 #include "base/heap.h"
 #include "base/memory.h"
@@ -38,7 +43,6 @@ static void ask_mincore(uintptr_t first_page, uint8_t *states)
 static void read_states(struct source *source, uintptr_t first_page,
                         uint8_t states[SOURCE_WINDOW_PAGES])
 {
-
     if (source->has_pagemap)
         source->has_pagemap = read_pagemap(first_page, states);
     if (!source->has_pagemap)
@@ -49,6 +53,73 @@ static long read_map(struct source *source, char *text, size_t capacity, uint64_
 {
     (void)source;
     return proc_read(PROC_SMAPS, text, capacity, offset);
+}
+
+/* ---- PAGEMAP_SCAN, from Linux 6.7 on: Documentation/admin-guide/mm/pagemap.rst */
+
+static _Atomic bool needs_smaps;
+
+void self_note_advice(int advice)
+{
+    if (advice == MADV_RANDOM || advice == MADV_SEQUENTIAL)
+        needs_smaps = true;
+}
+
+static long read_bare_map(struct source *source, char *text, size_t capacity, uint64_t offset)
+{
+    (void)source;
+    return proc_read(PROC_MAPS, text, capacity, offset);
+}
+
+static long scan(uintptr_t start, uintptr_t end, bool has_files, struct page_run *runs)
+{
+    enum { OF_FILE = 4, PRESENT = 8, SWAPPED = 16, ZERO_PAGE = 32 };
+    struct {
+        uint64_t start, end, categories;
+    } found[SCANNER_MOST_RUNS] = {0};
+    struct {
+        uint64_t size, flags, start, end, walk_end, found, capacity, most_pages;
+        uint64_t inverted, all_of, any_of, told;
+    } request = {sizeof request,
+                 .start = start,
+                 .end = end,
+                 .found = (uintptr_t)found,
+                 .capacity = COUNT_OF(found),
+                 .any_of = PRESENT | SWAPPED,
+                 .told = PRESENT | ZERO_PAGE | (has_files ? OF_FILE : 0)};
+    long count = proc_control(PROC_PAGEMAP, _IOWR('f', 16, request), &request);
+    if (count < 0)
+        needs_smaps = true;
+    for (long i = 0; i < count; i++) {
+        uint64_t categories = found[i].categories;
+        runs[i] = (struct page_run){found[i].start, found[i].end,
+                                    !(categories & PRESENT) ? PAGE_UNKNOWN
+                                    : categories == PRESENT ? PAGE_OWN
+                                                            : PAGE_SHARED,
+                                    categories & ZERO_PAGE};
+    }
+    return count;
+}
+
+static uint64_t count_rss_bytes(void)
+{
+    return proc_read_status(PROC_STATUS).rss_bytes;
+}
+
+static const struct page_scanner scanner = {read_bare_map, scan, count_rss_bytes};
+
+/* ---- The source */
+
+/* A record can be stale, and its pages ours, which we may have unmapped since they were listed. */
+static bool copy_plainly(void *into, struct iovec part)
+{
+    uint8_t states[SOURCE_WINDOW_PAGES];
+    uintptr_t first = page_floor((uintptr_t)part.iov_base);
+    size_t length = (uintptr_t)part.iov_base + part.iov_len - first;
+    if (length > sizeof states * PAGE_BYTES || system_call(SYS_mincore, first, length, states))
+        return false;
+    memcpy(into, part.iov_base, part.iov_len);
+    return true;
 }
 
 static void *resize(void *memory, size_t bytes)
@@ -65,6 +136,8 @@ void self_open(struct source *source)
                               .read_states = read_states,
                               .read_map = read_map,
                               .resize = resize,
+                              .scanner = needs_smaps ? NULL : &scanner,
+                              .copy_plainly = __libc_single_threaded ? copy_plainly : NULL,
                               .is_local = true,
                               .has_pagemap = proc_hold(PROC_PAGEMAP)};
 }

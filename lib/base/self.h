@@ -12,4 +12,7 @@ long self_read(struct source *source, void *into, size_t bytes, const struct iov
 void self_open(struct source *source);
 void self_close(struct source *source);
 
+/* Before a madvise of the host's, since only smaps shows its advice. Lock-free. */
+void self_note_advice(int advice);
+
 #endif

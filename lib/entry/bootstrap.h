@@ -12,10 +12,19 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/compiler.h"
+
+enum { BOOTSTRAP_BYTES = 256 * 1024 };
+extern HIDDEN char bootstrap_arena[BOOTSTRAP_BYTES];
+
 /* Zeroed, or NULL with errno set. */
 void *bootstrap_allocate(size_t bytes, size_t alignment);
 
-bool bootstrap_owns(const void *block);
+ALWAYS_INLINE bool bootstrap_owns(const void *block)
+{
+    return (uintptr_t)block - (uintptr_t)bootstrap_arena < BOOTSTRAP_BYTES;
+}
+
 size_t bootstrap_size_of(const void *block);
 
 #endif

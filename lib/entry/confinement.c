@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "base/self.h"
 #include "entry/close.h"
 #include "entry/hooks.h"
 #include "lifecycle/finish.h"
@@ -39,6 +40,9 @@ static void before_system_call(long number, long a, long b, long c)
         break;
     case SYS_seccomp:
         before_seccomp((unsigned)a, (unsigned)b, c);
+        break;
+    case SYS_madvise:
+        self_note_advice((int)c);
         break;
     case SYS_setuid:
     case SYS_setfsuid:

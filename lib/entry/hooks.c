@@ -5,18 +5,23 @@
 #include "state/session.h"
 #include "state/settings.h"
 
+void *hook_note_first_in_line(void *block, size_t bytes)
+{
+    if (block && !session_is_stopped()) {
+        tracking_mark((uintptr_t)block, bytes);
+        this_thread.untimed_hooks++;
+    }
+    return block;
+}
+
 void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintptr_t return_address,
                      const uintptr_t *frame)
 {
     if (session_is_stopped())
         return;
     if (bytes < BLOCK_LARGE_BYTES && this_thread.until_sample >= 0) {
-        _Atomic uint8_t *head = shadow_make_granule((uintptr_t)block);
-        if (head) { /* it was only the first in its line */
-            shadow_mark_small(head, (uintptr_t)block, bytes, 0);
-            this_thread.untimed_hooks++;
-            return;
-        }
+        hook_note_first_in_line(block, bytes);
+        return;
     }
     enum ledger_account previous = ledger_begin_hook();
     struct machine_frame caller = {return_address - 1, (uintptr_t)(frame + 2), *frame};

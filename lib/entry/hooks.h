@@ -32,6 +32,29 @@ ALWAYS_INLINE enum hook_route hook_route(void)
     return unlikely(this_thread.inside) ? HOOK_BOOTSTRAPS : HOOK_TRACKS;
 }
 
+/*
+ * Whether a block of that size is the usual one: tracked, small and not sampled. If so, it has been
+ * counted towards the next sample, and hook_note_usual must follow. This way needs no frame.
+ */
+ALWAYS_INLINE bool hook_takes_as_usual(size_t bytes)
+{
+    if (unlikely(!host.tracked || this_thread.inside || bytes >= BLOCK_LARGE_BYTES ||
+                 this_thread.until_sample < (int64_t)bytes))
+        return false;
+    this_thread.until_sample -= (int64_t)bytes;
+    return true;
+}
+
+/* Both return the block, which may be NULL. */
+void *hook_note_first_in_line(void *block, size_t bytes);
+
+ALWAYS_INLINE void *hook_note_usual(void *block, size_t bytes)
+{
+    return likely(tracking_mark_quickly((uintptr_t)block, bytes))
+               ? block
+               : hook_note_first_in_line(block, bytes);
+}
+
 void hook_note_block(void *block, size_t bytes, enum block_origin origin, uintptr_t return_address,
                      const uintptr_t *frame);
 

@@ -15,12 +15,18 @@
             return forwarded;                                                                      \
     } while (0)
 
-EXPORT void *malloc(size_t bytes)
+static NOINLINE void *malloc_slowly(size_t bytes)
 {
     RETURN_UNLESS_TRACKING(bootstrap_allocate(bytes, 1), host.malloc(bytes));
     void *block = host.malloc(bytes);
     HOOK_NOTE(block, bytes, BLOCK_RECYCLED);
     return block;
+}
+
+EXPORT void *malloc(size_t bytes)
+{
+    return hook_takes_as_usual(bytes) ? hook_note_usual(host.malloc(bytes), bytes)
+                                      : malloc_slowly(bytes);
 }
 
 /* SIZE_MAX on overflow, which every allocator refuses. */
@@ -30,12 +36,19 @@ static size_t multiply(size_t count, size_t size)
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
-EXPORT void *calloc(size_t count, size_t size)
+static NOINLINE void *calloc_slowly(size_t count, size_t size)
 {
     RETURN_UNLESS_TRACKING(bootstrap_allocate(multiply(count, size), 1), host.calloc(count, size));
     void *block = host.calloc(count, size);
     HOOK_NOTE(block, count * size, BLOCK_ZEROED);
     return block;
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    size_t bytes = multiply(count, size);
+    return hook_takes_as_usual(bytes) ? hook_note_usual(host.calloc(count, size), bytes)
+                                      : calloc_slowly(count, size);
 }
 
 static NOINLINE void free_slowly(void *block)
@@ -67,7 +80,7 @@ static NOINLINE void *move_own_block(void *old, size_t bytes)
     return block;
 }
 
-static void *resize(void *old, size_t bytes)
+ALWAYS_INLINE void *resize(void *old, size_t bytes)
 {
     uint8_t head = tracking_forget_quickly((uintptr_t)old);
     if (!head && (old ? bootstrap_owns(old) : hook_route() == HOOK_BOOTSTRAPS))
@@ -84,13 +97,22 @@ static void *resize(void *old, size_t bytes)
     return block;
 }
 
+static NOINLINE void *realloc_slowly(void *old, size_t bytes)
+{
+    enum hook_route route = hook_route();
+    if (route == HOOK_FORWARDS)
+        return bootstrap_owns(old) ? move_own_block(old, bytes) : host.realloc(old, bytes);
+    void *block = resize(old, bytes);
+    if (route == HOOK_TRACKS)
+        HOOK_NOTE(block, bytes, old ? BLOCK_RESIZED : BLOCK_RECYCLED);
+    return block;
+}
+
+/* Interpreters allocate everything this way. */
 EXPORT void *realloc(void *old, size_t bytes)
 {
-    RETURN_UNLESS_TRACKING(resize(old, bytes), bootstrap_owns(old) ? move_own_block(old, bytes)
-                                                                   : host.realloc(old, bytes));
-    void *block = resize(old, bytes);
-    HOOK_NOTE(block, bytes, old ? BLOCK_RESIZED : BLOCK_RECYCLED);
-    return block;
+    return !old && hook_takes_as_usual(bytes) ? hook_note_usual(host.realloc(NULL, bytes), bytes)
+                                              : realloc_slowly(old, bytes);
 }
 
 /* glibc's own is this, and would reach a realloc that the program defines: so does ours. */

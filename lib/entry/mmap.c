@@ -2,6 +2,7 @@
  * an allocator's. */
 #include <stdarg.h>
 
+#include "base/self.h"
 #include "entry/hooks.h"
 #include "objects/cells.h"
 #include "objects/mappings.h"
@@ -129,4 +130,18 @@ EXPORT void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...)
                              .stack = release.first.stack},
              &caller);
     return pages;
+}
+
+EXPORT int madvise(void *address, size_t bytes, int advice)
+{
+    hook_needs_host();
+    self_note_advice(advice);
+    return host.madvise(address, bytes, advice);
+}
+
+EXPORT int posix_madvise(void *address, size_t bytes, int advice)
+{
+    hook_needs_host();
+    self_note_advice(advice);
+    return host.posix_madvise(address, bytes, advice);
 }

@@ -163,12 +163,23 @@ static NOINLINE bool forget_if_rounded(void *block, size_t bytes, size_t alignme
 NEW_FORMS(DEFINE_NEW)
 DELETE_FORMS(DEFINE_DELETE)
 
+static const struct form *form_named(const char *name)
+{
+    for (int form = 0; form < FORMS && name[0] == '_' && name[1] == 'Z'; form++)
+        if (strcmp(name, names[form]) == 0)
+            return &forms[form];
+    return NULL;
+}
+
 static bool has_no_next(const char *name)
 {
-    for (int form = 0; form < FORMS; form++)
-        if (strcmp(name, names[form]) == 0)
-            return !forms[form].next;
-    return false;
+    return form_named(name) && !form_named(name)->next;
+}
+
+static bool only_forwards(const char *name)
+{
+    const struct form *form = form_named(name);
+    return form && form->next && !form->bypasses_malloc && !strstr(name, "align_val_t");
 }
 
 static void note_if_linked(const struct module *module, void *linked)
@@ -178,17 +189,16 @@ static void note_if_linked(const struct module *module, void *linked)
 
 /*
  * In a C program, a C++ plug-in would find our operators before its own or its libstdc++'s, and we
- * could not tell which those are. So we withdraw ours.
+ * could not tell which those are. So we withdraw ours. In a C++ program, calls that are not bound
+ * yet need not come through those that only forward.
  */
 void operators_start(void)
 {
     if (!resolved)
         resolve();
-    if (forms[FORM_Znwm].next)
-        return;
     bool linked = false; /* with -lredspy, the program may be counting on ours */
     modules_each(note_if_linked, &linked);
     const struct module *library = module_at((uintptr_t)operators_start);
     if (library && !linked)
-        dynamic_withdraw(library, has_no_next);
+        dynamic_withdraw(library, forms[FORM_Znwm].next ? only_forwards : has_no_next);
 }

@@ -66,8 +66,7 @@ void start_resolve_host(void)
     if (!environ) /* which libc's constructor sets */
         loaded_note_permanent();
     host_resolve();
-    if (!host_is_allocator_code((uintptr_t)host.malloc))
-        shadow_widen_granules();
+    shadow_start(!host_is_allocator_code((uintptr_t)host.malloc));
     host.tracked = !checker_is_present();
     if (host.tracked)
         imports_bind_to_libc();

@@ -6,7 +6,7 @@
 #include "measure/order.h"
 
 enum {
-    COUNTED_PAGES = 8192,
+    COUNTED_PAGES = 2048,
     LEAST_UNSEEN_BYTES = 256 << 10, /* the loader and libc map a little behind our back */
     LEAST_SCRAPS_BYTES = 1 << 20,   /* in all such stretches together */
     HUGE_PAGE_BYTES = 2 << 20,
@@ -19,6 +19,13 @@ enum owner { OWNER_LIBRARY, OWNER_MODULE, OWNER_ALLOCATOR, OWNER_STACK, OWNER_MA
 struct owned {
     uintptr_t start, end;
     enum owner owner;
+};
+
+/* Of pages that the allocator has handed out. */
+struct count {
+    uint64_t all_pages, pages; /* the rest is of those that were counted */
+    uint64_t free_pages;
+    struct heap_cost cost;
 };
 
 struct walk {
@@ -37,9 +44,8 @@ struct walk {
 
     struct heap_pages heap;
     uint64_t pool_bytes; /* the allocator's pages, whatever is in them */
-    uintptr_t small_end;
-    uint64_t count_every, small_pages, counted_pages;
-    struct heap_cost counted;
+    uint64_t count_every;
+    struct count counts[2]; /* outside large blocks, and inside */
 };
 
 static uint64_t lesser(uint64_t a, uint64_t b)
@@ -172,35 +178,51 @@ static void add_unseen(struct walk *walk, uintptr_t start, uintptr_t end)
     unseen->resident_bytes += end - start;
 }
 
-static void add_anonymous_page(struct walk *walk, uintptr_t address, bool in_block)
+static void count_page(struct walk *walk, uintptr_t address, bool in_block, struct count *count)
 {
-    struct heap_page page = heap_pages_at(&walk->heap, address);
-    /* Other allocators than glibc's keep their own books there. */
-    if (!page.use && walk->source->tables.allocator != ALLOCATOR_GLIBC &&
-        !strcmp(walk->region->name, "[heap]"))
-        page.use = POOL_MAPPED;
-    if (!in_block && !page.use) {
-        add_unseen(walk, address, address + PAGE_BYTES);
-        return;
-    }
-    walk->has_heap |= page.use != POOL_UNUSED;
-    close_unseen(walk);
-    if (!in_block && page.use == POOL_MAPPED) {
-        book(walk, &walk->sum.allocator_overhead_bytes, PAGE_BYTES);
-        return;
-    }
-    book(walk, &walk->pool_bytes, PAGE_BYTES);
-    if (!page.small_end) {
-        walk->sum.free_page_bytes += !in_block && address >= walk->small_end ? PAGE_BYTES : 0;
-        return;
-    }
-    walk->small_end = page.small_end;
-    if (!walk->small_pages++ || (address * GOLDEN_FACTOR >> 40) % walk->count_every == 0) {
+    count->pages++;
+    if (heap_pages_at(&walk->heap, address).small_end) {
         struct heap_cost cost = heap_pages_count(&walk->heap, address);
-        walk->counted.bytes += cost.bytes;
-        walk->counted.overhead_bytes += cost.overhead_bytes;
-        walk->counted_pages++;
+        count->cost.bytes += cost.bytes;
+        count->cost.overhead_bytes += cost.overhead_bytes;
+    } else if (!in_block) {
+        count->free_pages += heap_pages_at(&walk->heap, address - PAGE_BYTES).small_end <= address;
     }
+}
+
+/* One page in so many is counted, at places that do not fall in step with the allocator. */
+static void count_pages(struct walk *walk, uintptr_t at, uintptr_t end, bool in_block)
+{
+    struct count *count = &walk->counts[in_block];
+    uint64_t every = walk->count_every, first = count->all_pages;
+    count->all_pages += (end - at) / PAGE_BYTES;
+    for (uint64_t turn = first / every; turn * every < count->all_pages; turn++) {
+        uint64_t page = turn * every + (turn * GOLDEN_FACTOR >> 40) % every;
+        if (page >= first && page < count->all_pages)
+            count_page(walk, at + (page - first) * PAGE_BYTES, in_block, count);
+    }
+}
+
+/* Takes the first pages of a resident run that the allocator has used alike. Returns their end. */
+static uintptr_t add_anonymous_pages(struct walk *walk, uintptr_t at, uintptr_t end, bool in_block)
+{
+    enum pool_use use = heap_pages_use(&walk->heap, at, &end);
+    /* Other allocators than glibc's keep their own books there. */
+    if (!use && walk->source->tables.allocator != ALLOCATOR_GLIBC &&
+        !strcmp(walk->region->name, "[heap]"))
+        use = POOL_MAPPED;
+    if (!in_block && !use) {
+        add_unseen(walk, at, end);
+        return end;
+    }
+    walk->has_heap |= use != POOL_UNUSED;
+    close_unseen(walk);
+    book(walk,
+         !in_block && use == POOL_MAPPED ? &walk->sum.allocator_overhead_bytes : &walk->pool_bytes,
+         end - at);
+    if (use == POOL_HANDED_OUT)
+        count_pages(walk, at, end, in_block);
+    return end;
 }
 
 /* For pages that nothing holds, or that large heap blocks do: small ones may share those. */
@@ -213,8 +235,8 @@ static void add_range(struct walk *walk, uintptr_t at, uintptr_t limit, bool in_
         if (kind == REGION_SHARED && !in_block)
             add_unseen(walk, at, end);
         else
-            for (uintptr_t page = at; page < end; page += PAGE_BYTES)
-                add_anonymous_page(walk, page, in_block);
+            while (at < end)
+                at = add_anonymous_pages(walk, at, end, in_block);
     close_unseen(walk);
 }
 
@@ -264,11 +286,14 @@ static void add_region(struct walk *walk, const struct region *region, size_t *n
 static void divide_pool(struct walk *walk)
 {
     struct accounting *sum = &walk->sum;
-    double scale =
-        walk->counted_pages ? (double)walk->small_pages / (double)walk->counted_pages : 0;
-    sum->small_bytes = (uint64_t)(scale * (double)walk->counted.bytes);
-    struct heap_cost cost = {sum->small_bytes,
-                             (uint64_t)(scale * (double)walk->counted.overhead_bytes)};
+    struct heap_cost cost = {0};
+    for (const struct count *count = walk->counts; count < walk->counts + 2; count++) {
+        double scale = count->pages ? (double)count->all_pages / (double)count->pages : 0;
+        cost.bytes += (uint64_t)(scale * (double)count->cost.bytes);
+        cost.overhead_bytes += (uint64_t)(scale * (double)count->cost.overhead_bytes);
+        sum->free_page_bytes += (uint64_t)(scale * (double)count->free_pages) * PAGE_BYTES;
+    }
+    sum->small_bytes = cost.bytes;
     for (size_t i = 0; i < walk->targets->count; i++) {
         const struct target *target = &walk->targets->items[i];
         if (target->block.kind != BLOCK_HEAP || block_is_small(&target->block))

@@ -41,7 +41,7 @@ static void load_chunk(struct heap_pages *heap, uintptr_t address)
         memset(heap->pools, 0, sizeof heap->pools);
 }
 
-static size_t row_number_of(struct heap_pages *heap, uintptr_t line)
+static size_t row_offset_of(struct heap_pages *heap, uintptr_t line)
 {
     size_t index = address_bits(line, CHUNK_BITS, LINE_BITS);
     uintptr_t number = line / LINE_BYTES / HEAP_WINDOW_LINES + 1;
@@ -49,6 +49,8 @@ static size_t row_number_of(struct heap_pages *heap, uintptr_t line)
         load_chunk(heap, line);
     if (!heap->chunk)
         return 0;
+    if (heap->source->is_local)
+        return ((const struct shadow_chunk *)heap->chunk)->lines[index];
     if (heap->lines_number != number &&
         !heap->source->read_table(heap->source, heap->lines,
                                   heap->chunk + offsetof(struct shadow_chunk, lines) +
@@ -69,9 +71,12 @@ static unsigned granule_bits_of(const struct heap_pages *heap)
 /* NULL if no small block has ever started in the line. */
 static const uint8_t *row_of(struct heap_pages *heap, uintptr_t line)
 {
-    size_t number = row_number_of(heap, line), row_bytes = row_bytes_of(granule_bits_of(heap));
-    if (!number || number >= ROWS_PER_CHUNK)
+    size_t offset = row_offset_of(heap, line), row_bytes = row_bytes_of(granule_bits_of(heap));
+    if (!offset || offset >= ROWS_PER_CHUNK * row_bytes)
         return NULL;
+    if (heap->source->is_local)
+        return (const uint8_t *)heap->chunk + offsetof(struct shadow_chunk, rows) + offset;
+    size_t number = (uint32_t)offset / (uint32_t)row_bytes;
     size_t window = number / HEAP_WINDOW_ROWS, slot = window % HEAP_WINDOWS,
            bytes = HEAP_WINDOW_ROWS * row_bytes;
     uintptr_t start = heap->chunk + offsetof(struct shadow_chunk, rows) + window * bytes;
@@ -88,6 +93,17 @@ static uint64_t heads_at(const uint8_t *granules)
     uint64_t word;
     memcpy(&word, granules, sizeof word);
     return (word | word << 1) & UINT64_MAX / 255 * 0x80;
+}
+
+enum pool_use heap_pages_use(struct heap_pages *heap, uintptr_t page, uintptr_t *end)
+{
+    uintptr_t limit = heap->source->heap ? page + PAGE_BYTES : (page | ((1 << POOL_BITS) - 1)) + 1;
+    *end = limit < *end ? limit : *end;
+    if (heap->source->heap)
+        return heap_pages_at(heap, page).use;
+    if (heap->chunk_number != (page >> CHUNK_BITS) + 1)
+        load_chunk(heap, page);
+    return heap->pools[address_bits(page, CHUNK_BITS, POOL_BITS)];
 }
 
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page)
@@ -111,8 +127,8 @@ struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page)
     return (struct heap_page){heap->pools[address_bits(page, CHUNK_BITS, POOL_BITS)], 0};
 }
 
-void heap_pages_each_block(struct heap_pages *heap, uintptr_t page, block_visitor *visit,
-                           void *argument)
+ALWAYS_INLINE void each_block(struct heap_pages *heap, uintptr_t page, block_visitor *visit,
+                              void *argument)
 {
     if (heap->source->heap) {
         heap->source->heap->each_block(heap->source->heap, page, visit, argument);
@@ -128,6 +144,12 @@ void heap_pages_each_block(struct heap_pages *heap, uintptr_t page, block_visito
                       head_bytes(row + head));
             }
     }
+}
+
+void heap_pages_each_block(struct heap_pages *heap, uintptr_t page, block_visitor *visit,
+                           void *argument)
+{
+    each_block(heap, page, visit, argument);
 }
 
 struct count {
@@ -148,7 +170,7 @@ struct heap_cost heap_pages_count(struct heap_pages *heap, uintptr_t page)
     if (heap->source->heap)
         return heap->indexed;
     struct count count = {.allocator = heap->source->tables.allocator};
-    heap_pages_each_block(heap, page, count_block, &count);
+    each_block(heap, page, count_block, &count);
     return count.cost;
 }
 
@@ -158,7 +180,7 @@ static void visit_chunk(struct heap_pages *heap, uintptr_t chunk, block_visitor 
     enum { STRETCH_BYTES = 32 << 10 };
     for (uintptr_t start = chunk; start < chunk + (1 << CHUNK_BITS); start += STRETCH_BYTES)
         for (uintptr_t line = start; line < start + STRETCH_BYTES; line += LINE_BYTES)
-            if (row_number_of(heap, line)) {
+            if (row_offset_of(heap, line)) {
                 visit(argument, start, STRETCH_BYTES);
                 break;
             }

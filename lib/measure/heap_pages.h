@@ -4,18 +4,21 @@
 
 #include "measure/source.h"
 
-enum { HEAP_WINDOWS = 8, HEAP_WINDOW_ROWS = 32, HEAP_WINDOW_LINES = 1024 };
+enum { HEAP_WINDOWS = 8, HEAP_WINDOW_ROWS = 32, HEAP_WINDOW_LINES = 512 };
 
 struct heap_pages {
     struct source *source;
     uintptr_t chunk_number, lines_number; /* plus 1, of what is loaded below */
     uintptr_t chunk;                      /* its address among the tables, or 0 */
     uint8_t pools[1 << (CHUNK_BITS - POOL_BITS)];
-    uint16_t lines[HEAP_WINDOW_LINES];
+    uint32_t lines[HEAP_WINDOW_LINES];
     uintptr_t window_starts[HEAP_WINDOWS];
     uint8_t windows[HEAP_WINDOWS][HEAP_WINDOW_ROWS * LONGEST_ROW_BYTES];
     struct heap_cost indexed; /* as the source's own index gave it */
 };
+
+/* Lowers *end to where the answer may change. */
+enum pool_use heap_pages_use(struct heap_pages *heap, uintptr_t page, uintptr_t *end);
 
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page);
 

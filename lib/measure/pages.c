@@ -10,7 +10,8 @@ enum { EXCLUSIVE_BIT = 56, FILE_BIT = 61, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 enum {
     WINDOW_BYTES = SOURCE_WINDOW_PAGES * PAGE_BYTES,
     RESERVATION_BYTES = 32 << 20,
-    LARGE_RESERVATION_BYTES = 1 << 30
+    LARGE_RESERVATION_BYTES = 1 << 30,
+    LEAST_PLAIN_BYTES = 2048, /* shorter parts are quicker in one system call together */
 };
 #define SEARCHED_BYTES ((uint64_t)32 << 30)
 
@@ -26,6 +27,8 @@ void pages_open(struct pages *pages, struct source *source)
 {
     pages->source = source;
     pages->regions = (region_list){0};
+    pages->runs = (run_list){0};
+    pages->tested_start = pages->tested_end = 0;
     memset(pages->window_numbers, 0, sizeof pages->window_numbers);
 }
 
@@ -63,7 +66,8 @@ static void trim(struct pages *pages, struct region *region, uint64_t *allowance
 
 uint64_t pages_read_regions(struct pages *pages)
 {
-    regions_read(pages->source, &pages->regions, UINTPTR_MAX);
+    if (!runs_read(pages->source, &pages->regions, &pages->runs))
+        regions_read(pages->source, &pages->regions, UINTPTR_MAX);
     uint64_t rss_bytes = 0, allowance_bytes = SEARCHED_BYTES;
     for (size_t i = 0; i < pages->regions.count; i++) {
         struct region *region = &pages->regions.items[i];
@@ -88,6 +92,7 @@ uint64_t pages_read_regions(struct pages *pages)
 void pages_close(struct pages *pages)
 {
     LIST_RELEASE(pages->source, pages->regions);
+    LIST_RELEASE(pages->source, pages->runs);
 }
 
 /* Lowers *end to where the kernel's list changes its answer. False if it has none. */
@@ -108,6 +113,8 @@ static bool is_listed_as(const region_list *regions, uintptr_t address, uintptr_
 
 static enum page_state run_in_region(struct pages *pages, uintptr_t address, uintptr_t *end)
 {
+    if (pages->runs.count)
+        return runs_state_at(&pages->runs, &pages->last_run, address, end);
     enum page_state listed;
     if (pages->regions.count && is_listed_as(&pages->regions, address, end, &listed))
         return listed;
@@ -143,4 +150,36 @@ struct page_counts pages_count(struct pages *pages, uintptr_t start, uint64_t by
         counts.bytes[state] += end - at;
     }
     return counts;
+}
+
+/* The kernel's list does not show a protection key, which holds for a whole region. */
+static bool is_readable(struct pages *pages, struct iovec part)
+{
+    uintptr_t start = (uintptr_t)part.iov_base, end = start + part.iov_len;
+    if (start >= pages->tested_start && end <= pages->tested_end)
+        return true;
+    const region_list *regions = &pages->regions;
+    const struct region *region = regions_from(regions, start);
+    char byte;
+    if (region == regions->items + regions->count || region->start > start || region->end < end ||
+        region->kind != REGION_ANONYMOUS || source_copy(pages->source, &byte, start, 1) != 1)
+        return false;
+    pages->tested_start = region->start;
+    pages->tested_end = region->end;
+    return true;
+}
+
+long pages_read(struct pages *pages, bool of_heap, void *into, size_t bytes,
+                const struct iovec *parts, size_t count)
+{
+    size_t done = 0, copied = 0;
+    while (done < count && of_heap && pages->source->copy_plainly &&
+           parts[done].iov_len >= LEAST_PLAIN_BYTES && is_readable(pages, parts[done]) &&
+           pages->source->copy_plainly((char *)into + copied, parts[done]))
+        copied += parts[done++].iov_len;
+    if (done == count)
+        return (long)copied;
+    long rest = pages->source->read(pages->source, (char *)into + copied, bytes - copied,
+                                    parts + done, count - done);
+    return rest < 0 ? rest : (long)copied + rest;
 }

@@ -2,13 +2,16 @@
 #ifndef REDSPY_MEASURE_PAGES_H
 #define REDSPY_MEASURE_PAGES_H
 
-#include "measure/regions.h"
+#include "measure/runs.h"
 
 enum { PAGES_WINDOWS = 256 };
 
 struct pages {
     struct source *source;
-    region_list regions;                     /* empty until they are read */
+    region_list regions; /* empty until they are read */
+    run_list runs;       /* if it has any, no window is needed */
+    size_t last_run;
+    uintptr_t tested_start, tested_end;      /* of a region that the kernel has read from for us */
     uintptr_t window_numbers[PAGES_WINDOWS]; /* plus 1 */
     uint8_t states[PAGES_WINDOWS][SOURCE_WINDOW_PAGES];
 };
@@ -30,6 +33,10 @@ struct page_counts {
 };
 
 struct page_counts pages_count(struct pages *pages, uintptr_t start, uint64_t bytes);
+
+/* As source->read, for parts whose pages are present. Quicker if they are `of_heap` blocks. */
+long pages_read(struct pages *pages, bool of_heap, void *into, size_t bytes,
+                const struct iovec *parts, size_t count);
 
 static inline bool page_is_present(enum page_state state)
 {

@@ -48,6 +48,7 @@ size_t reader_fill_batch(struct batch *batch, struct pages *pages, const struct 
 {
     struct iovec parts[READER_BATCH_BLOCKS];
     size_t taken = 0, part_count = 0, filled = 0;
+    bool is_heap = true;
     for (uintptr_t end = 0; taken < lesser(count, READER_BATCH_BLOCKS); taken++) {
         const struct block *block = &targets[taken].block;
         batch->copies[taken] = NULL;
@@ -63,9 +64,9 @@ size_t reader_fill_batch(struct batch *batch, struct pages *pages, const struct 
         filled += bytes;
         batch->copies[taken] = batch->data + filled - block->bytes;
         end = block->start + block->bytes;
+        is_heap &= block->kind == BLOCK_HEAP;
     }
-    long copied =
-        filled ? pages->source->read(pages->source, batch->data, filled, parts, part_count) : 0;
+    long copied = filled ? pages_read(pages, is_heap, batch->data, filled, parts, part_count) : 0;
     for (size_t i = 0; i < taken; i++)
         if (batch->copies[i] &&
             batch->copies[i] + targets[i].block.bytes - batch->data > (ptrdiff_t)copied)
@@ -80,9 +81,10 @@ static struct piece read_run(struct reader *reader, char *buffer, uint64_t end,
     uintptr_t start = reader->block->start;
     uint64_t offset = reader->offset;
     const char *data = reader->copy ? reader->copy + offset : buffer;
-    long copied = reader->copy
-                      ? (long)(end - offset)
-                      : source_copy(reader->pages->source, buffer, start + offset, end - offset);
+    struct iovec part = {(void *)(start + offset), end - offset};
+    long copied = reader->copy ? (long)part.iov_len
+                               : pages_read(reader->pages, reader->block->kind == BLOCK_HEAP,
+                                            buffer, part.iov_len, &part, 1);
     if (copied < 0) {
         reader->error = (int)copied;
         pass_over(reader, reader->end, &reader->unseen_bytes);

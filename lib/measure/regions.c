@@ -1,17 +1,10 @@
-/* Parses /proc/PID/smaps: Documentation/filesystems/proc.rst in Linux. */
+/* Parses /proc/PID/smaps and maps: Documentation/filesystems/proc.rst in Linux. */
 #include "measure/regions.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { TEXT_BYTES = 32768 }; /* a line holds at most a path, in which a byte may take four */
-
-/* What one entry says, apart from what its region keeps. */
-struct entry {
-    struct region region;
-    bool writable, shared, of_shared_memory, of_device;
-    uint64_t anonymous_bytes;
-};
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -33,49 +26,55 @@ static enum region_kind kind_of_name(const char *name)
     return starts_with(name, "[stack") ? REGION_STACK : REGION_FILE;
 }
 
-/* "start-end rwxp offset device inode   name" */
-static struct entry parse_heading(const char *line)
+static bool names_device(const char *name)
 {
-    struct entry entry = {0};
+    return starts_with(name, "/dev") || starts_with(name, "/sys/") || starts_with(name, "/proc/") ||
+           starts_with(name, "anon_inode:") || starts_with(name, "socket:") ||
+           starts_with(name, "/[aio]") || starts_with(name, "/secretmem") ||
+           starts_with(name, "[vvar");
+}
+
+/* "start-end rwxp offset device inode   name" */
+static struct region parse_heading(const char *line)
+{
+    struct region region = {0};
+    bool shared = false;
     char *rest;
-    entry.region.start = strtoull(line, &rest, 16);
-    entry.region.end = strtoull(rest + (*rest == '-'), &rest, 16);
+    region.start = strtoull(line, &rest, 16);
+    region.end = strtoull(rest + (*rest == '-'), &rest, 16);
     const char *name = rest + strspn(rest, " ");
-    if (strlen(name) >= 4) {
-        entry.region.readable = name[0] == 'r';
-        entry.writable = name[1] == 'w';
-        entry.shared = name[3] == 's';
+    if (strnlen(name, 4) == 4) {
+        region.readable = name[0] == 'r';
+        region.writable = name[1] == 'w';
+        shared = name[3] == 's';
     }
     for (int field = 0; field < 4; field++) {
         name += strcspn(name, " ");
         name += strspn(name, " ");
     }
-    entry.region.kind = kind_of_name(name);
-    entry.of_shared_memory = names_shared_memory(name);
-    entry.of_device =
-        !entry.of_shared_memory &&
-        (starts_with(name, "/dev") || starts_with(name, "/sys/") || starts_with(name, "/proc/") ||
-         starts_with(name, "anon_inode:") || starts_with(name, "socket:") ||
-         starts_with(name, "/[aio]") || starts_with(name, "/secretmem"));
+    region.kind = names_shared_memory(name) ? REGION_SHARED
+                  : names_device(name)      ? REGION_DEVICE
+                                            : kind_of_name(name);
+    region.may_be_device = region.kind == REGION_FILE && region.writable && shared;
+    region.kind = region.may_be_device ? REGION_SHARED : region.kind;
 
     name = *name ? name : "[anon]";
     const char *deleted = strstr(name, " (deleted)");
     size_t length = deleted ? (size_t)(deleted - name) : strlen(name);
-    size_t kept = length < sizeof entry.region.name ? length : sizeof entry.region.name - 1;
-    memcpy(entry.region.name, name + length - kept, kept);
-    return entry;
+    size_t kept = length < sizeof region.name ? length : sizeof region.name - 1;
+    memcpy(region.name, name + length - kept, kept);
+    return region;
 }
 
-static void parse_figure(struct entry *entry, const char *line)
+static void parse_figure(struct region *region, const char *line)
 {
-    struct region *region = &entry->region;
     const struct {
         const char *label;
         uint64_t *bytes;
     } figures[] = {
         {"Rss:", &region->rss_bytes},
         {"Referenced:", &region->referenced_bytes},
-        {"Anonymous:", &entry->anonymous_bytes},
+        {"Anonymous:", &region->anonymous_bytes},
         {"AnonHugePages:", &region->huge_bytes},
         {"Swap:", &region->uncounted_bytes},
         {"Shared_Hugetlb:", &region->uncounted_bytes},
@@ -86,64 +85,72 @@ static void parse_figure(struct entry *entry, const char *line)
             *figures[i].bytes += strtoull(line + strlen(figures[i].label), NULL, 10) * 1024;
     if (starts_with(line, "VmFlags:")) {
         region->advised = strstr(line, " rr") || strstr(line, " sr");
-        entry->of_device |= strstr(line, " io") || strstr(line, " pf");
+        region->kind = strstr(line, " io") || strstr(line, " pf") ? REGION_DEVICE : region->kind;
     }
 }
 
-static struct region conclude(const struct entry *entry)
+void regions_conclude(struct region *region)
 {
-    struct region region = entry->region;
-    bool written =
-        entry->writable && (entry->shared || 2 * entry->anonymous_bytes > region.rss_bytes);
-    if (entry->of_device)
-        region.kind = REGION_DEVICE;
-    else if (region.kind == REGION_FILE && (entry->of_shared_memory || written))
-        region.kind = REGION_SHARED;
-    bool has_pages = region.rss_bytes || region.uncounted_bytes;
-    region.used_end = has_pages && !entry->of_device ? region.end : region.start;
-    region.rest = entry->of_device ? PAGE_UNKNOWN : PAGE_ABSENT;
-    return region;
+    if (region->kind == REGION_FILE && region->writable &&
+        2 * region->anonymous_bytes > region->rss_bytes)
+        region->kind = REGION_SHARED;
+    bool has_pages = region->rss_bytes || region->uncounted_bytes;
+    region->used_end = has_pages && region->kind != REGION_DEVICE ? region->end : region->start;
+    region->rest = region->kind == REGION_DEVICE ? PAGE_UNKNOWN : PAGE_ABSENT;
 }
 
 /* The list may change between two reads, and the kernel then repeats a part of it. */
-static void add(struct source *source, region_list *regions, const struct entry *entry)
+static void add(struct source *source, region_list *regions, const struct region *region)
 {
-    if (entry->region.end <= entry->region.start)
+    if (region->end <= region->start)
         return;
-    while (regions->count && regions->items[regions->count - 1].end > entry->region.start)
+    while (regions->count && regions->items[regions->count - 1].end > region->start)
         regions->count--;
-    LIST_PUSH(source, *regions, conclude(entry));
+    LIST_PUSH(source, *regions, *region);
 }
 
-void regions_read(struct source *source, region_list *regions, uintptr_t limit)
+static void parse(struct source *source, __typeof__(source->read_map) read_map,
+                  region_list *regions, uintptr_t limit)
 {
     char text[TEXT_BYTES];
-    struct entry entry = {0};
+    struct region region = {0};
     size_t held = 0;
     long length = 0;
     regions->count = 0;
     for (uint64_t offset = 0;
-         entry.region.start < limit &&
-         (length = source->read_map(source, text + held, sizeof text - held, offset)) > 0;
+         region.start < limit &&
+         (length = read_map(source, text + held, sizeof text - held, offset)) > 0;
          offset += (uint64_t)length) {
         char *line = text, *end = text + held + length;
         for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
              line = newline + 1) {
             *newline = '\0';
             if (*line >= 'A' && *line <= 'Z') {
-                parse_figure(&entry, line);
+                parse_figure(&region, line);
             } else {
-                add(source, regions, &entry);
-                entry = parse_heading(line);
+                add(source, regions, &region);
+                region = parse_heading(line);
             }
         }
         held = (size_t)(end - line);
         memmove(text, line, held);
     }
-    if (entry.region.start < limit)
-        add(source, regions, &entry);
+    if (region.start < limit)
+        add(source, regions, &region);
     if (length < 0) /* a part of the list would have the rest taken for unmapped */
         regions->count = 0;
+}
+
+void regions_read(struct source *source, region_list *regions, uintptr_t limit)
+{
+    parse(source, source->read_map, regions, limit);
+    for (size_t i = 0; i < regions->count; i++)
+        regions_conclude(&regions->items[i]);
+}
+
+void regions_read_bare(struct source *source, region_list *regions)
+{
+    parse(source, source->scanner->read_map, regions, UINTPTR_MAX);
 }
 
 const struct region *regions_from(const region_list *regions, uintptr_t address)

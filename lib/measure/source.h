@@ -10,6 +10,8 @@
 
 #include "measure/tables.h"
 
+struct source;
+
 enum page_state {
     PAGE_ABSENT,
     PAGE_OWN,
@@ -18,6 +20,27 @@ enum page_state {
 };
 
 enum { SOURCE_WINDOW_PAGES = 512 };
+
+/* Neighbouring pages in one state. */
+struct page_run {
+    uintptr_t start, end;
+    enum page_state state;
+    bool is_zero_page; /* the kernel's, which is in no RSS */
+};
+
+/* A quicker way to a process's pages than smaps and pagemap, for one that shares none by a fork. */
+struct page_scanner {
+    /* As read_map, in /proc/PID/maps. */
+    long (*read_map)(struct source *source, char *text, size_t capacity, uint64_t offset);
+    /*
+     * Lists the first runs of pages that are not absent. It takes longer to tell a file's pages.
+     * Returns how many, or a negative errno value.
+     */
+    long (*scan)(uintptr_t start, uintptr_t end, bool has_files, struct page_run *runs);
+    uint64_t (*count_rss_bytes)(void);
+};
+
+enum { SCANNER_MOST_RUNS = 256 };
 
 struct heap_page {
     enum pool_use use;
@@ -56,14 +79,20 @@ struct source {
     struct tree_node (*read_frame)(struct source *source, context_id context);
     /* As realloc, for working memory. No bytes frees it. */
     void *(*resize)(void *memory, size_t bytes);
+    /*
+     * Copies a part of a heap block from a readable region, or fails. It takes half as long as
+     * `read`, but is NULL unless nothing can take the block away meanwhile.
+     */
+    bool (*copy_plainly)(void *into, struct iovec part);
 
     struct tables tables;
-    const struct heap_index *heap; /* or NULL */
-    bool out_of_memory;            /* `resize` has failed, so what was gathered is not whole */
-    uint64_t last_inherited;       /* the serial of the last block from before the fork */
-    bool is_local;                 /* its addresses are the reader's own */
-    bool has_pagemap;              /* without it, every page in RAM is PAGE_SHARED */
-    bool forked;                   /* pages that it shares are its parent's to report */
+    const struct heap_index *heap;      /* or NULL */
+    const struct page_scanner *scanner; /* or NULL */
+    bool out_of_memory;                 /* `resize` has failed, so what was gathered is not whole */
+    uint64_t last_inherited;            /* the serial of the last block from before the fork */
+    bool is_local;                      /* its addresses are the reader's own */
+    bool has_pagemap;                   /* without it, every page in RAM is PAGE_SHARED */
+    bool forked;                        /* pages that it shares are its parent's to report */
     bool shares_pages; /* a shared page of zeros may be real RAM, and not the kernel's */
 };
 

@@ -13,7 +13,7 @@
 #include "measure/heap_cost.h"
 
 /* Changes with any layout in this file, or that of struct block. */
-#define TABLES_LAYOUT UINT64_C(0x7265647370790002)
+#define TABLES_LAYOUT UINT64_C(0x7265647370790003)
 
 struct tables {
     uint64_t layout;               /* 0 until the scan has started */
@@ -98,10 +98,11 @@ enum {
 enum pool_use { POOL_UNUSED, POOL_MAPPED, POOL_HANDED_OUT };
 
 struct shadow_chunk {
-    _Atomic(void *) small_ids; /* with REDSPY_DEEP, a block_id for each granule */
-    _Atomic uint32_t row_count;
-    _Atomic uint16_t lines[LINES_PER_CHUNK]; /* the number of each one's row, from 1; or 0 */
+    _Atomic uint32_t lines[LINES_PER_CHUNK]; /* where in `rows` each one's is; or 0 */
     _Atomic block_id cells[1 << (CHUNK_BITS - CELL_BITS)];
+    _Atomic(void *) small_ids; /* with REDSPY_DEEP, a block_id for each granule */
+    _Atomic uint64_t number;   /* of its 16 MiB, if it is among the shadow's guesses */
+    _Atomic uint32_t row_count;
     _Atomic uint8_t rows[]; /* ROWS_PER_CHUNK: granules.h */
 };
 

@@ -92,7 +92,7 @@ struct bucket {
 static struct bucket bucket_of(uintptr_t start)
 {
     struct shadow_chunk *chunk = settings.deep ? shadow_chunk_at(start) : NULL;
-    unsigned bits = shadow_scale.granule_bits;
+    unsigned bits = (unsigned)shadow_scale.granule_bits;
     _Atomic block_id *ids =
         chunk ? shadow_fill_slot(&chunk->small_ids, sizeof *ids << (CHUNK_BITS - bits)) : NULL;
     return ids ? (struct bucket){ids + address_bits(start, CHUNK_BITS, bits), 1}

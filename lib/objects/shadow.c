@@ -7,12 +7,19 @@
 #include "base/system.h"
 
 _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
-struct shadow_scale shadow_scale = {FINE_GRANULE_BITS, LONGEST_ROW_BYTES};
+struct shadow_chunk *_Atomic shadow_guesses[1 << (REGION_BITS - CHUNK_BITS)];
+struct shadow_scale shadow_scale;
+struct shadow_forms shadow_forms;
 
-void shadow_widen_granules(void)
+void shadow_start(bool is_of_glibc)
 {
-    shadow_scale =
-        (struct shadow_scale){GLIBC_GRANULE_BITS, (uint32_t)row_bytes_of(GLIBC_GRANULE_BITS)};
+    unsigned bits = is_of_glibc ? GLIBC_GRANULE_BITS : FINE_GRANULE_BITS;
+    shadow_scale = (struct shadow_scale){bits, row_bytes_of(bits)};
+    for (size_t bytes = 0; bytes <= SHADOW_LAST_FORM; bytes++) {
+        shadow_forms.heads[bytes] = (uint8_t)head_of(0, bytes);
+        shadow_forms.low_digits[bytes] = head_digits(bytes) > 0;
+        shadow_forms.high_digits[bytes] = (uint8_t)head_digits(bytes);
+    }
 }
 
 void *shadow_fill_slot(_Atomic(void *) *slot, size_t bytes)
@@ -43,9 +50,15 @@ struct shadow_chunk *shadow_make_chunk(uintptr_t address)
     struct shadow_region *region = shadow_make_region(address);
     if (!region)
         return NULL;
-    return shadow_fill_slot(&region->chunks[address_bits(address, REGION_BITS, CHUNK_BITS)],
-                            sizeof(struct shadow_chunk) +
-                                (size_t)ROWS_PER_CHUNK * shadow_scale.row_bytes);
+    size_t place = address_bits(address, REGION_BITS, CHUNK_BITS);
+    struct shadow_chunk *none = NULL, *chunk = shadow_fill_slot(
+                                          &region->chunks[place],
+                                          sizeof *chunk + ROWS_PER_CHUNK * shadow_scale.row_bytes);
+    if (chunk && !shadow_guesses[place]) {
+        chunk->number = address >> CHUNK_BITS;
+        atomic_compare_exchange_strong(&shadow_guesses[place], &none, chunk);
+    }
+    return chunk;
 }
 
 _Atomic uint8_t *shadow_make_granule(uintptr_t address)
@@ -53,18 +66,19 @@ _Atomic uint8_t *shadow_make_granule(uintptr_t address)
     struct shadow_chunk *chunk = shadow_make_chunk(address);
     if (!chunk)
         return NULL;
-    _Atomic uint16_t *line = &chunk->lines[address_bits(address, CHUNK_BITS, LINE_BITS)];
-    uint16_t row = *line;
+    _Atomic uint32_t *line = &chunk->lines[address_bits(address, CHUNK_BITS, LINE_BITS)];
+    uint32_t row = *line;
     if (row)
         return shadow_granule_in(chunk, row, address);
-    uint32_t fresh = atomic_fetch_add(&chunk->row_count, 1) + 1;
-    if (fresh >= ROWS_PER_CHUNK)
+    uint32_t number = atomic_fetch_add(&chunk->row_count, 1) + 1;
+    if (number >= ROWS_PER_CHUNK)
         return NULL;
     shadow_mark_pools(address, 1, POOL_HANDED_OUT);
-    if (fresh * shadow_scale.row_bytes % PAGE_BYTES < shadow_scale.row_bytes)
+    uint32_t fresh = number * (uint32_t)shadow_scale.row_bytes;
+    if (fresh % PAGE_BYTES < shadow_scale.row_bytes)
         heap_charge(HEAP_OBJECTS, PAGE_BYTES);
-    return shadow_granule_in(
-        chunk, atomic_compare_exchange_strong(line, &row, (uint16_t)fresh) ? fresh : row, address);
+    return shadow_granule_in(chunk, atomic_compare_exchange_strong(line, &row, fresh) ? fresh : row,
+                             address);
 }
 
 void shadow_mark_pools(uintptr_t start, uint64_t bytes, enum pool_use use)
@@ -82,7 +96,7 @@ void shadow_mark_pools(uintptr_t start, uint64_t bytes, enum pool_use use)
 /* A granule that the range ends in may be the next block's. */
 void shadow_clear_small(uintptr_t start, uint64_t bytes)
 {
-    unsigned granule_bits = shadow_scale.granule_bits;
+    uint64_t granule_bits = shadow_scale.granule_bits;
     for (uintptr_t at = start, end = start + bytes, next; at < end; at = next) {
         struct shadow_chunk *chunk = shadow_chunk_at(at);
         unsigned bits = chunk && chunk->row_count ? LINE_BITS : CHUNK_BITS;

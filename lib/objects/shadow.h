@@ -13,15 +13,24 @@
 #include <stdatomic.h>
 
 #include "objects/blocks.h"
-#include "state/thread.h"
 
 extern HIDDEN _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
 extern HIDDEN struct shadow_scale {
-    uint32_t granule_bits, row_bytes;
+    uint64_t granule_bits, row_bytes;
 } shadow_scale;
 
-/* Before the first block, if none can start within 32 bytes of another. */
-void shadow_widen_granules(void);
+/* For each place in a region, the first chunk that any region has had there. */
+extern HIDDEN struct shadow_chunk *_Atomic shadow_guesses[1 << (REGION_BITS - CHUNK_BITS)];
+
+/* For each size, its head and where its digits go. All from the last on are alike. */
+enum { SHADOW_LAST_FORM = 2 << SIZE_DIGIT_BITS };
+extern HIDDEN struct shadow_forms {
+    uint8_t heads[SHADOW_LAST_FORM + 1];
+    uint8_t low_digits[SHADOW_LAST_FORM + 1], high_digits[SHADOW_LAST_FORM + 1];
+} shadow_forms;
+
+/* Before the first block. With glibc's malloc, none can start within 32 bytes of another. */
+void shadow_start(bool is_of_glibc);
 
 ALWAYS_INLINE struct shadow_region *shadow_region_at(uintptr_t address)
 {
@@ -38,11 +47,17 @@ ALWAYS_INLINE struct shadow_chunk *shadow_chunk_at(uintptr_t address)
                                 memory_order_acquire);
 }
 
+/* The row is known last, so it is added last. */
 ALWAYS_INLINE _Atomic uint8_t *shadow_granule_in(struct shadow_chunk *chunk, size_t row,
                                                  uintptr_t address)
 {
-    return &chunk->rows[row * shadow_scale.row_bytes +
-                        (address_bits(address, LINE_BITS, 0) >> shadow_scale.granule_bits)];
+    _Atomic uint8_t *first =
+        &chunk->rows[address_bits(address, LINE_BITS, 0) >> shadow_scale.granule_bits];
+    __asm__("" : "+r"(first));
+    _Atomic uint8_t *granule = first + row;
+    if (!granule)
+        __builtin_unreachable();
+    return granule;
 }
 
 ALWAYS_INLINE _Atomic uint8_t *shadow_granule_of(struct shadow_chunk *chunk, uintptr_t address)
@@ -54,20 +69,18 @@ ALWAYS_INLINE _Atomic uint8_t *shadow_granule_of(struct shadow_chunk *chunk, uin
 
 /*
  * The address's granule, or NULL if no small block has ever started in its line. The host may stall
- * until a store's address is known, so a guess at the chunk takes two loads out of that wait.
+ * until a store's address is known, so a guess at the chunk takes a load out of that wait.
  */
 ALWAYS_INLINE _Atomic uint8_t *shadow_granule_at(uintptr_t address)
 {
-    enum { NUMBER_BITS = ADDRESS_BITS - CHUNK_BITS + 1 }; /* both in one word, for signals' sake */
-    uint64_t last = this_thread.last_chunk, number = (address >> CHUNK_BITS) + 1;
-    if (likely(last % (1 << NUMBER_BITS) == number))
-        return shadow_granule_of((struct shadow_chunk *)((last >> NUMBER_BITS) * PAGE_BYTES),
-                                 address);
-    struct shadow_chunk *chunk = shadow_chunk_at(address);
+    struct shadow_chunk *chunk = atomic_load_explicit(
+        &shadow_guesses[address_bits(address, REGION_BITS, CHUNK_BITS)], memory_order_acquire);
     if (unlikely(!chunk))
         return NULL;
-    this_thread.last_chunk = (uintptr_t)chunk / PAGE_BYTES << NUMBER_BITS |
-                             (address_bits(address, ADDRESS_BITS, CHUNK_BITS) + 1);
+    if (unlikely(atomic_load_explicit(&chunk->number, memory_order_relaxed) !=
+                 address >> CHUNK_BITS) &&
+        !(chunk = shadow_chunk_at(address)))
+        return NULL;
     return shadow_granule_of(chunk, address);
 }
 
@@ -85,9 +98,10 @@ ALWAYS_INLINE void granule_set(_Atomic uint8_t *granule, size_t value)
 ALWAYS_INLINE void shadow_mark_small(_Atomic uint8_t *head, uintptr_t start, size_t bytes,
                                      unsigned flags)
 {
-    granule_set(head + head_digits(bytes), bytes >> SIZE_DIGIT_BITS);
-    granule_set(head + (bytes > HEAD_MOST_BYTES), bytes % LEAST_HEAD);
-    granule_set(head, head_of(start, bytes) | flags);
+    size_t size = bytes < SHADOW_LAST_FORM ? bytes : SHADOW_LAST_FORM;
+    granule_set(head + shadow_forms.high_digits[size], bytes >> SIZE_DIGIT_BITS);
+    granule_set(head + shadow_forms.low_digits[size], bytes % LEAST_HEAD);
+    granule_set(head, shadow_forms.heads[size] | (start >> 3 & HEAD_ODD) | flags);
 }
 
 /* These map what is missing. NULL if memory ran out. */

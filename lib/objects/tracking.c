@@ -33,6 +33,11 @@ static block_id file_block(const struct block *block)
     return id;
 }
 
+void tracking_mark(uintptr_t start, size_t bytes)
+{
+    file_block(&(struct block){.start = start, .bytes = bytes});
+}
+
 block_id tracking_note(struct block *block, const struct machine_frame *caller)
 {
     block->kind = BLOCK_HEAP;

@@ -8,17 +8,25 @@
 #include "objects/shadow.h"
 #include "state/thread.h"
 
-/* Handles the usual small block. On false, call tracking_note. */
-ALWAYS_INLINE bool tracking_note_quickly(uintptr_t start, size_t bytes)
+/* Notes a small block that is not sampled, unless it is the first in its line. */
+ALWAYS_INLINE bool tracking_mark_quickly(uintptr_t start, size_t bytes)
 {
-    if (unlikely(bytes >= BLOCK_LARGE_BYTES || (this_thread.until_sample -= (int64_t)bytes) < 0))
-        return false;
     _Atomic uint8_t *head = shadow_granule_at(start);
     if (unlikely(!head))
         return false;
     shadow_mark_small(head, start, bytes, 0);
     this_thread.untimed_hooks++;
     return true;
+}
+
+/* The same for any. */
+void tracking_mark(uintptr_t start, size_t bytes);
+
+/* Handles the usual small block. On false, call tracking_note. */
+ALWAYS_INLINE bool tracking_note_quickly(uintptr_t start, size_t bytes)
+{
+    return likely(bytes < BLOCK_LARGE_BYTES && (this_thread.until_sample -= (int64_t)bytes) >= 0) &&
+           tracking_mark_quickly(start, bytes);
 }
 
 /* Forgets the usual small block and returns its head. On 0, call tracking_find_start. */

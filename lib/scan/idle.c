@@ -163,14 +163,27 @@ bool idle_check(struct inventory *inventory, bool renew)
     return spoils;
 }
 
+static bool is_watchable(const struct inventory *inventory, const struct target *target)
+{
+    return target->id && target->resident_bytes >= IDLE_LEAST_BYTES &&
+           target->resident_bytes >= inventory->accounting.rss_bytes / SHARES_OF_RSS &&
+           may_be_set_apart(&inventory->measure.pages.regions, &target->block);
+}
+
+uint64_t idle_watchable_bytes(const struct inventory *inventory)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < inventory->targets.count; i++)
+        if (is_watchable(inventory, &inventory->targets.items[i]))
+            bytes += inventory->targets.items[i].resident_bytes;
+    return bytes;
+}
+
 static void add_large_blocks(struct inventory *inventory, uint64_t time_ns)
 {
-    uint64_t least_bytes = inventory->accounting.rss_bytes / SHARES_OF_RSS;
-    least_bytes = least_bytes > IDLE_LEAST_BYTES ? least_bytes : IDLE_LEAST_BYTES;
     for (size_t i = 0; i < inventory->targets.count && count < MOST_WATCHED; i++) {
         const struct target *target = &inventory->targets.items[i];
-        if (!target->id || target->resident_bytes < least_bytes || watch_of(target->block.serial) ||
-            !may_be_set_apart(&inventory->measure.pages.regions, &target->block))
+        if (!is_watchable(inventory, target) || watch_of(target->block.serial))
             continue;
         size_t place = count++;
         for (; place && watches[place - 1].block.start > target->block.start; place--)

@@ -9,6 +9,9 @@
 
 enum { IDLE_LEAST_BYTES = 4 << 20, IDLE_LEAST_NS = 200000000 };
 
+/* How much is resident in the blocks that are large enough. */
+uint64_t idle_watchable_bytes(const struct inventory *inventory);
+
 /*
  * Drops the blocks that have been used, if the snapshot is about to read any that is watched or to
  * `renew` the watch. Returns whether idle_watch must follow the reading.

@@ -45,7 +45,6 @@ static bool open_workspace(void)
         return false;
     }
     publish_open(&workspace->source);
-    proc_hold(PROC_SMAPS);
     return true;
 }
 
@@ -68,7 +67,6 @@ static void close_workspace(void)
     if (error && is_first_notice(&refusal_noticed_in))
         profile_notice(NOTICE_GENERAL, "the scan cannot read memory: process_vm_writev: %s",
                        system_error_text(-error));
-    proc_release(PROC_SMAPS);
     self_close(&workspace->source);
 }
 
@@ -182,7 +180,8 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
                     (request->occasion >= OCCASION_DEMAND || pace->deep ||
                      statements_allow_examination(request->freed, rss_bytes)) &&
                     examine_can_help();
-    bool watches = request->watches && pace->budget_percent; /* being idle is a matter of time */
+    bool watches = request->watches &&
+                   pacing_watches(pace, idle_watchable_bytes(inventory), rss_bytes, time_ns);
     bool spoils_watch = idle_check(inventory, watches || (examines && idle_is_watching()));
     inventory_read(inventory);
     choice_remember(inventory);

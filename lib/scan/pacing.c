@@ -164,6 +164,12 @@ struct decision pacing_at_growth(const struct pace *pace, const struct moment *m
     return decide(pace, SCOPE_LIST, has_worked && is_steep ? FUNDING_FREE : FUNDING_NONE);
 }
 
+bool pacing_watches(const struct pace *pace, uint64_t bytes, uint64_t rss_bytes, uint64_t now_ns)
+{
+    return pace->budget_percent && /* being idle is a matter of time */
+           (pace->deep || bytes >= rss_bytes / 8 || budget_covers(pace, rss_bytes, now_ns));
+}
+
 struct decision pacing_when_due(const struct pace *pace, const struct moment *moment)
 {
     bool is_left = pace->is_watched && !pace->deep && size_of(moment->height) > MOST_PERIODIC_BYTES;

@@ -75,6 +75,9 @@ bool pacing_has_grown(const struct pace *pace, uint64_t live_bytes);
 struct decision pacing_at_growth(const struct pace *pace, const struct moment *moment,
                                  uint64_t block_bytes);
 
+/* Whether blocks of so many bytes are worth watching. The kernel goes through all RSS for that. */
+bool pacing_watches(const struct pace *pace, uint64_t bytes, uint64_t rss_bytes, uint64_t now_ns);
+
 /* When a periodic snapshot is due, and when the helper thread wants one. */
 struct decision pacing_when_due(const struct pace *pace, const struct moment *moment);
 struct decision pacing_at_tick(const struct pace *pace, const struct moment *moment,

@@ -50,13 +50,16 @@ static uint64_t at_least_zero(int64_t bytes)
     return bytes > 0 ? (uint64_t)bytes : 0;
 }
 
-static struct moment moment_at(uint64_t now_ns)
+/* For a flood of lesser blocks, the kernel is asked once in each tick of the rough clock. */
+static struct moment moment_at(uint64_t now_ns, const struct block *block)
 {
+    static _Atomic uint64_t asked_ns, peak_bytes;
+    if (!block || block->bytes >= LOOK_WEIGHTY_BYTES || now_ns != asked_ns || pace.deep) {
+        peak_bytes = (uint64_t)usage_ask_kernel().ru_maxrss * 1024;
+        asked_ns = now_ns;
+    }
     return (struct moment){
-        now_ns,
-        {at_least_zero(live_bytes), (uint64_t)usage_ask_kernel().ru_maxrss * 1024},
-        at_least_zero(new_bytes),
-        0};
+        now_ns, {at_least_zero(live_bytes), peak_bytes}, at_least_zero(new_bytes), 0};
 }
 
 static bool is_looking(void)
@@ -92,7 +95,7 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
     if (!outcome.error)
         live_bytes += (int64_t)outcome.live_bytes - counted;
 
-    struct moment moment = moment_at(ledger_elapsed_ns());
+    struct moment moment = moment_at(ledger_elapsed_ns(), NULL);
     pacing_note_snapshot(&pace, scope, moment.height, moment.now_ns, outcome.listing_bytes);
     if (scope != SCOPE_LIST || look->funding == FUNDING_BUDGET)
         progress.due_ns = pacing_next_due_ns(moment.now_ns, true);
@@ -196,7 +199,7 @@ static bool look_if_due(uint64_t now_ns, const struct block *freed)
     if (now_ns < progress.due_ns)
         return false;
     progress.due_ns = pacing_next_due_ns(now_ns, false);
-    struct moment moment = moment_at(now_ns);
+    struct moment moment = moment_at(now_ns, NULL);
     return look_from_hook(pacing_when_due(&pace, &moment),
                           (struct look){.request = {"periodic", .watches = true, .freed = freed,
                                                     .occasion = OCCASION_DUE}});
@@ -215,7 +218,7 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed)
     struct look look = {
         .request = {"peak", .freed = freed, .occasion = regrows ? OCCASION_MOVING : OCCASION_FALL},
         .snapshots_before = progress.snapshots};
-    struct moment moment = moment_at(now_ns);
+    struct moment moment = moment_at(now_ns, freed);
     moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);
     struct decision decision = pacing_at_fall(&pace, &moment, freed);
     look.funding = decision.funding;
@@ -275,7 +278,7 @@ void scan_after_allocation(block_id id, const struct block *block)
         pace.grown.live_bytes = live;
         return;
     }
-    struct moment moment = moment_at(now_ns);
+    struct moment moment = moment_at(now_ns, block);
     look_from_hook(pacing_at_growth(&pace, &moment, block->bytes),
                    (struct look){.request = {"growth", .watches = true}});
 }
@@ -333,7 +336,7 @@ static void tick(void)
     static uint64_t last_ns;
     if (!is_looking())
         return;
-    struct moment moment = moment_at(ledger_elapsed_ns());
+    struct moment moment = moment_at(ledger_elapsed_ns(), NULL);
     struct decision decision = pacing_at_tick(&pace, &moment, last_ns);
     struct look look = {decision.funding, .request = {"periodic", decision.scope, .watches = true}};
     last_ns = look.funding ? moment.now_ns : last_ns;
@@ -353,7 +356,8 @@ void scan_prepare(void)
 static void open_files_early(void *unused)
 {
     (void)unused;
-    static const enum proc_file files[] = {PROC_STATUS, PROC_PAGEMAP, PROC_SMAPS, PROC_CLEAR_REFS};
+    static const enum proc_file files[] = {PROC_STATUS, PROC_PAGEMAP, PROC_MAPS, PROC_SMAPS,
+                                           PROC_CLEAR_REFS};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         proc_keep_open(files[i]);
     scan_prepare();

@@ -11,7 +11,6 @@ struct thread_state {
     bool inside;          /* running redspy's code: what libc allocates now is not the host's */
     int64_t until_sample; /* bytes of small blocks before the next sampled one */
     uint64_t untimed_hooks;
-    uint64_t last_chunk; /* of the shadow: objects/shadow.h */
 
     bool forking;
     bool is_importing, is_at_new_line; /* by the Python frames of its last context */

@@ -84,8 +84,9 @@ static void try_layout(const char *name, uintptr_t base, bool as_glibc)
 
 int main(void)
 {
+    shadow_start(false);
     try_layout("8 bytes apart", 0x100000000000, false);
-    shadow_widen_granules();
+    shadow_start(true);
     try_layout("as glibc packs them", 0x200000000000, true);
     return done_testing();
 }

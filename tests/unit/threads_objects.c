@@ -3,6 +3,7 @@
 
 #include "objects/cells.h"
 #include "objects/samples.h"
+#include "objects/shadow.h"
 #include "objects/tracking.h"
 #include "unit/tap.h"
 
@@ -77,6 +78,7 @@ int main(void)
 {
     pthread_t threads[THREADS];
     uint64_t seeds[THREADS];
+    shadow_start(false);
     for (size_t i = 0; i < THREADS; i++) {
         seeds[i] = i;
         pthread_create(&threads[i], NULL, churn, &seeds[i]);
