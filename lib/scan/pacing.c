@@ -197,6 +197,28 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
     return has_turn(pace, turn) || allowance_covers(pace, 0);
 }
 
+enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
+                                      uint64_t rest_bytes)
+{
+    return !pace->deep && pace->falls >= FREE_TURNS && rest_bytes > top_bytes - top_bytes / 16
+               ? OCCASION_DIP
+               : OCCASION_FALL;
+}
+
+bool pacing_lists_for_examination(const struct pace *pace, enum occasion occasion,
+                                  const struct moment *moment)
+{
+    uint64_t peak = moment->height.peak_rss_bytes;
+    return occasion == OCCASION_FALL && peak > pace->offered_bytes + pace->offered_bytes / 8 &&
+           pacing_examination_effort(pace, occasion, peak, peak, moment->now_ns);
+}
+
+void pacing_note_fall(struct pace *pace, struct height height)
+{
+    pace->falls++;
+    pace->offered_bytes = height.peak_rss_bytes;
+}
+
 uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasion,
                                    uint64_t rss_bytes, uint64_t peak_bytes, uint64_t now_ns)
 {
@@ -206,9 +228,8 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
     if (occasion == OCCASION_STATEMENT || occasion == OCCASION_MOVING)
         wanted = occasion == OCCASION_STATEMENT;
-    else if (occasion == OCCASION_PASSING || occasion == OCCASION_DUE)
-        wanted = (has_time && rss_bytes > last + last / 2) ||
-                 (occasion == OCCASION_DUE && is_near_peak && rss_bytes > 4 * last);
+    else if (occasion <= OCCASION_DIP)
+        wanted = has_time && rss_bytes > last + last / 2;
     else if (pace->deep)
         wanted |= is_near_peak && rss_bytes > last + last / 16;
     else if (has_time || pace->examinations < 2 || occasion == OCCASION_END)

@@ -42,6 +42,8 @@ struct pace {
     uint64_t grown_ns;
     uint64_t listing_bytes;  /* the effort of the last snapshot, its reading aside */
     uint64_t examined_bytes; /* RSS at the highest examination */
+    uint64_t offered_bytes;  /* the kernel's mark at the last look of an OCCASION_FALL */
+    uint32_t falls;          /* such looks */
     uint32_t examinations;
     bool is_watched; /* the command reads it from outside, which holds no thread up */
 };
@@ -91,12 +93,22 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);
 enum occasion {
     OCCASION_PASSING, /* growth, or a tick */
     OCCASION_MOVING,  /* of a container to a larger block, when its objects are in neither */
-    OCCASION_DUE,     /* periodic, which may leave a fall from that height without a snapshot */
+    OCCASION_DUE,     /* periodic */
+    OCCASION_DIP,     /* a shallow fall, in a program that has risen again after others */
     OCCASION_FALL,
     OCCASION_END,
     OCCASION_DEMAND,
     OCCASION_STATEMENT, /* scan/statements.h has decided on it */
 };
+
+/* Of a fall to `rest_bytes`, where live memory was `top_bytes` at its highest. */
+enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
+                                      uint64_t rest_bytes);
+
+/* Whether a fall that gets no snapshot otherwise needs one, to be examined. */
+bool pacing_lists_for_examination(const struct pace *pace, enum occasion occasion,
+                                  const struct moment *moment);
+void pacing_note_fall(struct pace *pace, struct height height);
 
 /*
  * For how many blocks the command has time at a snapshot of that RSS; 0 if it is not to start.

@@ -41,6 +41,7 @@ static _Alignas(64) struct {
     _Atomic uint64_t due_ns, snapshots;
     _Atomic uint64_t read_serial;   /* the last before the last snapshot that read */
     _Atomic uint64_t calm_until_ns; /* the frees that follow a peak's snapshot need no other look */
+    _Atomic uint64_t top_bytes;     /* live, at the highest point that has been fallen from */
     uint64_t first_faults;
     struct turns fall_turns, free_turns;
 } progress;
@@ -110,6 +111,8 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
 /* Even a listing stalls a server. It is for blocks that could be idle, or for their types. */
 static bool is_needless(const struct look_request *request, uint64_t now_ns)
 {
+    if (request->scope == SCOPE_LIST && request->occasion == OCCASION_FALL)
+        return python_module || !examine_can_help();
     return request->occasion == OCCASION_DUE && request->scope == SCOPE_LIST && vast_blocks <= 0 &&
            !(pacing_examination_effort(&pace, OCCASION_DUE, at_least_zero(live_bytes),
                                        pace.listed.peak_rss_bytes, now_ns) &&
@@ -119,8 +122,11 @@ static bool is_needless(const struct look_request *request, uint64_t now_ns)
 static void look_locked(struct look *look)
 {
     uint64_t began_ns = ledger_elapsed_ns();
+    if (look->request.occasion == OCCASION_FALL)
+        pacing_note_fall(&pace, moment_at(began_ns, NULL).height);
     if (is_needless(&look->request, began_ns)) {
-        progress.due_ns = pacing_next_due_ns(began_ns, true);
+        if (look->request.occasion == OCCASION_DUE)
+            progress.due_ns = pacing_next_due_ns(began_ns, true);
         lock_release(&lock);
         return;
     }
@@ -212,15 +218,19 @@ static void look_between_statements(const char *label)
         (struct look){.request = {label, .watches = true, .occasion = OCCASION_STATEMENT}});
 }
 
-static bool look_at_fall(uint64_t now_ns, const struct block *freed)
+static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t rest_bytes)
 {
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
+    enum occasion occasion =
+        regrows ? OCCASION_MOVING : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes);
     struct look look = {
-        .request = {"peak", .freed = freed, .occasion = regrows ? OCCASION_MOVING : OCCASION_FALL},
+        .request = {"peak", .freed = freed, .occasion = occasion},
         .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns, freed);
     moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);
     struct decision decision = pacing_at_fall(&pace, &moment, freed);
+    if (!decision.funding && pacing_lists_for_examination(&pace, occasion, &moment))
+        decision = (struct decision){SCOPE_LIST, FUNDING_FREE};
     look.funding = decision.funding;
     look.request.scope = decision.scope;
     if (look.funding) {
@@ -290,7 +300,9 @@ static void look_before_free(block_id id, const struct block *block)
     bool falls = pacing_is_fall(high, at_least_zero(rest), block);
     if (falls)
         high_bytes = rest;
-    if (!falls || !look_at_fall(now_ns, block))
+    if (falls && high > progress.top_bytes)
+        progress.top_bytes = high;
+    if (!falls || !look_at_fall(now_ns, block, at_least_zero(rest)))
         look_if_due(now_ns, block);
     /* A snapshot may have read it meanwhile, this thread's or another's. */
     struct block latest;
