@@ -1,6 +1,5 @@
 #include "base/self.h"
 
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
@@ -76,7 +75,7 @@ static long scan(uintptr_t start, uintptr_t end, bool has_files, struct page_run
     enum { OF_FILE = 4, PRESENT = 8, SWAPPED = 16, ZERO_PAGE = 32 };
     struct {
         uint64_t start, end, categories;
-    } found[SCANNER_MOST_RUNS] = {0};
+    } found[SCANNER_MOST_RUNS];
     struct {
         uint64_t size, flags, start, end, walk_end, found, capacity, most_pages;
         uint64_t inverted, all_of, any_of, told;
@@ -110,16 +109,12 @@ static const struct page_scanner scanner = {read_bare_map, scan, count_rss_bytes
 
 /* ---- The source */
 
-/* A record can be stale, and its pages ours, which we may have unmapped since they were listed. */
-static bool copy_plainly(void *into, struct iovec part)
+static bool is_still_mapped(struct iovec part)
 {
     uint8_t states[SOURCE_WINDOW_PAGES];
     uintptr_t first = page_floor((uintptr_t)part.iov_base);
     size_t length = (uintptr_t)part.iov_base + part.iov_len - first;
-    if (length > sizeof states * PAGE_BYTES || system_call(SYS_mincore, first, length, states))
-        return false;
-    memcpy(into, part.iov_base, part.iov_len);
-    return true;
+    return length <= sizeof states * PAGE_BYTES && !system_call(SYS_mincore, first, length, states);
 }
 
 static void *resize(void *memory, size_t bytes)
@@ -137,7 +132,7 @@ void self_open(struct source *source)
                               .read_map = read_map,
                               .resize = resize,
                               .scanner = needs_smaps ? NULL : &scanner,
-                              .copy_plainly = __libc_single_threaded ? copy_plainly : NULL,
+                              .is_still_mapped = __libc_single_threaded ? is_still_mapped : NULL,
                               .is_local = true,
                               .has_pagemap = proc_hold(PROC_PAGEMAP)};
 }

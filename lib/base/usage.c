@@ -25,9 +25,7 @@ static uint64_t count_own_bytes(void)
     pages_open(&pages, &self);
     for (uint32_t slot = 0; slot < own_range_count; slot++) {
         own_range range = own_ranges[slot];
-        struct page_counts counts = pages_count(&pages, own_range_start(range),
-                                                own_range_end(range) - own_range_start(range));
-        bytes += counts.bytes[PAGE_OWN] + counts.bytes[PAGE_SHARED];
+        bytes += pages_present_bytes(&pages, own_range_start(range), own_range_end(range));
     }
     self_close(&self);
     return bytes;

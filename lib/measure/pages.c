@@ -28,7 +28,7 @@ void pages_open(struct pages *pages, struct source *source)
     pages->source = source;
     pages->regions = (region_list){0};
     pages->runs = (run_list){0};
-    pages->tested_start = pages->tested_end = 0;
+    pages->tested = NULL;
     memset(pages->window_numbers, 0, sizeof pages->window_numbers);
 }
 
@@ -152,20 +152,44 @@ struct page_counts pages_count(struct pages *pages, uintptr_t start, uint64_t by
     return counts;
 }
 
+uint64_t pages_present_bytes(struct pages *pages, uintptr_t start, uintptr_t end)
+{
+    const struct page_scanner *scanner = pages->source->scanner;
+    struct page_run runs[SCANNER_MOST_RUNS];
+    long count = scanner && start < end ? scanner->scan(start, end, false, runs) : 0;
+    uint64_t bytes = 0;
+    for (long i = 0; i < count; i++)
+        bytes += runs[i].state == PAGE_UNKNOWN || runs[i].is_zero_page ? 0 : runs[i].end - runs[i].start;
+    if (scanner && count >= 0 && count < SCANNER_MOST_RUNS)
+        return bytes;
+    struct page_counts counts = pages_count(pages, start, end - start);
+    return counts.bytes[PAGE_OWN] + counts.bytes[PAGE_SHARED];
+}
+
 /* The kernel's list does not show a protection key, which holds for a whole region. */
-static bool is_readable(struct pages *pages, struct iovec part)
+static const struct region *readable_region_of(struct pages *pages, struct iovec part)
 {
     uintptr_t start = (uintptr_t)part.iov_base, end = start + part.iov_len;
-    if (start >= pages->tested_start && end <= pages->tested_end)
-        return true;
-    const region_list *regions = &pages->regions;
-    const struct region *region = regions_from(regions, start);
+    const struct region *region = pages->tested;
+    if (region && start >= region->start && end <= region->end)
+        return region;
+    region = regions_from(&pages->regions, start);
     char byte;
-    if (region == regions->items + regions->count || region->start > start || region->end < end ||
-        region->kind != REGION_ANONYMOUS || source_copy(pages->source, &byte, start, 1) != 1)
+    if (region == pages->regions.items + pages->regions.count || region->start > start ||
+        region->end < end || region->kind != REGION_ANONYMOUS ||
+        source_copy(pages->source, &byte, start, 1) != 1)
+        return NULL;
+    return pages->tested = region;
+}
+
+/* A record can be stale, and its pages ours, which may be gone by now; but none below the break. */
+static bool copy_plainly(struct pages *pages, void *into, struct iovec part, bool is_alone)
+{
+    const struct region *region = readable_region_of(pages, part);
+    if (!region || (strcmp(region->name, "[heap]") != 0 &&
+                    ((!is_alone && part.iov_len < LEAST_PLAIN_BYTES) || !pages->source->is_still_mapped(part))))
         return false;
-    pages->tested_start = region->start;
-    pages->tested_end = region->end;
+    memcpy(into, part.iov_base, part.iov_len);
     return true;
 }
 
@@ -173,9 +197,8 @@ long pages_read(struct pages *pages, bool of_heap, void *into, size_t bytes,
                 const struct iovec *parts, size_t count)
 {
     size_t done = 0, copied = 0;
-    while (done < count && of_heap && pages->source->copy_plainly &&
-           parts[done].iov_len >= LEAST_PLAIN_BYTES && is_readable(pages, parts[done]) &&
-           pages->source->copy_plainly((char *)into + copied, parts[done]))
+    while (done < count && of_heap && pages->source->is_still_mapped &&
+           copy_plainly(pages, (char *)into + copied, parts[done], count == 1))
         copied += parts[done++].iov_len;
     if (done == count)
         return (long)copied;

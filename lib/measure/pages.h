@@ -11,7 +11,7 @@ struct pages {
     region_list regions; /* empty until they are read */
     run_list runs;       /* if it has any, no window is needed */
     size_t last_run;
-    uintptr_t tested_start, tested_end;      /* of a region that the kernel has read from for us */
+    const struct region *tested; /* the last that the kernel has read from for us */
     uintptr_t window_numbers[PAGES_WINDOWS]; /* plus 1 */
     uint8_t states[PAGES_WINDOWS][SOURCE_WINDOW_PAGES];
 };
@@ -37,6 +37,9 @@ struct page_counts pages_count(struct pages *pages, uintptr_t start, uint64_t by
 /* As source->read, for parts whose pages are present. Quicker if they are `of_heap` blocks. */
 long pages_read(struct pages *pages, bool of_heap, void *into, size_t bytes,
                 const struct iovec *parts, size_t count);
+
+/* Of whole pages, before the regions are read. */
+uint64_t pages_present_bytes(struct pages *pages, uintptr_t start, uintptr_t end);
 
 static inline bool page_is_present(enum page_state state)
 {

@@ -79,11 +79,8 @@ struct source {
     struct tree_node (*read_frame)(struct source *source, context_id context);
     /* As realloc, for working memory. No bytes frees it. */
     void *(*resize)(void *memory, size_t bytes);
-    /*
-     * Copies a part of a heap block from a readable region, or fails. It takes half as long as
-     * `read`, but is NULL unless nothing can take the block away meanwhile.
-     */
-    bool (*copy_plainly)(void *into, struct iovec part);
+    /* NULL unless it is local, and no other thread could free a heap block while that is read. */
+    bool (*is_still_mapped)(struct iovec part);
 
     struct tables tables;
     const struct heap_index *heap;      /* or NULL */

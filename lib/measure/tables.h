@@ -91,7 +91,7 @@ enum {
     REGION_BITS = 36,
     ADDRESS_BITS = 47,
     LINES_PER_CHUNK = 1 << (CHUNK_BITS - LINE_BITS),
-    ROWS_PER_CHUNK = LINES_PER_CHUNK + LINES_PER_CHUNK / 8, /* a race for a line can waste one */
+    ROWS_PER_CHUNK = LINES_PER_CHUNK + LINES_PER_CHUNK / 2, /* a race for a line wastes some */
 };
 
 /* What the allocator has done with a stretch of addresses. */

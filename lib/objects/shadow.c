@@ -6,6 +6,8 @@
 #include "base/heap.h"
 #include "base/system.h"
 
+enum { LINES_AT_ONCE = 8 };
+
 _Atomic(void *) shadow_regions[1 << (ADDRESS_BITS - REGION_BITS)];
 struct shadow_chunk *_Atomic shadow_guesses[1 << (REGION_BITS - CHUNK_BITS)];
 struct shadow_scale shadow_scale;
@@ -61,24 +63,35 @@ struct shadow_chunk *shadow_make_chunk(uintptr_t address)
     return chunk;
 }
 
+/* A heap of small blocks grows line by line, so after two in a row the next ones get theirs too. */
+static uint32_t count_lines_wanted(const struct shadow_chunk *chunk, size_t line)
+{
+    uint32_t count = 1;
+    while (line >= 2 && chunk->lines[line - 1] && chunk->lines[line - 2] &&
+           (line + count) % LINES_AT_ONCE && !chunk->lines[line + count])
+        count++;
+    return count;
+}
+
 _Atomic uint8_t *shadow_make_granule(uintptr_t address)
 {
     struct shadow_chunk *chunk = shadow_make_chunk(address);
     if (!chunk)
         return NULL;
-    _Atomic uint32_t *line = &chunk->lines[address_bits(address, CHUNK_BITS, LINE_BITS)];
-    uint32_t row = *line;
-    if (row)
-        return shadow_granule_in(chunk, row, address);
-    uint32_t number = atomic_fetch_add(&chunk->row_count, 1) + 1;
-    if (number >= ROWS_PER_CHUNK)
+    size_t line = address_bits(address, CHUNK_BITS, LINE_BITS);
+    if (chunk->lines[line])
+        return shadow_granule_of(chunk, address);
+    uint32_t count = count_lines_wanted(chunk, line), row_bytes = (uint32_t)shadow_scale.row_bytes;
+    uint32_t first = atomic_fetch_add(&chunk->row_count, count) + 1;
+    if (first + count > ROWS_PER_CHUNK)
         return NULL;
     shadow_mark_pools(address, 1, POOL_HANDED_OUT);
-    uint32_t fresh = number * (uint32_t)shadow_scale.row_bytes;
-    if (fresh % PAGE_BYTES < shadow_scale.row_bytes)
+    if ((first + count) * row_bytes % PAGE_BYTES < count * row_bytes)
         heap_charge(HEAP_OBJECTS, PAGE_BYTES);
-    return shadow_granule_in(chunk, atomic_compare_exchange_strong(line, &row, fresh) ? fresh : row,
-                             address);
+    for (uint32_t i = 0; i < count; i++)
+        atomic_compare_exchange_strong(&chunk->lines[line + i], &(uint32_t){0},
+                                       (first + i) * row_bytes);
+    return shadow_granule_of(chunk, address);
 }
 
 void shadow_mark_pools(uintptr_t start, uint64_t bytes, enum pool_use use)

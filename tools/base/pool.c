@@ -1,6 +1,7 @@
 /* Each block is a malloc of its own, so that AddressSanitizer sees its bounds. */
 #include "base/pool.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -60,6 +61,17 @@ void pool_make_dense(void *memory, size_t bytes)
     size_t before = -(uintptr_t)memory % HUGE_BYTES;
     if (bytes >= before + HUGE_BYTES)
         madvise((char *)memory + before, (bytes - before) / HUGE_BYTES * HUGE_BYTES, MADV_HUGEPAGE);
+}
+
+void pool_expect_much(void)
+{
+    enum { EXPECTED_BYTES = 30 << 20 };
+    mallopt(M_MMAP_THRESHOLD, EXPECTED_BYTES + 1024);
+    mallopt(M_TRIM_THRESHOLD, 2 * EXPECTED_BYTES);
+    void *top = malloc(EXPECTED_BYTES);
+    if (top)
+        pool_make_dense(top, EXPECTED_BYTES);
+    free(top);
 }
 
 char *pool_copy(struct pool *pool, const char *text)

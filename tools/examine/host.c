@@ -71,6 +71,7 @@ int host_examine(const char *address)
     struct request request = {0};
     double began_ms = clock_now_ms();
     host_yield();
+    pool_expect_much();
     remote_adopt(&remote, REQUEST_MEMORY, REQUEST_PAGEMAP, -1);
     source_copy(&remote.source, &request, strtoull(address, NULL, 16), sizeof request);
     remote.tables = request.tables;

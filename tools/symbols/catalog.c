@@ -81,30 +81,6 @@ static bool is_scope(Dwarf_Die *entry, int tag)
            (tag == DW_TAG_subprogram && !dwarf_hasattr(entry, DW_AT_declaration));
 }
 
-/* Returns whether the entry's children are to be visited too. */
-typedef bool entry_visitor(void *argument, Dwarf_Die *entry, int parent_tag);
-
-/*
- * Returns the null entry that ends the children, or NULL. Only gcc says where a sibling is, and
- * without that libdw would read a subtree again for each level above it.
- */
-static char *visit_tree(Dwarf_Die *parent, entry_visitor *visit, void *argument, int depth)
-{
-    Dwarf_Die child, next = {0};
-    int tag = dwarf_tag(parent);
-    for (int more = dwarf_child(parent, &child); !more; child = next) {
-        char *end = visit(argument, &child, tag) && depth < ENTRY_MAX_DEPTH
-                        ? visit_tree(&child, visit, argument, depth + 1)
-                        : NULL;
-        if (end && dwarf_die_addr_die(dwarf_cu_getdwarf(child.cu), end + 1, &next) &&
-            next.cu == child.cu)
-            more = dwarf_tag(&next) == DW_TAG_invalid;
-        else if ((more = dwarf_siblingof(&child, &next)) < 0)
-            return NULL;
-    }
-    return next.addr;
-}
-
 struct gathering {
     struct pool *pool;
     catalog_list *functions;
@@ -130,7 +106,7 @@ Dwarf_Die *catalog_function_at(struct lookup *lookup, uint64_t offset)
     catalog_list *functions = *slot;
     if (!functions) {
         *slot = functions = POOL_NEW(&lookup->pool, catalog_list);
-        visit_tree(&unit->entry, add_function, &(struct gathering){&lookup->pool, functions}, 0);
+        entry_visit_tree(&unit->entry, add_function, &(struct gathering){&lookup->pool, functions});
         LIST_SORT(*functions, compare_items);
     }
     struct catalog_item *function = catalog_find(functions, offset);
@@ -177,7 +153,7 @@ const catalog_list *catalog_variables(struct lookup *lookup)
     for (size_t i = 0; i < COUNT_OF(files) && !catalog->has_data; i++)
         for (Dwarf_CU *handle = NULL; next_unit(files[i], &handle, &root, &contents);)
             if (!is_of_rust_library(&root))
-                visit_tree(&contents, add_datum, lookup, 0);
+                entry_visit_tree(&contents, add_datum, lookup);
     if (!catalog->has_data)
         LIST_SORT(catalog->variables, compare_items);
     catalog->has_data = true;

@@ -76,3 +76,29 @@ bool entry_template_argument(Dwarf_Die *entry, unsigned index, Dwarf_Die *type)
             return entry_type(&child, type);
     return false;
 }
+
+/*
+ * Returns the null entry that ends the children, or NULL. Only gcc says where a sibling is, and
+ * without that libdw would read a subtree again for each level above it.
+ */
+static char *visit_tree(Dwarf_Die *parent, entry_visitor *visit, void *argument, int depth)
+{
+    Dwarf_Die child, next = {0};
+    int tag = dwarf_tag(parent);
+    for (int more = dwarf_child(parent, &child); !more; child = next) {
+        char *end = visit(argument, &child, tag) && depth < ENTRY_MAX_DEPTH
+                        ? visit_tree(&child, visit, argument, depth + 1)
+                        : NULL;
+        if (end && dwarf_die_addr_die(dwarf_cu_getdwarf(child.cu), end + 1, &next) &&
+            next.cu == child.cu)
+            more = dwarf_tag(&next) == DW_TAG_invalid;
+        else if ((more = dwarf_siblingof(&child, &next)) < 0)
+            return NULL;
+    }
+    return next.addr;
+}
+
+void entry_visit_tree(Dwarf_Die *parent, entry_visitor *visit, void *argument)
+{
+    visit_tree(parent, visit, argument, 0);
+}

@@ -28,4 +28,9 @@ bool entry_template_argument(Dwarf_Die *entry, unsigned index, Dwarf_Die *type);
     for (int more_##child = dwarf_child(parent, &(child)); more_##child == 0;                      \
          more_##child = dwarf_siblingof(&(child), &(child)))
 
+/* Returns whether the entry's children are to be visited too. */
+typedef bool entry_visitor(void *argument, Dwarf_Die *entry, int parent_tag);
+
+void entry_visit_tree(Dwarf_Die *parent, entry_visitor *visit, void *argument);
+
 #endif

@@ -64,16 +64,12 @@ static void enter_scope(struct unit *unit, Dwarf_Die *scope, struct target *targ
 }
 
 /* Functions may be defined anywhere: in modules, in classes, and in other functions. */
-static void find_scopes(struct unit *unit, Dwarf_Die *parent, int depth)
+static bool find_scopes(void *unit, Dwarf_Die *entry, int parent_tag)
 {
-    Dwarf_Die child;
-    ENTRY_EACH_CHILD (child, parent) {
-        int tag = dwarf_tag(&child);
-        bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        bool covers = is_code && each_covered(unit, &child, enter_scope);
-        if ((covers || tag != DW_TAG_inlined_subroutine) && depth < ENTRY_MAX_DEPTH)
-            find_scopes(unit, &child, depth + 1);
-    }
+    (void)parent_tag;
+    int tag = dwarf_tag(entry);
+    bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+    return (is_code && each_covered(unit, entry, enter_scope)) || tag != DW_TAG_inlined_subroutine;
 }
 
 /* gcc gives static functions no linkage name, but their symbol still has the full name. */
@@ -169,7 +165,7 @@ static void resolve_unit(struct unit *unit, Dwarf_CU *handle)
     if (has_code && type == DW_UT_skeleton && !split.cu)
         unit->lookup->image.gap = "has no inlined functions or types: a .dwo file is missing";
     if (has_code) {
-        find_scopes(unit, &unit->contents, 0);
+        entry_visit_tree(&unit->contents, find_scopes, unit);
         each_covered(unit, &unit->root, finish_location);
     }
     if (unit->variables_left)
