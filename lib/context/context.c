@@ -11,6 +11,7 @@
 #include "state/health.h"
 #include "state/session.h"
 #include "state/thread.h"
+#include "values/mixer.h"
 
 enum { FRAMES_IN_FULL_TREE = 4, MOST_FOLDED_STEPS = 4096, LARGEST_TESTED_GAP = 1 << 20 };
 
@@ -247,6 +248,25 @@ ALWAYS_INLINE context_id descend(const struct path *path, bool adding)
     return path->depth ? node : 0;
 }
 
+/* One look-up in place of one for each frame. A slot has a context below the high bits of a hash. */
+ALWAYS_INLINE context_id descend_by_hash(const struct path *path, bool adding)
+{
+    enum { SLOT_BITS = 11, ID_BITS = 21 };
+    static _Atomic uint64_t slots[1 << SLOT_BITS];
+    uint64_t hash = path->root + 1;
+    for (size_t frame = 0; frame < path->depth; frame++)
+        hash = (hash ^ hash >> 32 ^ (uint64_t)path->points[frame] << 32) * GOLDEN_FACTOR;
+    hash = mixer_scramble(hash);
+    _Atomic uint64_t *slot = &slots[hash % COUNT_OF(slots)];
+    uint64_t rest = atomic_load_explicit(slot, memory_order_relaxed) ^ hash >> ID_BITS << ID_BITS;
+    if (!(rest >> ID_BITS))
+        return (context_id)rest;
+    context_id context = descend(path, adding);
+    if (context && !(context >> ID_BITS))
+        atomic_store_explicit(slot, hash >> ID_BITS << ID_BITS | context, memory_order_relaxed);
+    return context;
+}
+
 /* Once the tree is full, a stack that it does not hold is known by its innermost frames alone. */
 ALWAYS_INLINE context_id name_stack(const struct machine_frame *frame, struct shape shape,
                                     bool adding)
@@ -255,7 +275,7 @@ ALWAYS_INLINE context_id name_stack(const struct machine_frame *frame, struct sh
     if (!walk(*frame, shape, adding, &path))
         return 0;
     bool full = tree_is_full();
-    context_id context = descend(&path, adding && !full);
+    context_id context = descend_by_hash(&path, adding && !full);
     if (!context && full) {
         path.depth = path.depth < FRAMES_IN_FULL_TREE ? path.depth : FRAMES_IN_FULL_TREE;
         path.root = TREE_PARTIAL_ROOT;

@@ -6,6 +6,7 @@
 
 #include "base/heap.h"
 #include "base/host.h"
+#include "base/index.h"
 #include "base/loaded.h"
 #include "base/lock.h"
 #include "base/memory.h"
@@ -23,6 +24,7 @@ enum {
 static struct lock lock;
 static struct module *modules; /* newest first */
 static const struct module *executable;
+static struct index latest_by_link_map;
 
 /* Those that the program started with, in the loader's order. They are never unloaded. */
 static const struct module *first_modules[MAX_FIRST_MODULES];
@@ -173,6 +175,7 @@ static const struct module *intern(const struct loaded *found, bool is_executabl
         .segments = segments,
         .link_map = found->link_map,
         .loader_name = name,
+        .name_address = (uintptr_t)link.l_name,
     };
     uintptr_t in_libc = (uintptr_t)host.__libc_start_main;
     seen.permanent = is_executable || seen.ours || (in_libc >= seen.start && in_libc < seen.end);
@@ -185,8 +188,33 @@ static const struct module *intern(const struct loaded *found, bool is_executabl
         module = module->next;
     if (!module)
         module = keep(&seen);
+    if (module)
+        index_store(&latest_by_link_map, HEAP_CONTEXTS, (uintptr_t)found->link_map, (uintptr_t)module);
     lock_release(&lock);
     return module;
+}
+
+/* The module that was last seen with a link map, if one read shows that it has not changed. */
+static const struct module *find_unchanged(uintptr_t link_map, struct link_map *link)
+{
+    const struct module *module = (const struct module *)index_find(&latest_by_link_map, link_map);
+    if (!module || (module->build_id_bytes && !module->build_id_address))
+        return NULL;
+    char copy[sizeof *link + MODULE_MAX_BUILD_ID + PATH_MAX], *build_id = copy + sizeof *link;
+    struct iovec parts[] = {{(void *)link_map, sizeof *link},
+                            {(void *)module->build_id_address, module->build_id_bytes},
+                            {(void *)module->name_address, strlen(module->loader_name) + 1}};
+    size_t bytes = parts[0].iov_len + parts[1].iov_len + parts[2].iov_len;
+    struct loaded found;
+    if (memory_gather(copy, bytes, parts, COUNT_OF(parts)) != (long)bytes)
+        return NULL;
+    memcpy(link, copy, sizeof *link);
+    return (uintptr_t)link->l_name == module->name_address &&
+                   loaded_find((uintptr_t)link->l_ld, &found) && is_placed_as(module, &found) &&
+                   !memcmp(build_id, module->build_id, parts[1].iov_len) &&
+                   !memcmp(build_id + parts[1].iov_len, module->loader_name, parts[2].iov_len)
+               ? module
+               : NULL;
 }
 
 static void note_first(const struct module *module, void *count)
@@ -223,7 +251,8 @@ const struct module *module_at(uintptr_t address)
     for (size_t i = 0; i < first_count; i++)
         if (first_modules[i]->link_map == found.link_map)
             return first_modules[i];
-    return intern(&found, false);
+    const struct module *module = find_unchanged((uintptr_t)found.link_map, &(struct link_map){0});
+    return module ? module : intern(&found, false);
 }
 
 void modules_each(void (*visit)(const struct module *module, void *argument), void *argument)
@@ -238,9 +267,11 @@ void modules_each(void (*visit)(const struct module *module, void *argument), vo
         at = (uintptr_t)((const struct link_map *)first_modules[i]->link_map)->l_next;
     }
     struct link_map link;
-    for (int count = 0; at && count < MAX_LOADED_MODULES && memory_read(&link, at, sizeof link);
-         count++, at = (uintptr_t)link.l_next) {
-        const struct module *module = module_at((uintptr_t)link.l_ld);
+    for (int count = 0; at && count < MAX_LOADED_MODULES; count++, at = (uintptr_t)link.l_next) {
+        const struct module *module = find_unchanged(at, &link);
+        if (!module && !memory_read(&link, at, sizeof link))
+            return;
+        module = module ? module : module_at((uintptr_t)link.l_ld);
         if (module && (uintptr_t)module->link_map == at)
             visit(module, argument);
     }

@@ -29,7 +29,7 @@ struct module {
     /* What tells it from a later library at the same address. */
     const void *link_map;
     const char *loader_name;
-    uintptr_t build_id_address;
+    uintptr_t name_address, build_id_address;
     size_t build_id_bytes;
     uint8_t build_id[MODULE_MAX_BUILD_ID];
 

@@ -2,13 +2,20 @@
 
 enum {
     MOST_RUNS = 1 << 15,
-    LARGE_REGION_BYTES = 1 << 20,
+    LARGE_REGION_BYTES = 256 << 10,
     RSS_SLACK_BYTES = 1 << 20, /* the kernel's count may lag */
 };
 
-static bool is_large_and_anonymous(const struct region *region)
+static bool is_only_read(const struct region *region)
 {
-    return region->kind == REGION_ANONYMOUS && region->end - region->start >= LARGE_REGION_BYTES;
+    return region->kind == REGION_FILE && !region->writable;
+}
+
+/* Whether it pays to scan it by itself, since it is known whether its pages are a file's. */
+static bool is_large_and_plain(const struct region *region)
+{
+    return (region->kind == REGION_ANONYMOUS || is_only_read(region)) &&
+           region->end - region->start >= LARGE_REGION_BYTES;
 }
 
 /* Books a run to its regions, from *region on, and keeps a part for each. */
@@ -24,7 +31,10 @@ static void add(struct source *source, struct page_run run, struct region **regi
             uint64_t bytes = run.is_zero_page ? 0 : part.end - part.start;
             *(run.state == PAGE_UNKNOWN ? &holder->uncounted_bytes : &holder->rss_bytes) += bytes;
             holder->anonymous_bytes += run.state == PAGE_OWN ? bytes : 0;
-            part.state = holder->kind == REGION_DEVICE ? PAGE_UNKNOWN : run.state;
+            if (holder->kind == REGION_DEVICE)
+                part.state = PAGE_UNKNOWN;
+            else if (is_only_read(holder) && run.state == PAGE_OWN)
+                part.state = PAGE_SHARED;
             LIST_PUSH(source, *runs, part);
         }
         if (holder->end > run.end)
@@ -32,12 +42,12 @@ static void add(struct source *source, struct page_run run, struct region **regi
     }
 }
 
-/* Of regions that are alike in is_large_and_anonymous. */
+/* Of regions that are alike in is_large_and_plain. */
 static bool scan(struct source *source, struct region *region, const struct region *end,
                  run_list *runs)
 {
     struct page_run some[SCANNER_MOST_RUNS];
-    bool has_files = !is_large_and_anonymous(region);
+    bool has_files = !is_large_and_plain(region);
     for (uintptr_t at = region->start;; at = some[SCANNER_MOST_RUNS - 1].end) {
         long count = source->scanner->scan(at, end[-1].end, has_files, some);
         for (long i = 0; i < count; i++)
@@ -56,7 +66,7 @@ static bool scan_all(struct source *source, region_list *regions, run_list *runs
         if (region->may_be_device)
             return false;
     for (struct region *first = regions->items, *next = first; first < end; first = next) {
-        while (next < end && is_large_and_anonymous(next) == is_large_and_anonymous(first))
+        while (next < end && is_large_and_plain(next) == is_large_and_plain(first))
             next++;
         if (!scan(source, first, next, runs))
             return false;

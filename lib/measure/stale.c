@@ -28,8 +28,8 @@ struct iovec stale_probe(const struct block *block, size_t cell)
         (void *)(block->start + (cell + 1) * stale_cell_bytes(block->bytes) - length), length};
 }
 
-union stale_marks stale_read_marks(struct source *source, const struct block *block,
-                                   unsigned wanted)
+union stale_marks stale_read_marks(struct source *source, struct pages *pages,
+                                   const struct block *block, unsigned wanted)
 {
     struct iovec probes[STALE_CELLS];
     char copies[STALE_CELLS * STALE_PROBE_BYTES];
@@ -39,7 +39,7 @@ union stale_marks stale_read_marks(struct source *source, const struct block *bl
             probes[count++] = stale_probe(block, cell);
 
     union stale_marks marks = {0};
-    long copied = count ? source->read(source, copies, count * length, probes, count) : 0;
+    long copied = !count ? 0 : pages ? pages_read(pages, true, copies, count * length, probes, count) : source->read(source, copies, count * length, probes, count);
     for (size_t cell = 0, at = 0; cell < STALE_CELLS && (long)(at + length) <= copied; cell++)
         if (wanted >> cell & 1) {
             marks.cells[cell] = stale_fingerprint(copies + at, length);
@@ -48,7 +48,7 @@ union stale_marks stale_read_marks(struct source *source, const struct block *bl
     return marks;
 }
 
-static union stale_marks marks_of_copy(const char *copy, const struct block *block, unsigned wanted)
+union stale_marks stale_marks_of_copy(const char *copy, const struct block *block, unsigned wanted)
 {
     union stale_marks marks = {0};
     for (size_t cell = 0; cell < STALE_CELLS; cell++) {
@@ -87,7 +87,7 @@ unsigned stale_cells(struct pages *pages, const struct block *block, const char 
     if (!marked)
         return 0;
     union stale_marks now =
-        copy ? marks_of_copy(copy, block, marked) : stale_read_marks(pages->source, block, marked);
+        copy ? stale_marks_of_copy(copy, block, marked) : stale_read_marks(pages->source, pages, block, marked);
     for (size_t cell = 0; cell < STALE_CELLS; cell++) {
         unchanged |= marked & (unsigned)(now.cells[cell] == then.cells[cell]) << cell;
         zero |= (unsigned)(then.cells[cell] == STALE_ALL_ZERO) << cell;

@@ -27,9 +27,10 @@ struct iovec stale_probe(const struct block *block, size_t cell);
 
 uint16_t stale_fingerprint(const void *probe, size_t bytes);
 
-/* Fingerprints the cells that have a bit in `wanted`. Only the source's `read` is used. */
-union stale_marks stale_read_marks(struct source *source, const struct block *block,
-                                   unsigned wanted);
+/* Both fingerprint the cells that have a bit in `wanted`. Without `pages`, only `read` is used. */
+union stale_marks stale_read_marks(struct source *source, struct pages *pages,
+                                   const struct block *block, unsigned wanted);
+union stale_marks stale_marks_of_copy(const char *copy, const struct block *block, unsigned wanted);
 
 /* A bit for each cell that is stale. A `copy` of all of the block spares a read. */
 unsigned stale_cells(struct pages *pages, const struct block *block, const char *copy);

@@ -9,10 +9,12 @@
 
 /*
  * A block is sampled with probability bytes / interval. The interval starts short, so that small
- * programs get enough samples, and doubles as a thread goes on and as the table fills.
+ * programs get enough samples, and doubles as a thread goes on and as the table fills. Python's imports
+ * get a long one, since they have deep stacks and no data.
  */
 enum {
     FIRST_INTERVAL_BITS = 14,
+    IMPORT_INTERVAL_BITS = 17,
     LAST_INTERVAL_BITS = 19,
     SAMPLES_PER_DOUBLING = 2048,
     ROOMY_SAMPLES = 20000,
@@ -48,6 +50,8 @@ static uint64_t choose_interval(void)
     uint32_t bits = FIRST_INTERVAL_BITS + this_thread.samples_taken / SAMPLES_PER_DOUBLING;
     if (bits >= LAST_INTERVAL_BITS || !settings.scan)
         bits = LAST_INTERVAL_BITS;
+    else if (this_thread.is_importing && bits < IMPORT_INTERVAL_BITS)
+        bits = IMPORT_INTERVAL_BITS;
     else
         this_thread.samples_taken++;
     int32_t crowding = live_samples - ROOMY_SAMPLES;

@@ -164,7 +164,7 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
 {
     uint64_t time_ns = ledger_elapsed_ns();
     struct usage usage = usage_measure();
-    publish_statics();
+    publish_statics(usage.rss_bytes);
     if (!open_workspace())
         return (struct look_outcome){.error = -ENOMEM};
 

@@ -50,11 +50,15 @@ static unsigned resident_cells(const struct block *block, uint64_t kept_bytes)
     return cells;
 }
 
-/* glibc's malloc has just touched the page in which a block starts. */
-static bool is_in_touched_page(const struct block *block, struct iovec probe)
+/*
+ * Whether a part of a block lies in the pages that glibc's malloc has just touched: that of its
+ * header, and that of the next block's if it is too short for a mapping of its own.
+ */
+static bool is_in_touched_pages(const struct block *block, uintptr_t end)
 {
+    uintptr_t first_end = page_ceiling(block->start), next_header = block->start + block->bytes + 16;
     return shadow_scale.granule_bits == GLIBC_GRANULE_BITS && block->start % PAGE_BYTES &&
-           (uintptr_t)probe.iov_base + probe.iov_len <= page_ceiling(block->start);
+           (end <= first_end || (!block_is_small(block) && next_header < first_end + PAGE_BYTES));
 }
 
 static union stale_marks make_marks(const struct block *block, uint64_t kept_bytes,
@@ -65,17 +69,19 @@ static union stale_marks make_marks(const struct block *block, uint64_t kept_byt
         return marks;
     if (block->bytes < BLOCK_LARGE_BYTES) {
         struct iovec probe = stale_probe(block, 0);
-        if (!is_in_touched_page(block, probe) && !resident_cells(block, 0))
+        if (!is_in_touched_pages(block, (uintptr_t)probe.iov_base + probe.iov_len) && !resident_cells(block, 0))
             return marks;
         uint16_t mark = stale_fingerprint(probe.iov_base, probe.iov_len);
         marks.cells[0] = mark == STALE_ALL_ZERO ? STALE_UNMARKED : mark;
         return marks;
     }
+    if (!kept_bytes && is_in_touched_pages(block, block->start + block->bytes))
+        return stale_marks_of_copy((const char *)block->start, block, UINT8_MAX);
     _Atomic uint64_t *made = &marks_made[block->bytes >= BIG_BYTES];
     if (*made > FREE_MARKS + elapsed_ns / NS_PER_MARK)
         return marks;
     ++*made;
-    return stale_read_marks(&(struct source){.read = self_read}, block,
+    return stale_read_marks(&(struct source){.read = self_read}, NULL, block,
                             resident_cells(block, kept_bytes));
 }
 

@@ -9,6 +9,7 @@
 #include "context/points.h"
 #include "context/python.h"
 #include "context/tree.h"
+#include "measure/sites.h"
 #include "objects/shadow.h"
 #include "objects/statics.h"
 #include "profile/header.h"
@@ -90,7 +91,7 @@ static void add_unnamed(const struct module *module, uintptr_t start, uintptr_t 
         add(module, (struct extent){.start = start, .bytes = (end - start) & ~(uintptr_t)7});
 }
 
-static void add_segment(const struct module *module, const Elf64_Phdr *segment)
+static void add_segment(const struct module *module, const Elf64_Phdr *segment, uint64_t least_bytes)
 {
     uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
     uintptr_t bss = start + segment->p_filesz, unnamed = bss;
@@ -103,7 +104,7 @@ static void add_segment(const struct module *module, const Elf64_Phdr *segment)
         return;
     /* Spares reading the symbols of most libraries. */
     struct static_table table =
-        segment->p_memsz >= BLOCK_LARGE_BYTES ? statics_of(module) : (struct static_table){0};
+        segment->p_memsz >= least_bytes ? statics_of(module) : (struct static_table){0};
     for (size_t i = 0; i < table.count; i++) {
         const struct static_variable *variable = &table.variables[i];
         if (!variable->writable || variable->bytes < BLOCK_LARGE_BYTES || variable->start < start ||
@@ -120,18 +121,18 @@ static void add_segment(const struct module *module, const Elf64_Phdr *segment)
     add_unnamed(module, unnamed, end);
 }
 
-static void add_module(const struct module *module, void *unused)
+static void add_module(const struct module *module, void *least_bytes)
 {
-    (void)unused;
     for (size_t i = 0; i < module->segment_count && !module->ours; i++)
         if (module->segments[i].p_type == PT_LOAD && module->segments[i].p_flags & PF_W)
-            add_segment(module, &module->segments[i]);
+            add_segment(module, &module->segments[i], *(uint64_t *)least_bytes);
 }
 
-void publish_statics(void)
+void publish_statics(uint64_t rss_bytes)
 {
+    uint64_t least_bytes = sites_least_bytes(rss_bytes);
     published_tables.extent_count = extent_count = 0;
-    modules_each(add_module, NULL);
+    modules_each(add_module, &least_bytes);
     published_tables.extents = (uintptr_t)extents;
     published_tables.extent_count = extent_count;
 }

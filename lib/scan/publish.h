@@ -17,7 +17,7 @@ void publish_note_fork(void);
 void publish_note_reading(uint64_t time_ns, uint64_t rss_bytes);
 
 /* Lists the static data of the modules that are loaded now, reading the symbols that are needed. */
-void publish_statics(void);
+void publish_statics(uint64_t rss_bytes);
 
 /* To be closed by self_close. */
 void publish_open(struct source *source);

@@ -358,8 +358,7 @@ static void tick(void)
 void scan_prepare(void)
 {
     lock_acquire(&lock);
-    usage_measure();
-    publish_statics();
+    publish_statics(usage_measure().rss_bytes);
     usage_discount();
     lock_release(&lock);
 }

@@ -10,6 +10,7 @@
 enum {
     ARENA_BYTES = PYTHON_ARENA_BYTES,
     POOL_BYTES = 16384,
+    POOLS_AT_ONCE = 8, /* which stay in the cache */
     ALIGNMENT = 16,
     LARGEST_OBJECT = 512,
     MARK_BYTES = 32, /* no object that has a value is smaller */
@@ -235,14 +236,17 @@ static void count_pool(struct heap *heap, const struct arena *arena, uintptr_t s
 
 static void count_arena(struct heap *heap, struct arena *arena)
 {
-    static char copy[ARENA_BYTES + LARGEST_OBJECT];
-    const size_t bytes = ARENA_BYTES;
+    static char copy[POOLS_AT_ONCE * POOL_BYTES + LARGEST_OBJECT];
     struct remainder *remainder = &heap->remainders[arena->site];
     remainder->arenas++;
     remainder->bytes += arena->resident_bytes;
-    if (objects_read(heap->python, copy, arena->start, bytes))
-        for (size_t at = -arena->start % POOL_BYTES; at + POOL_BYTES <= bytes; at += POOL_BYTES)
-            count_pool(heap, arena, arena->start + at, copy + at);
+    uintptr_t end = (arena->start + ARENA_BYTES) / POOL_BYTES * POOL_BYTES;
+    for (uintptr_t start = arena->start + -arena->start % POOL_BYTES, bytes; start < end; start += bytes) {
+        bytes = end - start < POOLS_AT_ONCE * POOL_BYTES ? end - start : POOLS_AT_ONCE * POOL_BYTES;
+        if (objects_read(heap->python, copy, start, bytes))
+            for (size_t at = 0; at < bytes; at += POOL_BYTES)
+                count_pool(heap, arena, start + at, copy + at);
+    }
     free(arena->marks);
 }
 
