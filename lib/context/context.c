@@ -248,7 +248,8 @@ ALWAYS_INLINE context_id descend(const struct path *path, bool adding)
     return path->depth ? node : 0;
 }
 
-/* One look-up in place of one for each frame. A slot has a context below the high bits of a hash. */
+/* One look-up in place of one for each frame. A slot has a context below the high bits of a hash.
+ */
 ALWAYS_INLINE context_id descend_by_hash(const struct path *path, bool adding)
 {
     enum { SLOT_BITS = 11, ID_BITS = 21 };

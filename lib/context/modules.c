@@ -189,7 +189,8 @@ static const struct module *intern(const struct loaded *found, bool is_executabl
     if (!module)
         module = keep(&seen);
     if (module)
-        index_store(&latest_by_link_map, HEAP_CONTEXTS, (uintptr_t)found->link_map, (uintptr_t)module);
+        index_store(&latest_by_link_map, HEAP_CONTEXTS, (uintptr_t)found->link_map,
+                    (uintptr_t)module);
     lock_release(&lock);
     return module;
 }

@@ -159,7 +159,8 @@ uint64_t pages_present_bytes(struct pages *pages, uintptr_t start, uintptr_t end
     long count = scanner && start < end ? scanner->scan(start, end, false, runs) : 0;
     uint64_t bytes = 0;
     for (long i = 0; i < count; i++)
-        bytes += runs[i].state == PAGE_UNKNOWN || runs[i].is_zero_page ? 0 : runs[i].end - runs[i].start;
+        bytes +=
+            runs[i].state == PAGE_UNKNOWN || runs[i].is_zero_page ? 0 : runs[i].end - runs[i].start;
     if (scanner && count >= 0 && count < SCANNER_MOST_RUNS)
         return bytes;
     struct page_counts counts = pages_count(pages, start, end - start);
@@ -186,8 +187,9 @@ static const struct region *readable_region_of(struct pages *pages, struct iovec
 static bool copy_plainly(struct pages *pages, void *into, struct iovec part, bool is_alone)
 {
     const struct region *region = readable_region_of(pages, part);
-    if (!region || (strcmp(region->name, "[heap]") != 0 &&
-                    ((!is_alone && part.iov_len < LEAST_PLAIN_BYTES) || !pages->source->is_still_mapped(part))))
+    if (!region ||
+        (strcmp(region->name, "[heap]") != 0 && ((!is_alone && part.iov_len < LEAST_PLAIN_BYTES) ||
+                                                 !pages->source->is_still_mapped(part))))
         return false;
     memcpy(into, part.iov_base, part.iov_len);
     return true;

@@ -11,7 +11,7 @@ struct pages {
     region_list regions; /* empty until they are read */
     run_list runs;       /* if it has any, no window is needed */
     size_t last_run;
-    const struct region *tested; /* the last that the kernel has read from for us */
+    const struct region *tested;             /* the last that the kernel has read from for us */
     uintptr_t window_numbers[PAGES_WINDOWS]; /* plus 1 */
     uint8_t states[PAGES_WINDOWS][SOURCE_WINDOW_PAGES];
 };

@@ -39,7 +39,9 @@ union stale_marks stale_read_marks(struct source *source, struct pages *pages,
             probes[count++] = stale_probe(block, cell);
 
     union stale_marks marks = {0};
-    long copied = !count ? 0 : pages ? pages_read(pages, true, copies, count * length, probes, count) : source->read(source, copies, count * length, probes, count);
+    long copied = !count  ? 0
+                  : pages ? pages_read(pages, true, copies, count * length, probes, count)
+                          : source->read(source, copies, count * length, probes, count);
     for (size_t cell = 0, at = 0; cell < STALE_CELLS && (long)(at + length) <= copied; cell++)
         if (wanted >> cell & 1) {
             marks.cells[cell] = stale_fingerprint(copies + at, length);
@@ -86,8 +88,8 @@ unsigned stale_cells(struct pages *pages, const struct block *block, const char 
             marked |= 1U << cell;
     if (!marked)
         return 0;
-    union stale_marks now =
-        copy ? stale_marks_of_copy(copy, block, marked) : stale_read_marks(pages->source, pages, block, marked);
+    union stale_marks now = copy ? stale_marks_of_copy(copy, block, marked)
+                                 : stale_read_marks(pages->source, pages, block, marked);
     for (size_t cell = 0; cell < STALE_CELLS; cell++) {
         unchanged |= marked & (unsigned)(now.cells[cell] == then.cells[cell]) << cell;
         zero |= (unsigned)(then.cells[cell] == STALE_ALL_ZERO) << cell;

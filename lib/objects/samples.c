@@ -9,8 +9,8 @@
 
 /*
  * A block is sampled with probability bytes / interval. The interval starts short, so that small
- * programs get enough samples, and doubles as a thread goes on and as the table fills. Python's imports
- * get a long one, since they have deep stacks and no data.
+ * programs get enough samples, and doubles as a thread goes on and as the table fills. Python's
+ * imports get a long one, since they have deep stacks and no data.
  */
 enum {
     FIRST_INTERVAL_BITS = 14,

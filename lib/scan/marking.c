@@ -56,7 +56,8 @@ static unsigned resident_cells(const struct block *block, uint64_t kept_bytes)
  */
 static bool is_in_touched_pages(const struct block *block, uintptr_t end)
 {
-    uintptr_t first_end = page_ceiling(block->start), next_header = block->start + block->bytes + 16;
+    uintptr_t first_end = page_ceiling(block->start),
+              next_header = block->start + block->bytes + 16;
     return shadow_scale.granule_bits == GLIBC_GRANULE_BITS && block->start % PAGE_BYTES &&
            (end <= first_end || (!block_is_small(block) && next_header < first_end + PAGE_BYTES));
 }
@@ -69,7 +70,8 @@ static union stale_marks make_marks(const struct block *block, uint64_t kept_byt
         return marks;
     if (block->bytes < BLOCK_LARGE_BYTES) {
         struct iovec probe = stale_probe(block, 0);
-        if (!is_in_touched_pages(block, (uintptr_t)probe.iov_base + probe.iov_len) && !resident_cells(block, 0))
+        if (!is_in_touched_pages(block, (uintptr_t)probe.iov_base + probe.iov_len) &&
+            !resident_cells(block, 0))
             return marks;
         uint16_t mark = stale_fingerprint(probe.iov_base, probe.iov_len);
         marks.cells[0] = mark == STALE_ALL_ZERO ? STALE_UNMARKED : mark;

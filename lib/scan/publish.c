@@ -91,7 +91,8 @@ static void add_unnamed(const struct module *module, uintptr_t start, uintptr_t 
         add(module, (struct extent){.start = start, .bytes = (end - start) & ~(uintptr_t)7});
 }
 
-static void add_segment(const struct module *module, const Elf64_Phdr *segment, uint64_t least_bytes)
+static void add_segment(const struct module *module, const Elf64_Phdr *segment,
+                        uint64_t least_bytes)
 {
     uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
     uintptr_t bss = start + segment->p_filesz, unnamed = bss;

@@ -223,9 +223,8 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t re
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
     enum occasion occasion =
         regrows ? OCCASION_MOVING : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes);
-    struct look look = {
-        .request = {"peak", .freed = freed, .occasion = occasion},
-        .snapshots_before = progress.snapshots};
+    struct look look = {.request = {"peak", .freed = freed, .occasion = occasion},
+                        .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns, freed);
     moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);
     struct decision decision = pacing_at_fall(&pace, &moment, freed);

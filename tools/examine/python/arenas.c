@@ -241,7 +241,8 @@ static void count_arena(struct heap *heap, struct arena *arena)
     remainder->arenas++;
     remainder->bytes += arena->resident_bytes;
     uintptr_t end = (arena->start + ARENA_BYTES) / POOL_BYTES * POOL_BYTES;
-    for (uintptr_t start = arena->start + -arena->start % POOL_BYTES, bytes; start < end; start += bytes) {
+    for (uintptr_t start = arena->start + -arena->start % POOL_BYTES, bytes; start < end;
+         start += bytes) {
         bytes = end - start < POOLS_AT_ONCE * POOL_BYTES ? end - start : POOLS_AT_ONCE * POOL_BYTES;
         if (objects_read(heap->python, copy, start, bytes))
             for (size_t at = 0; at < bytes; at += POOL_BYTES)

@@ -87,7 +87,8 @@ static bool may_be_type(struct interpreter *python, uintptr_t address)
     const struct examination *examination = python->examination;
     const struct region *region = regions_from(&examination->regions, address);
     if (examination->regions.count &&
-        (region == examination->regions.items + examination->regions.count || region->start > address))
+        (region == examination->regions.items + examination->regions.count ||
+         region->start > address))
         return false;
     const struct examined_block *block = objects_block_at(python, address);
     return !block || !python_is_arena(&examination->origins.items[block->origin].record);
@@ -101,7 +102,8 @@ struct python_type *objects_type_at(struct interpreter *python, uintptr_t addres
     struct python_type **recent = &python->recent_types[address / 16 % OBJECTS_RECENT_TYPES];
     if (*recent && (*recent)->address == address)
         return *recent;
-    if (!table_find(&python->types_by_address, &address, sizeof address) && !may_be_type(python, address))
+    if (!table_find(&python->types_by_address, &address, sizeof address) &&
+        !may_be_type(python, address))
         return &none;
     void **slot = table_slot(python->pool, &python->types_by_address, &address, sizeof address);
     if (!*slot) {
