@@ -131,7 +131,7 @@ static void warn_of_blind_spots(const char *unwinder_error)
 static void look_for_api_calls(const struct module *module, void *unused)
 {
     (void)unused;
-    if (module->ours)
+    if (module->ours || module_holds(module, (uintptr_t)host.__libc_start_main))
         return;
     bool analyses_arrays = dynamic_mentions(module, "redspy_analyze_") ||
                            dynamic_mentions(module, "redspy_macro_") ||

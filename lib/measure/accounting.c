@@ -57,7 +57,10 @@ static uint64_t lesser(uint64_t a, uint64_t b)
 
 static void add_owned(struct walk *walk, uintptr_t start, uintptr_t end, enum owner owner)
 {
-    if (start < end)
+    struct owned *last = walk->owned.count ? &walk->owned.items[walk->owned.count - 1] : NULL;
+    if (last && last->owner == owner && start >= last->start && page_floor(start) <= last->end)
+        last->end = page_ceiling(end) > last->end ? page_ceiling(end) : last->end;
+    else if (start < end)
         LIST_PUSH(walk->source, walk->owned,
                   (struct owned){page_floor(start), page_ceiling(end), owner});
 }

@@ -8,6 +8,7 @@ enum {
     MOST_SAMPLES = 384,
     FEWEST_SCALED_SAMPLES = 256,
     RECORDS_AT_ONCE = 256,
+    RESERVED_SEGMENTS = 256, /* for the records of so many, room is made at once */
     EXTENTS_AT_ONCE = 64,
     MOST_EXTENTS = 1 << 20
 };
@@ -23,6 +24,9 @@ void inventory_list_blocks(struct source *source, target_list *targets)
 {
     block_id limit = 0;
     source->read_table(source, &limit, source->tables.block_limit, sizeof limit);
+    if (!targets->items && limit / BLOCK_SEGMENT_RECORDS < RESERVED_SEGMENTS &&
+        (targets->items = source->resize(NULL, (limit + RECORDS_AT_ONCE) * sizeof *targets->items)))
+        targets->capacity = limit + RECORDS_AT_ONCE;
     for (block_id first = 0; first < limit && first / BLOCK_SEGMENT_RECORDS < BLOCK_MAX_SEGMENTS;
          first += RECORDS_AT_ONCE) {
         struct block blocks[RECORDS_AT_ONCE];

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { DIGITS = 256 };
+enum { DIGITS = 1024 };
 
 struct entry {
     uint64_t key;

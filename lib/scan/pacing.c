@@ -13,6 +13,7 @@ enum {
     LEAST_LOOK_BYTES = 64 << 10,
     LEAST_GROWTH_BYTES = 4 << 20,
     GROWTH_PAUSE_NS = 100000000,
+    CHANCE_SAMPLES = 4, /* so many may go in a row while their blocks are as many as ever */
     FREE_TURNS = 2,
     DEEP_FREE_TURNS = 64,
     LEAST_EXAMINED_BYTES = 12 << 20,
@@ -94,13 +95,16 @@ bool pacing_is_fall(uint64_t high_bytes, uint64_t rest_bytes, const struct block
 }
 
 struct decision pacing_at_fall(const struct pace *pace, const struct moment *moment,
-                               const struct block *freed)
+                               const struct block *freed, enum occasion occasion)
 {
     struct height height = moment->height;
     /* While an interpreter loads its libraries, each little rise would cost more than it shows. */
     uint64_t least_bytes =
         greater(LEAST_PEAK_BYTES,
                 pace->deep || 4 * freed->bytes >= size_of(height) ? 0 : pace->listing_bytes);
+    /* Samples come and go. If small blocks are really ebbing, a deeper fall will follow. */
+    if (occasion == OCCASION_DIP && block_is_small(freed))
+        least_bytes = greater(least_bytes, pace->read.peak_rss_bytes / 4);
     if ((is_a_step_above(height.live_bytes, pace->read.live_bytes, size_of(pace->read),
                          least_bytes) &&
          moment->new_bytes) ||
@@ -198,9 +202,11 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
 }
 
 enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
-                                      uint64_t rest_bytes)
+                                      uint64_t rest_bytes, const struct block *freed)
 {
-    return !pace->deep && pace->falls >= FREE_TURNS && rest_bytes > top_bytes - top_bytes / 16
+    uint64_t chance_bytes = block_is_small(freed) ? CHANCE_SAMPLES * freed->weight : 0;
+    return !pace->deep && pace->falls >= FREE_TURNS &&
+                   rest_bytes + greater(top_bytes / 16, chance_bytes) > top_bytes
                ? OCCASION_DIP
                : OCCASION_FALL;
 }

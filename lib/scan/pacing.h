@@ -26,6 +26,18 @@ enum funding {
     FUNDING_BUDGET,    /* a share of the elapsed time, against which every look counts */
 };
 
+/* Why a snapshot is taken. */
+enum occasion {
+    OCCASION_PASSING, /* growth, or a tick */
+    OCCASION_MOVING,  /* of a container to a larger block, when its objects are in neither */
+    OCCASION_DUE,     /* periodic */
+    OCCASION_DIP,     /* a shallow fall, in a program that has risen again after others */
+    OCCASION_FALL,
+    OCCASION_END,
+    OCCASION_DEMAND,
+    OCCASION_STATEMENT, /* scan/statements.h has decided on it */
+};
+
 /* How large a process is, by two measures of which either may be the first to show a rise. */
 struct height {
     uint64_t live_bytes;     /* in blocks, touched or not */
@@ -66,7 +78,7 @@ bool pacing_is_fall(uint64_t high_bytes, uint64_t rest_bytes, const struct block
 
 /* Before such a free. */
 struct decision pacing_at_fall(const struct pace *pace, const struct moment *moment,
-                               const struct block *freed);
+                               const struct block *freed, enum occasion occasion);
 
 /* Before any free: whether to read that block. */
 enum funding pacing_at_free(const struct pace *pace, const struct moment *moment,
@@ -89,21 +101,9 @@ uint64_t pacing_next_due_ns(uint64_t now_ns, bool has_looked);
 /* Whether a snapshot of SCOPE_NEW reads a site that is mostly new for the `turn`th time. */
 bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);
 
-/* Why a snapshot is taken, as far as that bears on having the command examine it. */
-enum occasion {
-    OCCASION_PASSING, /* growth, or a tick */
-    OCCASION_MOVING,  /* of a container to a larger block, when its objects are in neither */
-    OCCASION_DUE,     /* periodic */
-    OCCASION_DIP,     /* a shallow fall, in a program that has risen again after others */
-    OCCASION_FALL,
-    OCCASION_END,
-    OCCASION_DEMAND,
-    OCCASION_STATEMENT, /* scan/statements.h has decided on it */
-};
-
 /* Of a fall to `rest_bytes`, where live memory was `top_bytes` at its highest. */
 enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
-                                      uint64_t rest_bytes);
+                                      uint64_t rest_bytes, const struct block *freed);
 
 /* Whether a fall that gets no snapshot otherwise needs one, to be examined. */
 bool pacing_lists_for_examination(const struct pace *pace, enum occasion occasion,

@@ -220,14 +220,17 @@ static void look_between_statements(const char *label)
 
 static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t rest_bytes)
 {
+    if (statements_is_of_import(freed) && !pace.deep)
+        return false;
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
     enum occasion occasion =
-        regrows ? OCCASION_MOVING : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes);
+        regrows ? OCCASION_MOVING
+                : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes, freed);
     struct look look = {.request = {"peak", .freed = freed, .occasion = occasion},
                         .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns, freed);
     moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);
-    struct decision decision = pacing_at_fall(&pace, &moment, freed);
+    struct decision decision = pacing_at_fall(&pace, &moment, freed, occasion);
     if (!decision.funding && pacing_lists_for_examination(&pace, occasion, &moment))
         decision = (struct decision){SCOPE_LIST, FUNDING_FREE};
     look.funding = decision.funding;

@@ -108,6 +108,11 @@ bool statements_before_release(const struct block *block)
     return false;
 }
 
+bool statements_is_of_import(const struct block *freed)
+{
+    return this_thread.is_importing && !has_data && freed->bytes < LEAST_BYTES;
+}
+
 static bool is_package_context(context_id context)
 {
     bool is_in_package = false;

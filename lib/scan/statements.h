@@ -14,6 +14,9 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
                                  uint64_t live_bytes, uint64_t now_ns);
 bool statements_before_release(const struct block *block);
 
+/* Whether a block that is freed is a trifle of a package that is being imported. */
+bool statements_is_of_import(const struct block *freed);
+
 /* Whether a snapshot that is taken for another reason is to be examined, if its pacing allows. */
 bool statements_allow_examination(const struct block *freed, uint64_t rss_bytes);
 

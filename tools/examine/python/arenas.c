@@ -50,6 +50,7 @@ struct heap {
     struct interpreter *python;
     LIST(struct arena) arenas;
     struct remainder *remainders; /* by site */
+    struct python_type *last_type;
 };
 
 /* ---- Values */
@@ -206,7 +207,9 @@ static void count_block(struct heap *heap, const struct arena *arena, uintptr_t 
         memcpy(header, block + at, sizeof header);
         if (header[0] >> 32 & 0xffff)
             continue;
-        struct python_type *type = objects_type_at(heap->python, header[1]);
+        if (header[1] != heap->last_type->address)
+            heap->last_type = objects_type_at(heap->python, header[1]);
+        struct python_type *type = heap->last_type;
         /* An array without references is the one whose data is being freed. */
         if (type->sort && type->header_bytes == at && (header[0] || type->sort == SORT_NDARRAY)) {
             count_object(heap, arena, address + at, block + at, type, size);
@@ -306,7 +309,8 @@ void arenas_examine(struct data *data)
     struct examination *examination = data->python->examination;
     struct heap heap = {data, data->python,
                         .remainders = pool_allocate(data->python->pool, examination->site_count + 1,
-                                                    sizeof *heap.remainders)};
+                                                    sizeof *heap.remainders),
+                        .last_type = objects_type_at(data->python, 0)};
     list_arenas(&heap);
     for (uint32_t i = 0; i < data->list.count; i++)
         if (data->list.items[i]->views.items[0]->array.dtype.kind == 'O') {
