@@ -46,4 +46,11 @@ is(scalar @{ $report->{processes} }, 1, 'the helper is no process of the run');
 is($report->{sites}[0]{name}, 'values', 'while it was examined');
 ok(scalar records($run->{folder}, 'examination'), 'by the command');
 
+my $dips = compile('programs/types/dips.c', '-O1');
+for my $cells (1_400_000, 1_800_000) {
+    my $folder = profile({ env => { REDSPY_BUDGET => 0 } }, '--', $dips, $cells)->{folder};
+    cmp_ok(scalar(() = records($folder, 'examination')), '<=', 2, "$cells cells: not every dip on the way up is examined");
+    cmp_ok(abs(report($folder)->{types}[0]{objects} / $cells - 1), '<', 0.1, 'and the fall is, near its top');
+}
+
 done_testing;

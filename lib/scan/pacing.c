@@ -14,6 +14,7 @@ enum {
     LEAST_GROWTH_BYTES = 4 << 20,
     GROWTH_PAUSE_NS = 100000000,
     CHANCE_SAMPLES = 4, /* so many may go in a row while their blocks are as many as ever */
+    DEPTH_UNITS = 1024,
     FREE_TURNS = 2,
     DEEP_FREE_TURNS = 64,
     LEAST_EXAMINED_BYTES = 12 << 20,
@@ -201,12 +202,26 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
     return has_turn(pace, turn) || allowance_covers(pace, 0);
 }
 
-enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
+void pacing_follow_fall(struct course *course, uint64_t high_bytes, uint64_t rest_bytes)
+{
+    uint64_t top = course->top_bytes, trough = course->trough_bytes;
+    if (high_bytes > top) {
+        uint64_t depth = top > trough ? (top - trough) / (top / DEPTH_UNITS + 1) : 0;
+        if (depth < DEPTH_UNITS / 16)
+            course->dip_depth = greater(course->dip_depth, depth);
+        course->top_bytes = trough = high_bytes;
+    }
+    course->trough_bytes = rest_bytes < trough ? rest_bytes : trough;
+}
+
+enum occasion pacing_occasion_of_fall(const struct pace *pace, const struct course *course,
                                       uint64_t rest_bytes, const struct block *freed)
 {
+    uint64_t top = course->top_bytes;
+    uint64_t usual_bytes = top / DEPTH_UNITS * (course->dip_depth + course->dip_depth / 8);
     uint64_t chance_bytes = block_is_small(freed) ? CHANCE_SAMPLES * freed->weight : 0;
     return !pace->deep && pace->falls >= FREE_TURNS &&
-                   rest_bytes + greater(top_bytes / 16, chance_bytes) > top_bytes
+                   rest_bytes + greater(usual_bytes, chance_bytes) > top
                ? OCCASION_DIP
                : OCCASION_FALL;
 }

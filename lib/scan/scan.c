@@ -41,7 +41,7 @@ static _Alignas(64) struct {
     _Atomic uint64_t due_ns, snapshots;
     _Atomic uint64_t read_serial;   /* the last before the last snapshot that read */
     _Atomic uint64_t calm_until_ns; /* the frees that follow a peak's snapshot need no other look */
-    _Atomic uint64_t top_bytes;     /* live, at the highest point that has been fallen from */
+    struct course course;
     uint64_t first_faults;
     struct turns fall_turns, free_turns;
 } progress;
@@ -225,7 +225,7 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t re
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
     enum occasion occasion =
         regrows ? OCCASION_MOVING
-                : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes, freed);
+                : pacing_occasion_of_fall(&pace, &progress.course, rest_bytes, freed);
     struct look look = {.request = {"peak", .freed = freed, .occasion = occasion},
                         .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns, freed);
@@ -300,10 +300,10 @@ static void look_before_free(block_id id, const struct block *block)
     uint64_t now_ns = ledger_roughly_elapsed_ns(), high = at_least_zero(high_bytes);
     int64_t rest = live_bytes - (int64_t)block_weight(block);
     bool falls = pacing_is_fall(high, at_least_zero(rest), block);
-    if (falls)
+    if (falls) {
         high_bytes = rest;
-    if (falls && high > progress.top_bytes)
-        progress.top_bytes = high;
+        pacing_follow_fall(&progress.course, high, at_least_zero(rest));
+    }
     if (!falls || !look_at_fall(now_ns, block, at_least_zero(rest)))
         look_if_due(now_ns, block);
     /* A snapshot may have read it meanwhile, this thread's or another's. */

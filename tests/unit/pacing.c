@@ -24,8 +24,9 @@ static enum funding at_fall(struct pace pace, uint64_t live, uint64_t rss, uint6
                             uint32_t turn)
 {
     struct block freed = block_of(10 * MIB, (union last_look){0});
-    return pacing_at_fall(
-               &pace, &(struct moment){SECOND, {live * MIB, rss * MIB}, fresh * MIB, turn}, &freed)
+    return pacing_at_fall(&pace,
+                          &(struct moment){SECOND, {live * MIB, rss * MIB}, fresh * MIB, turn},
+                          &freed, OCCASION_FALL)
         .funding;
 }
 
@@ -129,6 +130,46 @@ static uint64_t effort_at(struct pace pace, enum occasion occasion, uint64_t meb
                                      seconds * 1000000000);
 }
 
+static const struct block sample = {.bytes = 100, .weight = MIB / 2};
+
+static bool is_dip(const struct pace *pace, struct course *course, uint64_t high, uint64_t rest)
+{
+    pacing_follow_fall(course, high * MIB, rest * MIB);
+    return pacing_occasion_of_fall(pace, course, rest * MIB, &sample) == OCCASION_DIP;
+}
+
+static void test_dips(void)
+{
+    struct pace pace = spent_pace();
+    struct moment moment = {SECOND, {1100 * MIB, 1100 * MIB}, 100 * MIB, 99};
+    struct course course = {0};
+    ok(!is_dip(&pace, &course, 500, 499) && !is_dip(&pace, &course, 600, 300),
+       "a program's first falls are taken at their word");
+    pacing_note_fall(&pace, (struct height){500 * MIB, 500 * MIB});
+    pacing_note_fall(&pace, (struct height){1000 * MIB, 1000 * MIB});
+    ok(!is_dip(&pace, &course, 800, 768), "as are later ones, however deep the others were");
+    ok(is_dip(&pace, &course, 1000, 980) && !is_dip(&pace, &course, 980, 950),
+       "unless it has outgrown shallow ones as deep");
+    ok(is_dip(&pace, &(struct course){0}, 20, 19), "or chance could account for them");
+    ok(!pacing_at_fall(&pace, &moment, &sample, OCCASION_DIP).funding &&
+           pacing_at_fall(&pace, &moment, &sample, OCCASION_FALL).funding,
+       "a dip needs a greater rise before it");
+    ok(!pacing_lists_for_examination(&pace, OCCASION_FALL, &moment), "no height is offered twice");
+    moment.height.peak_rss_bytes = 1200 * MIB;
+    ok(pacing_lists_for_examination(&pace, OCCASION_FALL, &moment) &&
+           !pacing_lists_for_examination(&pace, OCCASION_DIP, &moment),
+       "but a fall from a new one is, even if it has been read");
+}
+
+static void test_watches(void)
+{
+    struct pace pace = spent_pace();
+    ok(pacing_watches(&pace, 200 * MIB, 1000 * MIB, SECOND) &&
+           !pacing_watches(&pace, 50 * MIB, 1000 * MIB, SECOND) &&
+           pacing_watches(&pace, 50 * MIB, 1000 * MIB, 100 * SECOND),
+       "a small part of RSS is watched only if time pays");
+}
+
 static void test_examinations(void)
 {
     struct pace pace = {.listed.peak_rss_bytes = 100 * MIB};
@@ -136,9 +177,9 @@ static void test_examinations(void)
     ok(effort_at(pace, OCCASION_FALL, 100, 0) && !effort_at(pace, OCCASION_END, 30, 0),
        "a large one is, near its peak");
     ok(!effort_at(pace, OCCASION_PASSING, 100, 100), "but not in passing, without a budget");
-    ok(effort_at(pace, OCCASION_DUE, 100, 0), "unless that may be the only snapshot of its peak");
+    ok(!effort_at(pace, OCCASION_DUE, 100, 0) && !effort_at(pace, OCCASION_DIP, 100, 0),
+       "nor periodically, or at a dip");
     pacing_note_examination(&pace, 100 * MIB);
-    ok(!effort_at(pace, OCCASION_DUE, 300, 0), "which must then be far higher than the last");
     ok(!effort_at(pace, OCCASION_FALL, 110, 0) && effort_at(pace, OCCASION_FALL, 120, 0),
        "again only a step higher");
     pacing_note_examination(&pace, 120 * MIB);
@@ -159,6 +200,8 @@ int main(void)
     test_frees();
     test_time();
     test_growth();
+    test_dips();
+    test_watches();
     test_examinations();
     return done_testing();
 }

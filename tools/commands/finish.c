@@ -161,7 +161,6 @@ const char *finish_new_run_id(struct pool *pool)
 enum status finish_run(const struct ended_run *run)
 {
     signal(SIGXFSZ, SIG_IGN); /* the program's file-size limit is ours too */
-    pool_expect_much();
     struct model model = {0};
     struct job job;
     bool is_rank = run->id && !run->is_alone && job_find(&job);
