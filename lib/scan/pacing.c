@@ -197,6 +197,12 @@ uint64_t pacing_next_due_ns(uint64_t now_ns, bool has_looked)
     return now_ns + greater(has_looked ? now_ns / INTERVALS_PER_RUN : 0, SHORTEST_INTERVAL_NS);
 }
 
+/* They leave half of the budget to the looks that are needed. */
+uint64_t pacing_rest_ns(const struct pace *pace, uint64_t took_ns)
+{
+    return pace->deep || !pace->budget_percent ? 0 : took_ns * 200 / pace->budget_percent;
+}
+
 bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
 {
     return has_turn(pace, turn) || allowance_covers(pace, 0);

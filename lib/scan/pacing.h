@@ -97,6 +97,7 @@ struct decision pacing_when_due(const struct pace *pace, const struct moment *mo
 struct decision pacing_at_tick(const struct pace *pace, const struct moment *moment,
                                uint64_t last_ns);
 uint64_t pacing_next_due_ns(uint64_t now_ns, bool has_looked);
+uint64_t pacing_rest_ns(const struct pace *pace, uint64_t took_ns); /* after a periodic one */
 
 /* Whether a snapshot of SCOPE_NEW reads a site that is mostly new for the `turn`th time. */
 bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);

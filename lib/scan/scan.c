@@ -100,6 +100,9 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
     pacing_note_snapshot(&pace, scope, moment.height, moment.now_ns, outcome.listing_bytes);
     if (scope != SCOPE_LIST || look->funding == FUNDING_BUDGET)
         progress.due_ns = pacing_next_due_ns(moment.now_ns, true);
+    uint64_t rested_ns = moment.now_ns + pacing_rest_ns(&pace, moment.now_ns - began_ns);
+    if (look->request.occasion == OCCASION_DUE && rested_ns > progress.due_ns)
+        progress.due_ns = rested_ns;
     if (scope != SCOPE_LIST) {
         progress.calm_until_ns =
             look->request.freed ? moment.now_ns + (moment.now_ns - began_ns) : 0;

@@ -1,5 +1,6 @@
 /*
- * overhead blocks BYTES MIB: holds that much in blocks of that size, and prints its RSS in bytes.
+ * overhead blocks BYTES MIB: holds that much in such blocks, and prints its RSS and the part of
+ * that which is anonymous, in bytes.
  * overhead tree DEPTH: the same for a tree that a recursion builds.
  * overhead pause BYTES MIB: fills and frees, and prints the seconds of its longest allocator call.
  * overhead mmap COUNT: maps, touches and unmaps so often, and prints the seconds.
@@ -81,8 +82,8 @@ static int print_rss(void)
 {
     FILE *file = fopen("/proc/self/smaps_rollup", "r");
     for (char line[256]; file && fgets(line, sizeof line, file);)
-        if (!strncmp(line, "Rss:", 4))
-            printf("%lu\n", strtoul(line + 4, NULL, 10) * 1024);
+        if (!strncmp(line, "Rss:", 4) || !strncmp(line, "Anonymous:", 10))
+            printf("%lu\n", strtoul(strchr(line, ':') + 1, NULL, 10) * 1024);
     return !file || fclose(file);
 }
 

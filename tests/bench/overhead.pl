@@ -20,8 +20,9 @@ sub memory {
     for ([ '2 KiB blocks', qw(blocks 2048 82) ], [ 'a tree with leaves of 16 KiB', qw(tree 13) ],
         [ '64-byte blocks', qw(blocks 64 80) ]) {
         my ($title, @arguments) = @$_;
-        my ($native, $profiled) = map { $_ / 2**20 } both(@arguments);
-        row("memory, $title", sprintf('%.1f MiB on %.0f', $profiled - $native, $native),
+        my ($native, $own, $profiled, $all_own) = map { $_ / 2**20 } map { split ' ', $_->{out} }
+            must($program, @arguments), profile(qw(-q --), $program, @arguments);
+        row("memory, $title", sprintf('%.1f MiB on %.0f; %.1f without code and files', $profiled - $native, $native, $all_own - $own),
             sprintf 'under %.1f MiB', 2 + $native / 50);
     }
 }
@@ -60,12 +61,17 @@ sub redis {
 }
 
 sub children {
-    my $forward = { env => { LD_PRELOAD => compile('bench/forward.c', qw(-O2 -shared -fPIC -fno-plt)) } };
+    my $loader = spew("$SCRATCH/loader.c", <<'END');
+#define _GNU_SOURCE
+#include <dlfcn.h>
+__attribute__((constructor)) static void load(void) { dlmopen(LM_ID_NEWLM, "libunwind-x86_64.so.8", RTLD_LAZY); }
+END
+    my $least = { env => { LD_PRELOAD => compile($loader, qw(-O2 -w -shared -fPIC)) } };
     for ([ '/bin/true', '1.5x', '/bin/true' ], [ '4 MiB of work', '1.15x', $program, qw(work 4) ]) {
         my ($title, $target, @child) = @$_;
         my @loop = ('sh', '-c', 'for i in $(seq 500); do "$@"; done', 'sh', @child);
-        my @pairs = map { [ must(@loop)->{seconds}, profile('--', @loop)->{seconds}, must($forward, @loop)->{seconds} ] } 1 .. $RUNS;
-        row("500 children, $title", sprintf('%.2fx of %.2f s; a library that only forwards %.2fx',
+        my @pairs = map { [ must(@loop)->{seconds}, profile('--', @loop)->{seconds}, must($least, @loop)->{seconds} ] } 1 .. $RUNS;
+        row("500 children, $title", sprintf('%.2fx of %.2f s; only loading libunwind %.2fx',
             median(map { $_->[1] / $_->[0] } @pairs), median(map { $_->[0] } @pairs),
             median(map { $_->[2] / $_->[0] } @pairs)), "at most $target");
     }

@@ -101,6 +101,7 @@ static void test_time(void)
     ok(pacing_at_tick(&pace, &late, 0).funding &&
            !pacing_at_tick(&pace, &late, late.now_ns - 1000).funding,
        "ticks thin out as a run goes on");
+    ok(pacing_rest_ns(&pace, 3 * SECOND) == 200 * SECOND, "and takes half of it at most");
     pace.budget_percent = 0;
     ok(!pacing_when_due(&pace, &late).funding, "without a budget, time decides nothing");
     pace.deep = true;
