@@ -84,6 +84,7 @@ int host_examine(const char *address)
     struct examination examination = {.source = &remote.source,
                                       .effort_blocks = request.effort_blocks,
                                       .deadline_ms = began_ms + (double)request.patience_ms * 2 / 3,
+                                      .may_read_ahead = true,
                                       .out = stdout};
     list_modules(&examination, &request);
     list_threads(&examination, &request);

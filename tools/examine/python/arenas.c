@@ -4,13 +4,13 @@
  */
 #include <stdlib.h>
 
+#include "examine/feed.h"
 #include "examine/python/data.h"
 #include "watch/remote.h"
 
 enum {
     ARENA_BYTES = PYTHON_ARENA_BYTES,
     POOL_BYTES = 16384,
-    POOLS_AT_ONCE = 8, /* which stay in the cache */
     ALIGNMENT = 16,
     LARGEST_OBJECT = 512,
     MARK_BYTES = 32, /* no object that has a value is smaller */
@@ -237,21 +237,31 @@ static void count_pool(struct heap *heap, const struct arena *arena, uintptr_t s
             count_block(heap, arena, start + at, pool + at, size);
 }
 
-static void count_arena(struct heap *heap, struct arena *arena)
+static void count_arena(struct heap *heap, struct arena *arena, const char *copy)
 {
-    static char copy[POOLS_AT_ONCE * POOL_BYTES + LARGEST_OBJECT];
     struct remainder *remainder = &heap->remainders[arena->site];
     remainder->arenas++;
     remainder->bytes += arena->resident_bytes;
-    uintptr_t end = (arena->start + ARENA_BYTES) / POOL_BYTES * POOL_BYTES;
-    for (uintptr_t start = arena->start + -arena->start % POOL_BYTES, bytes; start < end;
-         start += bytes) {
-        bytes = end - start < POOLS_AT_ONCE * POOL_BYTES ? end - start : POOLS_AT_ONCE * POOL_BYTES;
-        if (objects_read(heap->python, copy, start, bytes))
-            for (size_t at = 0; at < bytes; at += POOL_BYTES)
-                count_pool(heap, arena, start + at, copy + at);
-    }
+    for (size_t at = -arena->start % POOL_BYTES; copy && at + POOL_BYTES <= ARENA_BYTES;
+         at += POOL_BYTES)
+        count_pool(heap, arena, arena->start + at, copy + at);
     free(arena->marks);
+}
+
+/* False if time ran out. */
+static bool count_arenas(struct heap *heap)
+{
+    const struct examination *examination = heap->python->examination;
+    size_t count = heap->arenas.count, done = 0;
+    uintptr_t *starts = pool_allocate(heap->python->pool, count + 1, sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[i] = heap->arenas.items[i].start;
+    struct feed feed;
+    feed_open(&feed, examination, starts, count, ARENA_BYTES);
+    for (; done < count && !examination_is_overdue(examination); done++)
+        count_arena(heap, &heap->arenas.items[done], feed_next(&feed));
+    feed_close(&feed);
+    return done == count;
 }
 
 static bool is_import(struct source *source, context_id context)
@@ -317,13 +327,10 @@ void arenas_examine(struct data *data)
             data->list.items[i]->unread = !heap.arenas.count || examination_is_overdue(examination);
             mark_references(&heap, i + 1);
         }
-    LIST_EACH (arena, heap.arenas) {
-        if (examination_is_overdue(examination)) {
-            LIST_EACH (datum, data->list)
-                (*datum)->unread = true;
-            return;
-        }
-        count_arena(&heap, arena);
+    if (!count_arenas(&heap)) {
+        LIST_EACH (datum, data->list)
+            (*datum)->unread = true;
+        return;
     }
     write_records(&heap);
 }
