@@ -81,16 +81,21 @@ void python_start(void)
 
 /* ---- Reading */
 
+/* Each page has two slots, or two busy ones that share theirs would cost a system call each time.
+ */
 static bool was_ever_readable(uintptr_t address)
 {
-    static _Atomic uintptr_t tested[TESTED_PAGES];
+    static _Atomic uintptr_t tested[TESTED_PAGES][2];
     uintptr_t page = page_floor(address);
-    _Atomic uintptr_t *slot = &tested[page / PAGE_BYTES % TESTED_PAGES];
-    if (likely(page && atomic_load_explicit(slot, memory_order_relaxed) == page))
+    _Atomic uintptr_t *slots = tested[page / PAGE_BYTES % TESTED_PAGES];
+    uintptr_t newer = atomic_load_explicit(&slots[0], memory_order_relaxed);
+    if (likely(page &&
+               (newer == page || atomic_load_explicit(&slots[1], memory_order_relaxed) == page)))
         return true;
     if (!memory_is_readable(page, 1))
         return false;
-    atomic_store_explicit(slot, page, memory_order_relaxed);
+    atomic_store_explicit(&slots[1], newer, memory_order_relaxed);
+    atomic_store_explicit(&slots[0], page, memory_order_relaxed);
     return true;
 }
 

@@ -151,6 +151,11 @@ bool statements_pass_over(const struct block *passing, const struct pace *pace)
     return !pace->deep && is_package_context(passing->context) && examine_can_help();
 }
 
+bool statements_leave_block_to_command(const struct block *block)
+{
+    return python_module && python_is_arena(block);
+}
+
 bool statements_leave_to_command(const struct site *site)
 {
     const struct block *block = &site->largest.block;

@@ -33,6 +33,7 @@ bool statements_pass_over(const struct block *passing, const struct pace *pace);
  * numpy made it, so that it matters only if the command finds a name for it. In a session.
  */
 bool statements_leave_to_command(const struct site *site);
+bool statements_leave_block_to_command(const struct block *block); /* outside one too */
 
 void statements_restart_in_child(void);
 
