@@ -1,4 +1,4 @@
-/* mmap, munmap and mremap. Mappings that may hold the program's data are objects, unless they are
+/* mmap and its kin. Mappings that may hold the program's data are objects, unless they are
  * an allocator's. */
 #include <stdarg.h>
 

@@ -6,7 +6,9 @@
 #include "measure/order.h"
 
 enum {
-    COUNTED_PAGES = 2048,
+    COUNTED_PAGES = 8192,
+    PAGES_PER_COST =
+        5, /* of those, in a large heap: to add up blocks takes longer than to find one */
     LEAST_UNSEEN_BYTES = 256 << 10, /* the loader and libc map a little behind our back */
     LEAST_SCRAPS_BYTES = 1 << 20,   /* in all such stretches together */
     HUGE_PAGE_BYTES = 2 << 20,
@@ -24,7 +26,8 @@ struct owned {
 /* Of pages that the allocator has handed out. */
 struct count {
     uint64_t all_pages, pages; /* the rest is of those that were counted */
-    uint64_t free_pages;
+    uint64_t free_pages, used_pages;
+    uint64_t cost_pages; /* among the used */
     struct heap_cost cost;
 };
 
@@ -44,7 +47,7 @@ struct walk {
 
     struct heap_pages heap;
     uint64_t pool_bytes; /* the allocator's pages, whatever is in them */
-    uint64_t count_every;
+    uint64_t count_every, cost_every;
     struct count counts[2]; /* outside large blocks, and inside */
 };
 
@@ -184,12 +187,14 @@ static void add_unseen(struct walk *walk, uintptr_t start, uintptr_t end)
 static void count_page(struct walk *walk, uintptr_t address, bool in_block, struct count *count)
 {
     count->pages++;
-    if (heap_pages_at(&walk->heap, address).small_end) {
+    if (!heap_pages_at(&walk->heap, address).small_end) {
+        count->free_pages +=
+            !in_block && heap_pages_at(&walk->heap, address - PAGE_BYTES).small_end <= address;
+    } else if (count->used_pages++ % walk->cost_every == 0) {
         struct heap_cost cost = heap_pages_count(&walk->heap, address);
         count->cost.bytes += cost.bytes;
         count->cost.overhead_bytes += cost.overhead_bytes;
-    } else if (!in_block) {
-        count->free_pages += heap_pages_at(&walk->heap, address - PAGE_BYTES).small_end <= address;
+        count->cost_pages++;
     }
 }
 
@@ -292,9 +297,10 @@ static void divide_pool(struct walk *walk)
     struct heap_cost cost = {0};
     for (const struct count *count = walk->counts; count < walk->counts + 2; count++) {
         double scale = count->pages ? (double)count->all_pages / (double)count->pages : 0;
+        sum->free_page_bytes += (uint64_t)(scale * (double)count->free_pages) * PAGE_BYTES;
+        scale *= count->cost_pages ? (double)count->used_pages / (double)count->cost_pages : 0;
         cost.bytes += (uint64_t)(scale * (double)count->cost.bytes);
         cost.overhead_bytes += (uint64_t)(scale * (double)count->cost.overhead_bytes);
-        sum->free_page_bytes += (uint64_t)(scale * (double)count->free_pages) * PAGE_BYTES;
     }
     sum->small_bytes = cost.bytes;
     for (size_t i = 0; i < walk->targets->count; i++) {
@@ -325,6 +331,8 @@ struct accounting accounting_take(struct pages *pages, target_list *targets,
             regions->items[i].kind == REGION_ANONYMOUS ? regions->items[i].rss_bytes : 0;
     }
     walk.count_every = exact ? 1 : 1 + anonymous_bytes / PAGE_BYTES / COUNTED_PAGES;
+    walk.cost_every =
+        exact || anonymous_bytes / PAGE_BYTES < COUNTED_PAGES / PAGES_PER_COST ? 1 : PAGES_PER_COST;
     list_owned(&walk, extents);
     for (size_t i = 0, next = 0; i < regions->count; i++)
         add_region(&walk, &regions->items[i], &next);
