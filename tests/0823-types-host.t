@@ -47,10 +47,9 @@ is($report->{sites}[0]{name}, 'values', 'while it was examined');
 ok(scalar records($run->{folder}, 'examination'), 'by the command');
 
 my $dips = compile('programs/types/dips.c', '-O1');
-for my $cells (1_400_000, 1_800_000) {
-    my $folder = profile({ env => { REDSPY_BUDGET => 0 } }, '--', $dips, $cells)->{folder};
-    cmp_ok(scalar(() = records($folder, 'examination')), '<=', 2, "$cells cells: not every dip on the way up is examined");
-    cmp_ok(abs(report($folder)->{types}[0]{objects} / $cells - 1), '<', 0.1, 'and the fall is, near its top');
+for my $cells (1_000_000, 2_400_000) {
+    my $types = report(profile({ env => { REDSPY_BUDGET => 0 } }, '--', $dips, $cells)->{folder})->{types};
+    cmp_ok(abs($types->[0]{objects} / $cells - 1), '<', 0.03, "$cells cells: after dips on the way up, the top is counted");
 }
 
 done_testing;

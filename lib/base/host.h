@@ -8,6 +8,7 @@
 #include <linux/capability.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -42,7 +43,7 @@ int __libc_start_main(program_main *main, int count, char **arguments, void (*in
     X(sigaction) X(signal) X(sysv_signal) X(kill) X(killpg) \
     X(sigprocmask) X(pthread_sigmask) X(pthread_attr_setsigmask_np) X(pthread_setcanceltype) \
     X(pthread_cancel) X(setcontext) X(swapcontext) X(sigaltstack) \
-    X(pthread_create) X(thrd_create) \
+    X(pthread_create) X(thrd_create) X(clone) \
     X(execve) X(execv) X(execvp) X(execvpe) X(fexecve) X(execveat) X(exit) X(_exit) \
     X(setuid) X(seteuid) X(setfsuid) X(setreuid) X(setresuid) X(chroot) X(pivot_root) X(setns) \
     X(close) X(close_range) X(closefrom) \

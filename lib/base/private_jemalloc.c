@@ -8,13 +8,13 @@
 #include "base/system.h"
 
 const char *private_malloc_conf = "narenas:1,tcache:false,background_thread:false,dss:disabled,"
-                                  "retain:true,dirty_decay_ms:0,muzzy_decay_ms:0,abort:false,"
+                                  "retain:false,dirty_decay_ms:0,muzzy_decay_ms:0,abort:false,"
                                   "oversize_threshold:0,cache_oblivious:false";
 
 char *private_secure_getenv(const char *name);
 long private_syscall(void);
 int private_pthread_atfork(void);
-void *private_mmap(void *address, size_t bytes, int protection, int flags);
+void *private_mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset);
 int private_munmap(void *address, size_t bytes);
 int private_pthread_key_create(pthread_key_t *key, void (*destructor)(void *));
 int private_pthread_setspecific(pthread_key_t key, void *value);
@@ -51,33 +51,22 @@ int private_pthread_atfork(void)
     return 0;
 }
 
-static void *map_sparse(size_t bytes)
-{
-    void *pages = system_map(bytes);
-    if (pages)
-        system_call(SYS_madvise, pages, bytes, MADV_NOHUGEPAGE);
-    return pages;
-}
-
 /* jemalloc crashes if a mapping fails while it starts, so those are cut from one made before. */
 enum { RESERVE_BYTES = 8 << 20 };
 static char *reserve, *reserve_end;
 
-void *private_mmap(void *address, size_t bytes, int protection, int flags)
+void *private_mmap(void *address, size_t bytes, int protection, int flags, int file, off_t offset)
 {
     if (!address && bytes <= (size_t)(reserve_end - reserve)) {
         reserve += bytes;
         return reserve - bytes;
     }
     if (!address) {
-        void *pages = map_sparse(bytes);
+        void *pages = system_map(bytes);
         return pages ? pages : MAP_FAILED;
     }
-    /* It gives pages back by mapping over them, and takes them again the same way. */
-    if (!(flags & MAP_FIXED) ||
-        (protection == PROT_NONE && system_call(SYS_madvise, address, bytes, MADV_DONTNEED)))
-        return MAP_FAILED;
-    return address;
+    long result = system_call(SYS_mmap, address, bytes, protection, flags, file, offset);
+    return (void *)(result < 0 ? -1 : result);
 }
 
 int private_munmap(void *address, size_t bytes)
@@ -119,7 +108,7 @@ static void enter_first_time(void)
 
 bool private_jemalloc_start(void)
 {
-    reserve = map_sparse(RESERVE_BYTES);
+    reserve = system_map(RESERVE_BYTES);
     if (!reserve)
         return false;
     reserve_end = reserve + RESERVE_BYTES;

@@ -124,6 +124,8 @@ struct proc_status proc_read_status(enum proc_file file)
         .known = length > 0,
         .is_zombie = strstr(text, "\nState:\tZ"),
         .threads = number_after(text, "\nThreads:"),
+        .filters = strstr(text, "\nSeccomp_filters:") ? number_after(text, "\nSeccomp_filters:")
+                                                      : number_after(text, "\nSeccomp:"),
         .rss_bytes = number_after(text, "\nVmRSS:") * 1024,
         .peak_rss_bytes = number_after(text, "\nVmHWM:") * 1024,
     };

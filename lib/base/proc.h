@@ -45,7 +45,7 @@ long proc_write(enum proc_file file, const char *text);
 
 struct proc_status {
     bool known, is_zombie;
-    uint64_t threads, rss_bytes, peak_rss_bytes; /* 0 where the file does not say */
+    uint64_t threads, filters, rss_bytes, peak_rss_bytes; /* 0 where the file does not say */
 };
 
 struct proc_status proc_read_status(enum proc_file file);

@@ -1,6 +1,5 @@
 #include "base/self.h"
 
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
 
@@ -9,7 +8,27 @@
 #include "base/memory.h"
 #include "base/proc.h"
 #include "base/system.h"
+#include "measure/pagemap_scan.h"
 #include "measure/pages.h"
+
+static _Atomic bool needs_smaps, has_cloned;
+static uint64_t tried_filters;
+
+void self_note_advice(int advice)
+{
+    if (advice == MADV_RANDOM || advice == MADV_SEQUENTIAL)
+        needs_smaps = true;
+}
+
+void self_note_clone(void)
+{
+    has_cloned = true;
+}
+
+void self_note_tried_filters(uint64_t count)
+{
+    tried_filters = count;
+}
 
 long self_read(struct source *source, void *into, size_t bytes, const struct iovec *parts,
                size_t count)
@@ -54,15 +73,7 @@ static long read_map(struct source *source, char *text, size_t capacity, uint64_
     return proc_read(PROC_SMAPS, text, capacity, offset);
 }
 
-/* ---- PAGEMAP_SCAN, from Linux 6.7 on: Documentation/admin-guide/mm/pagemap.rst */
-
-static _Atomic bool needs_smaps;
-
-void self_note_advice(int advice)
-{
-    if (advice == MADV_RANDOM || advice == MADV_SEQUENTIAL)
-        needs_smaps = true;
-}
+/* ---- The scanner */
 
 static long read_bare_map(struct source *source, char *text, size_t capacity, uint64_t offset)
 {
@@ -72,30 +83,25 @@ static long read_bare_map(struct source *source, char *text, size_t capacity, ui
 
 static long scan(uintptr_t start, uintptr_t end, bool has_files, struct page_run *runs)
 {
-    enum { OF_FILE = 4, PRESENT = 8, SWAPPED = 16, ZERO_PAGE = 32 };
-    struct {
-        uint64_t start, end, categories;
-    } found[SCANNER_MOST_RUNS];
-    struct {
-        uint64_t size, flags, start, end, walk_end, found, capacity, most_pages;
-        uint64_t inverted, all_of, any_of, told;
-    } request = {sizeof request,
-                 .start = start,
-                 .end = end,
-                 .found = (uintptr_t)found,
-                 .capacity = COUNT_OF(found),
-                 .any_of = PRESENT | SWAPPED,
-                 .told = PRESENT | ZERO_PAGE | (has_files ? OF_FILE : 0)};
-    long count = proc_control(PROC_PAGEMAP, _IOWR('f', 16, request), &request);
+    struct scanned_run found[SCANNER_MOST_RUNS];
+    struct pagemap_scan request = {sizeof request,
+                                   .start = start,
+                                   .end = end,
+                                   .runs = found,
+                                   .capacity = COUNT_OF(found),
+                                   .any_of = SCANNED_PRESENT | SCANNED_SWAPPED,
+                                   .told = SCANNED_PRESENT | SCANNED_ZERO_PAGE |
+                                           (has_files ? SCANNED_FILE : 0)};
+    long count = proc_control(PROC_PAGEMAP, PAGEMAP_SCAN_REQUEST, &request);
     if (count < 0)
         needs_smaps = true;
     for (long i = 0; i < count; i++) {
         uint64_t categories = found[i].categories;
         runs[i] = (struct page_run){found[i].start, found[i].end,
-                                    !(categories & PRESENT) ? PAGE_UNKNOWN
-                                    : categories == PRESENT ? PAGE_OWN
-                                                            : PAGE_SHARED,
-                                    categories & ZERO_PAGE};
+                                    !(categories & SCANNED_PRESENT) ? PAGE_UNKNOWN
+                                    : categories == SCANNED_PRESENT ? PAGE_OWN
+                                                                    : PAGE_SHARED,
+                                    categories & SCANNED_ZERO_PAGE};
     }
     return count;
 }
@@ -109,7 +115,7 @@ static const struct page_scanner scanner = {read_bare_map, scan, count_rss_bytes
 
 /* ---- The source */
 
-static bool is_still_mapped(struct iovec part)
+static bool is_mapped(struct iovec part)
 {
     uint8_t states[SOURCE_WINDOW_PAGES];
     uintptr_t first = page_floor((uintptr_t)part.iov_base);
@@ -127,14 +133,19 @@ static void *resize(void *memory, size_t bytes)
 
 void self_open(struct source *source)
 {
-    *source = (struct source){.read = self_read,
-                              .read_states = read_states,
-                              .read_map = read_map,
-                              .resize = resize,
-                              .scanner = needs_smaps ? NULL : &scanner,
-                              .is_still_mapped = __libc_single_threaded ? is_still_mapped : NULL,
-                              .is_local = true,
-                              .has_pagemap = proc_hold(PROC_PAGEMAP)};
+    struct proc_status status = proc_read_status(PROC_STATUS);
+    /* Filters often allow some ioctls, and kill for others. */
+    bool may_scan = !needs_smaps && status.known && status.filters <= tried_filters;
+    *source =
+        (struct source){.read = self_read,
+                        .read_states = read_states,
+                        .read_map = read_map,
+                        .resize = resize,
+                        .scanner = may_scan ? &scanner : NULL,
+                        .is_mapped = is_mapped,
+                        .is_alone = __libc_single_threaded && status.threads == 1 && !has_cloned,
+                        .is_local = true,
+                        .has_pagemap = proc_hold(PROC_PAGEMAP)};
 }
 
 void self_close(struct source *source)

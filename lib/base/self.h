@@ -12,7 +12,11 @@ long self_read(struct source *source, void *into, size_t bytes, const struct iov
 void self_open(struct source *source);
 void self_close(struct source *source);
 
-/* Before a madvise of the host's, since only smaps shows its advice. Lock-free. */
-void self_note_advice(int advice);
+/* What rules out the quick ways to list pages and to copy them. Lock-free. */
+void self_note_advice(int advice); /* before a madvise of the host's, which only smaps would show */
+void self_note_clone(void);        /* before one that may share the address space */
+
+/* `redspy run` has found the scanner's ioctl harmless under so many seccomp filters. */
+void self_note_tried_filters(uint64_t count);
 
 #endif

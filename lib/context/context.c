@@ -187,15 +187,6 @@ static NOINLINE bool add_python(struct python_frames *python, uintptr_t sp, stru
     return true;
 }
 
-/* Outside its last Python frame, that thread only starts up: a walk skips to its outermost point.
- */
-static const struct code_point *main_root;
-
-ALWAYS_INLINE bool is_python_main(void)
-{
-    return python_found.is_program && this_thread.number_plus_one == 1;
-}
-
 /* False at an instruction that has no point yet, unless `adding`, or if memory ran out. */
 ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool adding,
                         struct path *path)
@@ -227,9 +218,6 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
                 return false;
             if (path->depth == shape.limit || python.import)
                 break;
-            if (module == interpreter && python.any && !python.walk.frame && is_python_main() &&
-                main_root)
-                point = main_root;
             shown &= !(python.any && module == interpreter && python_module_is_bare &&
                        point->rule.kind != RULE_OUTERMOST);
         }
@@ -237,11 +225,8 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
             add_folded(path, shape.folded, point);
         else if (shown)
             path->points[path->depth++] = point->id;
-        if (point->rule.kind == RULE_OUTERMOST) {
+        if (point->rule.kind == RULE_OUTERMOST)
             path->root = TREE_WHOLE_ROOT;
-            if (interpreter && is_python_main() && module && module->executable)
-                main_root = point;
-        }
         if (point->rule.kind < RULE_CALL || path->depth == shape.limit ||
             !step(&point->rule, &frame, &tested_page))
             break;

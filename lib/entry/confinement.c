@@ -41,6 +41,10 @@ static void before_system_call(long number, long a, long b, long c)
     case SYS_seccomp:
         before_seccomp((unsigned)a, (unsigned)b, c);
         break;
+    case SYS_clone:
+    case SYS_clone3:
+        self_note_clone();
+        break;
     case SYS_madvise:
         self_note_advice((int)c);
         break;

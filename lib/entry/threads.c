@@ -1,4 +1,5 @@
 /* Gives a new thread room on its stack, and tells the sampler of it and of its signal stack. */
+#include "base/self.h"
 #include "entry/hooks.h"
 #include "state/ticks.h"
 
@@ -53,6 +54,19 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
     hook_needs_host();
     return ticks_create_c11_thread(thread, routine, argument);
+}
+
+/* It is variadic in libc, and takes its words in the same places as this does. */
+int clone_hook(int (*routine)(void *), void *stack, int flags, void *argument, void *parent_id,
+               void *storage, void *child_id) __asm__("clone");
+
+EXPORT int clone_hook(int (*routine)(void *), void *stack, int flags, void *argument,
+                      void *parent_id, void *storage, void *child_id)
+{
+    hook_needs_host();
+    if (flags & CLONE_VM && !(flags & CLONE_VFORK))
+        self_note_clone();
+    return host.clone(routine, stack, flags, argument, parent_id, storage, child_id);
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)

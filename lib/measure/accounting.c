@@ -4,11 +4,11 @@
 
 #include "measure/heap_pages.h"
 #include "measure/order.h"
+#include "values/mixer.h"
 
 enum {
     COUNTED_PAGES = 8192,
-    PAGES_PER_COST =
-        5, /* of those, in a large heap: to add up blocks takes longer than to find one */
+    PAGES_PER_COST = 5,             /* the blocks in one of so many counted pages are added up */
     LEAST_UNSEEN_BYTES = 256 << 10, /* the loader and libc map a little behind our back */
     LEAST_SCRAPS_BYTES = 1 << 20,   /* in all such stretches together */
     HUGE_PAGE_BYTES = 2 << 20,
@@ -190,7 +190,7 @@ static void count_page(struct walk *walk, uintptr_t address, bool in_block, stru
     if (!heap_pages_at(&walk->heap, address).small_end) {
         count->free_pages +=
             !in_block && heap_pages_at(&walk->heap, address - PAGE_BYTES).small_end <= address;
-    } else if (count->used_pages++ % walk->cost_every == 0) {
+    } else if (mixer_scramble(count->used_pages++) % walk->cost_every == 0) {
         struct heap_cost cost = heap_pages_count(&walk->heap, address);
         count->cost.bytes += cost.bytes;
         count->cost.overhead_bytes += cost.overhead_bytes;
@@ -205,7 +205,7 @@ static void count_pages(struct walk *walk, uintptr_t at, uintptr_t end, bool in_
     uint64_t every = walk->count_every, first = count->all_pages;
     count->all_pages += (end - at) / PAGE_BYTES;
     for (uint64_t turn = first / every; turn * every < count->all_pages; turn++) {
-        uint64_t page = turn * every + (turn * GOLDEN_FACTOR >> 40) % every;
+        uint64_t page = turn * every + mixer_scramble(turn) % every;
         if (page >= first && page < count->all_pages)
             count_page(walk, at + (page - first) * PAGE_BYTES, in_block, count);
     }

@@ -11,7 +11,7 @@ struct pages {
     region_list regions; /* empty until they are read */
     run_list runs;       /* if it has any, no window is needed */
     size_t last_run;
-    const struct region *tested;             /* the last that the kernel has read from for us */
+    const struct region *tested;             /* the last that plain_copy.h found readable */
     uintptr_t window_numbers[PAGES_WINDOWS]; /* plus 1 */
     uint8_t states[PAGES_WINDOWS][SOURCE_WINDOW_PAGES];
 };
@@ -20,7 +20,7 @@ void pages_open(struct pages *pages, struct source *source);
 
 /*
  * Reads the kernel's list of mappings, which spares asking about reservations and keeps readers off
- * devices. Returns the RSS. It must then be closed.
+ * devices. Returns the RSS. Once at most, and it must then be closed.
  */
 uint64_t pages_read_regions(struct pages *pages);
 void pages_close(struct pages *pages);
@@ -33,10 +33,6 @@ struct page_counts {
 };
 
 struct page_counts pages_count(struct pages *pages, uintptr_t start, uint64_t bytes);
-
-/* As source->read, for parts whose pages are present. Quicker if they are `of_heap` blocks. */
-long pages_read(struct pages *pages, bool of_heap, void *into, size_t bytes,
-                const struct iovec *parts, size_t count);
 
 /* Of whole pages, before the regions are read. */
 uint64_t pages_present_bytes(struct pages *pages, uintptr_t start, uintptr_t end);

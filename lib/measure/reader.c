@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "measure/plain_copy.h"
 #include "measure/stale.h"
 
 /* Below a page, so that no page is touched that holds none of the blocks. */
@@ -66,7 +67,8 @@ size_t reader_fill_batch(struct batch *batch, struct pages *pages, const struct 
         end = block->start + block->bytes;
         is_heap &= block->kind == BLOCK_HEAP;
     }
-    long copied = filled ? pages_read(pages, is_heap, batch->data, filled, parts, part_count) : 0;
+    long copied =
+        filled ? plain_copy_or_read(pages, is_heap, batch->data, filled, parts, part_count) : 0;
     for (size_t i = 0; i < taken; i++)
         if (batch->copies[i] &&
             batch->copies[i] + targets[i].block.bytes - batch->data > (ptrdiff_t)copied)
@@ -82,9 +84,10 @@ static struct piece read_run(struct reader *reader, char *buffer, uint64_t end,
     uint64_t offset = reader->offset;
     const char *data = reader->copy ? reader->copy + offset : buffer;
     struct iovec part = {(void *)(start + offset), end - offset};
-    long copied = reader->copy ? (long)part.iov_len
-                               : pages_read(reader->pages, reader->block->kind == BLOCK_HEAP,
-                                            buffer, part.iov_len, &part, 1);
+    long copied = reader->copy
+                      ? (long)part.iov_len
+                      : plain_copy_or_read(reader->pages, reader->block->kind == BLOCK_HEAP, buffer,
+                                           part.iov_len, &part, 1);
     if (copied < 0) {
         reader->error = (int)copied;
         pass_over(reader, reader->end, &reader->unseen_bytes);

@@ -79,8 +79,7 @@ struct source {
     struct tree_node (*read_frame)(struct source *source, context_id context);
     /* As realloc, for working memory. No bytes frees it. */
     void *(*resize)(void *memory, size_t bytes);
-    /* NULL unless it is local, and no other thread could free a heap block while that is read. */
-    bool (*is_still_mapped)(struct iovec part);
+    bool (*is_mapped)(struct iovec part); /* only if it `is_alone` */
 
     struct tables tables;
     const struct heap_index *heap;      /* or NULL */
@@ -88,8 +87,9 @@ struct source {
     bool out_of_memory;                 /* `resize` has failed, so what was gathered is not whole */
     uint64_t last_inherited;            /* the serial of the last block from before the fork */
     bool is_local;                      /* its addresses are the reader's own */
-    bool has_pagemap;                   /* without it, every page in RAM is PAGE_SHARED */
-    bool forked;                        /* pages that it shares are its parent's to report */
+    bool is_alone;     /* it is local, and nothing else runs in its address space */
+    bool has_pagemap;  /* without it, every page in RAM is PAGE_SHARED */
+    bool forked;       /* pages that it shares are its parent's to report */
     bool shares_pages; /* a shared page of zeros may be real RAM, and not the kernel's */
 };
 

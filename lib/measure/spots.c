@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "measure/plain_copy.h"
 #include "measure/stale.h"
 
 size_t spots_read(struct pages *pages, const struct block *block, char copies[SPOTS][SPOT_BYTES])
@@ -11,8 +12,8 @@ size_t spots_read(struct pages *pages, const struct block *block, char copies[SP
     for (size_t spot = 0; spot < SPOTS; spot++) {
         uintptr_t address = spots_address(block, spot), end = address + SPOT_BYTES;
         count += page_is_present(pages_run(pages, address, &end)) &&
-                 pages_read(pages, block->kind == BLOCK_HEAP, copies[spot], SPOT_BYTES,
-                            &(struct iovec){(void *)address, SPOT_BYTES}, 1) == SPOT_BYTES;
+                 plain_copy_or_read(pages, block->kind == BLOCK_HEAP, copies[spot], SPOT_BYTES,
+                                    &(struct iovec){(void *)address, SPOT_BYTES}, 1) == SPOT_BYTES;
     }
     return count;
 }

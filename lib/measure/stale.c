@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "measure/plain_copy.h"
 
 enum {
     SHORT_BYTES = 16384, /* its neighbours may be why all of such a block is in RAM */
@@ -40,7 +41,7 @@ union stale_marks stale_read_marks(struct source *source, struct pages *pages,
 
     union stale_marks marks = {0};
     long copied = !count  ? 0
-                  : pages ? pages_read(pages, true, copies, count * length, probes, count)
+                  : pages ? plain_copy_or_read(pages, true, copies, count * length, probes, count)
                           : source->read(source, copies, count * length, probes, count);
     for (size_t cell = 0, at = 0; cell < STALE_CELLS && (long)(at + length) <= copied; cell++)
         if (wanted >> cell & 1) {

@@ -7,8 +7,8 @@
 
 static const char out_of_memory[] = "out of memory for tracking heap blocks";
 
-/* glibc says so in the word before the block. Such pages leave with it, and are no pool's. */
-static bool has_own_mapping(const struct block *block)
+/* glibc says so in the word before the block. */
+bool tracking_has_own_mapping(const struct block *block)
 {
     enum { IS_MMAPPED = 2 };
     return !host_is_allocator_code((uintptr_t)host.malloc) &&
@@ -47,7 +47,7 @@ block_id tracking_note(struct block *block, const struct machine_frame *caller)
         block->weight = samples_draw(block->bytes);
     if (block->weight)
         block->context = context_capture_folded(caller, block->bytes);
-    if (!block_is_small(block) && !has_own_mapping(block))
+    if (!block_is_small(block) && !tracking_has_own_mapping(block))
         shadow_mark_pools(block->start, block->bytes, POOL_HANDED_OUT);
     block_id id = file_block(block);
     return blocks_read(id, block) ? id : 0;

@@ -47,6 +47,9 @@ ALWAYS_INLINE uint8_t tracking_forget_quickly(uintptr_t start)
  */
 block_id tracking_note(struct block *block, const struct machine_frame *caller);
 
+/* Of a new block. Such pages leave with it, and are no pool's. */
+bool tracking_has_own_mapping(const struct block *block);
+
 /* The record of the block that starts here, or 0. */
 block_id tracking_find_start(uintptr_t start, struct block *block);
 void tracking_forget(block_id id, const struct block *block);

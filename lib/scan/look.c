@@ -44,6 +44,9 @@ static bool open_workspace(void)
         health_report_loss("out of memory for the scan");
         return false;
     }
+    /* Opened anew for each read, they would be made anew up to its offset. */
+    proc_hold(PROC_MAPS);
+    proc_hold(PROC_SMAPS);
     publish_open(&workspace->source);
     return true;
 }
@@ -67,6 +70,8 @@ static void close_workspace(void)
     if (error && is_first_notice(&refusal_noticed_in))
         profile_notice(NOTICE_GENERAL, "the scan cannot read memory: process_vm_writev: %s",
                        system_error_text(-error));
+    proc_release(PROC_SMAPS);
+    proc_release(PROC_MAPS);
     self_close(&workspace->source);
 }
 

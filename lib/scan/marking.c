@@ -6,7 +6,7 @@
 #include "base/self.h"
 #include "base/system.h"
 #include "measure/stale.h"
-#include "objects/shadow.h"
+#include "objects/tracking.h"
 
 enum {
     RECENT_BITS = 8,
@@ -52,14 +52,15 @@ static unsigned resident_cells(const struct block *block, uint64_t kept_bytes)
 
 /*
  * Whether a part of a block lies in the pages that glibc's malloc has just touched: that of its
- * header, and that of the next block's if it is too short for a mapping of its own.
+ * header, and that of the next block's unless it has a mapping of its own.
  */
 static bool is_in_touched_pages(const struct block *block, uintptr_t end)
 {
     uintptr_t first_end = page_ceiling(block->start),
               next_header = block->start + block->bytes + 16;
     return shadow_scale.granule_bits == GLIBC_GRANULE_BITS && block->start % PAGE_BYTES &&
-           (end <= first_end || (!block_is_small(block) && next_header < first_end + PAGE_BYTES));
+           (end <= first_end || (!block_is_small(block) && next_header < first_end + PAGE_BYTES &&
+                                 !tracking_has_own_mapping(block)));
 }
 
 static union stale_marks make_marks(const struct block *block, uint64_t kept_bytes,

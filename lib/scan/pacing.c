@@ -13,8 +13,7 @@ enum {
     LEAST_LOOK_BYTES = 64 << 10,
     LEAST_GROWTH_BYTES = 4 << 20,
     GROWTH_PAUSE_NS = 100000000,
-    CHANCE_SAMPLES = 4, /* so many may go in a row while their blocks are as many as ever */
-    DEPTH_UNITS = 1024,
+    CHANCE_SAMPLES = 3, /* so many may go in a row while their blocks are as many as ever */
     FREE_TURNS = 2,
     DEEP_FREE_TURNS = 64,
     LEAST_EXAMINED_BYTES = 12 << 20,
@@ -104,7 +103,7 @@ struct decision pacing_at_fall(const struct pace *pace, const struct moment *mom
         greater(LEAST_PEAK_BYTES,
                 pace->deep || 4 * freed->bytes >= size_of(height) ? 0 : pace->listing_bytes);
     /* Samples come and go. If small blocks are really ebbing, a deeper fall will follow. */
-    if (occasion == OCCASION_DIP && block_is_small(freed))
+    if (occasion == OCCASION_DIP)
         least_bytes = greater(least_bytes, pace->read.peak_rss_bytes / 4);
     if ((is_a_step_above(height.live_bytes, pace->read.live_bytes, size_of(pace->read),
                          least_bytes) &&
@@ -208,26 +207,12 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
     return has_turn(pace, turn) || allowance_covers(pace, 0);
 }
 
-void pacing_follow_fall(struct course *course, uint64_t high_bytes, uint64_t rest_bytes)
-{
-    uint64_t top = course->top_bytes, trough = course->trough_bytes;
-    if (high_bytes > top) {
-        uint64_t depth = top > trough ? (top - trough) / (top / DEPTH_UNITS + 1) : 0;
-        if (depth < DEPTH_UNITS / 16)
-            course->dip_depth = greater(course->dip_depth, depth);
-        course->top_bytes = trough = high_bytes;
-    }
-    course->trough_bytes = rest_bytes < trough ? rest_bytes : trough;
-}
-
-enum occasion pacing_occasion_of_fall(const struct pace *pace, const struct course *course,
+enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
                                       uint64_t rest_bytes, const struct block *freed)
 {
-    uint64_t top = course->top_bytes;
-    uint64_t usual_bytes = top / DEPTH_UNITS * (course->dip_depth + course->dip_depth / 8);
-    uint64_t chance_bytes = block_is_small(freed) ? CHANCE_SAMPLES * freed->weight : 0;
-    return !pace->deep && pace->falls >= FREE_TURNS &&
-                   rest_bytes + greater(usual_bytes, chance_bytes) > top
+    return !pace->deep && pace->falls >= FREE_TURNS && block_is_small(freed) &&
+                   rest_bytes + CHANCE_SAMPLES * freed->weight >= top_bytes &&
+                   rest_bytes + top_bytes / 24 >= top_bytes
                ? OCCASION_DIP
                : OCCASION_FALL;
 }
@@ -255,7 +240,7 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
     if (occasion == OCCASION_STATEMENT || occasion == OCCASION_MOVING)
         wanted = occasion == OCCASION_STATEMENT;
-    else if (occasion <= OCCASION_DIP)
+    else if (occasion == OCCASION_PASSING || occasion == OCCASION_DUE || occasion == OCCASION_DIP)
         wanted = has_time && rss_bytes > last + last / 2;
     else if (pace->deep)
         wanted |= is_near_peak && rss_bytes > last + last / 16;

@@ -31,7 +31,7 @@ enum occasion {
     OCCASION_PASSING, /* growth, or a tick */
     OCCASION_MOVING,  /* of a container to a larger block, when its objects are in neither */
     OCCASION_DUE,     /* periodic */
-    OCCASION_DIP,     /* a fall that is no deeper than those that the program has outgrown */
+    OCCASION_DIP,     /* a fall that the chance of sampling could account for */
     OCCASION_FALL,
     OCCASION_END,
     OCCASION_DEMAND,
@@ -102,15 +102,8 @@ uint64_t pacing_rest_ns(const struct pace *pace, uint64_t took_ns); /* after a p
 /* Whether a snapshot of SCOPE_NEW reads a site that is mostly new for the `turn`th time. */
 bool pacing_reads_new_site(const struct pace *pace, uint32_t turn);
 
-/* How live memory has risen and fallen. Hooks race for it, which only moves a look. */
-struct course {
-    _Atomic uint64_t top_bytes, trough_bytes; /* its highest point, and the lowest since */
-    _Atomic uint64_t dip_depth; /* of the deepest shallow fall that it has outgrown, in 1024ths */
-};
-
-/* Both at each fall, in this order. */
-void pacing_follow_fall(struct course *course, uint64_t high_bytes, uint64_t rest_bytes);
-enum occasion pacing_occasion_of_fall(const struct pace *pace, const struct course *course,
+/* Of a fall to `rest_bytes`, where live memory was `top_bytes` at its highest. */
+enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
                                       uint64_t rest_bytes, const struct block *freed);
 
 /* Whether a fall that gets no snapshot otherwise needs one, to be examined. */

@@ -41,7 +41,7 @@ static _Alignas(64) struct {
     _Atomic uint64_t due_ns, snapshots;
     _Atomic uint64_t read_serial;   /* the last before the last snapshot that read */
     _Atomic uint64_t calm_until_ns; /* the frees that follow a peak's snapshot need no other look */
-    struct course course;
+    _Atomic uint64_t top_bytes;     /* live, at the highest point that has been fallen from */
     uint64_t first_faults;
     struct turns fall_turns, free_turns;
 } progress;
@@ -111,7 +111,8 @@ static uint64_t take_snapshot(struct look *look, uint64_t began_ns)
     return outcome.listing_bytes + outcome.reading_bytes;
 }
 
-/* Even a listing stalls a server. It is for blocks that could be idle, or for their types. */
+/* Even a listing stalls a server. It is for types, or periodically for blocks that could be idle.
+ */
 static bool is_needless(const struct look_request *request, uint64_t now_ns)
 {
     if (request->scope == SCOPE_LIST && request->occasion == OCCASION_FALL)
@@ -228,7 +229,7 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t re
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
     enum occasion occasion =
         regrows ? OCCASION_MOVING
-                : pacing_occasion_of_fall(&pace, &progress.course, rest_bytes, freed);
+                : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes, freed);
     struct look look = {.request = {"peak", .freed = freed, .occasion = occasion},
                         .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns, freed);
@@ -307,7 +308,7 @@ static void look_before_free(block_id id, const struct block *block)
     bool falls = pacing_is_fall(high, at_least_zero(rest), block);
     if (falls) {
         high_bytes = rest;
-        pacing_follow_fall(&progress.course, high, at_least_zero(rest));
+        progress.top_bytes = high > progress.top_bytes ? high : progress.top_bytes;
     }
     if (!falls || !look_at_fall(now_ns, block, at_least_zero(rest)))
         look_if_due(now_ns, block);

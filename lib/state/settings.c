@@ -11,6 +11,7 @@
 #include "base/descriptor.h"
 #include "base/heap.h"
 #include "base/log.h"
+#include "base/self.h"
 #include "base/system.h"
 
 struct settings settings = {
@@ -240,6 +241,9 @@ void settings_read(char *const *environment)
     if (!main_pid)
         parse_count(settings_look_up(environment, "REDSPY_MAIN_PID"), &main_pid);
     settings.main_pid = (pid_t)main_pid;
+    long tried_filters = 0;
+    parse_count(settings_look_up(environment, "REDSPY_TRIED_FILTERS"), &tried_filters);
+    self_note_tried_filters((uint64_t)tried_filters);
 
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *text = settings_look_up(environment, variables[i].name);

@@ -133,25 +133,20 @@ static uint64_t effort_at(struct pace pace, enum occasion occasion, uint64_t meb
 
 static const struct block sample = {.bytes = 100, .weight = MIB / 2};
 
-static bool is_dip(const struct pace *pace, struct course *course, uint64_t high, uint64_t rest)
+static bool is_dip(const struct pace *pace, uint64_t top, uint64_t rest)
 {
-    pacing_follow_fall(course, high * MIB, rest * MIB);
-    return pacing_occasion_of_fall(pace, course, rest * MIB, &sample) == OCCASION_DIP;
+    return pacing_occasion_of_fall(pace, top * MIB, rest * MIB, &sample) == OCCASION_DIP;
 }
 
 static void test_dips(void)
 {
     struct pace pace = spent_pace();
     struct moment moment = {SECOND, {1100 * MIB, 1100 * MIB}, 100 * MIB, 99};
-    struct course course = {0};
-    ok(!is_dip(&pace, &course, 500, 499) && !is_dip(&pace, &course, 600, 300),
-       "a program's first falls are taken at their word");
+    ok(!is_dip(&pace, 40, 39), "a program's first falls are taken at their word");
     pacing_note_fall(&pace, (struct height){500 * MIB, 500 * MIB});
     pacing_note_fall(&pace, (struct height){1000 * MIB, 1000 * MIB});
-    ok(!is_dip(&pace, &course, 800, 768), "as are later ones, however deep the others were");
-    ok(is_dip(&pace, &course, 1000, 980) && !is_dip(&pace, &course, 980, 950),
-       "unless it has outgrown shallow ones as deep");
-    ok(is_dip(&pace, &(struct course){0}, 20, 19), "or chance could account for them");
+    ok(is_dip(&pace, 40, 39), "later, the loss of two samples may be chance");
+    ok(!is_dip(&pace, 1000, 998) && !is_dip(&pace, 10, 9), "but not that of four, or of a tenth");
     ok(!pacing_at_fall(&pace, &moment, &sample, OCCASION_DIP).funding &&
            pacing_at_fall(&pace, &moment, &sample, OCCASION_FALL).funding,
        "a dip needs a greater rise before it");

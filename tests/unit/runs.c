@@ -5,7 +5,7 @@
 
 #include "base/heap.h"
 #include "base/self.h"
-#include "measure/pages.h"
+#include "measure/plain_copy.h"
 #include "unit/tap.h"
 
 enum { PAGES = 4096, BYTES = PAGES * PAGE_BYTES };
@@ -101,7 +101,7 @@ static long read_page(char *page)
 {
     char copy[PAGE_BYTES];
     long copied =
-        pages_read(&quick, true, copy, sizeof copy, &(struct iovec){page, sizeof copy}, 1);
+        plain_copy_or_read(&quick, true, copy, sizeof copy, &(struct iovec){page, sizeof copy}, 1);
     return copied > 0 && copy[PAGE_BYTES - 1] != 7 ? -1 : copied;
 }
 

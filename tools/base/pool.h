@@ -19,10 +19,10 @@ __attribute__((returns_nonnull)) void *pool_allocate(struct pool *pool, size_t c
 /* For a table that will be filled, and used at random: asks for huge pages. */
 void pool_make_dense(void *memory, size_t bytes);
 
-/* NULL is copied as NULL. */
 /* Has the next megabytes of the heap made dense, for work that someone waits for. */
 void pool_expect_much(void);
 
+/* NULL is copied as NULL. */
 char *pool_copy(struct pool *pool, const char *text);
 __attribute__((format(printf, 2, 3), returns_nonnull)) char *pool_format(struct pool *pool,
                                                                          const char *format, ...);

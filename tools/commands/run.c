@@ -13,6 +13,7 @@
 #include "commands/finish.h"
 #include "commands/load.h"
 #include "commands/preload.h"
+#include "commands/seccomp.h"
 #include "profile/job.h"
 #include "profile/probes.h"
 #include "profile/work.h"
@@ -139,6 +140,7 @@ static int run(const struct arguments *arguments)
         command_refuse(arguments, "give the command to profile, as in 'redspy run -- ./program'");
     pass_settings(arguments);
     prepare_preload(arguments);
+    seccomp_try_filters();
 
     const char *named = chosen_folder(arguments), *quiet = variable("REDSPY_QUIET");
     if (named)
