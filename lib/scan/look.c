@@ -179,7 +179,9 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
     inventory_take(inventory, &workspace->source, &plan);
     choice_make(inventory, request->scope, pace, request->freed);
     uint64_t rss_bytes = inventory->accounting.rss_bytes;
-    uint64_t effort = pacing_examination_effort(pace, request->occasion, rss_bytes,
+    uint64_t emptied_bytes =
+        request->occasion == OCCASION_END ? inventory->accounting.free_page_bytes : 0;
+    uint64_t effort = pacing_examination_effort(pace, request->occasion, rss_bytes - emptied_bytes,
                                                 usage.peak_rss_bytes, time_ns);
     bool examines = effort &&
                     (request->occasion >= OCCASION_DEMAND || pace->deep ||

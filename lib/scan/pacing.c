@@ -103,7 +103,7 @@ struct decision pacing_at_fall(const struct pace *pace, const struct moment *mom
         greater(LEAST_PEAK_BYTES,
                 pace->deep || 4 * freed->bytes >= size_of(height) ? 0 : pace->listing_bytes);
     /* Samples come and go. If small blocks are really ebbing, a deeper fall will follow. */
-    if (occasion == OCCASION_DIP)
+    if (occasion == OCCASION_CHANCE)
         least_bytes = greater(least_bytes, pace->read.peak_rss_bytes / 4);
     if ((is_a_step_above(height.live_bytes, pace->read.live_bytes, size_of(pace->read),
                          least_bytes) &&
@@ -210,11 +210,12 @@ bool pacing_reads_new_site(const struct pace *pace, uint32_t turn)
 enum occasion pacing_occasion_of_fall(const struct pace *pace, uint64_t top_bytes,
                                       uint64_t rest_bytes, const struct block *freed)
 {
-    return !pace->deep && pace->falls >= FREE_TURNS && block_is_small(freed) &&
-                   rest_bytes + CHANCE_SAMPLES * freed->weight >= top_bytes &&
+    if (pace->deep || pace->falls < FREE_TURNS || rest_bytes + top_bytes / 16 < top_bytes)
+        return OCCASION_FALL;
+    return block_is_small(freed) && rest_bytes + CHANCE_SAMPLES * freed->weight >= top_bytes &&
                    rest_bytes + top_bytes / 24 >= top_bytes
-               ? OCCASION_DIP
-               : OCCASION_FALL;
+               ? OCCASION_CHANCE
+               : OCCASION_DIP;
 }
 
 bool pacing_lists_for_examination(const struct pace *pace, enum occasion occasion,
@@ -240,7 +241,8 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
     bool wanted = occasion == OCCASION_DEMAND && (pace->deep || has_time || pace->examinations < 4);
     if (occasion == OCCASION_STATEMENT || occasion == OCCASION_MOVING)
         wanted = occasion == OCCASION_STATEMENT;
-    else if (occasion == OCCASION_PASSING || occasion == OCCASION_DUE || occasion == OCCASION_DIP)
+    else if (occasion == OCCASION_PASSING || occasion == OCCASION_DUE ||
+             occasion == OCCASION_CHANCE || occasion == OCCASION_DIP)
         wanted = has_time && rss_bytes > last + last / 2;
     else if (pace->deep)
         wanted |= is_near_peak && rss_bytes > last + last / 16;

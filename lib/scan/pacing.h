@@ -31,7 +31,8 @@ enum occasion {
     OCCASION_PASSING, /* growth, or a tick */
     OCCASION_MOVING,  /* of a container to a larger block, when its objects are in neither */
     OCCASION_DUE,     /* periodic */
-    OCCASION_DIP,     /* a fall that the chance of sampling could account for */
+    OCCASION_CHANCE,  /* a fall that sampling could account for */
+    OCCASION_DIP,     /* a shallow one, in a program that has had others */
     OCCASION_FALL,
     OCCASION_END,
     OCCASION_DEMAND,

@@ -228,8 +228,9 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t re
         return false;
     bool regrows = newest.context == freed->context && newest.bytes > freed->bytes;
     enum occasion occasion =
-        regrows ? OCCASION_MOVING
-                : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes, freed);
+        regrows         ? OCCASION_MOVING
+        : python_module ? OCCASION_FALL /* scan/statements.h rations its examinations */
+                        : pacing_occasion_of_fall(&pace, progress.top_bytes, rest_bytes, freed);
     struct look look = {.request = {"peak", .freed = freed, .occasion = occasion},
                         .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns, freed);
@@ -324,8 +325,7 @@ void scan_before_release(block_id id, const struct block *block, bool resizing)
     if (statements_before_release(block) && is_looking())
         look_between_statements("script-end");
     /* Or another thread's snapshot of the peak would miss it, or give advice on its addresses. */
-    if (lock.state != LOCK_FREE &&
-        (block->bytes >= IDLE_LEAST_BYTES || (peak_lookers && !block_is_small(block))))
+    if (lock.state != LOCK_FREE && (block->bytes >= IDLE_LEAST_BYTES || peak_lookers))
         session_try(LEDGER_DETECTION, wait_for_look, NULL);
     if (block_last_look(block).watched)
         session_try(LEDGER_DETECTION, conclude_watch,

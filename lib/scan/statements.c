@@ -130,13 +130,20 @@ static bool is_package_context(context_id context)
     return false;
 }
 
-/* A large array that goes before any such moment still has its dtype, and a worker ends at once. */
+/*
+ * A large array that goes before any such moment still has its dtype, objects that are being
+ * deleted have their values, and a worker ends at once.
+ */
 bool statements_allow_examination(const struct block *freed, uint64_t rss_bytes)
 {
-    return !python_module ||
-           (freed ? freed->serial > last_serial && freed->bytes >= rss_bytes / WEIGHTY_SHARES &&
-                        !is_package_context(freed->context)
-                  : has_data && new_bytes >= LEAST_BYTES);
+    int64_t weighty_bytes = (int64_t)(rss_bytes / WEIGHTY_SHARES);
+    if (!python_module || !freed)
+        return !python_module || (has_data && new_bytes >= LEAST_BYTES);
+    if (freed->serial <= last_serial || is_package_context(freed->context))
+        return false;
+    return python_is_arena(freed)
+               ? new_bytes >= 2 * weighty_bytes && arena_bytes >= 2 * weighty_bytes
+               : (int64_t)freed->bytes >= weighty_bytes;
 }
 
 bool statements_is_passing(const struct block *freed, uint32_t turn, const struct pace *pace)

@@ -8,11 +8,20 @@
 /* Sampled sites' totals differ by about this much from one snapshot to the next. */
 static const double NOISE = 0.08;
 
+/* An examination may come only once the heap is well into a fall, whose samples are no noise. */
+static bool has_fallen(const struct snapshot *from, const struct snapshot *to)
+{
+    uint64_t before = from->account[ACCOUNT_HEAP], after = to->account[ACCOUNT_HEAP];
+    return from->time_ms < to->time_ms && before - before / 50 > after;
+}
+
 static double growth_at(const struct typed_site *site, const struct live_site *listing)
 {
     double growth =
         (double)listing->total.resident_bytes / ((double)site->listing->total.resident_bytes + 1);
-    return listing->object.typed != site ? 0 : fabs(growth - 1) < NOISE ? 1 : growth;
+    bool is_noise = fabs(growth - 1) < NOISE &&
+                    !(growth > 1 && has_fallen(listing->snapshot, site->listing->snapshot));
+    return listing->object.typed != site ? 0 : is_noise ? 1 : growth;
 }
 
 static void add_provisos(struct pool *pool, const struct claim *claim, struct typed_claim *typed)
@@ -104,7 +113,7 @@ bool typed_supersedes(const struct site_records *records, enum pattern pattern)
     return site->opaque || (pattern == PATTERN_CAPACITY && (site->room || has_members)) ||
            (pattern == PATTERN_DUPLICATE && site->copies.count && largest->estimated) ||
            (pattern == PATTERN_FIELDS && has_members && largest->estimated) ||
-           (pattern == PATTERN_SPARSE && has_members);
+           (pattern == PATTERN_SPARSE && (has_members || site->objects < site->room / 2));
 }
 
 trend_list typed_trend(struct pool *pool, const struct claim *claim)
