@@ -119,4 +119,19 @@ like "$sampled->{evidence} $sampled->{advice}", qr/sample/, "a range that is a s
 is_deeply [ map { "$_->{blocks} $_->{estimated}" } narrowed('--deep', '--', $outlier) ], ['40000 0'], '--deep estimates nothing';
 is_deeply [ narrowed('--deep', '--', $outlier, 'rare') ], [], 'and misses no outlier';
 
+# Blocks of these sizes repeat their places every few pages.
+my $periodic = compile(spew("$SCRATCH/periodic.c", <<'END'));
+#include "programs/scan/story.h"
+int main(int count, char **arguments)
+{
+    size_t bytes = strtoul(arguments[count - 1], NULL, 10);
+    for (size_t made = 0; made < 24 * MIB; made += bytes)
+        fill_noise(malloc(bytes), bytes);
+}
+END
+for my $bytes (1272, 2552, 3064) {
+    my $account = report(profile(qw(-q --), $periodic, $bytes)->{folder})->{processes}[0]{account};
+    cmp_ok abs($account->{heap_bytes} / (24 * $MIB) - 1), '<', 0.03, "the sample of pages is not in step with $bytes bytes";
+}
+
 done_testing;

@@ -14,6 +14,18 @@ cmp_ok $snapshot->{inspected_bytes}, '>=', 8 * 2**20 - 4096, 'and the rest of it
 unharmed({ says => $refusal }, $memory, 'truncated_file');
 unharmed($memory, $_) for qw(untouched_pages changing_memory);
 
+my $shortcuts = build('shortcuts.c');
+unharmed($shortcuts, 'cloned', $_) for qw(thread process);
+my @plain = ($memory, 'changing_memory');
+for my $start ([ $REDSPY, qw(run -q -o under --) ], [ 'env', "LD_PRELOAD=$LIBRARY", 'REDSPY_OUTPUT=under', 'REDSPY_QUIET=1' ]) {
+    is run($shortcuts, qw(filtered TCGETS), @$start, @plain)->{exit}, 0, 'an inherited filter that kills for an ioctl';
+}
+like must($shortcuts, qw(filtered any), $REDSPY, qw(run -q -o under -- env))->{out}, qr/^REDSPY_TRIED_FILTERS=[1-9]/m,
+    'one that does not is known to be harmless';
+must(qw(strace -f -e trace=openat -o opens -E), "LD_PRELOAD=$LIBRARY", qw(-E REDSPY_OUTPUT=under), $shortcuts, 'many_mappings');
+my $opens = () = slurp('opens') =~ m{/proc/self/smaps}g;
+ok $opens > 1 && $opens < 10, "the list of mappings is not opened for each part of it: $opens times";
+
 my @results = map {
     my $report = report('--all', unharmed($memory, 'floating_point', $_)->{folder});
     my ($finding) = grep { $_->{bytes} == 2**20 } @{ $report->{findings} };

@@ -21,6 +21,7 @@ SKIP: {
     ok abs($headline / $fall - 1) < 0.1, "read_csv's peak could fall by $headline bytes, and does by $fall";
 }
 
+test_deleted($python);
 test_imports($python);
 test_lookalikes($python);
 test_locals($python);

@@ -79,6 +79,22 @@ for my $build ([qw(g++ -O0)], [qw(clang++ -O2)]) {
     is(site_named($report, 'untyped')->{element}{type}, 'struct Plain', 'a void * names what its site has typed');
 }
 
+my ($urls) = @{ examined(compile('programs/types/strdup_copies.c', '-O2'))->{findings} };
+is("$urls->{pattern} $urls->{name}", 'duplicate hits[].url', 'strings that only a pointer types give their site its name');
+cmp_ok(abs($urls->{savable_bytes} / (1_500_000 * 48) - 1), '<', 0.1, 'and its saving, reached or not');
+
+my $roomy = compile(spew("$SCRATCH/roomy.cpp", <<'END'), '-O2');
+#include <cstdlib>
+#include <vector>
+static std::vector<std::vector<unsigned>> visits(400000);
+int main()
+{
+    for (auto &row : visits)
+        row.reserve(32), row.push_back(unsigned(mrand48())), row.push_back(unsigned(mrand48()));
+}
+END
+is(examined($roomy)->{findings}[0]{pattern}, 'capacity', "a container's unused room is no sparse array");
+
 my $many = compile('programs/types/many.c', '-O2');
 for my $copies (1, 2, 3000) {
     my $report = examined($many, $copies);

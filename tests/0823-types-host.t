@@ -48,8 +48,9 @@ ok(scalar records($run->{folder}, 'examination'), 'by the command');
 
 my $dips = compile('programs/types/dips.c', '-O1');
 for my $cells (1_000_000, 2_400_000) {
-    my $types = report(profile({ env => { REDSPY_BUDGET => 0 } }, '--', $dips, $cells)->{folder})->{types};
-    cmp_ok(abs($types->[0]{objects} / $cells - 1), '<', 0.03, "$cells cells: after dips on the way up, the top is counted");
+    my $folder = profile({ env => { REDSPY_BUDGET => 0 } }, '--', $dips, $cells)->{folder};
+    cmp_ok(scalar(() = records($folder, 'examination')), '<=', 2, "$cells cells: dips on the way up are not examined");
+    cmp_ok(abs(report($folder)->{findings}[0]{savable_bytes} / (16 * $cells) - 1), '<', 0.04, 'and the saving is that at the top');
 }
 
 done_testing;

@@ -108,7 +108,7 @@ sub test_data {
     return $run;
 }
 
-sub test_csv {
+sub test_csv test_deleted {
     my ($python) = @_;
     my @job = ($python, "$PROGRAMS/orders.py");
     must(@job, qw(write orders.csv 300000)) unless -e 'orders.csv';
@@ -142,6 +142,17 @@ sub test_headline {
     is_deeply [ sort map { $_->{name} // $_->{source} }
             grep { !$_->{lossy} && $_->{savable_bytes} > $fall / 10 } @{ $report->{findings} } ],
         [ 'answers', 'survey["town"]' ], 'each saving is found once';
+}
+
+sub test_deleted {
+    my ($python) = @_;
+    spew('deleted.py', <<'END');
+rows = [("host-%d.cluster.example.org" % (n % 50), n) for n in range(700_000)]
+del rows
+END
+    my $saved = 700_000 * (must($python, '-c', 'import sys; print(-(-sys.getsizeof("host-10.cluster.example.org") // 16) * 16)')->{out});
+    my $found = report(profile('--', $python, 'deleted.py')->{folder})->{verdict}{peak_savable_bytes};
+    ok abs($found / $saved - 1) < 0.1, "strings that go before any statement shows them: $found bytes of $saved";
 }
 
 sub test_imports {

@@ -133,23 +133,26 @@ static uint64_t effort_at(struct pace pace, enum occasion occasion, uint64_t meb
 
 static const struct block sample = {.bytes = 100, .weight = MIB / 2};
 
-static bool is_dip(const struct pace *pace, uint64_t top, uint64_t rest)
+static enum occasion occasion_of(const struct pace *pace, uint64_t top, uint64_t rest)
 {
-    return pacing_occasion_of_fall(pace, top * MIB, rest * MIB, &sample) == OCCASION_DIP;
+    return pacing_occasion_of_fall(pace, top * MIB, rest * MIB, &sample);
 }
 
 static void test_dips(void)
 {
     struct pace pace = spent_pace();
     struct moment moment = {SECOND, {1100 * MIB, 1100 * MIB}, 100 * MIB, 99};
-    ok(!is_dip(&pace, 40, 39), "a program's first falls are taken at their word");
+    ok(occasion_of(&pace, 40, 39) == OCCASION_FALL,
+       "a program's first falls are taken at their word");
     pacing_note_fall(&pace, (struct height){500 * MIB, 500 * MIB});
     pacing_note_fall(&pace, (struct height){1000 * MIB, 1000 * MIB});
-    ok(is_dip(&pace, 40, 39), "later, the loss of two samples may be chance");
-    ok(!is_dip(&pace, 1000, 998) && !is_dip(&pace, 10, 9), "but not that of four, or of a tenth");
-    ok(!pacing_at_fall(&pace, &moment, &sample, OCCASION_DIP).funding &&
-           pacing_at_fall(&pace, &moment, &sample, OCCASION_FALL).funding,
-       "a dip needs a greater rise before it");
+    ok(occasion_of(&pace, 40, 39) == OCCASION_CHANCE,
+       "later, the loss of two samples may be chance");
+    ok(occasion_of(&pace, 1000, 980) == OCCASION_DIP && occasion_of(&pace, 10, 9) == OCCASION_FALL,
+       "a greater one is a dip, and a deep one a fall");
+    ok(!pacing_at_fall(&pace, &moment, &sample, OCCASION_CHANCE).funding &&
+           pacing_at_fall(&pace, &moment, &sample, OCCASION_DIP).funding,
+       "chance needs a greater rise before it");
     ok(!pacing_lists_for_examination(&pace, OCCASION_FALL, &moment), "no height is offered twice");
     moment.height.peak_rss_bytes = 1200 * MIB;
     ok(pacing_lists_for_examination(&pace, OCCASION_FALL, &moment) &&

@@ -360,6 +360,11 @@ static void run(struct walk *walk)
     proceed(walk, EVIDENCE_SITE);
     sites_take_rest(walk);
     proceed(walk, EVIDENCES);
+    /* What only weak evidence has reached, such as strings from strdup, speaks for its site too. */
+    if (walk->is_cut && !walk->is_whole) {
+        sites_take_rest(walk);
+        proceed(walk, EVIDENCES);
+    }
     sites_estimate_rest(walk);
     results_write(walk);
     cache_close(&walk->cache);
