@@ -10,7 +10,7 @@ use Redspy;
 use Test::More;
 
 our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_shared test_endings test_data test_csv
-    test_headline test_imports test_lookalikes test_locals test_workers peak_fall);
+    test_deleted test_headline test_imports test_lookalikes test_locals test_workers peak_fall);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -108,7 +108,7 @@ sub test_data {
     return $run;
 }
 
-sub test_csv test_deleted {
+sub test_csv {
     my ($python) = @_;
     my @job = ($python, "$PROGRAMS/orders.py");
     must(@job, qw(write orders.csv 300000)) unless -e 'orders.csv';
