@@ -25,6 +25,8 @@ FOR_CLANG := $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)), \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(FOR_CLANG) $(WERROR) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) \
 	-MMD -MP
 AVX2_FLAGS := -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt
+AVX512_FLAGS := $(AVX2_FLAGS) -mavx512f -mavx512bw -mavx512dq -mavx512vl
+VECTOR_FLAGS = $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS))$(if $(filter %_avx512.c,$<),$(AVX512_FLAGS))
 SAY = $(if $(V),,@printf '  %-4s %s\n' $1 $@;)
 
 LIBRARY := $(BUILD)/lib/libredspy.so

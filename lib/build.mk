@@ -1,4 +1,4 @@
-# The library. Files named *_avx2.c may use AVX2; everything else runs on any x86-64.
+# The library. Files named *_avx2.c and *_avx512.c may use those; the rest runs on any x86-64.
 
 LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*.S)
 LIB_OBJECTS := $(call objects_of,$(LIB_SOURCES))
@@ -7,7 +7,7 @@ LIB_FLAGS := -Ilib -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
 
 $(BUILD)/obj/lib/%.o: lib/%.c
 	@mkdir -p $(@D)
-	$(call SAY,CC) $(COMPILE) $(LIB_FLAGS) $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS)) -c -o $@ $<
+	$(call SAY,CC) $(COMPILE) $(LIB_FLAGS) $(VECTOR_FLAGS) -c -o $@ $<
 
 $(BUILD)/obj/lib/%.o: lib/%.S
 	@mkdir -p $(@D)

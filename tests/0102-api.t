@@ -46,9 +46,11 @@ is($arrays->{whole}{elements}, 2, 'only whole elements of the lane');
 is_deeply(figures($arrays->{empty}), [ 0, 0, 0, [] ], 'an empty array');
 is($arrays->{near}{context}[0]{line}, line_of('programs/api/calls.c', 'analysed here'), 'the line');
 
-my $scalar = profile({ env => { GLIBC_TUNABLES => 'glibc.cpu.hwcaps=-AVX2' } }, qw(-q --), $calls);
-is_deeply([ map { figures($_) } @{ arrays_by_name($scalar) }{qw(copied near mass)} ],
-    [ map { figures($_) } @$arrays{qw(copied near mass)} ], 'the same without AVX2');
+for my $feature (qw(AVX512F AVX2)) {
+    my $without = profile({ env => { GLIBC_TUNABLES => "glibc.cpu.hwcaps=-$feature" } }, qw(-q --), $calls);
+    is_deeply([ map { figures($_) } @{ arrays_by_name($without) }{qw(copied near mass)} ],
+        [ map { figures($_) } @$arrays{qw(copied near mass)} ], "the same without $feature");
+}
 
 $arrays = arrays_by_name(profile(qw(-q --tolerance 0.05 --max-ranges 2 --), $calls));
 is($arrays->{near}{distinct}, 2, '--tolerance');

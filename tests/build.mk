@@ -98,7 +98,7 @@ FILES ?= $(shell find include lib tools tests -name node_modules -prune -o \
 PERL_FILES = $(shell find tests -name node_modules -prune -o \
 	\( -name '*.t' -o -name '*.p[lm]' \) -print)
 TIDY_STAMPS = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(FILES)))
-TIDY_FLAGS = $(LANGUAGE) $(AVX2_FLAGS) -fopenmp -I/usr/lib/x86_64-linux-gnu/openmpi/include \
+TIDY_FLAGS = $(LANGUAGE) $(AVX512_FLAGS) -fopenmp -I/usr/lib/x86_64-linux-gnu/openmpi/include \
 	$(if $(filter tools/%,$<),$(TOOL_FLAGS),$(TEST_FLAGS) -I.)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(wildcard include/*.h lib/*/*.h tools/*/*.h tools/*/*/*.h)

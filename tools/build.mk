@@ -2,7 +2,8 @@
 
 # The pure piece of the library that measures, with the kernels that it needs.
 MEASURING_SOURCES := $(wildcard lib/measure/*.c) \
-	$(patsubst %,lib/values/%.c,dictionary guess passes passes_avx2 slots statistics)
+	$(patsubst %,lib/values/%.c,dictionary guess passes passes_avx2 passes_avx512 \
+		slots statistics)
 TOOL_SOURCES := $(wildcard tools/*.c tools/*/*.c tools/*/*/*.c)
 TOOL_OBJECTS := $(call objects_of,$(TOOL_SOURCES) $(MEASURING_SOURCES))
 TOOL_FLAGS := -Itools -Ilib

@@ -7,7 +7,7 @@
 struct plan figures_plan(void)
 {
     const struct module *executable = module_executable();
-    struct guess_tools tools = {.kernels = passes_choose(machine_kernel_tools.avx2)};
+    struct guess_tools tools = {.kernels = passes_for(machine_kernel_tools.vectors)};
     tools.addresses[0] = guess_addresses_near((uintptr_t)figures_plan);
     uint64_t heap_end = (uint64_t)system_call(SYS_brk, 0);
     if (executable && heap_end - executable->start < GUESS_REACH_BYTES)

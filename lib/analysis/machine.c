@@ -5,7 +5,8 @@
 
 #include "base/heap.h"
 
-struct kernel_tools machine_kernel_tools = {heap_acquire_scratch, heap_release_scratch, false};
+struct kernel_tools machine_kernel_tools = {heap_acquire_scratch, heap_release_scratch,
+                                            VECTORS_NONE};
 struct register_layout machine_register_layout;
 
 /* CPUID traps in a virtual machine, so ask it only what glibc has not asked already. */
@@ -24,9 +25,6 @@ static void plan_register_layout(void)
 
 void machine_start(void)
 {
-    /* These follow GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2, which selects the scalar kernels. */
-    machine_kernel_tools.avx2 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) &&
-                                CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(LZCNT) &&
-                                CPU_FEATURE_ACTIVE(POPCNT);
+    machine_kernel_tools.vectors = vectors_available();
     plan_register_layout();
 }

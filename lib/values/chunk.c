@@ -80,7 +80,8 @@ void chunk_mark_value(const struct chunk *chunk, uint64_t bits, uint64_t *masks)
 {
     for (size_t filled = chunk->width; filled < sizeof bits; filled *= 2)
         bits |= bits << 8 * filled;
-    const uint64_t pattern[PATTERN_BYTES / sizeof bits] = {bits, bits, bits, bits};
+    const uint64_t pattern[PATTERN_BYTES / sizeof bits] = {bits, bits, bits, bits,
+                                                           bits, bits, bits, bits};
     mark(chunk, (const char *)pattern, true, masks);
 }
 

@@ -1,4 +1,4 @@
-/* The inner loops of grouping. Each exists twice, scalar and AVX2, with the same results. */
+/* The inner loops of grouping. Every set gives the same results. */
 #ifndef REDSPY_VALUES_GROUPING_STEPS_H
 #define REDSPY_VALUES_GROUPING_STEPS_H
 
@@ -11,7 +11,7 @@
 
 enum {
     BLOCK_ELEMENTS = 64, /* one bit each in a mask */
-    PATTERN_BYTES = 32,
+    PATTERN_BYTES = 64,
 };
 
 /*
@@ -43,11 +43,14 @@ struct grouping_steps {
     size_t (*join)(const struct founder_cache *cache, const void *values, size_t count);
 };
 
-extern const struct grouping_steps grouping_steps_scalar, grouping_steps_avx2;
+extern const struct grouping_steps grouping_steps_scalar, grouping_steps_avx2,
+    grouping_steps_avx512;
 
 static inline const struct grouping_steps *grouping_steps_for(const struct kernel_tools *tools)
 {
-    return tools->avx2 ? &grouping_steps_avx2 : &grouping_steps_scalar;
+    return tools->vectors == VECTORS_AVX512 ? &grouping_steps_avx512
+           : tools->vectors == VECTORS_AVX2 ? &grouping_steps_avx2
+                                            : &grouping_steps_scalar;
 }
 
 #endif

@@ -122,7 +122,7 @@ static void add_to_dictionary(struct histogram *histogram, const void *values, s
         }
         dictionary_begin(histogram->few, histogram->width, DICTIONARY_MAX_VALUES);
     }
-    struct dictionary_hints hints = {passes_choose(histogram->tools->avx2), INT64_MIN, INT64_MAX,
+    struct dictionary_hints hints = {passes_for(histogram->tools->vectors), INT64_MIN, INT64_MAX,
                                      (uintptr_t)values + READ_AHEAD_BYTES};
     dictionary_add_hinted(histogram->few, values, count, &hints);
     if (histogram->few->distinct > DICTIONARY_QUICK_VALUES)

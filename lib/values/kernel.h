@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "values/vectors.h"
+
 struct kernel_tools {
     /*
      * Zeroed memory aligned to 64 bytes, or NULL. If large it is a fresh mapping, backed by
@@ -12,7 +14,7 @@ struct kernel_tools {
      */
     void *(*acquire)(size_t bytes);
     void (*release)(void *memory, size_t bytes);
-    bool avx2; /* with BMI1, BMI2, LZCNT and POPCNT */
+    enum vectors vectors;
 };
 
 #endif

@@ -1,4 +1,4 @@
-/* The scan's passes for any x86-64. The AVX2 set also uses them for the ends of a piece. */
+/* The scan's passes for any x86-64. The vector sets also use them for the ends of a piece. */
 #include "values/passes.h"
 
 #include <math.h>

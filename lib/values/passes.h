@@ -1,7 +1,6 @@
 /*
  * The passes that the scan makes over a piece of memory. Each adds to running figures, so that an
- * array can be fed in pieces. Pieces may have any alignment. The scalar and the AVX2 set give the
- * same figures.
+ * array can be fed in pieces. Pieces may have any alignment. Every set gives the same figures.
  */
 #ifndef REDSPY_VALUES_PASSES_H
 #define REDSPY_VALUES_PASSES_H
@@ -12,6 +11,7 @@
 #include <string.h>
 
 #include "values/element.h"
+#include "values/vectors.h"
 
 /* Elements read as signed integers. Every value here is sign-extended from the element's width. */
 struct integer_summary {
@@ -70,11 +70,13 @@ struct passes {
     size_t most_counted; /* so many values are counted sooner than looked up in a table */
 };
 
-extern const struct passes passes_scalar, passes_avx2;
+extern const struct passes passes_scalar, passes_avx2, passes_avx512;
 
-static inline const struct passes *passes_choose(bool avx2)
+static inline const struct passes *passes_for(enum vectors vectors)
 {
-    return avx2 ? &passes_avx2 : &passes_scalar;
+    return vectors == VECTORS_AVX512 ? &passes_avx512
+           : vectors == VECTORS_AVX2 ? &passes_avx2
+                                     : &passes_scalar;
 }
 
 static inline int64_t passes_extend(uint64_t bits, size_t width)

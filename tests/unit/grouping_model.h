@@ -41,15 +41,15 @@ static inline void release_scratch(void *memory, size_t bytes)
     free(memory);
 }
 
-/* The scalar path, then the AVX2 path. */
 static const struct kernel_tools paths[] = {
-    {acquire_scratch, release_scratch, false},
-    {acquire_scratch, release_scratch, true},
+    {acquire_scratch, release_scratch, VECTORS_NONE},
+    {acquire_scratch, release_scratch, VECTORS_AVX2},
+    {acquire_scratch, release_scratch, VECTORS_AVX512},
 };
 
 static inline size_t path_count(void)
 {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? 2 : 1;
+    return (size_t)vectors_available() + 1;
 }
 
 static inline size_t scratch_limit(const struct grouping_request *request)

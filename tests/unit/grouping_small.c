@@ -112,7 +112,7 @@ static bool reads(const struct range_list *list, const char *expected)
 
 static void check_examples(const struct kernel_tools *tools)
 {
-    const char *path = tools->avx2 ? "AVX2" : "scalar";
+    const char *path = vectors_name(tools->vectors);
     struct grouping result;
     const int integers[] = {0, 0, 0, 5, 5, 0, 7, 0, 0, 0};
     struct grouping_request request = {integers, 10, 4, 4, false, 0, 64};

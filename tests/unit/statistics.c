@@ -294,15 +294,15 @@ static bool columns_agree(const struct passes *passes, const char *data, size_t 
 static void check(const char *name,
                   bool (*agrees)(const struct passes *, const char *, size_t, size_t))
 {
-    for (int avx2 = 0; avx2 <= !!__builtin_cpu_supports("avx2"); avx2++) {
+    for (enum vectors vectors = VECTORS_NONE; vectors <= vectors_available(); vectors++) {
         int round = 0;
         for (; round < ROUNDS; round++) {
             size_t width = (size_t)1 << below(4);
             size_t count = below(round % 4 ? 100 : MOST_BYTES / width);
-            if (!agrees(passes_choose(avx2), generate(count, width), count, width))
+            if (!agrees(passes_for(vectors), generate(count, width), count, width))
                 break;
         }
-        ok(round == ROUNDS, "%s, %s: %d rounds agree", name, avx2 ? "AVX2" : "scalar", round);
+        ok(round == ROUNDS, "%s, %s: %d rounds agree", name, vectors_name(vectors), round);
     }
 }
 

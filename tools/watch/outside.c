@@ -184,10 +184,8 @@ struct outside_snapshot outside_take(struct source *source, struct outside_reque
 {
     static struct inventory inventory;
 
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                __builtin_cpu_supports("bmi2");
     inventory_take(&inventory, source,
-                   &(struct plan){{.kernels = passes_choose(avx2)},
+                   &(struct plan){{.kernels = passes_for(vectors_available())},
                                   request.tolerance,
                                   .exact = request.exact});
     find_addresses(&inventory.measure.pages.regions, source->tables.main_thread,

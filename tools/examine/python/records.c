@@ -85,10 +85,10 @@ static void all_are_resident(struct source *source, uintptr_t first_page,
 
 static struct plan plan_for(struct dtype dtype)
 {
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                __builtin_cpu_supports("bmi2");
-    struct plan plan = {
-        {.kernels = passes_choose(avx2)}, 0.01, .exact = true, .element = {GUESS_TEXT, 1}};
+    struct plan plan = {{.kernels = passes_for(vectors_available())},
+                        0.01,
+                        .exact = true,
+                        .element = {GUESS_TEXT, 1}};
     if (strchr("iub", dtype.kind) && dtype.size <= 8 && __builtin_popcountll(dtype.size) == 1)
         plan.element = (struct guess){GUESS_INTEGER, dtype.size};
     else if (dtype.kind == 'f' && (dtype.size == 4 || dtype.size == 8))
