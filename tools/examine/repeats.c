@@ -1,15 +1,24 @@
 #include "examine/repeats.h"
 
 #include <stdbool.h>
+#include <string.h>
 
-enum { FIRST_CAPACITY = 8, MOST_CAPACITY = 32768, LEADERS = 512, SHORT_BYTES = 64 };
+enum { FIRST_CAPACITY = 8, LEADERS = 512, SHORT_BYTES = 64 };
 
-static struct repeat *place_of(const struct repeats *repeats, uint64_t hash)
+/* A slot has bits of a hash above the number of its value, from 1. So the table stays in cache. */
+static uint32_t tag_of(uint64_t hash)
 {
-    size_t i = hash >> 32;
-    while (repeats->table[i &= repeats->capacity - 1].count && repeats->table[i].hash != hash)
-        i++;
-    return &repeats->table[i];
+    return (uint32_t)hash & -(uint32_t)REPEATS_MOST_SLOTS;
+}
+
+static inline uint32_t *slot_of(const struct repeats *repeats, uint64_t hash)
+{
+    for (size_t i = hash >> 32;; i++) {
+        uint32_t *slot = &repeats->slots[i & (repeats->capacity - 1)];
+        if (!*slot ||
+            (tag_of(*slot) == tag_of(hash) && repeats_value_in(repeats, *slot)->hash == hash))
+            return slot;
+    }
 }
 
 /* One such value in so many is kept. A long one that was dropped would pass for many copies. */
@@ -25,70 +34,68 @@ static bool is_kept(const struct repeats *repeats, const struct repeat *value)
 }
 
 /* By members: a wider load of what has just been stored would stall, and take most of the time. */
-static void assign(struct repeat *place, const volatile struct repeat *value, uint64_t count)
+static void assign(struct repeat *place, const volatile struct repeat *value)
 {
-    *place =
-        (struct repeat){value->hash, count, value->address, value->bytes, value->cost, value->form};
+    *place = (struct repeat){value->hash,  value->count, value->address,
+                             value->bytes, value->cost,  value->form};
 }
 
-static void vote(struct repeats *repeats, const struct repeat *value, uint64_t count)
+static inline void vote(struct repeats *repeats, const struct repeat *value)
 {
     struct repeat *leader = &repeats->leaders[(value->hash >> 48) % LEADERS];
     if (leader->hash == value->hash)
-        leader->count += count;
-    else if (leader->count > count)
-        leader->count -= count;
+        leader->count += value->count;
+    else if (leader->count > value->count)
+        leader->count -= value->count;
     else
-        assign(leader, value, count);
+        assign(leader, value);
 }
 
+static inline void keep(struct repeats *repeats, uint32_t *slot, const struct repeat *value)
+{
+    repeats->distinct += odds_of(repeats, value->bytes);
+    *slot = tag_of(value->hash) | (uint32_t)++repeats->used;
+    assign(repeats_value_in(repeats, *slot), value);
+}
+
+/* The largest table is thinned in place. */
 __attribute__((noinline)) static void make_room(struct repeats *repeats, struct pool *pool)
 {
     struct repeats old = *repeats;
-    size_t first = 0;
-    if (old.capacity < MOST_CAPACITY) {
+    if (old.capacity < REPEATS_MOST_SLOTS) {
         repeats->capacity = old.capacity ? 8 * old.capacity : FIRST_CAPACITY;
-        repeats->table = pool_allocate(pool, repeats->capacity, sizeof *repeats->table);
-    } else if (!repeats->level++) {
+        repeats->slots = pool_allocate(pool, repeats->capacity, sizeof *repeats->slots);
+        repeats->values = pool_allocate(pool, repeats->capacity / 2, sizeof *repeats->values);
+    } else {
+        memset(repeats->slots, 0, repeats->capacity * sizeof *repeats->slots);
+        repeats->level++;
+    }
+    if (repeats->level && !old.level) {
         repeats->leaders = pool_allocate(pool, LEADERS, sizeof *repeats->leaders);
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.table[i].count > 1)
-                vote(repeats, &old.table[i], old.table[i].count);
+        for (size_t i = 0; i < old.used; i++)
+            if (old.values[i].count > 1)
+                vote(repeats, &old.values[i]);
     }
-    /* From a gap on, an entry can only move back, so the largest table is thinned in place. */
-    while (first < old.capacity && old.table[first].count)
-        first++;
     repeats->used = repeats->distinct = 0;
-    for (size_t i = 0; i < old.capacity; i++) {
-        struct repeat *place = &old.table[(first + i) & (old.capacity - 1)], value = *place;
-        *place = (struct repeat){0};
-        if (value.count && is_kept(repeats, &value)) {
-            repeats->distinct += odds_of(repeats, value.bytes);
-            *place_of(repeats, value.hash) = value;
-            repeats->used++;
-        }
-    }
+    for (size_t i = 0; i < old.used; i++)
+        if (is_kept(repeats, &old.values[i]))
+            keep(repeats, slot_of(repeats, old.values[i].hash), &old.values[i]);
 }
 
-void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat *value)
+void repeats_place(struct repeats *repeats, struct pool *pool, const struct repeat *value)
 {
-    uint64_t count = value->count + !value->count;
-    repeats->count += count;
-    repeats->cost += value->cost;
     while (2 * repeats->used >= repeats->capacity)
         make_room(repeats, pool);
-    if (repeats->level)
-        vote(repeats, value, count);
-    if (!is_kept(repeats, value))
-        return;
-    struct repeat *place = place_of(repeats, value->hash);
-    if (!place->count) {
-        repeats->used++;
-        repeats->distinct += odds_of(repeats, value->bytes);
-        assign(place, value, 0);
+    if (repeats->level) {
+        vote(repeats, value);
+        if (!is_kept(repeats, value))
+            return;
     }
-    place->count += count;
-    place->cost = value->cost ? value->cost : place->cost;
+    uint32_t *slot = slot_of(repeats, value->hash);
+    if (*slot)
+        repeats_merge(repeats_value_in(repeats, *slot), value);
+    else
+        keep(repeats, slot, value);
 }
 
 uint64_t repeats_distinct(const struct repeats *repeats)
@@ -99,32 +106,33 @@ uint64_t repeats_distinct(const struct repeats *repeats)
 uint64_t repeats_seen(const struct repeats *repeats, uint64_t times)
 {
     uint64_t values = 0;
-    for (size_t i = 0; i < repeats->capacity; i++)
-        values += repeats->table[i].count == times ? odds_of(repeats, repeats->table[i].bytes) : 0;
+    for (size_t i = 0; i < repeats->used; i++)
+        values +=
+            repeats->values[i].count == times ? odds_of(repeats, repeats->values[i].bytes) : 0;
     return values;
 }
 
 uint64_t repeats_times(const struct repeats *repeats, uint64_t hash, uint32_t bytes)
 {
-    return repeats->used && is_kept(repeats, &(struct repeat){hash, .bytes = bytes})
-               ? place_of(repeats, hash)->count
-               : 0;
+    bool may_be_kept = repeats->used && is_kept(repeats, &(struct repeat){hash, .bytes = bytes});
+    uint32_t slot = may_be_kept ? *slot_of(repeats, hash) : 0;
+    return slot ? repeats_value_in(repeats, slot)->count : 0;
 }
 
 uint64_t repeats_copy_bytes(const struct repeats *repeats)
 {
     uint64_t needed = 0;
-    for (size_t i = 0; i < repeats->capacity; i++)
-        needed += repeats->table[i].cost * odds_of(repeats, repeats->table[i].bytes);
+    for (size_t i = 0; i < repeats->used; i++)
+        needed += repeats->values[i].cost * odds_of(repeats, repeats->values[i].bytes);
     return needed < repeats->cost ? repeats->cost - needed : 0;
 }
 
 void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMMONEST + 1])
 {
     size_t leaders = repeats->level ? LEADERS : 0;
-    for (size_t i = 0; i < repeats->capacity + leaders; i++) {
+    for (size_t i = 0; i < repeats->used + leaders; i++) {
         const struct repeat *value =
-            i < leaders ? &repeats->leaders[i] : &repeats->table[i - leaders];
+            i < leaders ? &repeats->leaders[i] : &repeats->values[i - leaders];
         size_t at = REPEATS_COMMONEST;
         if (i < leaders && is_kept(repeats, value))
             continue;

@@ -4,9 +4,10 @@
 
 #include <stdint.h>
 
+#include "base/compiler.h"
 #include "base/pool.h"
 
-enum { REPEATS_COMMONEST = 5 };
+enum { REPEATS_COMMONEST = 5, REPEATS_MOST_SLOTS = 32768 };
 
 struct repeat {
     uint64_t hash, count;
@@ -17,15 +18,44 @@ struct repeat {
 
 struct repeats {
     uint64_t count, cost;
-    uint64_t distinct;    /* that those in the table stand for */
-    struct repeat *table; /* of those whose hash ends in `level` zeros; fewer, if they are long */
-    size_t used, capacity;
+    uint64_t distinct;     /* that `values` stand for */
+    struct repeat *values; /* those whose hash ends in `level` zeros; fewer, if they are long */
+    uint32_t *slots;       /* a hash table of them */
+    size_t used, capacity; /* values, and slots */
     unsigned level;
-    struct repeat *leaders; /* a majority vote for each of some hashes, once the table lacks any */
+    struct repeat *leaders; /* a majority vote for each of some hashes, once any value is dropped */
 };
 
+/* Parts of repeats_add. */
+void repeats_place(struct repeats *repeats, struct pool *pool, const struct repeat *value);
+
+ALWAYS_INLINE struct repeat *repeats_value_in(const struct repeats *repeats, uint32_t slot)
+{
+    return &repeats->values[slot % REPEATS_MOST_SLOTS - 1];
+}
+
+ALWAYS_INLINE void repeats_merge(struct repeat *known, const struct repeat *value)
+{
+    known->count += value->count;
+    known->cost = value->cost ? value->cost : known->cost;
+}
+
 /* `cost` is what one more copy takes. With a `count`, so many things share that copy. */
-void repeats_add(struct repeats *repeats, struct pool *pool, const struct repeat *value);
+ALWAYS_INLINE void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value)
+{
+    value.count += !value.count;
+    repeats->count += value.count;
+    repeats->cost += value.cost;
+    uint32_t slot = repeats->used && !repeats->level
+                        ? repeats->slots[value.hash >> 32 & (repeats->capacity - 1)]
+                        : 0;
+    if (slot && repeats_value_in(repeats, slot)->hash == value.hash)
+        repeats_merge(repeats_value_in(repeats, slot), &value);
+    else
+        repeats_place(repeats, pool,
+                      &(struct repeat){value.hash, value.count, value.address, value.bytes,
+                                       value.cost, value.form});
+}
 
 uint64_t repeats_distinct(const struct repeats *repeats);
 /* About how many values have come just so often. */

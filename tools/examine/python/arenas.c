@@ -56,8 +56,8 @@ struct heap {
 /* ---- Values */
 
 /* Where an object's value lies in it. Objects of other types are equal only to themselves. */
-static struct python_value value_in(const struct interpreter *python, const char *object,
-                                    enum sort sort)
+ALWAYS_INLINE struct python_value value_in(const struct interpreter *python, const char *object,
+                                           enum sort sort)
 {
     uint64_t length;
     memcpy(&length, object + PYTHON_OBJECT_SIZE, sizeof length);
@@ -71,11 +71,12 @@ static struct python_value value_in(const struct interpreter *python, const char
     return (struct python_value){sort == SORT_FLOAT ? PYTHON_OBJECT_SIZE : 0, 8, VALUE_UNSHOWN};
 }
 
-static void add_value(struct heap *heap, struct repeats *repeats, uintptr_t address,
-                      const char *object, struct python_value value, uint64_t references,
-                      uint64_t bytes)
+ALWAYS_INLINE void add_value(struct heap *heap, struct repeats *repeats, uintptr_t address,
+                             const char *object, struct python_value value, uint64_t references,
+                             uint64_t bytes)
 {
-    const void *content = value.address ? (const void *)(object + value.address) : &address;
+    uintptr_t identity[VALUE_PADDING / sizeof address] = {address};
+    const void *content = value.address ? (const void *)(object + value.address) : identity;
     value.address += address;
     values_add(heap->python, repeats, content, value, references, bytes);
 }

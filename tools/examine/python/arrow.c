@@ -71,8 +71,8 @@ static chunk_list chunks_of(struct interpreter *python, uintptr_t object)
 typedef void string_visitor(struct interpreter *python, void *argument, const char *text,
                             struct python_value value);
 
-static bool visit_rows(struct interpreter *python, const struct chunk *chunk, uint64_t first,
-                       string_visitor *visit, void *argument)
+ALWAYS_INLINE bool visit_rows(struct interpreter *python, const struct chunk *chunk, uint64_t first,
+                              string_visitor *visit, void *argument)
 {
     static uint64_t offsets[ROWS_AT_ONCE + 1];
     uint64_t rows = chunk->rows - first < ROWS_AT_ONCE ? chunk->rows - first : ROWS_AT_ONCE;
@@ -82,7 +82,7 @@ static bool visit_rows(struct interpreter *python, const struct chunk *chunk, ui
     uint64_t bytes = offsets[rows] - offsets[0];
     if (!valid || offsets[rows] > chunk->text.bytes || bytes > MOST_TEXT_BYTES)
         return false;
-    char *text = pool_malloc(bytes + 1);
+    char *text = pool_malloc(bytes + VALUE_PADDING);
     valid = !bytes || objects_read(python, text, chunk->text.start + offsets[0], bytes);
     for (size_t i = 0; i < rows && valid; i++)
         visit(python, argument, text + (offsets[i] - offsets[0]),
@@ -92,8 +92,8 @@ static bool visit_rows(struct interpreter *python, const struct chunk *chunk, ui
     return valid;
 }
 
-static bool visit_strings(struct interpreter *python, chunk_list chunks, string_visitor *visit,
-                          void *argument)
+ALWAYS_INLINE bool visit_strings(struct interpreter *python, chunk_list chunks,
+                                 string_visitor *visit, void *argument)
 {
     LIST_EACH (chunk, chunks)
         for (uint64_t first = 0; first < chunk->rows; first += ROWS_AT_ONCE)
@@ -125,8 +125,8 @@ const char **arrow_labels(struct interpreter *python, uintptr_t chunked_array, s
     return labels.texts.items;
 }
 
-static void add_value(struct interpreter *python, void *repeats, const char *text,
-                      struct python_value value)
+static inline void add_value(struct interpreter *python, void *repeats, const char *text,
+                             struct python_value value)
 {
     values_add(python, repeats, text, value, 1, value.bytes);
 }

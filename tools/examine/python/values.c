@@ -1,19 +1,8 @@
 #include "examine/python/values.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/phrase.h"
 
 enum { SHOWN_BYTES = 64 };
-
-void values_add(struct interpreter *python, struct repeats *repeats, const void *content,
-                struct python_value value, uint64_t count, uint64_t bytes)
-{
-    repeats_add(repeats, python->pool,
-                &(struct repeat){XXH3_64bits_withSeed(content, value.bytes, value.width), count,
-                                 value.address, value.bytes, (uint32_t)bytes, value.width});
-}
 
 static const char *text_of(struct interpreter *python, struct python_value value)
 {

@@ -2,6 +2,9 @@
 #ifndef REDSPY_EXAMINE_PYTHON_VALUES_H
 #define REDSPY_EXAMINE_PYTHON_VALUES_H
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "examine/python/objects.h"
 #include "examine/repeats.h"
 
@@ -13,10 +16,30 @@ struct python_value {
 };
 
 enum { VALUE_UTF8 = 8, VALUE_UNSHOWN };
+enum { VALUE_PADDING = 16 }; /* so many bytes of any content must be readable */
+
+/* Short values of mixed lengths are padded alike, or the hash's branches would be mispredicted. */
+ALWAYS_INLINE uint64_t values_hash(const void *content, struct python_value value)
+{
+    static const uint8_t masks[2 * VALUE_PADDING] = {[0 ... VALUE_PADDING - 1] = UINT8_MAX};
+    if (value.bytes > VALUE_PADDING)
+        return XXH3_64bits_withSeed(content, value.bytes, value.width);
+    uint64_t words[2], mask[2];
+    memcpy(words, content, sizeof words);
+    memcpy(mask, masks + VALUE_PADDING - value.bytes, sizeof mask);
+    return XXH3_64bits_withSeed((uint64_t[]){words[0] & mask[0], words[1] & mask[1]}, sizeof words,
+                                value.bytes << 8 | value.width);
+}
 
 /* `count` references to a value whose `content` takes `bytes` of memory, or 0 if that is shared. */
-void values_add(struct interpreter *python, struct repeats *repeats, const void *content,
-                struct python_value value, uint64_t count, uint64_t bytes);
+ALWAYS_INLINE void values_add(struct interpreter *python, struct repeats *repeats,
+                              const void *content, struct python_value value, uint64_t count,
+                              uint64_t bytes)
+{
+    repeats_add(repeats, python->pool,
+                (struct repeat){values_hash(content, value), count, value.address, value.bytes,
+                                (uint32_t)bytes, value.width});
+}
 
 /* The member "repeats", or NULL if nothing was added. */
 json_t *values_describe(struct interpreter *python, const struct repeats *repeats);

@@ -103,8 +103,8 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
     note_value(field->range, hash);
     if (compares)
         repeats_add(repeats, pool,
-                    &(struct repeat){hash, 1, address, (uint32_t)member->size,
-                                     .cost = (uint32_t)member->size});
+                    (struct repeat){hash, 1, address, (uint32_t)member->size,
+                                    .cost = (uint32_t)member->size});
 }
 
 static void measure_vacancy(struct field *field, struct cache *cache, uintptr_t address)

@@ -144,7 +144,7 @@ void walk_compare(struct walk *walk, struct holder *holder, const struct walked_
     }
     struct repeat value = {hash, 1, address, (uint32_t)bytes,
                            .cost = (uint32_t)walk_cost(walk, block->bytes)};
-    repeats_add(&holder->repeats, &walk->pool, &value);
+    repeats_add(&holder->repeats, &walk->pool, value);
     shares_note_value(walk, block, &value);
 }
 
