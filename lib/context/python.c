@@ -203,6 +203,7 @@ bool python_step(struct python_walk *walk, struct python_place *place)
         .globals = globals,
         .first_line = (int32_t)word_at(code, AT(CODE_FIRST_LINE)),
         .offset = (int32_t)(minor == 10 ? 2 * instruction : instruction - address - AT(CODE_END)),
+        .is_held = !walk->careful,
     };
     return true;
 }
@@ -211,15 +212,22 @@ bool python_skip_import(struct python_walk *walk, bool adding, const struct pyth
 {
     struct python_walk ahead = {walk->frame, .careful = walk->careful};
     const struct python_point *importer = NULL;
+    uintptr_t importer_files[2] = {0}; /* most frames are in these, and need no look-up */
     for (size_t depth = 0; ahead.frame && depth < LONGEST_RUN; depth++) {
         struct python_place place;
         struct python_walk here = ahead;
         if (!python_step(&ahead, &place))
             continue;
+        if (place.file == importer_files[0] || place.file == importer_files[1])
+            continue;
         const struct python_point *owner = python_owner_at(&python_found, &place, adding);
         if (!owner)
             return false;
-        importer = owner->imports ? owner : importer;
+        if (owner->imports) {
+            importer = owner;
+            importer_files[1] = importer_files[0];
+            importer_files[0] = place.file;
+        }
         if (owner->own && importer) {
             *walk = here;
             *import = importer;

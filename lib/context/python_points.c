@@ -22,15 +22,25 @@ static uint64_t mix_text(uint64_t hash, const char *text)
     return mix(hash, 0);
 }
 
-static bool read_str(const struct python *python, uintptr_t address, char text[TEXT_BYTES])
+/* Of what its code refers to. A test of the pages is much quicker than the kernel's copy. */
+static bool read_part(const struct python_place *place, void *into, uintptr_t address, size_t bytes)
+{
+    if (!place->is_held || !memory_is_readable(address, bytes))
+        return memory_read(into, address, bytes);
+    memcpy(into, (const void *)address, bytes);
+    return true;
+}
+
+static bool read_str(const struct python *python, const struct python_place *place,
+                     uintptr_t address, char text[TEXT_BYTES])
 {
     char header[PYTHON_STR_STATE + 1], characters[TEXT_BYTES];
-    if (!memory_read(header, address, sizeof header))
+    if (!read_part(place, header, address, sizeof header))
         return false;
     struct python_str str = python_str_of(python, header);
     if (str.width && str.length > TEXT_BYTES / str.width)
         str.length = TEXT_BYTES / str.width;
-    if (!str.width || !memory_read(characters, address + str.offset, str.length * str.width))
+    if (!str.width || !read_part(place, characters, address + str.offset, str.length * str.width))
         return false;
     python_encode(text, TEXT_BYTES, characters, str);
     return true;
@@ -76,12 +86,12 @@ static int64_t line_by_entries(const uint8_t *next, const uint8_t *end, int64_t 
 static uint64_t line_of(const struct python *python, const struct python_place *place)
 {
     uint64_t bytes = 0;
-    if (!memory_read(&bytes, place->lines + PYTHON_OBJECT_SIZE, sizeof bytes) ||
+    if (!read_part(place, &bytes, place->lines + PYTHON_OBJECT_SIZE, sizeof bytes) ||
         bytes > MOST_TABLE_BYTES)
         return 0;
     uint8_t *table = heap_allocate(HEAP_CONTEXTS, bytes + 1);
     int64_t line = 0;
-    if (table && memory_read(table, place->lines + PYTHON_BYTES_DATA, bytes))
+    if (table && read_part(place, table, place->lines + PYTHON_BYTES_DATA, bytes))
         line = place->first_line + (python->minor == 10 ? line_by_pairs : line_by_entries)(
                                        table, table + bytes, place->offset);
     heap_free(HEAP_CONTEXTS, table);
@@ -122,8 +132,8 @@ static struct python_point *point_of_line(const struct python *python,
                                           const struct python_place *place)
 {
     char function[TEXT_BYTES], file[TEXT_BYTES];
-    if (!read_str(python, place->name, function) || !read_str(python, place->file, file) ||
-        is_shim(file))
+    if (!read_str(python, place, place->name, function) ||
+        !read_str(python, place, place->file, file) || is_shim(file))
         return &left_out;
     uint64_t line = line_of(python, place);
     uint64_t of_function = mix(mix_text(mix_text(0, function), file), (uint32_t)place->first_line);
@@ -144,7 +154,7 @@ static struct python_point *owner_of_file(const struct python *python,
 {
     static struct python_point own = {.own = true}, imports = {.imports = true};
     char file[TEXT_BYTES];
-    if (!read_str(python, place->file, file) || is_shim(file))
+    if (!read_str(python, place, place->file, file) || is_shim(file))
         return &left_out;
     if (!is_importer(file))
         return python_is_installed(file) ? &left_out : &own;

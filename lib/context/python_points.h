@@ -9,6 +9,7 @@
 struct python_place {
     uintptr_t code, file, name, lines, size, globals;
     int32_t first_line, offset;
+    bool is_held; /* no other thread can free its code */
 };
 
 struct python_point {
