@@ -47,9 +47,12 @@ is_deeply(figures($arrays->{empty}), [ 0, 0, 0, [] ], 'an empty array');
 is($arrays->{near}{context}[0]{line}, line_of('programs/api/calls.c', 'analysed here'), 'the line');
 
 for my $feature (qw(AVX512F AVX2)) {
-    my $without = profile({ env => { GLIBC_TUNABLES => "glibc.cpu.hwcaps=-$feature" } }, qw(-q --), $calls);
-    is_deeply([ map { figures($_) } @{ arrays_by_name($without) }{qw(copied near mass)} ],
-        [ map { figures($_) } @$arrays{qw(copied near mass)} ], "the same without $feature");
+SKIP: {
+        skip "this processor has no $feature", 1 unless slurp('/proc/cpuinfo') =~ /\b$feature\b/i;
+        my $without = profile({ env => { GLIBC_TUNABLES => "glibc.cpu.hwcaps=-$feature" } }, qw(-q --), $calls);
+        is_deeply([ map { figures($_) } @{ arrays_by_name($without) }{qw(copied near mass)} ],
+            [ map { figures($_) } @$arrays{qw(copied near mass)} ], "the same without $feature");
+    }
 }
 
 $arrays = arrays_by_name(profile(qw(-q --tolerance 0.05 --max-ranges 2 --), $calls));

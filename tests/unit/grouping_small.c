@@ -156,5 +156,6 @@ int main(void)
                tolerances[i]);
         ok(is_cheap(width, 0.01), "approximate, %zu bytes: 100 elements take under 16 KiB", width);
     }
+    skip_missing_vectors();
     return done_testing();
 }

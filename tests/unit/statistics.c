@@ -1,14 +1,15 @@
 /* The scan's kernels against plain models, on seeded data in pieces of every size and alignment. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "unit/tap.h"
 #include "values/statistics.h"
 
-enum { ROUNDS = 1500, MOST_BYTES = 20000 };
+enum { ROUNDS = 1500, MOST_BYTES = 20000, STORAGE_BYTES = 20480, GUARD_BYTES = 4096 };
 
 static uint64_t seed = 4;
-static char storage[MOST_BYTES + 64];
+static char *storage; /* STORAGE_BYTES, and then a page that cannot be read */
 static struct dictionary dictionary;
 static struct statistics statistics;
 static struct value_count ranked[MOST_BYTES];
@@ -55,7 +56,7 @@ static uint64_t draw(unsigned style, size_t index, size_t width, uint64_t previo
 
 static char *generate(size_t count, size_t width)
 {
-    char *data = storage + below(32);
+    char *data = storage + (below(4) ? below(32) : STORAGE_BYTES - count * width);
     unsigned style = (unsigned)below(10);
     uint64_t bits = 0;
     for (size_t i = 0; i < count; i++)
@@ -345,6 +346,11 @@ static void check_guess(const char *name, enum guess_kind kind, size_t width)
 
 int main(void)
 {
+    storage =
+        mmap(NULL, STORAGE_BYTES + GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mprotect(storage, STORAGE_BYTES, PROT_READ | PROT_WRITE))
+        return EXIT_FAILURE;
+    skip_missing_vectors();
     check("integers", integers_agree);
     check("floats and runs", floats_agree);
     check("equal bytes and hashes", bytes_agree);

@@ -63,7 +63,8 @@ __attribute__((noinline)) static void make_room(struct repeats *repeats, struct 
 {
     struct repeats old = *repeats;
     if (old.capacity < REPEATS_MOST_SLOTS) {
-        repeats->capacity = old.capacity ? 8 * old.capacity : FIRST_CAPACITY;
+        size_t capacity = old.capacity ? 8 * old.capacity : FIRST_CAPACITY;
+        repeats->capacity = capacity < REPEATS_MOST_SLOTS ? capacity : REPEATS_MOST_SLOTS;
         repeats->slots = pool_allocate(pool, repeats->capacity, sizeof *repeats->slots);
         repeats->values = pool_allocate(pool, repeats->capacity / 2, sizeof *repeats->values);
     } else {

@@ -27,8 +27,8 @@ ALWAYS_INLINE uint64_t values_hash(const void *content, struct python_value valu
     uint64_t words[2], mask[2];
     memcpy(words, content, sizeof words);
     memcpy(mask, masks + VALUE_PADDING - value.bytes, sizeof mask);
-    return XXH3_64bits_withSeed((uint64_t[]){words[0] & mask[0], words[1] & mask[1]}, sizeof words,
-                                value.bytes << 8 | value.width);
+    return XXH3_64bits((uint64_t[]){words[0] & mask[0], words[1] & mask[1]}, sizeof words) +
+           (value.bytes << 8 | value.width) * GOLDEN_FACTOR;
 }
 
 /* `count` references to a value whose `content` takes `bytes` of memory, or 0 if that is shared. */
