@@ -116,7 +116,7 @@ static bool floats_agree(const struct passes *passes, const char *data, size_t c
 
 static bool bytes_agree(const struct passes *passes, const char *data, size_t count, size_t width)
 {
-    size_t bytes = count * width, equal = 0;
+    size_t bytes = count ? (count - 1) * width : 0, equal = 0;
     for (size_t i = 0; i < bytes; i++)
         equal += data[i] == data[i + width];
     return passes->equal_bytes(data, data + width, bytes) == equal &&
@@ -127,7 +127,7 @@ static bool counts_agree(const struct passes *passes, const char *data, size_t c
 {
     struct value_counts got = {.counts = {1, 2, 3, 4}};
     for (size_t way = 1; way < PASSES_COUNTED_VALUES; way++)
-        got.values[way] = element_load(width, data, below(count + 1));
+        got.values[way] = count ? element_load(width, data, below(count)) : 0;
     struct value_counts want = got;
     passes->count_values(data, count, width, &got);
     for (size_t way = 0; way < PASSES_COUNTED_VALUES; way++)
@@ -140,7 +140,7 @@ static bool squeeze_agrees(const struct passes *passes, const char *data, size_t
                            size_t width)
 {
     size_t words = count * width / 8, wanted = 0;
-    uint64_t background = element_load(8, data, below(words + 1));
+    uint64_t background = words ? element_load(8, data, below(words)) : 0;
     uint64_t *got = malloc(8 * words + 1); /* so that a sanitizer sees an overrun */
     size_t kept = passes->squeeze(data, words, background, got, 0);
     bool same = true;
