@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "unit/grouping_model.h"
+#include "unit/missing_vectors.h"
 
 enum { PAGE = 4096, ARENA = 32 * PAGE };
 

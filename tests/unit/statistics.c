@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "unit/missing_vectors.h"
 #include "unit/tap.h"
 #include "values/statistics.h"
 

@@ -7,8 +7,6 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "values/vectors.h"
-
 static int tap_count, tap_failures;
 
 __attribute__((format(printf, 2, 3))) static inline bool ok(bool passed, const char *format, ...)
@@ -21,12 +19,6 @@ __attribute__((format(printf, 2, 3))) static inline bool ok(bool passed, const c
     va_end(arguments);
     tap_failures += !passed;
     return passed;
-}
-
-static inline void skip_missing_vectors(void)
-{
-    for (enum vectors vectors = VECTORS_AVX512; vectors > vectors_available(); vectors--)
-        printf("ok %d # SKIP this processor has no %s\n", ++tap_count, vectors_name(vectors));
 }
 
 /* main returns this. */
