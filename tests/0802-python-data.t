@@ -22,6 +22,7 @@ SKIP: {
 }
 
 test_deleted($python);
+test_long_values($python);
 test_imports($python);
 test_lookalikes($python);
 test_locals($python);

@@ -83,6 +83,22 @@ my ($urls) = @{ examined(compile('programs/types/strdup_copies.c', '-O2'))->{fin
 is("$urls->{pattern} $urls->{name}", 'duplicate hits[].url', 'strings that only a pointer types give their site its name');
 cmp_ok(abs($urls->{savable_bytes} / (1_500_000 * 48) - 1), '<', 0.1, 'and its saving, reached or not');
 
+my $long = compile(spew("$SCRATCH/long.cpp", <<'END'), '-O2');
+#include <cstdlib>
+#include <string>
+#include <vector>
+int main()
+{
+    std::vector<std::string> other(500000, std::string(71, 'x'));
+    std::vector<std::string> pages(8000);
+    for (size_t i = 0; i < pages.size(); i++)
+        pages[i].assign(4999, char('a' + i % 20));
+    exit(0);
+}
+END
+my ($pages) = grep { ($_->{name} // '') eq 'pages[]' } @{ examined($long)->{findings} };
+cmp_ok(abs($pages->{savable_bytes} / (7980 * 5008) - 1), '<', 0.1, 'large strings that the walk had no time for count too');
+
 my $roomy = compile(spew("$SCRATCH/roomy.cpp", <<'END'), '-O2');
 #include <cstdlib>
 #include <vector>

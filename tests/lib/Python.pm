@@ -10,7 +10,7 @@ use Redspy;
 use Test::More;
 
 our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_shared test_endings test_data test_csv
-    test_deleted test_headline test_imports test_lookalikes test_locals test_workers peak_fall);
+    test_deleted test_long_values test_headline test_imports test_lookalikes test_locals test_workers peak_fall);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -153,6 +153,27 @@ END
     my $saved = 700_000 * (must($python, '-c', 'import sys; print(-(-sys.getsizeof("host-10.cluster.example.org") // 16) * 16)')->{out});
     my $found = report(profile('--', $python, 'deleted.py')->{folder})->{verdict}{peak_savable_bytes};
     ok abs($found / $saved - 1) < 0.1, "strings that go before any statement shows them: $found bytes of $saved";
+}
+
+sub test_long_values {
+    my ($python) = @_;
+    spew('long.py', <<'END');
+ballast = bytes(range(256)) * 600_000
+pages = ["%04d" % (n % 40) * 750 for n in range(10_000)]
+blobs = [(n % 25).to_bytes(4, "little") * 200 for n in range(60_000)]
+unique = ["x" * 500 + "%06d" % n + "x" * 500 for n in range(20_000)]
+print(sum(map(len, pages)))
+END
+    my $report = report(profile('--', $python, 'long.py')->{folder});
+    my %found = map { $_->{name} // '' => $_ } @{ $report->{findings} };
+    my %saved = (pages => 9_960 * 3_050, blobs => 59_975 * 833);
+    for my $name (sort keys %saved) {
+        ok abs(($found{$name}{savable_bytes} // 0) / $saved{$name} - 1) < 0.02 && $found{$name}{source} =~ /^$name =/,
+            "$name: long values are counted, under their list and line";
+    }
+    ok !$found{unique}, 'and those that differ are no finding';
+    my $fall = $report->{verdict}{peak_savable_bytes};
+    ok abs($fall / ($saved{pages} + $saved{blobs}) - 1) < 0.1, "the peak falls by them all: $fall bytes";
 }
 
 sub test_imports {

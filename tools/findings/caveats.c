@@ -268,11 +268,12 @@ static void add_sampled(struct collector *collector)
     const struct process *leader = collector->report->memory->leader;
     if (count)
         add(collector, "sampled", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
-            phrase_format(
-                "%s %s on %s", phrase_plural(count, "finding").text, count > 1 ? "rest" : "rests",
-                leader && leader->deep ? "an estimate, of many distinct values or of a site that "
-                                         "grew after it was read"
-                                       : "a sample of small blocks; --deep reads them all")
+            phrase_format("%s %s on %s", phrase_plural(count, "finding").text,
+                          count > 1 ? "rest" : "rests",
+                          leader && leader->deep
+                              ? "an estimate, of many distinct values or of a site that "
+                                "grew after it was read"
+                              : "a sample of small blocks; --deep reads them all, more slowly")
                 .text);
 }
 

@@ -12,11 +12,9 @@ enum {
     ARENA_BYTES = PYTHON_ARENA_BYTES,
     POOL_BYTES = 16384,
     ALIGNMENT = 16,
-    LARGEST_OBJECT = 512,
     MARK_BYTES = 32, /* no object that has a value is smaller */
     REFERENCES_AT_ONCE = 8192,
     MOST_STRAYS = 1 << 18,
-    MOST_VALUE_BYTES = 1 << 20,
     LEAST_LISTED_BYTES = 64 << 10,
 };
 
@@ -53,66 +51,6 @@ struct heap {
     struct python_type *last_type;
 };
 
-/* ---- Values */
-
-/* Where an object's value lies in it. Objects of other types are equal only to themselves. */
-ALWAYS_INLINE struct python_value value_in(const struct interpreter *python, const char *object,
-                                           enum sort sort)
-{
-    uint64_t length;
-    memcpy(&length, object + PYTHON_OBJECT_SIZE, sizeof length);
-    struct python_str str =
-        sort == SORT_STR ? python_str_of(&python->layout, object) : (struct python_str){0};
-    if (str.width && length < MOST_VALUE_BYTES / str.width)
-        return (struct python_value){str.offset, (uint32_t)(length * str.width),
-                                     (uint8_t)str.width};
-    if (sort == SORT_BYTES && length < MOST_VALUE_BYTES)
-        return (struct python_value){PYTHON_BYTES_DATA, (uint32_t)length, 0};
-    return (struct python_value){sort == SORT_FLOAT ? PYTHON_OBJECT_SIZE : 0, 8, VALUE_UNSHOWN};
-}
-
-ALWAYS_INLINE void add_value(struct heap *heap, struct repeats *repeats, uintptr_t address,
-                             const char *object, struct python_value value, uint64_t references,
-                             uint64_t bytes)
-{
-    uintptr_t identity[VALUE_PADDING / sizeof address] = {address};
-    const void *content = value.address ? (const void *)(object + value.address) : identity;
-    value.address += address;
-    values_add(heap->python, repeats, content, value, references, bytes);
-}
-
-static void give_bytes(struct heap *heap, struct datum *datum, uint16_t site, uint64_t bytes)
-{
-    if (!datum->object_bytes)
-        datum->object_bytes = pool_allocate(
-            heap->python->pool, heap->python->examination->site_count + 1, sizeof bytes);
-    datum->object_bytes[site] += bytes;
-}
-
-/* An object that is too large for the arenas, is static, or has been marked for another datum. */
-static void add_stray(struct heap *heap, struct datum *datum, uintptr_t address,
-                      uint64_t references)
-{
-    static char object[MOST_VALUE_BYTES + 2 * LARGEST_OBJECT];
-    struct interpreter *python = heap->python;
-    uint64_t header[2] = {0};
-    memset(object, 0, LARGEST_OBJECT);
-    long got = source_copy(python->examination->source, object, address, LARGEST_OBJECT / 4);
-    memcpy(header, object, sizeof header);
-    struct python_value value = value_in(python, object, objects_type_at(python, header[1])->sort);
-    uint64_t bytes = value.address + value.bytes;
-    if ((long)bytes > got && !objects_read(python, object, address, bytes))
-        value = value_in(python, object, SORT_OTHER);
-    bool is_owned = bytes > LARGEST_OBJECT && (uint32_t)header[0] <= references;
-    add_value(heap, &datum->repeats, address, object, value, references, is_owned ? bytes : 0);
-    const struct examined_block *block = is_owned ? objects_block_at(python, address) : NULL;
-    if (is_owned)
-        give_bytes(heap, datum,
-                   block ? objects_site_of(python, block)
-                         : (uint16_t)python->examination->site_count,
-                   bytes);
-}
-
 /* ---- Marking */
 
 static int compare_to_arena(const void *key, const void *item)
@@ -132,11 +70,6 @@ static struct mark *mark_at(struct heap *heap, uintptr_t address, struct arena *
                                    : NULL;
 }
 
-struct stray {
-    uintptr_t address;
-    uint64_t references;
-};
-
 /* With too many strays it gives up, and the datum has no values. */
 static void mark_references(struct heap *heap, uint32_t number)
 {
@@ -144,7 +77,7 @@ static void mark_references(struct heap *heap, uint32_t number)
     struct datum *datum = heap->data->list.items[number - 1];
     struct pool pool = {0};
     struct table by_address = {0};
-    LIST(struct stray *) strays = {0};
+    LIST(struct stray) strays = {0};
     struct arena *last = NULL;
     bool is_deep = heap->python->examination->effort_blocks == UINT64_MAX;
     LIST_EACH (view, datum->views)
@@ -162,13 +95,14 @@ static void mark_references(struct heap *heap, uint32_t number)
                 continue;
             }
             void **slot = table_slot(&pool, &by_address, reference, sizeof *reference);
-            if (!*slot)
-                *slot = *LIST_ADD(&pool, strays) = POOL_NEW(&pool, struct stray);
-            struct stray *stray = *slot;
-            *stray = (struct stray){*reference, stray->references + 1};
+            if (!*slot) {
+                LIST_ADD(&pool, strays)->address = *reference;
+                *slot = (void *)strays.count;
+            }
+            strays.items[(size_t)*slot - 1].references++;
         }
-    for (size_t i = 0; i < strays.count && !datum->unread; i++)
-        add_stray(heap, datum, strays.items[i]->address, strays.items[i]->references);
+    if (!datum->unread)
+        strays_add(heap->python, datum, strays.items, strays.count);
     pool_release(&pool);
 }
 
@@ -186,16 +120,16 @@ static void count_object(struct heap *heap, const struct arena *arena, uintptr_t
     struct remainder *remainder = &heap->remainders[arena->site];
     if (!mark.datum && (arena->is_import || (type->sort != SORT_STR && type->sort != SORT_BYTES)))
         return;
-    struct python_value value = value_in(heap->python, object, type->sort);
+    struct python_value value = values_in_object(heap->python, object, type->sort);
     if (value.address + value.bytes > size)
-        value = value_in(heap->python, object, SORT_OTHER);
+        value = values_in_object(heap->python, object, SORT_OTHER);
     if (!mark.datum) {
-        add_value(heap, &remainder->repeats, address, object, value, 1, size);
+        values_add_object(heap->python, &remainder->repeats, address, object, value, 1, size);
         return;
     }
     struct datum *datum = heap->data->list.items[mark.datum - 1];
-    add_value(heap, &datum->repeats, address, object, value, mark.references, size);
-    give_bytes(heap, datum, arena->site, size);
+    values_add_object(heap->python, &datum->repeats, address, object, value, mark.references, size);
+    data_give_bytes(heap->python, datum, arena->site, size);
     remainder->bytes -= size < remainder->bytes ? size : remainder->bytes;
 }
 
@@ -225,7 +159,8 @@ static void count_pool(struct heap *heap, const struct arena *arena, uintptr_t s
     struct pool_header header;
     memcpy(&header, pool, sizeof header);
     size_t size = ((size_t)header.size_class + 1) * ALIGNMENT;
-    if (!(uint32_t)header.used || size > LARGEST_OBJECT || header.last_offset != POOL_BYTES - size)
+    if (!(uint32_t)header.used || size > DATA_LARGEST_IN_ARENA ||
+        header.last_offset != POOL_BYTES - size)
         return;
     bool is_free[POOL_BYTES / ALIGNMENT] = {0};
     for (uintptr_t next = header.first_free;

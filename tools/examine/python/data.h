@@ -6,7 +6,11 @@
 #include "profile/python_forms.h"
 #include "values/guess.h"
 
-enum { DATA_MOST_DIMENSIONS = 8, DATA_LEAST_BYTES = BLOCK_LARGE_BYTES };
+enum {
+    DATA_MOST_DIMENSIONS = 8,
+    DATA_LEAST_BYTES = BLOCK_LARGE_BYTES,
+    DATA_LARGEST_IN_ARENA = 512
+};
 
 struct dtype {
     const char *name; /* "float64", "object" */
@@ -37,11 +41,20 @@ struct view {
 /* The views of one site, name and dtype, which are judged together. */
 struct datum {
     LIST(const struct view *) views;
-    uint16_t site;
+    uint16_t site;          /* or EXAMINED_NO_SITE, if it is of references */
     struct repeats repeats; /* of the objects that it refers to */
     uint64_t *object_bytes; /* by site: what those take; the last is for no site */
     bool unread;            /* not all of them were seen */
 };
+
+static inline void data_give_bytes(struct interpreter *python, struct datum *datum, uint16_t site,
+                                   uint64_t bytes)
+{
+    if (!datum->object_bytes)
+        datum->object_bytes =
+            pool_allocate(python->pool, python->examination->site_count + 1, sizeof bytes);
+    datum->object_bytes[site] += bytes;
+}
 
 struct data {
     struct interpreter *python;
@@ -75,6 +88,16 @@ void variables_add(struct data *data);
  * the arrays, and writes the records of the objects that remain.
  */
 void arenas_examine(struct data *data);
+
+/* An object that is too large for the arenas, is static, or has been marked for another datum. */
+struct stray {
+    uintptr_t address;
+    uint64_t references;
+};
+
+/* strays.c: gives a datum their values and bytes. It sorts them. */
+void strays_add(struct interpreter *python, struct datum *datum, struct stray *strays,
+                size_t count);
 
 /* records.c */
 json_t *records_begin(const struct interpreter *python, const struct view *view, uint16_t site);

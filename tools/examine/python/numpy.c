@@ -79,6 +79,20 @@ static uint64_t bytes_of(const struct view *view)
     return view->array.elements * view->array.dtype.size;
 }
 
+/* Such references weigh far more than their own block, which may be too light to be listed. */
+static bool refers_to_long_values(struct interpreter *python, const struct ndarray *array)
+{
+    enum { PROBES = 16, LONG_BYTES = 128 };
+    uint64_t bytes = 0;
+    for (uint64_t i = 0; i < PROBES && array->dtype.kind == 'O'; i++) {
+        uintptr_t object = objects_word(python, array->start + i * array->elements / PROBES * 8);
+        enum sort sort = objects_type_of(python, object)->sort;
+        if (sort == SORT_STR || sort == SORT_BYTES)
+            bytes += objects_word(python, object + PYTHON_OBJECT_SIZE);
+    }
+    return bytes >= PROBES * LONG_BYTES;
+}
+
 /* A small part of a block says little of how the block should be stored. */
 void numpy_add_view(struct data *data, struct view view)
 {
@@ -90,8 +104,11 @@ void numpy_add_view(struct data *data, struct view view)
     if (!array->dense)
         reach = (array->elements - 1) * (uint64_t)array->strides[0] + array->dtype.size;
     view.whole_bytes = view.whole_bytes ? view.whole_bytes : bytes_of(&view);
-    view.block =
-        bytes_of(&view) >= DATA_LEAST_BYTES ? objects_block_at(data->python, array->start) : NULL;
+    if (bytes_of(&view) < DATA_LEAST_BYTES)
+        return;
+    view.block = objects_block_at(data->python, array->start);
+    if (!view.block && view.variable && refers_to_long_values(data->python, array))
+        view.block = objects_any_block_at(data->python, array->start);
     view.order = data->views.count;
     if (view.block && reach <= view.block->start + view.block->bytes - array->start &&
         2 * view.whole_bytes >= view.block->bytes)

@@ -312,13 +312,18 @@ uint16_t objects_site_of(const struct interpreter *python, const struct examined
     return python->examination->origins.items[block->origin].site;
 }
 
-const struct examined_block *objects_block_at(const struct interpreter *python, uintptr_t address)
+const struct examined_block *objects_any_block_at(const struct interpreter *python,
+                                                  uintptr_t address)
 {
     const struct examination *examination = python->examination;
-    const struct examined_block *block =
-        examination->blocks.count
-            ? bsearch(&address, examination->blocks.items, examination->blocks.count, sizeof *block,
-                      compare_to_block)
-            : NULL;
+    return examination->blocks.count
+               ? bsearch(&address, examination->blocks.items, examination->blocks.count,
+                         sizeof *examination->blocks.items, compare_to_block)
+               : NULL;
+}
+
+const struct examined_block *objects_block_at(const struct interpreter *python, uintptr_t address)
+{
+    const struct examined_block *block = objects_any_block_at(python, address);
     return block && objects_site_of(python, block) != EXAMINED_NO_SITE ? block : NULL;
 }

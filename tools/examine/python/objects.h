@@ -88,6 +88,8 @@ uintptr_t objects_field(struct interpreter *python, uintptr_t object, enum sort 
 
 /* The block with a listed site that holds an address, or NULL. */
 const struct examined_block *objects_block_at(const struct interpreter *python, uintptr_t address);
+const struct examined_block *objects_any_block_at(const struct interpreter *python,
+                                                  uintptr_t address); /* listed or not */
 uint16_t objects_site_of(const struct interpreter *python, const struct examined_block *block);
 
 #endif

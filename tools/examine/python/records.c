@@ -231,9 +231,25 @@ static bool write_columns(struct interpreter *python, const struct datum *datum,
     return any;
 }
 
+/* Its own, or else that of most of its objects; or none. */
+static uint16_t site_of_references(const struct interpreter *python, const struct datum *datum)
+{
+    uint16_t best = datum->site;
+    uint64_t most = 0;
+    if (best != EXAMINED_NO_SITE || !datum->object_bytes)
+        return best;
+    for (uint16_t site = 0; site < python->examination->site_count; site++)
+        if (datum->object_bytes[site] > most)
+            most = datum->object_bytes[best = site];
+    return best;
+}
+
 static void write_references(struct interpreter *python, struct datum *datum)
 {
     uint64_t rows = 0;
+    datum->site = site_of_references(python, datum);
+    if (datum->site == EXAMINED_NO_SITE)
+        return;
     LIST_EACH (view, datum->views)
         rows += (*view)->array.elements;
     json_t *record = records_begin(python, datum->views.items[0], datum->site),

@@ -133,7 +133,7 @@ static void deal(struct share *share, const struct keys *all)
         share->copies = share->compared;
     }
     /* A part has no more copies among itself than it has in the whole. */
-    if (share->holder->guessed_blocks >= 1)
+    if (share->holder->guessed_blocks >= 1 || share->holder->has_stand_ins)
         share->copy_bytes *=
             fmax(1, whole->blocks / (double)(repeats->count + share->holder->other_than_text));
 }

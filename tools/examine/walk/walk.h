@@ -40,7 +40,8 @@ struct holder {
     uint64_t offset;                   /* of the first object in a block */
     bool is_single;                    /* it points to one object, as far as has been seen */
     bool is_pool;
-    bool has_tails; /* its blocks hold more than its objects */
+    bool has_tails;     /* its blocks hold more than its objects */
+    bool has_stand_ins; /* blocks that are its by their site, and were not compared */
     uint32_t number;
     struct holder_figures figures;
     double guessed_blocks; /* among those: not reached, but like the samples of their size */
