@@ -99,6 +99,24 @@ END
 my ($pages) = grep { ($_->{name} // '') eq 'pages[]' } @{ examined($long)->{findings} };
 cmp_ok(abs($pages->{savable_bytes} / (7980 * 5008) - 1), '<', 0.1, 'large strings that the walk had no time for count too');
 
+my $lengths = compile(spew("$SCRATCH/lengths.c", <<'END'), '-O2');
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+char *lines[40000];
+int main(void)
+{
+    for (int i = 0; i < 40000; i++) {
+        char line[5000];
+        snprintf(line, sizeof line, "%0*d", i % 10 ? 599 : 4999, i % 100);
+        lines[i] = strdup(line);
+    }
+}
+END
+my $both = examined($lengths);
+cmp_ok(abs($_ / (36_000 * 608 + 4000 * 5008) - 1), '<', 0.05, "a line's short and long strings count together")
+    for $both->{findings}[0]{savable_bytes}, $both->{verdict}{peak_savable_bytes};
+
 my $roomy = compile(spew("$SCRATCH/roomy.cpp", <<'END'), '-O2');
 #include <cstdlib>
 #include <vector>

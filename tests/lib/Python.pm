@@ -158,10 +158,13 @@ END
 sub test_long_values {
     my ($python) = @_;
     spew('long.py', <<'END');
-ballast = bytes(range(256)) * 600_000
+import os
+ballast = os.urandom(150_000_000)
 pages = ["%04d" % (n % 40) * 750 for n in range(10_000)]
 blobs = [(n % 25).to_bytes(4, "little") * 200 for n in range(60_000)]
 unique = ["x" * 500 + "%06d" % n + "x" * 500 for n in range(20_000)]
+ordered, half = sorted(blobs), blobs[::2]
+more = ["y" * 900 + str(n) for n in range(40_000)]
 print(sum(map(len, pages)))
 END
     my $report = report(profile('--', $python, 'long.py')->{folder});
@@ -171,7 +174,8 @@ END
         ok abs(($found{$name}{savable_bytes} // 0) / $saved{$name} - 1) < 0.02 && $found{$name}{source} =~ /^$name =/,
             "$name: long values are counted, under their list and line";
     }
-    ok !$found{unique}, 'and those that differ are no finding';
+    is join(' ', sort map { $_->{name} // '?' } grep { $_->{savable_bytes} > 1 << 20 } @{ $report->{findings} }),
+        'blobs pages', 'those that differ are no finding, and those that are shared count once';
     my $fall = $report->{verdict}{peak_savable_bytes};
     ok abs($fall / ($saved{pages} + $saved{blobs}) - 1) < 0.1, "the peak falls by them all: $fall bytes";
 }

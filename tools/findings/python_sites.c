@@ -193,6 +193,12 @@ static void split_listing(struct splitter *splitter, struct snapshot *snapshot,
     if (!parts.count) {
         *LIST_ADD(pool, snapshot->sites) = listing;
     } else if (rest.total.resident_bytes >= BLOCK_LARGE_BYTES) {
+        if (listing->estimated) { /* of many small blocks, which went with their bytes */
+            double share =
+                (double)rest.total.resident_bytes / (double)listing->total.resident_bytes;
+            rest.total.blocks = scaled(rest.total.blocks, share);
+            rest.overhead_bytes = scaled(rest.overhead_bytes, share);
+        }
         rest.read_bytes = rest.read_bytes < rest.total.resident_bytes ? rest.read_bytes
                                                                       : rest.total.resident_bytes;
         *LIST_ADD(pool, snapshot->sites) =

@@ -49,6 +49,8 @@ struct heap {
     LIST(struct arena) arenas;
     struct remainder *remainders; /* by site */
     struct python_type *last_type;
+    LIST(struct stray) strays;
+    struct table last_strays; /* by address: one's place among them, from 1 */
 };
 
 /* ---- Marking */
@@ -75,9 +77,8 @@ static void mark_references(struct heap *heap, uint32_t number)
 {
     static uintptr_t references[REFERENCES_AT_ONCE];
     struct datum *datum = heap->data->list.items[number - 1];
-    struct pool pool = {0};
-    struct table by_address = {0};
-    LIST(struct stray) strays = {0};
+    struct pool *pool = heap->python->pool;
+    size_t first = heap->strays.count;
     struct arena *last = NULL;
     bool is_deep = heap->python->examination->effort_blocks == UINT64_MAX;
     LIST_EACH (view, datum->views)
@@ -85,7 +86,7 @@ static void mark_references(struct heap *heap, uint32_t number)
             uintptr_t *reference = &references[i % REFERENCES_AT_ONCE];
             if (reference == references)
                 datum->unread =
-                    (strays.count > MOST_STRAYS && !is_deep) ||
+                    (heap->strays.count - first > MOST_STRAYS && !is_deep) ||
                     !objects_read(
                         heap->python, references, (*view)->array.start + 8 * i,
                         8 * (count - i < REFERENCES_AT_ONCE ? count - i : REFERENCES_AT_ONCE));
@@ -94,16 +95,15 @@ static void mark_references(struct heap *heap, uint32_t number)
                 *mark = (struct mark){number, mark->references + 1};
                 continue;
             }
-            void **slot = table_slot(&pool, &by_address, reference, sizeof *reference);
-            if (!*slot) {
-                LIST_ADD(&pool, strays)->address = *reference;
-                *slot = (void *)strays.count;
+            void **slot = table_slot(pool, &heap->last_strays, reference, sizeof *reference);
+            if ((size_t)*slot <= first) {
+                *LIST_ADD(pool, heap->strays) = (struct stray){*reference, .is_taken = *slot};
+                *slot = (void *)heap->strays.count;
             }
-            strays.items[(size_t)*slot - 1].references++;
+            heap->strays.items[(size_t)*slot - 1].references++;
         }
-    if (!datum->unread)
-        strays_add(heap->python, datum, strays.items, strays.count);
-    pool_release(&pool);
+    if (!datum->unread && heap->strays.count > first)
+        strays_add(heap->python, datum, heap->strays.items + first, heap->strays.count - first);
 }
 
 /* ---- Counting */

@@ -93,6 +93,7 @@ void arenas_examine(struct data *data);
 struct stray {
     uintptr_t address;
     uint64_t references;
+    bool is_taken; /* an earlier datum has been credited with it */
 };
 
 /* strays.c: gives a datum their values and bytes. It sorts them. */

@@ -238,9 +238,11 @@ static uint16_t site_of_references(const struct interpreter *python, const struc
     uint64_t most = 0;
     if (best != EXAMINED_NO_SITE || !datum->object_bytes)
         return best;
-    for (uint16_t site = 0; site < python->examination->site_count; site++)
-        if (datum->object_bytes[site] > most)
-            most = datum->object_bytes[best = site];
+    for (size_t site = 0; site < python->examination->site_count; site++)
+        if (datum->object_bytes[site] > most) {
+            most = datum->object_bytes[site];
+            best = (uint16_t)site;
+        }
     return best;
 }
 

@@ -47,7 +47,7 @@ static void add_stray(struct interpreter *python, struct datum *datum, const str
         object = window->copy + (address - window->start);
     else
         value = values_in_object(python, nothing, SORT_OTHER);
-    bool is_owned = bytes > DATA_LARGEST_IN_ARENA && (uint32_t)header[0] <= stray->references;
+    bool is_owned = bytes > DATA_LARGEST_IN_ARENA && !stray->is_taken;
     values_add_object(python, &datum->repeats, address, object, value, stray->references,
                       is_owned ? bytes : 0);
     if (!is_owned)

@@ -227,16 +227,27 @@ static void take_item(struct walk *walk, const struct walked_block *block, struc
 
 /* ---- Taking */
 
-/* Or -1 if it holds none. Rust's has no terminator. */
+enum { NO_TEXT = -1, UNREAD_TEXT = -2 };
+
+/* Or one of those: there is time for only so many long ones. Rust's has no terminator. */
 static long text_length(struct walk *walk, const struct walked_block *block, uintptr_t address,
                         bool of_rust)
 {
     uint64_t rest = block->start + block->bytes - address;
-    size_t bytes = rest < CACHE_VIEW_BYTES ? rest : CACHE_VIEW_BYTES, length = 0;
-    const unsigned char *text = (const unsigned char *)cache_view(&walk->cache, address, bytes);
-    while (length < bytes && text[length] >= '\t')
-        length++;
-    return (length < bytes ? !text[length] : of_rust) ? (long)length : -1;
+    for (uint64_t done = 0; done < rest; done += CACHE_VIEW_BYTES) {
+        if (done >= CACHE_WINDOW_BYTES)
+            return NO_TEXT;
+        if (done && (walk->long_text_bytes += CACHE_VIEW_BYTES) > walk->most_bytes)
+            return UNREAD_TEXT;
+        size_t bytes = rest - done < CACHE_VIEW_BYTES ? rest - done : CACHE_VIEW_BYTES, length = 0;
+        const unsigned char *text =
+            (const unsigned char *)cache_view(&walk->cache, address + done, bytes);
+        while (length < bytes && text[length] >= '\t')
+            length++;
+        if (length < bytes)
+            return text[length] ? NO_TEXT : (long)(done + length);
+    }
+    return of_rust ? (long)rest : NO_TEXT;
 }
 
 void pointers_compare_text(struct walk *walk, struct holder *holder,
@@ -248,13 +259,15 @@ void pointers_compare_text(struct walk *walk, struct holder *holder,
     if (length > 0 && ((holder->container && holder->container->holds_text) ||
                        rest <= 2 * (uint64_t)length + 2 * MOST_TEXT_HEADER))
         walk_compare(walk, holder, block, address, (uint64_t)length);
+    else if (length == UNREAD_TEXT)
+        holder->has_stand_ins = true;
     else
         holder->other_than_text += length || rest > 1 + walk_slack(walk, block);
 }
 
 static void take_text(struct walk *walk, const struct walked_block *block, struct lead lead)
 {
-    if (lead.address != block->start && text_length(walk, block, lead.address, false) < 0)
+    if (lead.address != block->start && text_length(walk, block, lead.address, false) == NO_TEXT)
         return;
     struct holder *holder = walk_holder(walk, lead.parent, lead.step, containers_text(walk, false));
     walk_take(walk, holder, block, lead.address, block->start + block->bytes - lead.address);

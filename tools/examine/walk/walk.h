@@ -41,7 +41,7 @@ struct holder {
     bool is_single;                    /* it points to one object, as far as has been seen */
     bool is_pool;
     bool has_tails;     /* its blocks hold more than its objects */
-    bool has_stand_ins; /* blocks that are its by their site, and were not compared */
+    bool has_stand_ins; /* blocks that there was no time to compare */
     uint32_t number;
     struct holder_figures figures;
     double guessed_blocks; /* among those: not reached, but like the samples of their size */
@@ -101,7 +101,7 @@ struct walk {
     } items; /* of pools */
     struct site_types *sites;
     bool is_whole; /* there is time for every block */
-    uint64_t most_leaves, most_bytes, streamed_bytes, turns;
+    uint64_t most_leaves, most_bytes, streamed_bytes, long_text_bytes, turns;
     int nesting;
     bool is_cut, is_overdue; /* the first: something was passed over for lack of time */
     struct cache cache;

@@ -46,6 +46,23 @@ static void borrow_map(struct contents *blank, const struct site_records *record
         }
 }
 
+static const char *shape_of(struct pool *pool, const char *name, uint64_t objects, uint64_t blocks)
+{
+    return pool_format(pool, "%s[%s]%s%s", name, phrase_count(objects).text,
+                       blocks > 1 ? " in " : "",
+                       blocks > 1 ? phrase_plural(blocks, "block").text : "");
+}
+
+/* The site may have been larger at a snapshot that was not examined. */
+static double most_growth(const struct site_records *records, const struct typed_site *site,
+                          enum pattern pattern)
+{
+    double most = 1;
+    LIST_EACH (listing, records->listings)
+        most = pattern == PATTERN_CAPACITY ? 1 : fmax(most, growth_at(site, *listing));
+    return most;
+}
+
 static struct claim judge_one(struct pool *pool, const struct site_records *records,
                               const struct typed_site *site, enum pattern pattern)
 {
@@ -54,10 +71,7 @@ static struct claim judge_one(struct pool *pool, const struct site_records *reco
     uint64_t savable = pattern_table[pattern]->judge_typed(pool, &typed);
     if (!savable)
         return claim;
-    /* The site may have been larger at a snapshot that was not examined. */
-    double growth = 1;
-    LIST_EACH (listing, records->listings)
-        growth = pattern == PATTERN_CAPACITY ? 1 : fmax(growth, growth_at(site, *listing));
+    double growth = most_growth(records, site, pattern);
     const struct live_site *listing = site->listing;
     struct block_total total = listing->total;
     if (listing->estimated && site->blocks)
@@ -75,9 +89,7 @@ static struct claim judge_one(struct pool *pool, const struct site_records *reco
     LIST_EACH (member, typed.members)
         member->savable_bytes = (uint64_t)(growth * (double)member->savable_bytes);
     const char *name = site->type ? site->type->name : claim.element.name;
-    typed.advice.shape = pool_format(
-        pool, "%s[%s]%s%s", name, phrase_count(site->objects).text, site->blocks > 1 ? " in " : "",
-        site->blocks > 1 ? phrase_plural(site->blocks, "block").text : "");
+    typed.advice.shape = shape_of(pool, name, site->objects, site->blocks);
     add_provisos(pool, &claim, &typed);
     struct typed_claim *kept = POOL_NEW(pool, struct typed_claim);
     *kept = typed;
@@ -85,18 +97,45 @@ static struct claim judge_one(struct pool *pool, const struct site_records *reco
     return claim;
 }
 
+/* A line's small blocks are listed apart from its large ones, but one change serves for both. */
+static struct claim join(struct pool *pool, struct claim first, struct claim other)
+{
+    const struct typed_site *site = first.typed->site, *second = other.typed->site;
+    if (first.typed->members.count || other.typed->members.count || !site->type || !second->type ||
+        strcmp(site->type->name, second->type->name) != 0)
+        return first;
+    struct typed_claim *typed = POOL_NEW(pool, struct typed_claim);
+    *typed = *first.typed;
+    typed->second_site = second;
+    typed->second_bytes = other.savable_bytes;
+    typed->advice.shape = shape_of(pool, site->type->name, site->objects + second->objects,
+                                   site->blocks + second->blocks);
+    first.typed = typed;
+    first.savable_bytes += other.savable_bytes;
+    first.total = (struct block_total){first.total.blocks + other.total.blocks,
+                                       first.total.bytes + other.total.bytes,
+                                       first.total.resident_bytes + other.total.resident_bytes};
+    return first;
+}
+
 struct claim typed_judge(struct pool *pool, const struct site_records *records,
                          enum pattern pattern)
 {
-    struct claim best = {.pattern = pattern};
+    struct claim best = {.pattern = pattern}, next = best;
     LIST_EACH (listing, records->listings) {
         const struct typed_site *site = (*listing)->object.typed;
         if (!site || site->listing != *listing)
             continue;
         struct claim claim = judge_one(pool, records, site, pattern);
+        next = claim.savable_bytes > best.savable_bytes   ? best
+               : claim.savable_bytes > next.savable_bytes ? claim
+                                                          : next;
         best = claim.savable_bytes > best.savable_bytes ? claim : best;
     }
-    return best;
+    return next.savable_bytes &&
+                   next.typed->site->listing->snapshot == best.typed->site->listing->snapshot
+               ? join(pool, best, next)
+               : best;
 }
 
 bool typed_supersedes(const struct site_records *records, enum pattern pattern)
@@ -119,14 +158,17 @@ bool typed_supersedes(const struct site_records *records, enum pattern pattern)
 trend_list typed_trend(struct pool *pool, const struct claim *claim)
 {
     const struct typed_claim *typed = claim->typed;
-    double most = 1;
+    const struct typed_site *sites[] = {typed->site,
+                                        typed->second_site ? typed->second_site : typed->site};
+    const double savings[] = {(double)(claim->savable_bytes - typed->second_bytes) /
+                                  most_growth(typed->records, sites[0], claim->pattern),
+                              (double)typed->second_bytes /
+                                  most_growth(typed->records, sites[1], claim->pattern)};
     trend_list trend = {0};
-    LIST_EACH (listing, typed->records->listings)
-        most =
-            claim->pattern == PATTERN_CAPACITY ? 1 : fmax(most, growth_at(typed->site, *listing));
     LIST_EACH (listing, typed->records->listings)
         *LIST_ADD(pool, trend) = (struct trend_point){
             (*listing)->snapshot, (*listing)->snapshot->time_ms, (*listing)->total.resident_bytes,
-            (uint64_t)(growth_at(typed->site, *listing) / most * (double)claim->savable_bytes)};
+            (uint64_t)(growth_at(sites[0], *listing) * savings[0] +
+                       growth_at(sites[1], *listing) * savings[1])};
     return trend;
 }

@@ -11,6 +11,9 @@ struct typed_claim {
     struct memory_advice advice;
     member_advice_list members;
     const struct copy_figures *copies; /* whose values are repeated, or NULL */
+    const struct typed_site
+        *second_site;      /* the line's blocks of the other class of size, or NULL */
+    uint64_t second_bytes; /* its part of the saving */
 };
 
 /* Each returns the saving, or 0. */
