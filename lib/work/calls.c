@@ -14,11 +14,11 @@ enum { MIN_CALL_STEPS = 32, MEMORY_BITS = 14, REGISTERS = GENERAL_REGISTERS + 2 
     (1U << RDI | 1U << RSI | 1U << RDX | 1U << RCX | 3U << 8 | ~0U << GENERAL_REGISTERS)
 #define RESULTS (1U << RAX | COPY_VECTOR_BIT(0) | COPY_VECTOR_BIT(COPY_VECTORS))
 
-/* Outlasts bursts. */
+/* Outlasts bursts. In pairs, newest first, or two busy calls could keep pushing each other out. */
 static struct memory {
     uint64_t hash;
     uintptr_t ip;
-} memories[1 << MEMORY_BITS];
+} memories[1 << (MEMORY_BITS - 1)][2];
 
 static uint64_t written[REGISTERS]; /* the last step that did */
 static uint64_t at_call[REGISTERS]; /* their values at the last call */
@@ -97,12 +97,14 @@ static void see_return(struct call *call)
     if (call->has_effects || !result || steps < MIN_CALL_STEPS)
         return;
     uint64_t hash = judges_mix(judges_mix(call->arguments + call->memory, call->callee), result);
-    struct memory *memory = &memories[hash % COUNT_OF(memories)];
-    if (memory->hash == hash) {
-        sites_note_waste(site, 1, memory->ip);
+    struct memory *pair = memories[hash % COUNT_OF(memories)];
+    const struct memory *earlier = &pair[pair[0].hash != hash];
+    if (earlier->hash == hash) {
+        sites_note_waste(site, 1, earlier->ip);
         site->callee = call->callee;
     }
-    *memory = (struct memory){hash, call->ip};
+    pair[1] = pair[pair[0].hash == hash];
+    pair[0] = (struct memory){hash, call->ip};
 }
 
 static void see(const struct step *step)
