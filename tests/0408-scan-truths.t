@@ -27,7 +27,7 @@ sub check_story {
     local $ENV{REDSPY_BUDGET} = $story =~ /_input$/ ? 1 : 0;    # without which nothing is watched
     my $report = report(profile(qw(-q --), $program, $story)->{folder});
     my ($process, $verdict) = ($report->{processes}[0], $report->{verdict});
-    my $peak = native_peak($program, $story);
+    my $peak = max(map { native_peak($program, $story) } 1 .. 3);    # the kernel's mark can lag
     # Where a block happens to lie decides whether each of its ends takes a whole huge page.
     my $slack = $name =~ /huge/ ? 5 * $MIB : $MIB;
     my $fall = $peak - native_peak($fixed, $story);
