@@ -53,12 +53,14 @@ static void add_stray(struct interpreter *python, struct datum *datum, const str
     if (!is_owned)
         return;
     const struct examined_block *block = objects_block_at(python, address);
-    uint16_t site =
-        block ? objects_site_of(python, block) : (uint16_t)python->examination->site_count;
-    const struct block *record =
-        block ? &python->examination->origins.items[block->origin].record : NULL;
-    data_give_bytes(python, datum, site, bytes);
-    weights[site] += record && block_is_small(record) ? block_weight(record) : 0;
+    if (!block) {
+        data_give_bytes(python, datum, (uint16_t)python->examination->site_count, bytes);
+        return;
+    }
+    const struct block_origin_facts *origin = &python->examination->origins.items[block->origin];
+    data_give_bytes(python, datum, origin->site, bytes);
+    if (block_is_small(&origin->record))
+        weights[origin->site] += block_weight(&origin->record);
 }
 
 /* Few small blocks have a record, and so a site. Those stand for the rest. */

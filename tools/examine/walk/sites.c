@@ -234,7 +234,7 @@ static void take_by_site(struct walk *walk, const struct walked_block *block,
     holder->figures.link_bytes += site->container ? (double)(walk_cost(walk, block->bytes) - size)
                                                   : share * before.link_bytes;
     block->state->marks |= MARK_STAND_IN;
-    holder->has_stand_ins |= was_cut_short(walk, holder);
+    holder->has_stand_ins = holder->has_stand_ins || was_cut_short(walk, holder);
 }
 
 static void take_by_vtable(void *argument, const struct walked_block *block)
