@@ -81,14 +81,13 @@ is_deeply [ map { $_->{pid} } @{ report()->{processes} } ], [6], 'an empty file 
 is tool(qw(finish -q out))->{exit}, 0, 'and does not spoil its folder';
 
 sub on_terminal {
-    return must({ env => { TERM => 'xterm', @_ } }, '/usr/bin/python3', '-c',
-        'import pty, sys; pty.spawn(sys.argv[1:])', $REDSPY, 'report', $sample)->{out};
+    return must({ env => { TERM => 'xterm', @_ } }, @TERMINAL, $REDSPY, 'report', $sample)->{out};
 }
 like on_terminal(), qr/\e\[1mgrid/, 'colour on a terminal';
 like on_terminal(@$_), qr/^[^\e]*grid:[^\e]*\z/, "none with @$_" for [ NO_COLOR => 1 ], [ TERM => 'dumb' ];
 
-like must('/usr/bin/python3', '-c', 'import pty, sys; pty.spawn(sys.argv[1:])', $REDSPY, qw(report --format pprof),
-    $sample)->{out}, qr/\Aredspy: pprof is not for a terminal/, 'nor a binary format';
+my $binary = run(@TERMINAL, $REDSPY, qw(report --format pprof), $sample);
+like "$binary->{exit} $binary->{out}", qr/\A2 redspy: pprof is not for a terminal/, 'nor a binary format';
 
 for my $action (qw(DEFAULT IGNORE)) {
     my $run = run('perl', '-e', "\$SIG{PIPE} = '$action';" .

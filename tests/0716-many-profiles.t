@@ -32,43 +32,38 @@ like tool(qw(finish --run 0123456789abcdef), folder_of($many[0] . "damaged\n", @
     qr/damaged record.*; 59 other processes/s, 'a summary goes on without it';
 
 # The second profile is a pipe, which is fed once the terminal shows its turn, or patience ends.
-my $terminal = <<'END';
-import os, pty, select, sys
+my $feeder = <<'END';
+import os, select, subprocess, sys
 patience, text, *command = sys.argv[1:]
-pid, screen = pty.fork()
-if not pid:
-    os.execvp(command[0], command)
+terminal = subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0)
+shown = b""
 with open("slow", "w") as pipe:
-    shown = b""
-    while b"2 of 2" not in shown and select.select([screen], [], [], float(patience))[0]:
-        shown += os.read(screen, 4096)
-    sys.stdout.buffer.write(shown)
+    while b"2 of 2" not in shown and select.select([terminal.stdout], [], [], float(patience))[0]:
+        shown += terminal.stdout.read(4096) or sys.exit(f"it ended early: {shown}")
     pipe.write(open(text).read())
-try:
-    while piece := os.read(screen, 4096):
-        sys.stdout.buffer.write(piece)
-except OSError:
-    pass
+shown += terminal.stdout.read()
+sys.stdout.buffer.write(b"%d " % terminal.wait() + shown)
 END
 spew(good => $profile);
 spew(other => $profile =~ s/"pid":\d+/"pid":1/r);
 spew(bad => "nonsense\n");
 mkfifo 'slow', 0600;
 
+# The exit status, a space, and what the terminal showed.
 sub screen {
-    my ($type, @arguments) = @_;
-    return must({ env => { TERM => $type, NO_COLOR => 1 } }, '/usr/bin/python3', '-c', $terminal,
-        @arguments, qw(report good slow))->{out};
+    my ($type, $patience, $text, @command) = @_;
+    return must({ env => { TERM => $type, NO_COLOR => 1 } }, '/usr/bin/python3', '-c', $feeder,
+        $patience, $text, @TERMINAL, @command, qw(report good slow))->{out};
 }
 # Each stage clears the line as it ends. On a busy machine, the next may last long enough to draw it.
 my $progress = qr/(?:(?:\r\e\[Kredspy: [a-z]+ing [^\r\n]*)+\r\e\[K)+/;
 my $screen = screen(qw(xterm 60 other), $REDSPY);
 like $screen, qr/reading profiles, 2 of 2/, 'progress on a terminal';
-like $screen, qr/\A${progress}redspy: stages [^\e]*\z/, 'is cleared before the report';
-like screen(qw(xterm 60 bad), $REDSPY), qr/\A${progress}redspy: slow:1: not a redspy profile[^\e]*\z/,
+like $screen, qr/\A0 ${progress}redspy: stages [^\e]*\z/, 'is cleared before the report';
+like screen(qw(xterm 60 bad), $REDSPY), qr/\A2 ${progress}redspy: slow:1: not a redspy profile[^\e]*\z/,
     'and before an error';
-like screen(qw(dumb 1.5 other), $REDSPY), qr/\Aredspy: stages [^\e]*\z/, 'none on a dumb terminal';
+like screen(qw(dumb 1.5 other), $REDSPY), qr/\A0 redspy: stages [^\e]*\z/, 'none on a dumb terminal';
 like screen(qw(xterm 1.5 other sh -c), '"$0" "$@" 2>log', $REDSPY) . slurp('log'),
-    qr/\Aredspy: stages [^\e]*\z/, 'none in a log';
+    qr/\A0 redspy: stages [^\e]*\z/, 'none in a log';
 
 done_testing;

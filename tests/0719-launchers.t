@@ -30,8 +30,7 @@ my %shell = (SLURM_PTY_PORT => 4000, SLURM_JOB_ID => 77, SLURM_STEP_ID => 0, SLU
 
 sub at_terminal {
     my ($folder, %more) = @_;
-    return must({ env => { %shell, %more } }, '/usr/bin/python3', '-c', 'import pty, sys; pty.spawn(sys.argv[1:])',
-        $REDSPY, qw(run -o), $folder, 'true')->{out};
+    return must({ env => { %shell, %more } }, @TERMINAL, $REDSPY, qw(run -o), $folder, 'true')->{out};
 }
 
 for my $case ([ 'plain' ], [ pmi2 => PMI_RANK => 0, PMI_SIZE => 4 ], [ pmix => PMIX_RANK => 0 ]) {

@@ -14,13 +14,14 @@ use JSON::PP qw(decode_json);
 use POSIX ();
 use Time::HiRes qw(time);
 
-our @EXPORT = qw($ROOT $LIBRARY $REDSPY $SCRATCH @LINK %ALLOCATORS
+our @EXPORT = qw($ROOT $LIBRARY $REDSPY $SCRATCH @LINK @TERMINAL %ALLOCATORS
     run must compile tool report profile preloaded records slurp spew line_of functions_of);
 
 our $ROOT = abs_path(dirname(__FILE__) . '/../..');
 our $LIBRARY = "$ROOT/build/lib/libredspy.so";
 our $REDSPY = "$ROOT/build/bin/redspy";
 our @LINK = ("-L$ROOT/build/lib", "-Wl,-rpath,$ROOT/build/lib", '-lredspy');
+our @TERMINAL = ('/usr/bin/python3', "$ROOT/tests/programs/command/terminal.py");
 our %ALLOCATORS = (
     glibc => [],
     jemalloc => ['-Wl,--no-as-needed', '-l:libjemalloc.so.2'],
