@@ -32,4 +32,13 @@ for my $flags ('-O0', '-O2', '-O2 -g0', '-O0 -fno-plt') {
     is_deeply ids(build($grown, @flags), $ALL), $ids, "$flags: after a call of something else is added";
 }
 
+for my $flags ('-O0', '-O2') {
+    my $sites = report(profile(compile('programs/scan/lookalikes.c', $flags))->{folder})->{sites};
+    my %bytes;
+    $bytes{ join ' ', grep {/^(left|right|shallow|deep)$/} functions_of($_->{object}{context}) } += $_->{resident_bytes}
+        for grep { $_->{object}{kind} eq 'heap' } @$sites;
+    is_deeply \%bytes, { map { $_ => 100 * 32768 } qw(left right shallow deep) },
+        "$flags: paths that end at one address of the stack stay apart";
+}
+
 done_testing;

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "context/points.h"
 #include "context/python.h"
+#include "context/trail.h"
 #include "context/tree.h"
 #include "state/health.h"
 #include "state/session.h"
@@ -19,6 +20,8 @@ struct path {
     uint32_t points[CONTEXT_MAX_DEPTH]; /* leaf first */
     size_t depth;
     uint32_t root;
+    bool has_python;
+    struct trail trail;
 };
 
 /* What a walk is to make of a stack. */
@@ -102,14 +105,20 @@ static NOINLINE bool admit_stack_word(uintptr_t address, uintptr_t *tested_page)
     return true;
 }
 
-/* Unwind tables can be wrong, in assembly above all, so no address that they give is trusted. */
-ALWAYS_INLINE bool evaluate(struct place place, const struct machine_frame *frame,
-                            uintptr_t caller_sp, uintptr_t *tested_page, uintptr_t *value)
+ALWAYS_INLINE uintptr_t address_of(struct place place, const struct machine_frame *frame,
+                                   uintptr_t caller_sp)
 {
     uintptr_t base = place.base == BASE_SP   ? frame->sp
                      : place.base == BASE_BP ? frame->bp
                                              : caller_sp;
-    uintptr_t address = base + (uintptr_t)(intptr_t)place.offset;
+    return base + (uintptr_t)(intptr_t)place.offset;
+}
+
+/* Unwind tables can be wrong, in assembly above all, so no address that they give is trusted. */
+ALWAYS_INLINE bool evaluate(struct place place, const struct machine_frame *frame,
+                            uintptr_t caller_sp, uintptr_t *tested_page, uintptr_t *value)
+{
+    uintptr_t address = address_of(place, frame, caller_sp);
     if (!place.load) {
         *value = address;
         return true;
@@ -122,8 +131,24 @@ ALWAYS_INLINE bool evaluate(struct place place, const struct machine_frame *fram
     return true;
 }
 
+/* Most functions keep anything in bp, so a saved one is on the trail only once a rule needs it. */
+ALWAYS_INLINE void trace_step(const struct unwind_rule *rule, const struct machine_frame *frame,
+                              uintptr_t caller_sp, struct trail *trail)
+{
+    if (rule->kind != RULE_CALL || !rule->ip.load)
+        trail_give_up(trail);
+    if (rule->sp.base == BASE_BP || rule->ip.base == BASE_BP ||
+        (rule->bp.base == BASE_BP && rule->bp.load))
+        trail_add(trail, trail->bp_from);
+    if (rule->sp.load)
+        trail_add(trail, address_of(rule->sp, frame, 0));
+    trail_add(trail, address_of(rule->ip, frame, caller_sp));
+    if (rule->bp.load)
+        trail->bp_from = address_of(rule->bp, frame, caller_sp);
+}
+
 ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *frame,
-                        uintptr_t *tested_page)
+                        uintptr_t *tested_page, struct trail *trail)
 {
     struct machine_frame caller = {0};
     if (!evaluate(rule->sp, frame, 0, tested_page, &caller.sp) ||
@@ -134,6 +159,8 @@ ALWAYS_INLINE bool step(const struct unwind_rule *rule, struct machine_frame *fr
     if (caller.ip < PAGE_BYTES || (intptr_t)caller.ip < 0 ||
         (rule->kind == RULE_CALL && caller.sp <= frame->sp))
         return false;
+    if (trail->count <= TRAIL_MOST_WORDS)
+        trace_step(rule, frame, caller.sp, trail);
     caller.ip -= rule->kind == RULE_CALL;
     *frame = caller;
     return true;
@@ -197,6 +224,10 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
     uintptr_t tested_page = UINTPTR_MAX;
     empty(path, shape.folded);
     path->root = TREE_PARTIAL_ROOT;
+    path->trail.first_sp = frame.sp;
+    path->trail.bp_from = path->trail.count = 0;
+    if (!shape.folded || shape.cuts_import)
+        trail_give_up(&path->trail);
     for (size_t steps = 0; steps < (shape.folded ? MOST_FOLDED_STEPS : CONTEXT_MAX_DEPTH);
          steps++) {
         const struct code_point *point = points_find(frame.ip);
@@ -208,8 +239,10 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
                 return false;
             module = point->module;
         }
-        if (!trusted)
+        if (!trusted) {
             checked = module;
+            trail_give_up(&path->trail);
+        }
         bool shown = !module || !module->ours;
         if (unlikely(interpreter)) {
             python.interrupted |= point->rule.kind == RULE_SIGNAL;
@@ -228,9 +261,10 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
         if (point->rule.kind == RULE_OUTERMOST)
             path->root = TREE_WHOLE_ROOT;
         if (point->rule.kind < RULE_CALL || path->depth == shape.limit ||
-            !step(&point->rule, &frame, &tested_page))
+            !step(&point->rule, &frame, &tested_page, &path->trail))
             break;
     }
+    path->has_python = python.begun;
     /* Generated code, as numba's, may end the native frames early. */
     return !interpreter || path->root == TREE_WHOLE_ROOT ||
            add_python(&python, UINTPTR_MAX, shape, adding, path);
@@ -248,24 +282,59 @@ ALWAYS_INLINE context_id descend(const struct path *path, bool adding)
     return path->depth ? node : 0;
 }
 
-/* One look-up in place of one for each frame. A slot has a context below the high bits of a hash.
- */
+/* Contexts by hash. A slot has one below the high bits of its hash. */
+enum { MEMO_BITS = 12, ID_BITS = 21, WITH_PYTHON = (1 << ID_BITS) - 1 };
+static _Atomic uint64_t memo[1 << MEMO_BITS];
+
+ALWAYS_INLINE context_id recall(uint64_t hash)
+{
+    hash = mixer_scramble(hash);
+    uint64_t rest = atomic_load_explicit(&memo[hash % COUNT_OF(memo)], memory_order_relaxed) ^
+                    hash >> ID_BITS << ID_BITS;
+    return rest >> ID_BITS ? 0 : (context_id)rest;
+}
+
+ALWAYS_INLINE void memorize(uint64_t hash, context_id context)
+{
+    hash = mixer_scramble(hash);
+    atomic_store_explicit(&memo[hash % COUNT_OF(memo)], hash >> ID_BITS << ID_BITS | context,
+                          memory_order_relaxed);
+}
+
+/* One look-up in place of one for each frame. */
 ALWAYS_INLINE context_id descend_by_hash(const struct path *path, bool adding)
 {
-    enum { SLOT_BITS = 11, ID_BITS = 21 };
-    static _Atomic uint64_t slots[1 << SLOT_BITS];
     uint64_t hash = path->root + 1;
     for (size_t frame = 0; frame < path->depth; frame++)
         hash = (hash ^ hash >> 32 ^ (uint64_t)path->points[frame] << 32) * GOLDEN_FACTOR;
-    hash = mixer_scramble(hash);
-    _Atomic uint64_t *slot = &slots[hash % COUNT_OF(slots)];
-    uint64_t rest = atomic_load_explicit(slot, memory_order_relaxed) ^ hash >> ID_BITS << ID_BITS;
-    if (!(rest >> ID_BITS))
-        return (context_id)rest;
-    context_id context = descend(path, adding);
-    if (context && !(context >> ID_BITS))
-        atomic_store_explicit(slot, hash >> ID_BITS << ID_BITS | context, memory_order_relaxed);
+    context_id context = recall(hash);
+    if (!context && (context = descend(path, adding)) && context < WITH_PYTHON)
+        memorize(hash, context);
     return context;
+}
+
+/* Python's frames are read only once the native ones have shown that no signal handler runs. */
+static void memorize_trail(const struct path *path, const struct machine_frame *frame,
+                           context_id context)
+{
+    if (path->root != TREE_WHOLE_ROOT || context >= WITH_PYTHON || this_thread.is_importing)
+        return;
+    uint64_t hash = trail_keep(&path->trail, frame);
+    uint64_t of_python = hash && path->has_python ? python_hash_frames() : 0;
+    if (hash)
+        memorize(hash, path->has_python ? WITH_PYTHON : context);
+    if (of_python)
+        memorize(mixer_chain(hash, of_python), context);
+}
+
+static context_id recall_trail(const struct machine_frame *frame)
+{
+    uint64_t hash = trail_follow(frame);
+    context_id context = hash ? recall(hash) : 0;
+    if (context != WITH_PYTHON)
+        return context;
+    uint64_t of_python = python_hash_frames();
+    return of_python ? recall(mixer_chain(hash, of_python)) : 0;
 }
 
 /* Once the tree is full, a stack that it does not hold is known by its innermost frames alone. */
@@ -277,6 +346,8 @@ ALWAYS_INLINE context_id name_stack(const struct machine_frame *frame, struct sh
         return 0;
     bool full = tree_is_full();
     context_id context = descend_by_hash(&path, adding && !full);
+    if (context)
+        memorize_trail(&path, frame, context);
     if (!context && full) {
         path.depth = path.depth < FRAMES_IN_FULL_TREE ? path.depth : FRAMES_IN_FULL_TREE;
         path.root = TREE_PARTIAL_ROOT;
@@ -324,11 +395,14 @@ context_id context_capture(const struct machine_frame *frame)
 
 context_id context_capture_folded(const struct machine_frame *frame, uint64_t bytes)
 {
+    context_id context = keeps_recursion || this_thread.is_importing ? 0 : recall_trail(frame);
+    if (context)
+        return context;
     struct functions functions;
     bool may_cut = bytes <= PYTHON_ARENA_BYTES && !keeps_recursion;
     struct shape shape = {CONTEXT_MAX_DEPTH, keeps_recursion ? NULL : &functions,
                           may_cut && this_thread.is_importing};
-    context_id context = capture(frame, shape);
+    context = capture(frame, shape);
     if (likely(!this_thread.is_importing) || !may_cut || shape.cuts_import)
         return context;
     shape.cuts_import = true;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "state/thread.h"
+#include "values/mixer.h"
 
 enum { TESTED_PAGES = 1024, VIEW_BYTES = 160, LONGEST_RUN = 4096, STATUS_ACTIVE = 1 << 4 };
 
@@ -83,7 +84,7 @@ void python_start(void)
 
 /* Each page has two slots, or two busy ones that share theirs would cost a system call each time.
  */
-static bool was_ever_readable(uintptr_t address)
+ALWAYS_INLINE bool was_ever_readable(uintptr_t address)
 {
     static _Atomic uintptr_t tested[TESTED_PAGES][2];
     uintptr_t page = page_floor(address);
@@ -111,7 +112,8 @@ ALWAYS_INLINE const char *view(const struct python_walk *walk, uintptr_t address
         return NULL;
     if (walk->careful)
         return memory_read(copy, address, bytes) ? copy : NULL;
-    return was_ever_readable(address) && was_ever_readable(address + bytes - 1)
+    return was_ever_readable(address) && (address % PAGE_BYTES + bytes <= PAGE_BYTES ||
+                                          was_ever_readable(address + bytes - 1))
                ? (const char *)address
                : NULL;
 }
@@ -206,6 +208,22 @@ bool python_step(struct python_walk *walk, struct python_place *place)
         .is_held = !walk->careful,
     };
     return true;
+}
+
+uint64_t python_hash_frames(void)
+{
+    enum { MOST_HASHED_FRAMES = 64 };
+    struct python_walk walk = python_begin(false);
+    uint64_t hash = __atomic_load_n(&python_found.globals, __ATOMIC_RELAXED) | 1;
+    for (size_t depth = 0; walk.frame; depth++) {
+        struct python_place place;
+        if (walk.careful || depth == MOST_HASHED_FRAMES)
+            return 0;
+        hash = mixer_chain(hash, walk.anchor);
+        if (python_step(&walk, &place))
+            hash = mixer_chain(hash, python_place_key(&place, place.offset) + place.globals);
+    }
+    return hash;
 }
 
 bool python_skip_import(struct python_walk *walk, bool adding, const struct python_point **import)

@@ -28,6 +28,9 @@ struct python_walk python_begin(bool interrupted);
 /* Gives the next frame, and moves on. False for one that runs no code of its own. */
 bool python_step(struct python_walk *walk, struct python_place *place);
 
+/* Of all that a walk over the thread's frames would go by; 0 if that is slow to tell. */
+uint64_t python_hash_frames(void);
+
 /*
  * If the innermost of the user's lines is an import, moves on to that line, and sets `import` to
  * the point that stands for what was skipped. False where python_owner_at() gives NULL.

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
+#include "values/mixer.h"
 
 enum { TEXT_BYTES = 4096, MOST_TABLE_BYTES = 16 << 20, MOST_PLACES = 1 << 20 };
 
@@ -9,17 +10,11 @@ static struct index points; /* by the hash of a place, and by that of a line's d
 static struct lock lock;
 static struct python_point left_out;
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * GOLDEN_FACTOR;
-    return hash ^ hash >> 32;
-}
-
 static uint64_t mix_text(uint64_t hash, const char *text)
 {
     while (*text)
-        hash = mix(hash, (unsigned char)*text++);
-    return mix(hash, 0);
+        hash = mixer_chain(hash, (unsigned char)*text++);
+    return mixer_chain(hash, 0);
 }
 
 /* Of what its code refers to. A test of the pages is much quicker than the kernel's copy. */
@@ -136,8 +131,9 @@ static struct python_point *point_of_line(const struct python *python,
         !read_str(python, place, place->file, file) || is_shim(file))
         return &left_out;
     uint64_t line = line_of(python, place);
-    uint64_t of_function = mix(mix_text(mix_text(0, function), file), (uint32_t)place->first_line);
-    uint64_t key = mix(of_function, line) | 1;
+    uint64_t of_function =
+        mixer_chain(mix_text(mix_text(0, function), file), (uint32_t)place->first_line);
+    uint64_t key = mixer_chain(of_function, line) | 1;
     struct python_point *point = (struct python_point *)index_find(&points, key);
     if (point || !(point = heap_allocate(HEAP_CONTEXTS, sizeof *point)))
         return point;
@@ -166,12 +162,18 @@ static struct python_point *owner_of_file(const struct python *python,
 typedef struct python_point *point_maker(const struct python *python,
                                          const struct python_place *place);
 
+uint64_t python_place_key(const struct python_place *place, int32_t offset)
+{
+    uint64_t key = mixer_chain(mixer_chain(place->code, place->size << 32), place->file);
+    key = mixer_chain(mixer_chain(key, place->name), place->lines);
+    return mixer_chain(key, (uint64_t)place->first_line << 32 ^ (uint32_t)offset);
+}
+
 ALWAYS_INLINE struct python_point *find(const struct python *python,
                                         const struct python_place *place, int32_t offset,
                                         point_maker *make)
 {
-    uint64_t key = mix(mix(mix(place->code, place->size << 32), place->file), place->name);
-    key = mix(mix(key, place->lines), (uint64_t)place->first_line << 32 ^ (uint32_t)offset);
+    uint64_t key = python_place_key(place, offset);
     struct python_point *point = (struct python_point *)index_find(&points, key | 1);
     if (!point && points.count >= MOST_PLACES) /* a program that compiles code without end */
         return &left_out;

@@ -32,4 +32,7 @@ struct python_point *python_point_at(const struct python *python, const struct p
 const struct python_point *python_owner_at(const struct python *python,
                                            const struct python_place *place, bool adding);
 
+/* Tells apart the instructions of all code objects, even of those that reuse an address. */
+uint64_t python_place_key(const struct python_place *place, int32_t offset);
+
 #endif

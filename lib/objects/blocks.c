@@ -15,7 +15,7 @@ enum {
     NEXT_FREE = offsetof(struct block, start) / sizeof(uint64_t),
     NOTES = offsetof(struct block, notes) / sizeof(uint64_t),
 };
-_Static_assert(SERIAL == 0, "the loops below skip the first word");
+_Static_assert(SERIAL == 0 && WORDS % 2 == 0, "as the loops below take it");
 
 struct slot {
     _Atomic uint64_t words[WORDS];
@@ -93,10 +93,13 @@ bool blocks_read(block_id id, struct block *copy)
     const struct slot *slot = id ? slot_of(id) : NULL;
     if (!slot)
         return false;
-    uint64_t words[WORDS];
-    for (int word = 0; word < WORDS; word++)
-        words[word] = slot->words[word];
-    memcpy(copy, words, sizeof words);
+        /* Stored in pairs, as it will be loaded: a load from two recent stores stalls. */
+#pragma GCC unroll 8
+    for (size_t word = 0; word < WORDS; word += 2) {
+        uint64_t first = slot->words[word];
+        uint64_t pair __attribute__((vector_size(16))) = {first, slot->words[word + 1]};
+        memcpy((char *)copy + word * sizeof first, &pair, sizeof pair);
+    }
     return copy->serial && copy->serial == slot->words[SERIAL];
 }
 

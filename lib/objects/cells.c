@@ -20,7 +20,7 @@ static enum scale scale_of(const struct block *block)
     return block->bytes >> VAST_CELL_BITS ? VAST : block->bytes >> WIDE_CELL_BITS ? WIDE : NARROW;
 }
 
-static _Atomic block_id *cell_at(enum scale scale, uintptr_t address, bool making)
+ALWAYS_INLINE _Atomic block_id *cell_at(enum scale scale, uintptr_t address, bool making)
 {
     size_t cell = address_bits(address, tables[scale].piece_bits, tables[scale].cell_bits);
     if (scale == NARROW) {
@@ -73,6 +73,7 @@ static void keep_newest(block_id id, const struct block *block, void *argument)
 block_id cells_find_start(uintptr_t start, enum block_kind kind, struct block *block)
 {
     struct newest newest = {0};
+#pragma GCC unroll 3
     for (enum scale scale = NARROW; scale < SCALES; scale++) {
         _Atomic block_id *cell = cell_at(scale, start, false);
         block_id id = cell ? *cell : 0;

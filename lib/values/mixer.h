@@ -36,6 +36,13 @@ static inline uint64_t mixer_scramble(uint64_t bits)
     return bits ^ bits >> 32;
 }
 
+/* Adds a word to the hash of those before it. */
+static inline uint64_t mixer_chain(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * MIXER_GOLDEN;
+    return hash ^ hash >> 32;
+}
+
 /*
  * Addresses are randomised, and unlike the time-stamp counter they cannot be forbidden to a
  * process. Users that are live together give different ones.

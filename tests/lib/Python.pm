@@ -46,6 +46,17 @@ sub test_stacks {
         [qw(allocate tree main <module>)], 'recursion of ' . @$recursive . ' frames is folded';
     is_deeply [ grep { !$_->{fake} && ($_->{function} // '') ne 'main' && ($_->{module} // '') =~ m{python[\d.]*(\.so[\d.]*)?$} } @{ $contexts{2} } ], [],
         "they stand in place of the interpreter's own";
+
+    spew('turns.py', <<'END');
+def make(): return bytearray(b"x") * 32768
+def left(): return make()
+def right(): return make()
+kept = [caller() for caller in (left, right, left) * 100]
+END
+    my %blocks;
+    $blocks{ join ' ', grep {/^(left|right)$/} functions_of($_->{object}{context}) } += int($_->{resident_bytes} / 32768)
+        for @{ report(profile('--', $python, 'turns.py')->{folder})->{sites} };
+    is_deeply [ @blocks{qw(left right)} ], [ 200, 100 ], 'callers that take turns on one native stack stay apart';
     return $run;
 }
 
