@@ -20,11 +20,12 @@ enum {
 
 /* ---- Listing */
 
-void inventory_list_blocks(struct source *source, target_list *targets)
+void inventory_list_blocks(struct source *source, uint64_t least_bytes, target_list *targets)
 {
     block_id limit = 0;
     source->read_table(source, &limit, source->tables.block_limit, sizeof limit);
-    if (!targets->items && limit / BLOCK_SEGMENT_RECORDS < RESERVED_SEGMENTS &&
+    if (!targets->items && least_bytes < BLOCK_LARGE_BYTES &&
+        limit / BLOCK_SEGMENT_RECORDS < RESERVED_SEGMENTS &&
         (targets->items = source->resize(NULL, (limit + RECORDS_AT_ONCE) * sizeof *targets->items)))
         targets->capacity = limit + RECORDS_AT_ONCE;
     for (block_id first = 0; first < limit && first / BLOCK_SEGMENT_RECORDS < BLOCK_MAX_SEGMENTS;
@@ -43,7 +44,8 @@ void inventory_list_blocks(struct source *source, target_list *targets)
             continue;
         /* A record that changes meanwhile may be torn. It is found out once it has been read. */
         for (block_id i = 0; i < count; i++)
-            if (blocks[i].serial && blocks[i].kind <= BLOCK_MAPPING && blocks[i].bytes &&
+            if (blocks[i].bytes >= least_bytes && blocks[i].serial &&
+                blocks[i].kind <= BLOCK_MAPPING &&
                 !((blocks[i].start | blocks[i].bytes | blocks[i].weight) >> ADDRESS_BITS))
                 LIST_PUSH(source, *targets, (struct target){.block = blocks[i], .id = first + i});
     }
@@ -186,7 +188,7 @@ void inventory_take(struct inventory *inventory, struct source *source, const st
     struct pages *pages = &inventory->measure.pages;
     begin(inventory, source, plan);
     uint64_t rss_bytes = pages_read_regions(pages);
-    inventory_list_blocks(source, &inventory->targets);
+    inventory_list_blocks(source, 1, &inventory->targets);
     order_by_key(source, inventory->targets.items, inventory->targets.count, sizeof(struct target),
                  key_of_address);
     list_statics(inventory, sites_least_bytes(rss_bytes));

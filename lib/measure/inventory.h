@@ -26,7 +26,7 @@ struct inventory {
 };
 
 /* Lists the blocks that have a record, in no order. */
-void inventory_list_blocks(struct source *source, target_list *targets);
+void inventory_list_blocks(struct source *source, uint64_t least_bytes, target_list *targets);
 
 void inventory_list_extents(struct source *source, extent_list *extents);
 

@@ -6,6 +6,7 @@
 #include "base/index.h"
 #include "base/lock.h"
 #include "context/module_file.h"
+#include "objects/blocks.h"
 #include "objects/symbols.h"
 #include "state/health.h"
 
@@ -15,6 +16,7 @@ static struct index tables_by_module;
 /* Two passes over the symbols: the first only measures, the second fills one allocation. */
 struct collection {
     const struct module *module;
+    size_t least_bytes;
     struct static_variable *variables;
     char *names;
     size_t count, name_bytes, max_count, max_name_bytes;
@@ -36,9 +38,11 @@ static const Elf64_Phdr *segment_holding(const struct module *module, uint32_t t
 static void collect(const struct symbol *symbol, void *argument)
 {
     struct collection *collection = argument;
+    if (symbol->bytes < collection->least_bytes)
+        return;
     const Elf64_Phdr *segment = segment_holding(collection->module, PT_LOAD, symbol);
     size_t name_bytes = strlen(symbol->name) + 1;
-    if (!symbol->bytes || !segment || collection->count == collection->max_count ||
+    if (!segment || collection->count == collection->max_count ||
         name_bytes > collection->max_name_bytes - collection->name_bytes)
         return;
     if (collection->variables)
@@ -74,17 +78,19 @@ static size_t drop_overlaps(struct static_variable *variables, size_t count)
     return kept;
 }
 
-static struct static_table *read_table(const struct module *module)
+static struct static_table *read_table(const struct module *module, size_t least_bytes)
 {
     struct file_image image = module->ours ? (struct file_image){0} : module_file_map(module);
-    struct collection size = {.module = module, .max_count = SIZE_MAX, .max_name_bytes = SIZE_MAX};
+    struct collection size = {module, least_bytes, .max_count = SIZE_MAX,
+                              .max_name_bytes = SIZE_MAX};
     symbols_each_in_image(image.bytes, image.length, SYMBOL_VARIABLE, collect, &size);
 
     struct static_table *table = heap_allocate(
         HEAP_OBJECTS, sizeof *table + size.count * sizeof *size.variables + size.name_bytes);
     if (table) {
         struct static_variable *variables = (struct static_variable *)(table + 1);
-        struct collection all = {.module = module,
+        struct collection all = {module,
+                                 least_bytes,
                                  .variables = variables,
                                  .names = (char *)(variables + size.count),
                                  .max_count = size.count,
@@ -97,12 +103,13 @@ static struct static_table *read_table(const struct module *module)
     return table;
 }
 
-struct static_table statics_of(const struct module *module)
+static struct static_table table_of(const struct module *module, uint32_t least_bytes)
 {
+    uint64_t key = (uint64_t)least_bytes << 32 | module->id;
     lock_acquire(&lock);
-    struct static_table *table = (void *)index_find(&tables_by_module, module->id);
-    if (!table && (table = read_table(module)) &&
-        !index_store(&tables_by_module, HEAP_OBJECTS, module->id, (uintptr_t)table)) {
+    struct static_table *table = (void *)index_find(&tables_by_module, key);
+    if (!table && (table = read_table(module, least_bytes)) &&
+        !index_store(&tables_by_module, HEAP_OBJECTS, key, (uintptr_t)table)) {
         heap_free(HEAP_OBJECTS, table);
         table = NULL;
     }
@@ -112,9 +119,14 @@ struct static_table statics_of(const struct module *module)
     return table ? *table : (struct static_table){0};
 }
 
+struct static_table statics_large(const struct module *module)
+{
+    return table_of(module, BLOCK_LARGE_BYTES);
+}
+
 const struct static_variable *statics_find(const struct module *module, uintptr_t address)
 {
-    struct static_table table = statics_of(module);
+    struct static_table table = table_of(module, 1);
     for (size_t low = 0, high = table.count; low < high;) {
         size_t middle = low + (high - low) / 2;
         const struct static_variable *variable = &table.variables[middle];

@@ -16,7 +16,8 @@ struct static_table {
     size_t count;
 };
 
-struct static_table statics_of(const struct module *module);
+/* Those of BLOCK_LARGE_BYTES or more. */
+struct static_table statics_large(const struct module *module);
 
 /* The variable that holds an address in this module, or NULL. */
 const struct static_variable *statics_find(const struct module *module, uintptr_t address);

@@ -105,11 +105,10 @@ static void add_segment(const struct module *module, const Elf64_Phdr *segment,
         return;
     /* Spares reading the symbols of most libraries. */
     struct static_table table =
-        segment->p_memsz >= least_bytes ? statics_of(module) : (struct static_table){0};
+        segment->p_memsz >= least_bytes ? statics_large(module) : (struct static_table){0};
     for (size_t i = 0; i < table.count; i++) {
         const struct static_variable *variable = &table.variables[i];
-        if (!variable->writable || variable->bytes < BLOCK_LARGE_BYTES || variable->start < start ||
-            variable->start >= end)
+        if (!variable->writable || variable->start < start || variable->start >= end)
             continue;
         add(module,
             (struct extent){variable->start, variable->bytes, .initialized = variable->start < bss,

@@ -5,6 +5,7 @@
 
 #include <fnmatch.h>
 
+#include "symbols/catalog.h"
 #include "symbols/demangle.h"
 #include "symbols/entry.h"
 #include "symbols/ordinals.h"
@@ -16,6 +17,7 @@ struct unit {
     Dwarf_Die root;     /* has the ranges and the line table */
     Dwarf_Die contents; /* differs from the root in split DWARF */
     size_t variables_left;
+    bool is_searched; /* for functions that the catalog does not have */
 };
 
 static const char *full_path(struct unit *unit, const char *file)
@@ -70,6 +72,18 @@ static bool find_scopes(void *unit, Dwarf_Die *entry, int parent_tag)
     int tag = dwarf_tag(entry);
     bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
     return (is_code && each_covered(unit, entry, enter_scope)) || tag != DW_TAG_inlined_subroutine;
+}
+
+static void find_function(struct unit *unit, Dwarf_Die *root, struct target *target)
+{
+    (void)root;
+    if (target->scopes.count || unit->is_searched)
+        return;
+    Dwarf_Die *function = catalog_function_at(unit->lookup, target->offset);
+    unit->is_searched = !function || function->cu != unit->contents.cu;
+    if (!unit->is_searched)
+        find_scopes(unit, function, 0);
+    entry_visit_tree(unit->is_searched ? &unit->contents : function, find_scopes, unit);
 }
 
 /* gcc gives static functions no linkage name, but their symbol still has the full name. */
@@ -165,7 +179,8 @@ static void resolve_unit(struct unit *unit, Dwarf_CU *handle)
     if (has_code && type == DW_UT_skeleton && !split.cu)
         unit->lookup->image.gap = "has no inlined functions or types: a .dwo file is missing";
     if (has_code) {
-        entry_visit_tree(&unit->contents, find_scopes, unit);
+        unit->is_searched = false;
+        each_covered(unit, &unit->root, find_function);
         each_covered(unit, &unit->root, finish_location);
     }
     if (unit->variables_left)

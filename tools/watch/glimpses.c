@@ -73,7 +73,7 @@ static int compare_sizes(const void *left, const void *right)
 static void list_large_blocks(struct source *source, target_list *targets)
 {
     extent_list extents = {0};
-    inventory_list_blocks(source, targets);
+    inventory_list_blocks(source, SPOTS_LEAST_BLOCK_BYTES, targets);
     inventory_list_extents(source, &extents);
     for (size_t i = 0; i < extents.count; i++)
         if (!extents.items[i].is_segment)
