@@ -111,13 +111,20 @@ static inline bool python_is_installed(const char *file)
            strstr(file, "<frozen ") || strstr(file, "<__array_function__");
 }
 
-/* Whether the library has found an interpreter that is known in that process. */
-static inline bool python_is_in(struct source *source)
+/* What the library has found in that process; zeros if it knows no interpreter there. */
+static inline struct python python_of(struct source *source)
 {
     struct python python;
     return source->tables.python &&
-           source->read_table(source, &python, source->tables.python, sizeof python) &&
-           python.minor;
+                   source->read_table(source, &python, source->tables.python, sizeof python) &&
+                   python.minor
+               ? python
+               : (struct python){0};
+}
+
+static inline bool python_is_in(struct source *source)
+{
+    return python_of(source).minor;
 }
 
 static inline bool python_is_arena(const struct block *block)

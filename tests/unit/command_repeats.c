@@ -18,17 +18,20 @@ static bool is_near(uint64_t got, uint64_t want, double share)
     return fabs((double)got - (double)want) <= share * (double)want;
 }
 
-static void check_counts(size_t values, double error)
+/* One value in `split` goes to a second counter, which the first then absorbs; 0 for none. */
+static void check_counts(size_t values, double error, uint64_t split)
 {
     struct pool pool = {0};
-    struct repeats repeats = {0};
+    struct repeats repeats = {0}, other = {0};
     uint64_t count = 3 * values + COMMON_TIMES, distinct = 0, single = 0;
     memset(times, 0, sizeof times);
     for (uint64_t i = 0; i < count; i++) {
         uint64_t number = i < 3 * values ? next_random(&seed) % values : 0;
         times[number]++;
-        repeats_add(&repeats, &pool, (struct repeat){hash_of(number), 1, number, 8, COST, 0});
+        repeats_add(split && i % split == 0 ? &other : &repeats, &pool,
+                    (struct repeat){hash_of(number), 1, number, 8, COST, 0});
     }
+    repeats_absorb(&repeats, &pool, other);
     bool are_right = true;
     for (size_t number = 0; number < values; number++) {
         uint64_t known = repeats_times(&repeats, hash_of(number), 8);
@@ -65,11 +68,14 @@ static void check_short_hashes(void)
 
 int main(void)
 {
-    check_counts(3, 0);
-    check_counts(1000, 0);
-    check_counts(16000, 0);
-    check_counts(20000, 0.04);
-    check_counts(MOST_VALUES, 0.04);
+    static const uint64_t splits[] = {0, 1, 2, 30};
+    for (size_t i = 0; i < COUNT_OF(splits); i++) {
+        check_counts(3, 0, splits[i]);
+        check_counts(1000, 0, splits[i]);
+        check_counts(16000, 0, splits[i]);
+        check_counts(20000, 0.04, splits[i]);
+        check_counts(MOST_VALUES, 0.04, splits[i]);
+    }
     check_short_hashes();
     return done_testing();
 }

@@ -68,6 +68,7 @@ void pool_expect_much(void)
     enum { EXPECTED_BYTES = 30 << 20 };
     mallopt(M_MMAP_THRESHOLD, EXPECTED_BYTES + 1024);
     mallopt(M_TRIM_THRESHOLD, 2 * EXPECTED_BYTES);
+    mallopt(M_ARENA_MAX, 1); /* for every thread */
     void *top = malloc(EXPECTED_BYTES);
     if (top)
         pool_make_dense(top, EXPECTED_BYTES);
@@ -84,17 +85,26 @@ char *pool_copy(struct pool *pool, const char *text)
 
 char *pool_format(struct pool *pool, const char *format, ...)
 {
+    char *formatted;
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vasprintf(&formatted, format, arguments);
     va_end(arguments);
     if (length < 0)
         run_out();
-    char *text = pool_allocate(pool, (size_t)length + 1, 1);
-    va_start(arguments, format);
-    vsnprintf(text, (size_t)length + 1, format, arguments);
-    va_end(arguments);
+    char *text = memcpy(pool_allocate(pool, (size_t)length + 1, 1), formatted, (size_t)length);
+    free(formatted);
     return text;
+}
+
+void pool_adopt(struct pool *pool, struct pool *other)
+{
+    while (other->newest) {
+        struct pool_block *block = other->newest;
+        other->newest = block->older;
+        *block = (struct pool_block){.older = pool->newest};
+        link_block(pool, block);
+    }
 }
 
 void pool_release(struct pool *pool)

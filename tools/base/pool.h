@@ -22,6 +22,9 @@ void pool_make_dense(void *memory, size_t bytes);
 /* Has the next megabytes of the heap made dense, for work that someone waits for. */
 void pool_expect_much(void);
 
+/* Takes all of another's memory, and leaves that empty. */
+void pool_adopt(struct pool *pool, struct pool *other);
+
 /* NULL is copied as NULL. */
 char *pool_copy(struct pool *pool, const char *text);
 __attribute__((format(printf, 2, 3), returns_nonnull)) char *pool_format(struct pool *pool,

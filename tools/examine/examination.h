@@ -68,7 +68,7 @@ struct examination {
         cache_bytes;     /* the most of its memory to keep a copy of; 0 leaves that to the effort */
     double deadline_ms;  /* by the monotonic clock, or 0 */
     bool is_complete;    /* an examiner has left nothing for the later ones */
-    bool may_read_ahead; /* two threads may read from the source at once */
+    bool allows_threads; /* several may read from the source at once */
     FILE *out;
     uint64_t type_count; /* of the "type" records so far */
 };

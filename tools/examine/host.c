@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "examine/targets.h"
 #include "examine/waits.h"
+#include "measure/python.h"
 #include "profile/process.h"
 #include "watch/remote.h"
 
@@ -84,10 +85,12 @@ int host_examine(const char *address)
     struct examination examination = {.source = &remote.source,
                                       .effort_blocks = request.effort_blocks,
                                       .deadline_ms = began_ms + (double)request.patience_ms * 2 / 3,
-                                      .may_read_ahead = true,
+                                      .allows_threads = true,
                                       .out = stdout};
-    list_modules(&examination, &request);
-    list_threads(&examination, &request);
+    if (!python_of(&remote.source).is_program) { /* for the typed walk */
+        list_modules(&examination, &request);
+        list_threads(&examination, &request);
+    }
     targets_list(&examination, &remote.source, &request);
     examination_run(&examination);
     /* The host waits, so nothing is freed. */

@@ -4,10 +4,9 @@
 
 void python_examine(struct examination *examination)
 {
-    struct interpreter python = {.examination = examination, .pool = &examination->model.pool};
-    if (!objects_read(&python, &python.layout, examination->source->tables.python,
-                      sizeof python.layout) ||
-        !python.layout.minor)
+    struct interpreter python = {examination, &examination->model.pool,
+                                 .layout = python_of(examination->source)};
+    if (!python.layout.minor)
         return;
     /* The C types of the interpreter mean nothing to its user. */
     examination->is_complete = python.layout.is_program;

@@ -99,6 +99,23 @@ void repeats_place(struct repeats *repeats, struct pool *pool, const struct repe
         keep(repeats, slot, value);
 }
 
+/* What the more thinned of the two keeps, the other has kept too. */
+void repeats_absorb(struct repeats *repeats, struct pool *pool, struct repeats other)
+{
+    if (other.level != repeats->level ? other.level > repeats->level : other.used > repeats->used) {
+        struct repeats lesser = *repeats;
+        *repeats = other;
+        other = lesser;
+    }
+    repeats->count += other.count;
+    repeats->cost += other.cost;
+    for (size_t i = 0; other.level && i < LEADERS; i++)
+        if (!is_kept(&other, &other.leaders[i]))
+            vote(repeats, &other.leaders[i]);
+    for (size_t i = 0; i < other.used; i++)
+        repeats_place(repeats, pool, &other.values[i]);
+}
+
 uint64_t repeats_distinct(const struct repeats *repeats)
 {
     return repeats->distinct < repeats->count ? repeats->distinct : repeats->count;

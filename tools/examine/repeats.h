@@ -57,6 +57,9 @@ ALWAYS_INLINE void repeats_add(struct repeats *repeats, struct pool *pool, struc
                                        value.cost, value.form});
 }
 
+/* Adds all that another has counted. It may take over that one's tables, whose pool must last. */
+void repeats_absorb(struct repeats *repeats, struct pool *pool, struct repeats other);
+
 uint64_t repeats_distinct(const struct repeats *repeats);
 /* About how many values have come just so often. */
 uint64_t repeats_seen(const struct repeats *repeats, uint64_t times);

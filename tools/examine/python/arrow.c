@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/phrase.h"
+#include "examine/crew.h"
 #include "examine/python/data.h"
 
 enum { MOST_CHUNKS = 1 << 16, MOST_LABELS = 4096, ROWS_AT_ONCE = 8192, MOST_TEXT_BYTES = 64 << 20 };
@@ -74,7 +75,7 @@ typedef void string_visitor(struct interpreter *python, void *argument, const ch
 ALWAYS_INLINE bool visit_rows(struct interpreter *python, const struct chunk *chunk, uint64_t first,
                               string_visitor *visit, void *argument)
 {
-    static uint64_t offsets[ROWS_AT_ONCE + 1];
+    uint64_t offsets[ROWS_AT_ONCE + 1];
     uint64_t rows = chunk->rows - first < ROWS_AT_ONCE ? chunk->rows - first : ROWS_AT_ONCE;
     bool valid = objects_read(python, offsets, chunk->offsets + 8 * first, 8 * (rows + 1));
     for (size_t i = 0; i < rows; i++)
@@ -92,13 +93,15 @@ ALWAYS_INLINE bool visit_rows(struct interpreter *python, const struct chunk *ch
     return valid;
 }
 
-ALWAYS_INLINE bool visit_strings(struct interpreter *python, chunk_list chunks,
-                                 string_visitor *visit, void *argument)
+/* Visits the `part`th of every so many batches of rows. */
+ALWAYS_INLINE bool visit_strings(struct interpreter *python, chunk_list chunks, size_t part,
+                                 size_t parts, string_visitor *visit, void *argument)
 {
+    size_t batch = 0;
     LIST_EACH (chunk, chunks)
         for (uint64_t first = 0; first < chunk->rows; first += ROWS_AT_ONCE)
-            if (examination_is_overdue(python->examination) ||
-                !visit_rows(python, chunk, first, visit, argument))
+            if (batch++ % parts == part && (examination_is_overdue(python->examination) ||
+                                            !visit_rows(python, chunk, first, visit, argument)))
                 return false;
     return true;
 }
@@ -120,15 +123,55 @@ static void add_label(struct interpreter *python, void *argument, const char *te
 const char **arrow_labels(struct interpreter *python, uintptr_t chunked_array, size_t *count)
 {
     struct label_list labels = {0};
-    bool valid = visit_strings(python, chunks_of(python, chunked_array), add_label, &labels);
+    bool valid = visit_strings(python, chunks_of(python, chunked_array), 0, 1, add_label, &labels);
     *count = valid ? labels.texts.count : 0;
     return labels.texts.items;
 }
+
+struct counter {
+    struct interpreter python;
+    struct pool pool;
+    chunk_list chunks;
+    size_t part, parts;
+    struct repeats repeats;
+    bool valid;
+    char apart[CREW_APART_BYTES];
+};
 
 static inline void add_value(struct interpreter *python, void *repeats, const char *text,
                              struct python_value value)
 {
     values_add(python, repeats, text, value, 1, value.bytes);
+}
+
+static void *count_part(void *argument)
+{
+    struct counter *counter = argument;
+    counter->valid = visit_strings(&counter->python, counter->chunks, counter->part, counter->parts,
+                                   add_value, &counter->repeats);
+    return NULL;
+}
+
+static bool count_strings(struct interpreter *python, chunk_list chunks, struct repeats *repeats)
+{
+    uint64_t bytes = 0;
+    LIST_EACH (chunk, chunks)
+        bytes += 8 * chunk->rows + chunk->text.bytes;
+    struct counter counters[CREW_MOST_MEMBERS];
+    size_t count = crew_size(python->examination, bytes);
+    for (size_t i = 0; i < count; i++)
+        counters[i] = (struct counter){{python->examination, .pool = &counters[i].pool},
+                                       .chunks = chunks,
+                                       .part = i,
+                                       .parts = count};
+    crew_run(count_part, counters, count, sizeof *counters);
+    bool valid = true;
+    for (size_t i = 0; i < count; i++) {
+        valid &= counters[i].valid;
+        repeats_absorb(repeats, python->pool, counters[i].repeats);
+        pool_adopt(python->pool, &counters[i].pool);
+    }
+    return valid;
 }
 
 /* What is live in the pool that a column of so many bytes comes from; 0 if that is not known. */
@@ -158,7 +201,7 @@ void arrow_write_column(struct interpreter *python, uintptr_t chunked_array, con
         return;
     *seen = python;
     struct repeats repeats = {0};
-    bool valid = visit_strings(python, chunks, add_value, &repeats);
+    bool valid = count_strings(python, chunks, &repeats);
     uint64_t rows = repeats.count, bytes = 8 * rows + repeats.cost;
     json_t *copies = values_describe(python, &repeats);
     if (!valid || bytes < DATA_LEAST_BYTES) {

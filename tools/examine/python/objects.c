@@ -119,6 +119,21 @@ const struct python_type *objects_type_of(struct interpreter *python, uintptr_t 
     return objects_type_at(python, objects_word(python, object + PYTHON_OBJECT_TYPE));
 }
 
+void objects_add_counts(struct interpreter *python, const struct interpreter *other)
+{
+    LIST_EACH (each, other->types) {
+        void **slot = table_slot(python->pool, &python->types_by_address, &(*each)->address,
+                                 sizeof(uintptr_t));
+        struct python_type *type = *slot;
+        if (!type) {
+            *LIST_ADD(python->pool, python->types) = *slot = *each;
+            continue;
+        }
+        type->objects += (*each)->objects;
+        type->bytes += (*each)->bytes;
+    }
+}
+
 /* ---- Values */
 
 /* False unless it is an int that fits. */

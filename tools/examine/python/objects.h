@@ -54,6 +54,9 @@ uintptr_t objects_word(struct interpreter *python, uintptr_t address);
 struct python_type *objects_type_at(struct interpreter *python, uintptr_t address);
 const struct python_type *objects_type_of(struct interpreter *python, uintptr_t object);
 
+/* Adds the objects that another reader has counted. Its pool must last. */
+void objects_add_counts(struct interpreter *python, const struct interpreter *other);
+
 /* The start of a str in UTF-8, or the digits of a small int; else NULL. */
 const char *objects_text(struct interpreter *python, uintptr_t object);
 int64_t objects_int(struct interpreter *python, uintptr_t object);

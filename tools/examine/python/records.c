@@ -1,7 +1,9 @@
 /* Measures each datum as the type that it has, and writes its record. */
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "examine/crew.h"
 #include "examine/python/data.h"
 #include "measure/copies.h"
 #include "measure/describe.h"
@@ -103,13 +105,15 @@ static struct target target_of(uintptr_t start, uint64_t bytes, uint64_t serial,
         .group = (uint16_t)group};
 }
 
-static void measure_targets(struct source *source, struct dtype dtype, struct group *group,
-                            struct target *targets, size_t count)
+/* One for each member of a crew. */
+static struct measure measures[CREW_MOST_MEMBERS];
+
+static void measure_targets(struct measure *measure, struct source *source, struct dtype dtype,
+                            struct group *group, struct target *targets, size_t count)
 {
-    static struct measure measure;
     struct plan plan = plan_for(dtype);
-    measure_begin(&measure, source, &plan);
-    measure_group(&measure, group, targets, count);
+    measure_begin(measure, source, &plan);
+    measure_group(measure, group, targets, count);
 }
 
 /* Each pass over such a column reads the whole array, so its first rows must show promise. */
@@ -128,10 +132,10 @@ static void measure_column(struct interpreter *python, const struct ndarray *arr
         TRIAL_ROWS * array->dtype.size < bytes ? TRIAL_ROWS * array->dtype.size : bytes;
     *target = target_of(PAGE_BYTES, trial, 0, 0);
     if (plan_for(array->dtype).element.kind != GUESS_TEXT)
-        measure_targets(&column.source, array->dtype, group, target, 1);
+        measure_targets(measures, &column.source, array->dtype, group, target, 1);
     *target = target_of(PAGE_BYTES, bytes, 0, 0);
     if (group->count && measure_redundant_bytes(group))
-        measure_targets(&column.source, array->dtype, group, target, 1);
+        measure_targets(measures, &column.source, array->dtype, group, target, 1);
     else
         *group =
             (struct group){target, 1, target, {1, bytes, bytes}, .figures.guess = {GUESS_TEXT, 1}};
@@ -139,14 +143,10 @@ static void measure_column(struct interpreter *python, const struct ndarray *arr
     target->block.start = array->start;
 }
 
-static void measure_datum(struct interpreter *python, const struct datum *datum,
-                          struct group *groups, size_t number)
+static struct target *targets_of(struct interpreter *python, const struct datum *datum,
+                                 size_t number)
 {
     const struct ndarray *first = &datum->views.items[0]->array;
-    if (!first->dense) {
-        measure_column(python, first, (struct head){0}, &groups[number]);
-        return;
-    }
     struct target *targets = pool_allocate(python->pool, datum->views.count, sizeof *targets);
     for (size_t i = 0; i < datum->views.count; i++) {
         const struct view *view = datum->views.items[i];
@@ -157,8 +157,71 @@ static void measure_datum(struct interpreter *python, const struct datum *datum,
             block->bytes) /* its marks tell what np.empty left unwritten */
             targets[i].block = *block;
     }
-    measure_targets(python->examination->source, first->dtype, &groups[number], targets,
-                    datum->views.count);
+    return targets;
+}
+
+/* Dense data, which the members of a crew take in turn. */
+struct task {
+    struct dtype dtype;
+    struct group *group;
+    struct target *targets;
+    size_t count;
+    uint64_t bytes;
+};
+
+struct tasks {
+    struct examination *examination;
+    LIST(struct task) list;
+    _Atomic size_t taken;
+};
+
+struct measurer {
+    struct tasks *tasks;
+    struct measure *measure;
+};
+
+static void *take_tasks(void *argument)
+{
+    const struct measurer *measurer = argument;
+    struct tasks *tasks = measurer->tasks;
+    for (size_t i;
+         (i = tasks->taken++) < tasks->list.count && !examination_is_overdue(tasks->examination);) {
+        const struct task *task = &tasks->list.items[i];
+        measure_targets(measurer->measure, tasks->examination->source, task->dtype, task->group,
+                        task->targets, task->count);
+    }
+    return NULL;
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+    return ORDER(((const struct task *)right)->bytes, ((const struct task *)left)->bytes);
+}
+
+/* Those that hold no references. */
+static void measure_data(struct data *data, struct group *groups, size_t count)
+{
+    struct interpreter *python = data->python;
+    struct tasks tasks = {.examination = python->examination};
+    uint64_t all_bytes = 0;
+    for (size_t i = 0; i < count && !examination_is_overdue(python->examination); i++) {
+        const struct datum *datum = data->list.items[i];
+        const struct ndarray *first = &datum->views.items[0]->array;
+        uint64_t bytes = datum->views.count * first->elements * first->dtype.size; /* roughly */
+        if (first->dtype.kind == 'O')
+            continue;
+        if (first->dense)
+            *LIST_ADD(python->pool, tasks.list) = (struct task){
+                first->dtype, &groups[i], targets_of(python, datum, i), datum->views.count, bytes};
+        else
+            measure_column(python, first, (struct head){0}, &groups[i]);
+        all_bytes += first->dense ? bytes : 0;
+    }
+    LIST_SORT(tasks.list, compare_tasks);
+    struct measurer measurers[CREW_MOST_MEMBERS];
+    for (size_t i = 0; i < COUNT_OF(measurers); i++)
+        measurers[i] = (struct measurer){&tasks, &measures[i]};
+    crew_run(take_tasks, measurers, crew_size(python->examination, all_bytes), sizeof *measurers);
 }
 
 /* ---- Writing */
@@ -288,8 +351,7 @@ void records_write_data(struct data *data)
     for (size_t i = 0; i < count && !examination_is_overdue(python->examination); i++)
         if (data->list.items[i]->views.items[0]->array.dtype.kind == 'O')
             write_references(python, data->list.items[i]);
-        else
-            measure_datum(python, data->list.items[i], groups, i);
+    measure_data(data, groups, count);
     uint64_t typed_bytes = 0;
     LIST_EACH (datum, data->list)
         LIST_EACH (view, (*datum)->views)

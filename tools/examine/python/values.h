@@ -50,7 +50,7 @@ ALWAYS_INLINE struct python_value values_in_object(const struct interpreter *pyt
     memcpy(&length, object + PYTHON_OBJECT_SIZE, sizeof length);
     struct python_str str =
         sort == SORT_STR ? python_str_of(&python->layout, object) : (struct python_str){0};
-    if (str.width && length < VALUE_MOST_BYTES / str.width)
+    if (str.width && length < VALUE_MOST_BYTES && length * str.width < VALUE_MOST_BYTES)
         return (struct python_value){str.offset, (uint32_t)(length * str.width),
                                      (uint8_t)str.width};
     if (sort == SORT_BYTES && length < VALUE_MOST_BYTES)

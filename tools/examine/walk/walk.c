@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "examine/crew.h"
 #include "examine/walk/containers.h"
 #include "examine/walk/shares.h"
+#include "symbols/catalog.h"
 #include "symbols/lvalues.h"
 #include "symbols/runtime.h"
 
@@ -351,10 +353,31 @@ static void plan(struct walk *walk)
                                         : 0);
 }
 
+struct preparation {
+    struct walk *walk;
+    bool is_of_variables;
+};
+
+/* The heap is surveyed while the variables are indexed, which touches only the modules. */
+static void *prepare(void *argument)
+{
+    const struct preparation *preparation = argument;
+    struct walk *walk = preparation->walk;
+    if (!preparation->is_of_variables) {
+        blocks_open(&walk->blocks, walk->examination, &walk->pool);
+        plan(walk);
+        return NULL;
+    }
+    LIST_EACH (module, walk->modules)
+        if ((*module)->lookup.image.dwarf)
+            catalog_variables(&(*module)->lookup);
+    return NULL;
+}
+
 static void run(struct walk *walk)
 {
-    blocks_open(&walk->blocks, walk->examination, &walk->pool);
-    plan(walk);
+    struct preparation parts[] = {{walk, true}, {walk, false}};
+    crew_run(prepare, parts, COUNT_OF(parts), sizeof *parts);
     LIST_ADD(&walk->pool, walk->holders);
     roots_follow(walk);
     proceed(walk, EVIDENCE_SITE);

@@ -1,0 +1,47 @@
+/* pymalloc's arenas, as arenas.c lists and marks them and census.c counts what is in them. */
+#ifndef REDSPY_EXAMINE_PYTHON_ARENAS_H
+#define REDSPY_EXAMINE_PYTHON_ARENAS_H
+
+#include "examine/python/data.h"
+
+enum {
+    ARENA_BYTES = PYTHON_ARENA_BYTES,
+    ARENA_POOL_BYTES = 16384,
+    ARENA_ALIGNMENT = 16,
+    ARENA_MARK_BYTES = 32, /* no object that has a value is smaller */
+};
+
+struct pool_header {
+    uint64_t used;
+    uintptr_t first_free, next, previous;
+    uint32_t arena, size_class, fresh_offset, last_offset;
+};
+
+struct mark {
+    uint32_t datum; /* its number, from 1 */
+    uint32_t references;
+};
+
+struct arena {
+    uintptr_t start;
+    uint16_t site;
+    bool is_import; /* no advice could be taken on its values */
+    uint64_t resident_bytes;
+    struct mark *marks; /* or NULL */
+};
+
+typedef LIST(struct arena) arena_list;
+
+/* The objects of a site that no datum refers to. */
+struct remainder {
+    uint64_t arenas, bytes;
+    struct repeats repeats;
+};
+
+/*
+ * Counts the objects by type, gives each datum those that it has marked, and lists the arrays.
+ * Returns the remainders by site, or NULL if time ran out.
+ */
+const struct remainder *census_take(struct data *data, arena_list arenas);
+
+#endif
