@@ -206,8 +206,11 @@ static void count_pages(struct walk *walk, uintptr_t at, uintptr_t end, bool in_
     count->all_pages += (end - at) / PAGE_BYTES;
     for (uint64_t turn = first / every; turn * every < count->all_pages; turn++) {
         uint64_t page = turn * every + mixer_scramble(turn) % every;
-        if (page >= first && page < count->all_pages)
-            count_page(walk, at + (page - first) * PAGE_BYTES, in_block, count);
+        if (page < first || page >= count->all_pages)
+            continue;
+        uint64_t later = (turn + 3) * every + mixer_scramble(turn + 3) % every;
+        heap_pages_expect(&walk->heap, at + (later - first) * PAGE_BYTES);
+        count_page(walk, at + (page - first) * PAGE_BYTES, in_block, count);
     }
 }
 

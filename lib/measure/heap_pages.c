@@ -106,6 +106,19 @@ enum pool_use heap_pages_use(struct heap_pages *heap, uintptr_t page, uintptr_t 
     return heap->pools[address_bits(page, CHUNK_BITS, POOL_BITS)];
 }
 
+void heap_pages_expect(const struct heap_pages *heap, uintptr_t page)
+{
+    enum { LINES_AHEAD = 128 };
+    if (!heap->source->is_local || !heap->chunk || heap->chunk_number != (page >> CHUNK_BITS) + 1)
+        return;
+    const struct shadow_chunk *chunk = (const struct shadow_chunk *)heap->chunk;
+    size_t last = address_bits(page + PAGE_BYTES - 1, CHUNK_BITS, LINE_BITS);
+    const char *row = (const char *)chunk->rows + chunk->lines[last];
+    __builtin_prefetch((const char *)&chunk->lines[last] + LINES_AHEAD * sizeof *chunk->lines);
+    __builtin_prefetch(row + row_bytes_of(granule_bits_of(heap)) - 1);
+    __builtin_prefetch(row - 32);
+}
+
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page)
 {
     if (heap->source->heap)

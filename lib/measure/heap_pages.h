@@ -20,6 +20,9 @@ struct heap_pages {
 /* Lowers *end to where the answer may change. */
 enum pool_use heap_pages_use(struct heap_pages *heap, uintptr_t page, uintptr_t *end);
 
+/* Has the processor fetch what will soon be asked of a page. */
+void heap_pages_expect(const struct heap_pages *heap, uintptr_t page);
+
 struct heap_page heap_pages_at(struct heap_pages *heap, uintptr_t page);
 
 /* Adds up the small blocks that start in the page last asked for, which must have some. */
