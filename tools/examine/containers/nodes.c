@@ -61,24 +61,41 @@ const struct container llvm_tree = {
 /* ---- Chains. at[0] is the place of the first node; at[1] of a node's next, and at[2] its value */
 
 /* One that comes back to its head, or to itself, meets something that is no untaken block. */
-static void visit_chain(struct walk *walk, struct holder *parent, struct step *step,
-                        uintptr_t address)
+static void follow_chain(struct walk *walk, struct holder *parent, struct step *step,
+                         uintptr_t node)
 {
-    uintptr_t node = cache_word(&walk->cache, address + step->at[0]);
     while (containers_take_node(walk, parent, step, node, step->at[2]))
         node = cache_word(&walk->cache, node + step->at[1]);
 }
 
-/* In both, the buckets and their count come just before the first node. */
+static void visit_chain(struct walk *walk, struct holder *parent, struct step *step,
+                        uintptr_t address)
+{
+    follow_chain(walk, parent, step, cache_word(&walk->cache, address + step->at[0]));
+}
+
+/*
+ * In both, the buckets and their count come just before the first node. Once a destructor has freed
+ * that, the buckets still lead to the rest.
+ */
 static void visit_hash_table(struct walk *walk, struct holder *parent, struct step *step,
                              uintptr_t address)
 {
+    uintptr_t table = cache_word(&walk->cache, address + step->at[0] - 2 * WORD);
     uint64_t buckets = cache_word(&walk->cache, address + step->at[0] - WORD);
-    if (buckets && !(buckets >> ADDRESS_BITS))
-        containers_take_table(walk, parent, step,
-                              cache_word(&walk->cache, address + step->at[0] - 2 * WORD),
-                              buckets * WORD);
-    visit_chain(walk, parent, step, address);
+    uintptr_t first = cache_word(&walk->cache, address + step->at[0]);
+    bool has_table = buckets && !(buckets >> ADDRESS_BITS) &&
+                     containers_take_table(walk, parent, step, table, buckets * WORD);
+    if (!has_table || !first || blocks_at(&walk->blocks, first).state) {
+        follow_chain(walk, parent, step, first);
+        return;
+    }
+    for (uint64_t i = 0; i < buckets && !walk_is_spent(walk, step) && !walk_is_out_of_time(walk);
+         i++) {
+        uintptr_t node = cache_word(&walk->cache, table + i * WORD);
+        if (blocks_untaken_at(&walk->blocks, node).state)
+            follow_chain(walk, parent, step, node);
+    }
 }
 
 static bool is_gnu_hash_table(Dwarf_Die *type, struct step *step)
@@ -106,13 +123,12 @@ const struct container llvm_hash_table = {"__hash_table<",
                                           "a table with open addressing",
                                           .has_nodes = true};
 
-/* Either of a node's two links leads round all of it. */
+/* Backwards, since libstdc++'s destructor starts at the front. */
 static bool is_list(Dwarf_Die *type, struct step *step)
 {
-    step->at[2] = 2 * WORD;
-    return (containers_has(type, "_M_next", step->at) ||
-            containers_has(type, "__prev_", step->at)) &&
-           has_value(type, 0, step);
+    bool is_gnu = containers_has(type, "_M_prev", step->at);
+    step->at[1] = is_gnu ? WORD : 0, step->at[2] = 2 * WORD;
+    return (is_gnu || containers_has(type, "__prev_", step->at)) && has_value(type, 0, step);
 }
 
 static bool is_forward_list(Dwarf_Die *type, struct step *step)

@@ -138,10 +138,12 @@ bool containers_take_node(struct walk *walk, struct holder *parent, struct step 
     return true;
 }
 
-void containers_take_table(struct walk *walk, struct holder *parent, struct step *step,
+bool containers_take_table(struct walk *walk, struct holder *parent, struct step *step,
                            uintptr_t start, uint64_t least_bytes)
 {
     struct walked_block block = walk_reach(walk, step, start);
-    if (block.state && block.bytes >= least_bytes)
-        walk_take(walk, walk_holder(walk, parent, step, NULL), &block, start, 0);
+    if (!block.state || block.bytes < least_bytes)
+        return false;
+    walk_take(walk, walk_holder(walk, parent, step, NULL), &block, start, 0);
+    return true;
 }

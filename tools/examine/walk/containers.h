@@ -77,7 +77,7 @@ bool containers_take_node(struct walk *walk, struct holder *parent, struct step 
                           uintptr_t node, uint64_t header_bytes);
 
 /* Takes a block of the container's own, such as its buckets. */
-void containers_take_table(struct walk *walk, struct holder *parent, struct step *step,
+bool containers_take_table(struct walk *walk, struct holder *parent, struct step *step,
                            uintptr_t start, uint64_t least_bytes);
 
 /* The type of letters. */
