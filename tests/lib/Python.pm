@@ -189,6 +189,16 @@ END
         'blobs pages', 'those that differ are no finding, and those that are shared count once';
     my $fall = $report->{verdict}{peak_savable_bytes};
     ok abs($fall / ($saved{pages} + $saved{blobs}) - 1) < 0.1, "the peak falls by them all: $fall bytes";
+
+    spew('dicts.py', <<'END');
+by_name = {str(n): "%04d" % (n % 40) * 250 for n in range(30_000)}
+by_number = {n: (n % 25).to_bytes(4, "little") * 200 for n in range(30_000)}
+for n in range(0, 30_000, 30): del by_number[n]
+print(len(bytearray(1_000_000)))
+END
+    %found = map { $_->{name} // '' => $_ } @{ report(profile('--', $python, 'dicts.py')->{folder})->{findings} };
+    %saved = ('by_name.values()' => 29_960 * 1_045, 'by_number.values()' => 28_975 * 833);
+    ok abs(($found{$_}{savable_bytes} // 0) / $saved{$_} - 1) < 0.04, "$_ are counted too" for sort keys %saved;
 }
 
 sub test_imports {

@@ -46,15 +46,22 @@ static void mark_references(struct heap *heap, uint32_t number)
     size_t first = heap->strays.count;
     struct arena *last = NULL;
     bool is_deep = heap->python->examination->effort_blocks == UINT64_MAX;
-    LIST_EACH (view, datum->views)
-        for (uint64_t i = 0, count = (*view)->array.elements; i < count && !datum->unread; i++) {
-            uintptr_t *reference = &references[i % REFERENCES_AT_ONCE];
-            if (reference == references)
+    LIST_EACH (view, datum->views) {
+        const struct ndarray *array = &(*view)->array;
+        size_t words = array->dense ? 1 : (size_t)array->strides[0] / 8,
+               at_once = REFERENCES_AT_ONCE / words;
+        for (uint64_t i = 0, at = at_once; i < array->elements && !datum->unread; i++, at++) {
+            if (at == at_once) {
+                uint64_t count = array->elements - i < at_once ? array->elements - i : at_once;
                 datum->unread =
                     (heap->strays.count - first > MOST_STRAYS && !is_deep) ||
-                    !objects_read(
-                        heap->python, references, (*view)->array.start + 8 * i,
-                        8 * (count - i < REFERENCES_AT_ONCE ? count - i : REFERENCES_AT_ONCE));
+                    !objects_read(heap->python, references, array->start + 8 * words * i,
+                                  8 * (words * (count - 1) + 1));
+                at = 0;
+            }
+            uintptr_t *reference = &references[at * words];
+            if (!*reference && !array->dense)
+                continue;
             struct mark *mark = mark_at(heap, *reference, &last);
             if (mark && (!mark->datum || mark->datum == number)) {
                 *mark = (struct mark){number, mark->references + 1};
@@ -67,6 +74,7 @@ static void mark_references(struct heap *heap, uint32_t number)
             }
             heap->strays.items[(size_t)*slot - 1].references++;
         }
+    }
     if (!datum->unread && heap->strays.count > first)
         strays_add(heap->python, datum, heap->strays.items + first, heap->strays.count - first);
 }

@@ -85,7 +85,9 @@ static bool refers_to_long_values(struct interpreter *python, const struct ndarr
     enum { PROBES = 16, LONG_BYTES = 128 };
     uint64_t bytes = 0;
     for (uint64_t i = 0; i < PROBES && array->dtype.kind == 'O'; i++) {
-        uintptr_t object = objects_word(python, array->start + i * array->elements / PROBES * 8);
+        uintptr_t object = objects_word(
+            python, array->start + i * array->elements / PROBES *
+                                       (array->dense ? 8 : (uint64_t)array->strides[0]));
         enum sort sort = objects_type_of(python, object)->sort;
         if (sort == SORT_STR || sort == SORT_BYTES)
             bytes += objects_word(python, object + PYTHON_OBJECT_SIZE);
@@ -98,20 +100,24 @@ void numpy_add_view(struct data *data, struct view view)
 {
     const struct ndarray *array = &view.array;
     uint64_t reach = bytes_of(&view);
-    if (!array->dense && (array->dimensions != 1 || array->strides[0] <= 0 ||
-                          array->strides[0] > (int64_t)PAGE_BYTES || array->dtype.kind == 'O'))
+    bool is_of_dict = !array->dense && view.form == PYTHON_LIST;
+    if (!array->dense &&
+        (array->dimensions != 1 || array->strides[0] <= 0 ||
+         array->strides[0] > (int64_t)PAGE_BYTES || (array->dtype.kind == 'O' && !is_of_dict)))
         return;
     if (!array->dense)
         reach = (array->elements - 1) * (uint64_t)array->strides[0] + array->dtype.size;
     view.whole_bytes = view.whole_bytes ? view.whole_bytes : bytes_of(&view);
-    if (bytes_of(&view) < DATA_LEAST_BYTES)
+    /* A dict's short values are left to the census, which has them by line. */
+    if (bytes_of(&view) < DATA_LEAST_BYTES ||
+        (is_of_dict && !refers_to_long_values(data->python, array)))
         return;
     view.block = objects_block_at(data->python, array->start);
     if (!view.block && view.variable && refers_to_long_values(data->python, array))
         view.block = objects_any_block_at(data->python, array->start);
     view.order = data->views.count;
     if (view.block && reach <= view.block->start + view.block->bytes - array->start &&
-        2 * view.whole_bytes >= view.block->bytes)
+        (is_of_dict || 2 * view.whole_bytes >= view.block->bytes))
         *LIST_ADD(data->python->pool, data->views) = view;
 }
 

@@ -7,6 +7,8 @@
 
 enum { TEXT_BYTES = 256, MOST_ENTRIES = 4096, MOST_BASES = 16, MOST_FIELDS = 16, MOST_SLOTS = 64 };
 
+enum { DICT_KEYS = 32, DICT_VALUES = 40 };
+
 /* PyTypeObject */
 enum { TYPE_NAME = 3, TYPE_SIZE = 4, TYPE_FLAGS = 21, TYPE_MEMBERS = 30, TYPE_BASE = 32 };
 enum { TYPE_DICT_OFFSET = 36, TYPE_WORDS };
@@ -207,25 +209,42 @@ struct python_items objects_items(struct interpreter *python, uintptr_t object)
     return (struct python_items){type->sort == SORT_LIST     ? objects_word(python, object + 24)
                                  : python->layout.minor < 14 ? object + 24
                                                              : object + 32,
-                                 count};
+                                 count, sizeof object};
+}
+
+/* A dict's entries end in a key and a value. Those that were deleted have zeros there. */
+static struct python_items entries_in(struct interpreter *python, uintptr_t keys)
+{
+    enum { GENERAL_KEYS = 0 };
+    uint64_t header[5];
+    if (!objects_read(python, header, keys, sizeof header))
+        return (struct python_items){0};
+    bool is_old = python->layout.minor == 10;
+    uint64_t count = header[is_old ? 4 : 3], slots = header[1];
+    uint64_t index_bytes = is_old ? slots * (slots >> 8 ? slots >> 16 ? 4 : 2 : 1)
+                                  : (uint64_t)1 << (header[1] >> 8 & 63);
+    return (struct python_items){keys + (is_old ? 40 : 32) + index_bytes, count >> 40 ? 0 : count,
+                                 is_old || (header[1] >> 16 & 0xff) == GENERAL_KEYS ? 24 : 16};
+}
+
+struct python_items objects_values(struct interpreter *python, uintptr_t dict)
+{
+    bool is_split = objects_word(python, dict + DICT_VALUES);
+    struct python_items values =
+        entries_in(python, is_split ? 0 : objects_word(python, dict + DICT_KEYS));
+    values.start += values.stride - sizeof dict;
+    return values;
 }
 
 /* With `values`, the keys are shared by a class's instances, each of which has its own values. */
 static entry_list entries_of(struct interpreter *python, uintptr_t keys, uintptr_t values)
 {
-    enum { GENERAL_KEYS = 0 };
     entry_list entries = {0};
-    uint64_t header[5];
-    if (!objects_read(python, header, keys, sizeof header))
-        return entries;
-    bool is_old = python->layout.minor == 10;
-    uint64_t count = header[is_old ? 4 : 3], slots = header[1];
-    size_t words = is_old || (header[1] >> 16 & 0xff) == GENERAL_KEYS ? 3 : 2;
-    uintptr_t first = is_old ? keys + 40 + slots * (slots >> 8 ? slots >> 16 ? 4 : 2 : 1)
-                             : keys + 32 + ((uint64_t)1 << (header[1] >> 8 & 63));
-    count = count < MOST_ENTRIES ? count : MOST_ENTRIES;
+    struct python_items all = entries_in(python, keys);
+    size_t count = all.count < MOST_ENTRIES ? all.count : MOST_ENTRIES,
+           words = all.stride / sizeof keys;
     uintptr_t *table = pool_allocate(python->pool, count * words + 1, sizeof *table);
-    if (!objects_read(python, table, first, count * words * sizeof *table))
+    if (!objects_read(python, table, all.start, count * words * sizeof *table))
         return entries;
     for (size_t i = 0; i < count; i++) {
         const uintptr_t *pair = table + (i + 1) * words - 2;
@@ -242,7 +261,8 @@ entry_list objects_entries(struct interpreter *python, uintptr_t dict)
 {
     if (objects_type_of(python, dict)->sort != SORT_DICT)
         return (entry_list){0};
-    return entries_of(python, objects_word(python, dict + 32), objects_word(python, dict + 40));
+    return entries_of(python, objects_word(python, dict + DICT_KEYS),
+                      objects_word(python, dict + DICT_VALUES));
 }
 
 static entry_list managed_attributes(struct interpreter *python, uintptr_t object,

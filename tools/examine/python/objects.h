@@ -67,11 +67,14 @@ const char *objects_quote(struct pool *pool, const char *text);
 
 struct python_items {
     uintptr_t start;
-    uint64_t count;
+    uint64_t count, stride;
 };
 
 /* Of a list or a tuple. */
 struct python_items objects_items(struct interpreter *python, uintptr_t object);
+
+/* Of a dict, with a 0 for each that was deleted; none if it shares its keys. */
+struct python_items objects_values(struct interpreter *python, uintptr_t dict);
 
 /* A slot has a name and no key. */
 struct python_entry {

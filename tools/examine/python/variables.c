@@ -136,11 +136,22 @@ static bool add_item(struct walk *walk, uintptr_t item, uint64_t index, const ch
     return true;
 }
 
+static void add_references(struct walk *walk, struct python_items items, const char *name)
+{
+    struct ndarray array = {items.start,      {"object", 'O', 8}, 1,
+                            {items.count},    items.count,        {(int64_t)items.stride},
+                            items.stride == 8};
+    numpy_add_view(walk->data, (struct view){PYTHON_LIST, name, .array = array});
+}
+
 static void follow_dict(struct walk *walk, struct step step)
 {
     struct pool *pool = walk->python->pool;
     entry_list entries = objects_entries(walk->python, step.object);
     const char *any = pool_format(pool, "%s[...]", step.name);
+    if (entries.count > MOST_NAMED_KEYS)
+        add_references(walk, objects_values(walk->python, step.object),
+                       pool_format(pool, "%s.values()", step.name));
     for (size_t i = 0; i < entries.count; i++) {
         uintptr_t value = entries.items[i].value;
         const char *key = entries.count <= MOST_NAMED_KEYS && may_lead_on(walk, value)
@@ -159,12 +170,7 @@ static void follow_items(struct walk *walk, struct step step, enum sort sort)
     enum sort first =
         objects_type_of(python, items.count ? objects_word(python, items.start) : 0)->sort;
     if (first == SORT_STR || first == SORT_BYTES)
-        numpy_add_view(
-            walk->data,
-            (struct view){
-                PYTHON_LIST, step.name,
-                .array = {
-                    items.start, {"object", 'O', 8}, 1, {items.count}, items.count, {8}, true}});
+        add_references(walk, items, step.name);
     bool is_record = sort == SORT_TUPLE && items.count <= MOST_PLAIN_ITEMS;
     const char *any = pool_format(python->pool, "%s[...]", step.name);
     for (size_t i = 0; i < items.count && i < MOST_ITEMS; i++)
