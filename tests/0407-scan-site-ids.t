@@ -33,7 +33,9 @@ for my $flags ('-O0', '-O2', '-O2 -g0', '-O0 -fno-plt') {
 }
 
 for my $flags ('-O0', '-O2') {
-    my $sites = report(profile(compile('programs/scan/lookalikes.c', $flags))->{folder})->{sites};
+    my $run = profile(compile('programs/scan/lookalikes.c', $flags));
+    is $run->{exit}, 0, "$flags: a guard page where an earlier path had a frame is not read";
+    my $sites = report($run->{folder})->{sites};
     my %bytes;
     $bytes{ join ' ', grep {/^(left|right|shallow|deep)$/} functions_of($_->{object}{context}) } += $_->{resident_bytes}
         for grep { $_->{object}{kind} eq 'heap' } @$sites;

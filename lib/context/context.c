@@ -5,6 +5,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "context/memo.h"
 #include "context/points.h"
 #include "context/python.h"
 #include "context/trail.h"
@@ -12,7 +13,6 @@
 #include "state/health.h"
 #include "state/session.h"
 #include "state/thread.h"
-#include "values/mixer.h"
 
 enum { FRAMES_IN_FULL_TREE = 4, MOST_FOLDED_STEPS = 4096, LARGEST_TESTED_GAP = 1 << 20 };
 
@@ -20,7 +20,6 @@ struct path {
     uint32_t points[CONTEXT_MAX_DEPTH]; /* leaf first */
     size_t depth;
     uint32_t root;
-    bool has_python;
     struct trail trail;
 };
 
@@ -264,7 +263,9 @@ ALWAYS_INLINE bool walk(struct machine_frame frame, struct shape shape, bool add
             !step(&point->rule, &frame, &tested_page, &path->trail))
             break;
     }
-    path->has_python = python.begun;
+    path->trail.has_python = python.begun;
+    if (python.walk.careful || python.steps > PYTHON_MOST_HASHED_FRAMES)
+        trail_give_up(&path->trail);
     /* Generated code, as numba's, may end the native frames early. */
     return !interpreter || path->root == TREE_WHOLE_ROOT ||
            add_python(&python, UINTPTR_MAX, shape, adding, path);
@@ -282,59 +283,16 @@ ALWAYS_INLINE context_id descend(const struct path *path, bool adding)
     return path->depth ? node : 0;
 }
 
-/* Contexts by hash. A slot has one below the high bits of its hash. */
-enum { MEMO_BITS = 12, ID_BITS = 21, WITH_PYTHON = (1 << ID_BITS) - 1 };
-static _Atomic uint64_t memo[1 << MEMO_BITS];
-
-ALWAYS_INLINE context_id recall(uint64_t hash)
-{
-    hash = mixer_scramble(hash);
-    uint64_t rest = atomic_load_explicit(&memo[hash % COUNT_OF(memo)], memory_order_relaxed) ^
-                    hash >> ID_BITS << ID_BITS;
-    return rest >> ID_BITS ? 0 : (context_id)rest;
-}
-
-ALWAYS_INLINE void memorize(uint64_t hash, context_id context)
-{
-    hash = mixer_scramble(hash);
-    atomic_store_explicit(&memo[hash % COUNT_OF(memo)], hash >> ID_BITS << ID_BITS | context,
-                          memory_order_relaxed);
-}
-
 /* One look-up in place of one for each frame. */
 ALWAYS_INLINE context_id descend_by_hash(const struct path *path, bool adding)
 {
     uint64_t hash = path->root + 1;
     for (size_t frame = 0; frame < path->depth; frame++)
         hash = (hash ^ hash >> 32 ^ (uint64_t)path->points[frame] << 32) * GOLDEN_FACTOR;
-    context_id context = recall(hash);
-    if (!context && (context = descend(path, adding)) && context < WITH_PYTHON)
-        memorize(hash, context);
+    context_id context = memo_find(hash);
+    if (!context && (context = descend(path, adding)))
+        memo_add(hash, context);
     return context;
-}
-
-/* Python's frames are read only once the native ones have shown that no signal handler runs. */
-static void memorize_trail(const struct path *path, const struct machine_frame *frame,
-                           context_id context)
-{
-    if (path->root != TREE_WHOLE_ROOT || context >= WITH_PYTHON || this_thread.is_importing)
-        return;
-    uint64_t hash = trail_keep(&path->trail, frame);
-    uint64_t of_python = hash && path->has_python ? python_hash_frames() : 0;
-    if (hash)
-        memorize(hash, path->has_python ? WITH_PYTHON : context);
-    if (of_python)
-        memorize(mixer_chain(hash, of_python), context);
-}
-
-static context_id recall_trail(const struct machine_frame *frame)
-{
-    uint64_t hash = trail_follow(frame);
-    context_id context = hash ? recall(hash) : 0;
-    if (context != WITH_PYTHON)
-        return context;
-    uint64_t of_python = python_hash_frames();
-    return of_python ? recall(mixer_chain(hash, of_python)) : 0;
 }
 
 /* Once the tree is full, a stack that it does not hold is known by its innermost frames alone. */
@@ -346,8 +304,8 @@ ALWAYS_INLINE context_id name_stack(const struct machine_frame *frame, struct sh
         return 0;
     bool full = tree_is_full();
     context_id context = descend_by_hash(&path, adding && !full);
-    if (context)
-        memorize_trail(&path, frame, context);
+    if (context && path.root == TREE_WHOLE_ROOT && !this_thread.is_importing)
+        trail_keep(&path.trail, frame, context);
     if (!context && full) {
         path.depth = path.depth < FRAMES_IN_FULL_TREE ? path.depth : FRAMES_IN_FULL_TREE;
         path.root = TREE_PARTIAL_ROOT;
@@ -395,7 +353,7 @@ context_id context_capture(const struct machine_frame *frame)
 
 context_id context_capture_folded(const struct machine_frame *frame, uint64_t bytes)
 {
-    context_id context = keeps_recursion || this_thread.is_importing ? 0 : recall_trail(frame);
+    context_id context = keeps_recursion || this_thread.is_importing ? 0 : trail_recall(frame);
     if (context)
         return context;
     struct functions functions;

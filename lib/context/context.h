@@ -24,7 +24,7 @@ struct machine_frame {
 /*
  * The context of a frame on the calling thread's stack, without redspy's own frames. A context seen
  * before costs no lock and no system call; a new one takes a session, unless the caller is in one.
- * It uses 1.3 KiB of stack, leaves errno alone and is safe in a signal handler.
+ * It uses 1.6 KiB of stack, leaves errno alone and is safe in a signal handler.
  */
 context_id context_capture(const struct machine_frame *frame);
 

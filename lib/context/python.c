@@ -212,12 +212,11 @@ bool python_step(struct python_walk *walk, struct python_place *place)
 
 uint64_t python_hash_frames(void)
 {
-    enum { MOST_HASHED_FRAMES = 64 };
     struct python_walk walk = python_begin(false);
     uint64_t hash = __atomic_load_n(&python_found.globals, __ATOMIC_RELAXED) | 1;
     for (size_t depth = 0; walk.frame; depth++) {
         struct python_place place;
-        if (walk.careful || depth == MOST_HASHED_FRAMES)
+        if (walk.careful || depth == PYTHON_MOST_HASHED_FRAMES)
             return 0;
         hash = mixer_chain(hash, walk.anchor);
         if (python_step(&walk, &place))

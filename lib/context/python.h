@@ -28,6 +28,8 @@ struct python_walk python_begin(bool interrupted);
 /* Gives the next frame, and moves on. False for one that runs no code of its own. */
 bool python_step(struct python_walk *walk, struct python_place *place);
 
+enum { PYTHON_MOST_HASHED_FRAMES = 64 };
+
 /* Of all that a walk over the thread's frames would go by; 0 if that is slow to tell. */
 uint64_t python_hash_frames(void);
 

@@ -25,7 +25,7 @@ struct inventory {
     struct group groups[INVENTORY_MAX_GROUPS];
 };
 
-/* Lists the blocks that have a record, in no order. */
+/* Lists the blocks of `least_bytes` or more that have a record, in no order. */
 void inventory_list_blocks(struct source *source, uint64_t least_bytes, target_list *targets);
 
 void inventory_list_extents(struct source *source, extent_list *extents);

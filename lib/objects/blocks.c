@@ -88,12 +88,12 @@ block_id blocks_limit(void)
     return limit;
 }
 
+/* The copy is stored in pairs of words, as it will be loaded: a load from two stores stalls. */
 bool blocks_read(block_id id, struct block *copy)
 {
     const struct slot *slot = id ? slot_of(id) : NULL;
     if (!slot)
         return false;
-        /* Stored in pairs, as it will be loaded: a load from two recent stores stalls. */
 #pragma GCC unroll 8
     for (size_t word = 0; word < WORDS; word += 2) {
         uint64_t first = slot->words[word];

@@ -181,10 +181,14 @@ struct look_outcome look_at_all(const struct look_request *request, const struct
     uint64_t rss_bytes = inventory->accounting.rss_bytes;
     uint64_t emptied_bytes =
         request->occasion == OCCASION_END ? inventory->accounting.free_page_bytes : 0;
-    uint64_t effort = pacing_examination_effort(pace, request->occasion, rss_bytes - emptied_bytes,
+    enum occasion occasion =
+        request->occasion == OCCASION_FALL && statements_have_missed(pace, rss_bytes)
+            ? OCCASION_STATEMENT
+            : request->occasion;
+    uint64_t effort = pacing_examination_effort(pace, occasion, rss_bytes - emptied_bytes,
                                                 usage.peak_rss_bytes, time_ns);
     bool examines = effort &&
-                    (request->occasion >= OCCASION_DEMAND || pace->deep ||
+                    (occasion >= OCCASION_DEMAND || pace->deep ||
                      statements_allow_examination(request->freed, rss_bytes)) &&
                     examine_can_help();
     bool watches = request->watches &&

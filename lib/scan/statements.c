@@ -28,7 +28,7 @@ static _Atomic int64_t arena_bytes; /* live, and roughly not from an import */
 static _Atomic uint64_t last_serial, spent_bytes, largest_bytes, ends;
 static _Atomic uint64_t base_bytes; /* before the first data: the interpreter and its imports */
 static _Atomic uint64_t census_blocks;
-static _Atomic bool has_data;
+static _Atomic bool has_data, has_workers;
 
 static void note_moment(void)
 {
@@ -64,6 +64,8 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
     if (python_is_arena(block))
         arena_bytes += PYTHON_ARENA_BYTES;
     await_next_line(block);
+    if (is_new_line && this_thread.number_plus_one != 1)
+        has_workers = true;
     if (!is_new_line || before < LEAST_BYTES)
         return false;
     /* Reservations, such as Arrow's, are live but cost nothing. */
@@ -106,6 +108,11 @@ bool statements_before_release(const struct block *block)
         atomic_fetch_sub_explicit(&new_bytes, weight, memory_order_relaxed) < weight)
         new_bytes = 0;
     return false;
+}
+
+bool statements_have_missed(const struct pace *pace, uint64_t rss_bytes)
+{
+    return has_workers && has_data && rss_bytes > pace->examined_bytes + pace->examined_bytes / 4;
 }
 
 bool statements_is_of_import(const struct block *freed)
@@ -173,6 +180,6 @@ bool statements_leave_to_command(const struct site *site)
 void statements_restart_in_child(void)
 {
     note_moment();
-    has_data = false;
+    has_data = has_workers = false;
     spent_bytes = largest_bytes = ends = 0;
 }

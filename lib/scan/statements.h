@@ -14,6 +14,12 @@ bool statements_after_allocation(const struct block *block, const struct pace *p
                                  uint64_t live_bytes, uint64_t now_ns);
 bool statements_before_release(const struct block *block);
 
+/*
+ * Whether a fall is such a moment after all. Where threads run the user's code, one's statement may
+ * end long after another's has been examined, and have no next line.
+ */
+bool statements_have_missed(const struct pace *pace, uint64_t rss_bytes);
+
 /* Whether a block that is freed is a trifle of a package that is being imported. */
 bool statements_is_of_import(const struct block *freed);
 

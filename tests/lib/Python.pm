@@ -249,6 +249,32 @@ latest()
 END
     is report(profile('--', $python, 'local.py')->{folder})->{findings}[0]{name}, 'frame["month"]',
         'a local frame has its name, though the next line allocates little and returns';
+
+    # Each thread's only allocating line ends after another's has been examined.
+    spew('threads.py', <<'END');
+import threading, numpy as np
+rng, turns, others = np.random.default_rng(1), threading.Semaphore(0), threading.Barrier(2)
+def second():
+    turns.acquire()
+    names = ["user-%d" % (n % 100) for n in range(700_000)]
+    others.wait()
+    last.acquire()
+def first():
+    labels = rng.integers(0, 10, 4_000_000)
+    turns.release()
+    others.wait()
+last, threads = threading.Semaphore(0), [threading.Thread(target=work) for work in (first, second)]
+for thread in threads: thread.start()
+threads[0].join()
+last.release()
+END
+    my %found = map { $_->{name} // '' => $_ } @{ report(profile('--', $python, 'threads.py')->{folder})->{findings} };
+    is_deeply [ $found{labels}{pattern}, $found{names}{values}[0]{count} ], [ 'narrow', 7000 ],
+        'the locals of threads are examined as the first of them ends';
+
+    spew('drawn.py', "import numpy as np\ndef draw(): labels = np.random.default_rng(1).integers(0, 10, 4_000_000)\ndraw()\n");
+    is report(profile('--', $python, 'drawn.py')->{folder})->{findings}[0]{savable_bytes}, 28_000_000,
+        'a random array is judged, though its name is never seen';
 }
 
 sub test_workers {

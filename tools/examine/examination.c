@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/crew.h"
 #include "examine/python.h"
 #include "examine/walk/walk.h"
 #include "watch/remote.h"
@@ -55,6 +56,12 @@ context_id examination_step_out(struct examination *examination, context_id cont
     *known = *known ? *known : frame_at(examination, node.point);
     *frame = *(struct examined_frame *)*known;
     return node.parent > TREE_PARTIAL_ROOT ? node.parent : 0;
+}
+
+size_t examination_crew_size(const struct examination *examination, uint64_t bytes)
+{
+    enum { BYTES_FOR_A_MEMBER = 4 << 20 };
+    return examination->allows_threads ? crew_size(bytes / BYTES_FOR_A_MEMBER) : 1;
 }
 
 bool examination_is_overdue(const struct examination *examination)

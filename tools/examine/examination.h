@@ -80,6 +80,9 @@ void examination_run(struct examination *examination);
 context_id examination_step_out(struct examination *examination, context_id context,
                                 struct examined_frame *frame);
 
+/* The size of a crew that is to read so much, while the host waits and its cores are idle. */
+size_t examination_crew_size(const struct examination *examination, uint64_t bytes);
+
 /* Whether it is time to stop reading, and to write what is known. */
 bool examination_is_overdue(const struct examination *examination);
 

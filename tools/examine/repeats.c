@@ -145,6 +145,12 @@ uint64_t repeats_copy_bytes(const struct repeats *repeats)
     return needed < repeats->cost ? repeats->cost - needed : 0;
 }
 
+/* Ties go by the value, and not by the order in which they came. */
+static bool comes_before(const struct repeat *a, const struct repeat *b)
+{
+    return a->count != b->count ? a->count > b->count : a->count && a->hash < b->hash;
+}
+
 void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMMONEST + 1])
 {
     size_t leaders = repeats->level ? LEADERS : 0;
@@ -154,7 +160,7 @@ void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMM
         size_t at = REPEATS_COMMONEST;
         if (i < leaders && is_kept(repeats, value))
             continue;
-        for (; at && best[at - 1].count < value->count; at--)
+        for (; at && comes_before(value, &best[at - 1]); at--)
             best[at] = best[at - 1];
         best[at] = *value;
     }

@@ -285,7 +285,7 @@ static void add_native_python(struct collector *collector)
             python_frames_are_missing((*site)->object->context,
                                       (*site)->object->bytes < peak / 4)) {
             add(collector, "python", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
-                "some Python code has native frames only: its interpreter was starting or "
+                "some Python code has native frames only: its interpreter was "
                 "finalizing, is free-threaded, was loaded late, or is not CPython 3.10 to 3.14");
             return;
         }

@@ -104,10 +104,11 @@ static const char *cast_to(struct pool *pool, const struct claim *claim, const c
         change = pool_format(pool, "make it with dtype=\"%s\", or else use %s.astype(\"%s\")",
                              dtype, object->name, dtype);
     else
-        change = pool_format(pool,
-                             "no variable holds it; unless it is only a temporary of a function "
-                             "that the line calls, make it with dtype=\"%s\"",
-                             dtype);
+        change = pool_format(
+            pool,
+            "no variable was seen to hold it; unless it is only a temporary of a function "
+            "that the line calls, make it with dtype=\"%s\"",
+            dtype);
     return pool_format(pool, "%s; %s%s", change, warning_of(dtype), provisional);
 }
 

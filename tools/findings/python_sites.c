@@ -17,6 +17,23 @@ enum { FIRST_ITEM = 1 << 20 };  /* above the numbers of the library's contents *
 
 /* ---- Names */
 
+/* A temporary has the result beside it by the time that it is freed. */
+static bool is_alone_on_its_line(const struct python_data *data)
+{
+    const struct live_site *listing = data->shares.items->listing;
+    const struct context *context = listing->object.context;
+    if (!python_titles(context))
+        return false;
+    LIST_EACH (other, listing->snapshot->sites) {
+        const struct context *its = (*other)->object.context;
+        if (*other != listing && python_titles(its) && its->own->line == context->own->line &&
+            its->own->file == context->own->file &&
+            (*other)->total.resident_bytes >= listing->total.resident_bytes / 16)
+            return false;
+    }
+    return listing->total.blocks == 1;
+}
+
 /* Data goes by the last name that it had, which is most often that in the outermost scope. */
 static void name_data(struct splitter *splitter)
 {
@@ -32,6 +49,7 @@ static void name_data(struct splitter *splitter)
             data->form = later->form;
         }
         *slot = data;
+        data->is_result = is_alone_on_its_line(data);
         struct object *object = &data->contents->object;
         *object = data->shares.items->listing->object;
         object->typed = NULL;

@@ -3,15 +3,14 @@
 #include "profile/batch.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "base/crew.h"
 #include "base/progress.h"
 
-/* The turns take a quarter of the time, so more threads would only wait. A parsed profile takes
- * some twenty times its size; larger ones are streamed. */
-enum { MOST_THREADS = 4, FILES_FOR_A_THREAD = 16, MOST_PARSED_BYTES = 4 << 20 };
+/* A parsed profile takes some twenty times its size; larger ones are streamed. */
+enum { FILES_FOR_A_THREAD = 16, MOST_PARSED_BYTES = 4 << 20 };
 
 struct batch {
     struct model *model;
@@ -77,17 +76,7 @@ bool batch_read(struct model *model, const path_list *files, enum reader_depth d
                           .go_on = go_on,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .turn_passed = PTHREAD_COND_INITIALIZER};
-    cpu_set_t cpus;
-    size_t cores = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : (size_t)CPU_COUNT(&cpus);
-    pthread_t helpers[MOST_THREADS - 1];
-    size_t started = 0;
     json_object_seed(0); /* Jansson asks for this before threads use it */
-    while (started < COUNT_OF(helpers) && started + 1 < cores &&
-           started < files->count / FILES_FOR_A_THREAD &&
-           !pthread_create(&helpers[started], NULL, work, &batch))
-        started++;
-    work(&batch);
-    while (started)
-        pthread_join(helpers[--started], NULL);
+    crew_run(work, &batch, crew_size(1 + files->count / FILES_FOR_A_THREAD), 0);
     return !batch.failed;
 }

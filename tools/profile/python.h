@@ -23,6 +23,7 @@ struct python_data {
     struct copy_figures repeats;
     uint64_t pool_bytes;    /* all that is live in Arrow's pool; may be MODEL_UNKNOWN */
     bool is_placed_at_copy; /* by findings/python_sites.c */
+    bool is_result;         /* of its line, which holds nothing else of weight */
 };
 
 static inline bool python_is_column(const struct python_data *data)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "measure/python.h"
+#include "profile/python.h"
 
 bool python_is_library(const struct frame *frame)
 {
@@ -79,7 +80,9 @@ static bool is_in_numpy_random(const struct context *context)
 bool python_is_inside_package(const struct object *object)
 {
     return !object->name &&
-           (python_is_import(object->context) || is_in_numpy_random(object->context) ||
+           (python_is_import(object->context) ||
+            (is_in_numpy_random(object->context) &&
+             !(object->python && object->python->is_result)) ||
             passes_through(object->context, "*-packages/!(numpy/*)")) &&
            !python_is_in_reader(object->context);
 }
@@ -120,10 +123,13 @@ bool python_needs_no_lines(const struct model *model, const struct binary *binar
 
 bool python_frames_are_missing(const struct context *context, bool in_loop)
 {
+    bool passes = false;
     if (context && !python_titles(context))
-        LIST_EACH (frame, context->stack)
-            if (frame->function && !fnmatch(in_loop ? "?(_)PyEval_Eval*" : "?(_)Py[A-Z_]*",
-                                            frame->function, FNM_EXTMATCH))
-                return true;
-    return false;
+        LIST_EACH (frame, context->stack) {
+            if (frame->function && !strcmp(frame->function, "Py_InitializeFromConfig"))
+                return false;
+            passes |= frame->function && !fnmatch(in_loop ? "?(_)PyEval_Eval*" : "?(_)Py[A-Z_]*",
+                                                  frame->function, FNM_EXTMATCH);
+        }
+    return passes;
 }

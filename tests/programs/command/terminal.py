@@ -13,7 +13,7 @@ MARK = b"\0end of the screen\0"
 screen, terminal = os.openpty()
 command = subprocess.Popen(["setsid", "--ctty", *sys.argv[1:]],
                            stdin=terminal, stdout=terminal, stderr=terminal)
-threading.Thread(target=lambda: (command.wait(), os.write(terminal, MARK))).start()
+threading.Thread(target=lambda: (command.wait(), os.write(terminal, MARK)), daemon=True).start()
 held = b""
 while held != MARK:
     held += os.read(screen, 1)

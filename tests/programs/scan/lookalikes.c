@@ -3,10 +3,11 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define APART __attribute__((noipa))
 
-enum { BLOCK_BYTES = 32768, ROUNDS = 100 };
+enum { BLOCK_BYTES = 32768, ROUNDS = 100, PAGE = 4096 };
 
 static uintptr_t floor_address;
 
@@ -41,14 +42,29 @@ CALLER(right, allocate, 16)
 CALLER(shallow, level, 16)
 CALLER(deep, level, 1024)
 
+/* With more pages, a guard comes to lie where the return address of the last call was. */
+static APART void below_pages(size_t count, int rights)
+{
+    char *pages = alloca((count + 1) * PAGE);
+    pages += -(uintptr_t)pages % PAGE;
+    if (mprotect(pages, count * PAGE, rights))
+        abort();
+    free(level());
+    mprotect(pages, count * PAGE, PROT_READ | PROT_WRITE);
+}
+
 int main(void)
 {
     static void *(*volatile const callers[])(void) = {left, right, shallow, deep};
     static void *volatile kept;
-    floor_address = (uintptr_t)__builtin_frame_address(0) - 8192;
+    floor_address = (uintptr_t)__builtin_frame_address(0) - 16 * PAGE;
     for (size_t i = 0; i < 4 * ROUNDS; i++) {
         void *block = callers[i % 4]();
         kept = memset(block, 1 + (int)(i % 4), BLOCK_BYTES);
+    }
+    for (int i = 0; i < 3; i++) {
+        below_pages(3, PROT_READ | PROT_WRITE);
+        below_pages(8, PROT_NONE);
     }
     return !kept;
 }

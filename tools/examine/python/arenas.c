@@ -2,10 +2,9 @@
  * Lists pymalloc's arenas. Before their census, columns and lists mark the objects that they refer
  * to, so that millions of strings need no read of their own.
  */
-#include "examine/python/arenas.h"
-
 #include <stdlib.h>
 
+#include "examine/python/census.h"
 #include "watch/remote.h"
 
 enum { REFERENCES_AT_ONCE = 8192, MOST_STRAYS = 1 << 18, LEAST_LISTED_BYTES = 64 << 10 };
@@ -129,7 +128,7 @@ static void write_records(struct heap *heap, const struct remainder *remainders)
             continue;
         struct view view = {PYTHON_OBJECTS, .array.dtype = {"object", 'O', 1}};
         json_t *record = records_begin(heap->python, &view, (uint16_t)site);
-        records_set_total(record, remainder->arenas, remainder->bytes);
+        records_set_total(record, remainder->arenas, remainder->bytes > remainder->given_bytes ? remainder->bytes - remainder->given_bytes : 0);
         json_object_set_new(record, "repeats", values_describe(heap->python, &remainder->repeats));
         examination_write(examination, "python_data", record);
     }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/phrase.h"
-#include "examine/crew.h"
+#include "base/crew.h"
 #include "examine/python/data.h"
 
 enum { MOST_CHUNKS = 1 << 16, MOST_LABELS = 4096, ROWS_AT_ONCE = 8192, MOST_TEXT_BYTES = 64 << 20 };
@@ -152,13 +152,13 @@ static void *count_part(void *argument)
     return NULL;
 }
 
-static bool count_strings(struct interpreter *python, chunk_list chunks, struct repeats *repeats)
+static bool count_strings(struct interpreter *python, chunk_list chunks, struct pool *pool, struct repeats *repeats)
 {
     uint64_t bytes = 0;
     LIST_EACH (chunk, chunks)
         bytes += 8 * chunk->rows + chunk->text.bytes;
     struct counter counters[CREW_MOST_MEMBERS];
-    size_t count = crew_size(python->examination, bytes);
+    size_t count = examination_crew_size(python->examination, bytes);
     for (size_t i = 0; i < count; i++)
         counters[i] = (struct counter){{python->examination, .pool = &counters[i].pool},
                                        .chunks = chunks,
@@ -168,8 +168,8 @@ static bool count_strings(struct interpreter *python, chunk_list chunks, struct 
     bool valid = true;
     for (size_t i = 0; i < count; i++) {
         valid &= counters[i].valid;
-        repeats_absorb(repeats, python->pool, counters[i].repeats);
-        pool_adopt(python->pool, &counters[i].pool);
+        repeats_absorb(repeats, pool, counters[i].repeats);
+        pool_adopt(pool, &counters[i].pool);
     }
     return valid;
 }
@@ -201,9 +201,11 @@ void arrow_write_column(struct interpreter *python, uintptr_t chunked_array, con
         return;
     *seen = python;
     struct repeats repeats = {0};
-    bool valid = count_strings(python, chunks, &repeats);
+    struct pool tables = {0};
+    bool valid = count_strings(python, chunks, &tables, &repeats);
     uint64_t rows = repeats.count, bytes = 8 * rows + repeats.cost;
     json_t *copies = values_describe(python, &repeats);
+    pool_release(&tables);
     if (!valid || bytes < DATA_LEAST_BYTES) {
         json_decref(copies);
         return;

@@ -2,10 +2,9 @@
  * Reads the arenas from end to end. Each member of a crew takes every nth, and keeps its own types
  * and tallies, so that they share nothing until those are added up.
  */
-#include <stdlib.h>
+#include "examine/python/census.h"
 
-#include "examine/crew.h"
-#include "examine/python/arenas.h"
+#include "base/crew.h"
 
 enum { PIECE_BYTES = 8 * ARENA_POOL_BYTES }; /* it stays in cache until it is counted */
 
@@ -44,7 +43,7 @@ static void count_object(struct counter *counter, const struct arena *arena, uin
     struct datum *datum = &counter->data[mark.datum];
     values_add_object(python, &datum->repeats, address, object, value, mark.references, size);
     data_give_bytes(python, datum, arena->site, size);
-    remainder->bytes -= size < remainder->bytes ? size : remainder->bytes;
+    remainder->given_bytes += size;
 }
 
 /* Most blocks are objects, after the header that their type calls for; the rest are their parts. */
@@ -122,6 +121,7 @@ static void add_up(struct data *data, struct remainder *remainders, struct count
     for (size_t site = 0; site <= last_site; site++) {
         remainders[site].arenas += counter->remainders[site].arenas;
         remainders[site].bytes += counter->remainders[site].bytes;
+        remainders[site].given_bytes += counter->remainders[site].given_bytes;
         repeats_absorb(&remainders[site].repeats, python->pool, counter->remainders[site].repeats);
     }
     for (size_t i = 0; i < data->list.count; i++) {
@@ -144,7 +144,7 @@ const struct remainder *census_take(struct data *data, arena_list arenas)
 {
     struct interpreter *python = data->python;
     size_t sites = python->examination->site_count + 1;
-    size_t count = crew_size(python->examination, arenas.count * ARENA_BYTES);
+    size_t count = examination_crew_size(python->examination, arenas.count * ARENA_BYTES);
     struct counter *counters = pool_allocate(python->pool, count, sizeof *counters);
     for (size_t i = 0; i < count; i++) {
         struct counter *counter = &counters[i];

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "examine/crew.h"
+#include "base/crew.h"
 #include "examine/walk/containers.h"
 #include "examine/walk/shares.h"
 #include "symbols/catalog.h"
@@ -353,31 +353,39 @@ static void plan(struct walk *walk)
                                         : 0);
 }
 
-struct preparation {
-    struct walk *walk;
-    bool is_of_variables;
-};
-
-/* The heap is surveyed while the variables are indexed, which touches only the modules. */
-static void *prepare(void *argument)
+static void survey(struct walk *walk)
 {
-    const struct preparation *preparation = argument;
-    struct walk *walk = preparation->walk;
-    if (!preparation->is_of_variables) {
-        blocks_open(&walk->blocks, walk->examination, &walk->pool);
-        plan(walk);
-        return NULL;
-    }
+    blocks_open(&walk->blocks, walk->examination, &walk->pool);
+    plan(walk);
+}
+
+/* It touches nothing but the modules, so the survey can go on meanwhile. */
+static void index_variables(struct walk *walk)
+{
     LIST_EACH (module, walk->modules)
         if ((*module)->lookup.image.dwarf)
             catalog_variables(&(*module)->lookup);
+}
+
+struct preparation {
+    void (*step)(struct walk *walk);
+    struct walk *walk;
+};
+
+static void *prepare(void *argument)
+{
+    const struct preparation *preparation = argument;
+    preparation->step(preparation->walk);
     return NULL;
 }
 
 static void run(struct walk *walk)
 {
-    struct preparation parts[] = {{walk, true}, {walk, false}};
-    crew_run(prepare, parts, COUNT_OF(parts), sizeof *parts);
+    struct preparation parts[] = {{index_variables, walk}, {survey, walk}};
+    if (examination_crew_size(walk->examination, UINT64_MAX) >= COUNT_OF(parts))
+        crew_run(prepare, parts, COUNT_OF(parts), sizeof *parts);
+    else
+        survey(walk);
     LIST_ADD(&walk->pool, walk->holders);
     roots_follow(walk);
     proceed(walk, EVIDENCE_SITE);

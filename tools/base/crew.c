@@ -1,18 +1,13 @@
-#include "examine/crew.h"
+#include "base/crew.h"
 
 #include <pthread.h>
 #include <sched.h>
 
-enum { BYTES_FOR_A_MEMBER = 4 << 20 };
-
-size_t crew_size(const struct examination *examination, uint64_t bytes)
+size_t crew_size(size_t wanted)
 {
     cpu_set_t cpus;
-    if (!examination->allows_threads || sched_getaffinity(0, sizeof cpus, &cpus))
-        return 1;
-    size_t size = 1;
-    while (size < CREW_MOST_MEMBERS && size < (size_t)CPU_COUNT(&cpus) &&
-           size < bytes / BYTES_FOR_A_MEMBER)
+    size_t cores = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : (size_t)CPU_COUNT(&cpus), size = 1;
+    while (size < CREW_MOST_MEMBERS && size < cores && size < wanted)
         size++;
     return size;
 }

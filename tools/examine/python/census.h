@@ -1,6 +1,6 @@
-/* pymalloc's arenas, as arenas.c lists and marks them and census.c counts what is in them. */
-#ifndef REDSPY_EXAMINE_PYTHON_ARENAS_H
-#define REDSPY_EXAMINE_PYTHON_ARENAS_H
+/* Counts what is in pymalloc's arenas. */
+#ifndef REDSPY_EXAMINE_PYTHON_CENSUS_H
+#define REDSPY_EXAMINE_PYTHON_CENSUS_H
 
 #include "examine/python/data.h"
 
@@ -35,6 +35,7 @@ typedef LIST(struct arena) arena_list;
 /* The objects of a site that no datum refers to. */
 struct remainder {
     uint64_t arenas, bytes;
+    uint64_t given_bytes; /* of those, to data */
     struct repeats repeats;
 };
 
