@@ -6,7 +6,8 @@
 size_t crew_size(size_t wanted)
 {
     cpu_set_t cpus;
-    size_t cores = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : (size_t)CPU_COUNT(&cpus), size = 1;
+    size_t cores = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : (size_t)CPU_COUNT(&cpus),
+           size = 1;
     while (size < CREW_MOST_MEMBERS && size < cores && size < wanted)
         size++;
     return size;

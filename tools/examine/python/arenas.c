@@ -128,7 +128,10 @@ static void write_records(struct heap *heap, const struct remainder *remainders)
             continue;
         struct view view = {PYTHON_OBJECTS, .array.dtype = {"object", 'O', 1}};
         json_t *record = records_begin(heap->python, &view, (uint16_t)site);
-        records_set_total(record, remainder->arenas, remainder->bytes > remainder->given_bytes ? remainder->bytes - remainder->given_bytes : 0);
+        records_set_total(record, remainder->arenas,
+                          remainder->bytes > remainder->given_bytes
+                              ? remainder->bytes - remainder->given_bytes
+                              : 0);
         json_object_set_new(record, "repeats", values_describe(heap->python, &remainder->repeats));
         examination_write(examination, "python_data", record);
     }

@@ -4,8 +4,8 @@
  */
 #include <stdlib.h>
 
-#include "base/phrase.h"
 #include "base/crew.h"
+#include "base/phrase.h"
 #include "examine/python/data.h"
 
 enum { MOST_CHUNKS = 1 << 16, MOST_LABELS = 4096, ROWS_AT_ONCE = 8192, MOST_TEXT_BYTES = 64 << 20 };
@@ -152,7 +152,8 @@ static void *count_part(void *argument)
     return NULL;
 }
 
-static bool count_strings(struct interpreter *python, chunk_list chunks, struct pool *pool, struct repeats *repeats)
+static bool count_strings(struct interpreter *python, chunk_list chunks, struct pool *pool,
+                          struct repeats *repeats)
 {
     uint64_t bytes = 0;
     LIST_EACH (chunk, chunks)

@@ -81,8 +81,8 @@ static void measure_targets(struct measure *measure, struct source *source, stru
     measure_group(measure, group, targets, count);
 }
 
-void measuring_column(struct interpreter *python, const struct ndarray *array,
-                           struct head head, struct group *group)
+void measuring_column(struct interpreter *python, const struct ndarray *array, struct head head,
+                      struct group *group)
 {
     struct source *host = python->examination->source;
     struct column_source column = {
@@ -92,8 +92,9 @@ void measuring_column(struct interpreter *python, const struct ndarray *array,
         head};
     struct target *target = POOL_NEW(python->pool, struct target);
     uint64_t bytes = array->elements * array->dtype.size;
-    uint64_t trial =
-        MEASURING_TRIAL_ROWS * array->dtype.size < bytes ? MEASURING_TRIAL_ROWS * array->dtype.size : bytes;
+    uint64_t trial = MEASURING_TRIAL_ROWS * array->dtype.size < bytes
+                         ? MEASURING_TRIAL_ROWS * array->dtype.size
+                         : bytes;
     *target = target_of(PAGE_BYTES, trial, 0, 0);
     if (measuring_plan(array->dtype).element.kind != GUESS_TEXT)
         measure_targets(measures, &column.source, array->dtype, group, target, 1);
@@ -184,5 +185,6 @@ void measuring_data(struct data *data, struct group *groups, size_t count)
     struct measurer measurers[CREW_MOST_MEMBERS];
     for (size_t i = 0; i < COUNT_OF(measurers); i++)
         measurers[i] = (struct measurer){&tasks, &measures[i]};
-    crew_run(take_tasks, measurers, examination_crew_size(python->examination, all_bytes), sizeof *measurers);
+    crew_run(take_tasks, measurers, examination_crew_size(python->examination, all_bytes),
+             sizeof *measurers);
 }
