@@ -253,20 +253,23 @@ END
     # Each thread's only allocating line ends after another's has been examined.
     spew('threads.py', <<'END');
 import threading, numpy as np
-rng, turns, others = np.random.default_rng(1), threading.Semaphore(0), threading.Barrier(2)
-def second():
-    turns.acquire()
-    names = ["user-%d" % (n % 100) for n in range(700_000)]
-    others.wait()
-    last.acquire()
+rng = np.random.default_rng(1)
+drawn, named, ended = locks = [threading.Lock() for _ in range(3)]
+for lock in locks: lock.acquire()
 def first():
     labels = rng.integers(0, 10, 4_000_000)
-    turns.release()
-    others.wait()
-last, threads = threading.Semaphore(0), [threading.Thread(target=work) for work in (first, second)]
+    drawn.release()
+    named.acquire()
+def second():
+    drawn.acquire()
+    names = ["user-%d" % (n % 100) for n in range(700_000)]
+    named.release()
+    ended.acquire()
+threads = [threading.Thread(target=work) for work in (first, second)]
 for thread in threads: thread.start()
 threads[0].join()
-last.release()
+ended.release()
+threads[1].join()
 END
     my %found = map { $_->{name} // '' => $_ } @{ report(profile('--', $python, 'threads.py')->{folder})->{findings} };
     is_deeply [ $found{labels}{pattern}, $found{names}{values}[0]{count} ], [ 'narrow', 7000 ],
