@@ -250,7 +250,7 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t re
 
 static void look_at_free(uint64_t now_ns, block_id id, const struct block *freed)
 {
-    if (statements_leave_block_to_command(freed) && !pace.deep)
+    if ((statements_leave_block_to_command(freed) || statements_is_of_import(freed)) && !pace.deep)
         return;
     /* Blocks that were read before take their turns apart from those that never were. */
     uint64_t site = (uint64_t)freed->context << 1 | block_last_look(freed).promising;
