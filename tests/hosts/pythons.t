@@ -18,6 +18,8 @@ for my $version (@ARGV ? @ARGV : qw(3.10 3.11 3.12 3.13 3.14)) {
         test_headline($python, 0.15);
         test_imports($python);
         test_lookalikes($python);
+        test_deleted($python);
+        test_long_values($python);
         test_locals($python);
         test_workers($python);
     };

@@ -162,7 +162,9 @@ rows = [("host-%d.cluster.example.org" % (n % 50), n) for n in range(700_000)]
 del rows
 END
     my $saved = 700_000 * (must($python, '-c', 'import sys; print(-(-sys.getsizeof("host-10.cluster.example.org") // 16) * 16)')->{out});
-    my $found = report(profile('--', $python, 'deleted.py')->{folder})->{verdict}{peak_savable_bytes};
+    my $verdict = report(profile('--', $python, 'deleted.py')->{folder})->{verdict};
+    my $found = $verdict->{peak_savable_bytes};
+    is_deeply [ grep { $_->{code} eq 'python' } @{ $verdict->{caveats} } ], [], 'start-up is no missing frame';
     ok abs($found / $saved - 1) < 0.1, "strings that go before any statement shows them: $found bytes of $saved";
 }
 
@@ -189,6 +191,15 @@ END
         'blobs pages', 'those that differ are no finding, and those that are shared count once';
     my $fall = $report->{verdict}{peak_savable_bytes};
     ok abs($fall / ($saved{pages} + $saved{blobs}) - 1) < 0.1, "the peak falls by them all: $fall bytes";
+
+    spew('neighbours.py', <<'END');
+class Plain: __slots__ = ("__dict__",)
+pairs = [(Plain(), b"kind-%d" % (n % 10)) for n in range(200_000)]
+kinds = [kind for _, kind in pairs]
+print(len(bytearray(1_000_000)))
+END
+    %found = map { $_->{name} // '' => $_ } @{ report(profile('--', $python, 'neighbours.py')->{folder})->{findings} };
+    like $found{kinds}{evidence}, qr/^10 distinct/, 'an instance that ends where a value begins is not taken for it';
 
     spew('dicts.py', <<'END');
 by_name = {str(n): "%04d" % (n % 40) * 250 for n in range(30_000)}

@@ -279,11 +279,13 @@ static void add_sampled(struct collector *collector)
 
 static void add_native_python(struct collector *collector)
 {
+    bool is_known = python_interpreter(collector->report->model);
     uint64_t peak = collector->report->peak_rss_bytes;
     LIST_EACH (site, collector->report->memory->sites)
         if ((*site)->object->bytes >= peak / 100 &&
             python_frames_are_missing((*site)->object->context,
-                                      (*site)->object->bytes < peak / 4)) {
+                                      (*site)->object->bytes < peak / 4) &&
+            !(is_known && python_is_starting((*site)->object->context))) {
             add(collector, "python", CAVEAT_REMARK, CAVEAT_OF_FINDINGS,
                 "some Python code has native frames only: its interpreter was "
                 "finalizing, is free-threaded, was loaded late, or is not CPython 3.10 to 3.14");

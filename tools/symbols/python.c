@@ -123,13 +123,18 @@ bool python_needs_no_lines(const struct model *model, const struct binary *binar
 
 bool python_frames_are_missing(const struct context *context, bool in_loop)
 {
-    bool passes = false;
     if (context && !python_titles(context))
-        LIST_EACH (frame, context->stack) {
-            if (frame->function && !strcmp(frame->function, "Py_InitializeFromConfig"))
-                return false;
-            passes |= frame->function && !fnmatch(in_loop ? "?(_)PyEval_Eval*" : "?(_)Py[A-Z_]*",
-                                                  frame->function, FNM_EXTMATCH);
-        }
-    return passes;
+        LIST_EACH (frame, context->stack)
+            if (frame->function && !fnmatch(in_loop ? "?(_)PyEval_Eval*" : "?(_)Py[A-Z_]*",
+                                            frame->function, FNM_EXTMATCH))
+                return true;
+    return false;
+}
+
+bool python_is_starting(const struct context *context)
+{
+    LIST_EACH (frame, context->stack)
+        if (frame->function && !strcmp(frame->function, "Py_InitializeFromConfig"))
+            return true;
+    return false;
 }

@@ -41,10 +41,10 @@ bool python_came_with(const struct binary *interpreter, const struct binary *bin
 /* Whether it is an interpreter whose own frames are shown only as it starts and ends. */
 bool python_needs_no_lines(const struct model *model, const struct binary *binary);
 
-/*
- * Whether it has no Python frame, and yet passes through the interpreter, or through its loop.
- * Start-up runs none of the user's code, and does not count.
- */
+/* Whether it has no Python frame, and yet passes through the interpreter, or through its loop. */
 bool python_frames_are_missing(const struct context *context, bool in_loop);
+
+/* Whether it is of the interpreter's start-up, which runs none of the user's code. */
+bool python_is_starting(const struct context *context);
 
 #endif

@@ -62,8 +62,10 @@ static void mark_references(struct heap *heap, uint32_t number)
             if (!*reference && !array->dense)
                 continue;
             struct mark *mark = mark_at(heap, *reference, &last);
-            if (mark && (!mark->datum || mark->datum == number)) {
-                *mark = (struct mark){number, mark->references + 1};
+            if (mark && (!mark->datum ||
+                         (mark->datum == number && mark->half == census_half_of(*reference)))) {
+                *mark = (struct mark){number & INT32_MAX, census_half_of(*reference),
+                                      mark->references + 1};
                 continue;
             }
             void **slot = table_slot(pool, &heap->last_strays, reference, sizeof *reference);

@@ -30,6 +30,8 @@ static void count_object(struct counter *counter, const struct arena *arena, uin
         *LIST_ADD(python->pool, counter->arrays) = address;
     struct mark mark =
         arena->marks ? arena->marks[(address - arena->start) / ARENA_MARK_BYTES] : (struct mark){0};
+    if (mark.half != census_half_of(address))
+        mark.datum = 0;
     struct remainder *remainder = &counter->remainders[arena->site];
     if (!mark.datum && (arena->is_import || (type->sort != SORT_STR && type->sort != SORT_BYTES)))
         return;

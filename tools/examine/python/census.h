@@ -18,9 +18,15 @@ struct pool_header {
 };
 
 struct mark {
-    uint32_t datum; /* its number, from 1 */
+    uint32_t datum : 31; /* its number, from 1 */
+    uint32_t half : 1;   /* in which the object starts: a neighbour's header may fill the other */
     uint32_t references;
 };
+
+static inline bool census_half_of(uintptr_t object)
+{
+    return object / ARENA_ALIGNMENT % 2;
+}
 
 struct arena {
     uintptr_t start;
