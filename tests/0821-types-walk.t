@@ -40,11 +40,15 @@ for my $build ([qw(g++ -O0)], [qw(g++ -O3)], [qw(g++ -O2 -gsplit-dwarf)], [qw(cl
     is(objects_of($torn, $elements{InList}), 2000, 'half-updated containers leave the others as they are');
 }
 
-my $dying = compile('programs/types/dying.cpp', qw(-std=c++17 -O2));
-for my $kind (qw(unordered_map map list deque vector)) {
-    my $finding = examined($dying, $kind)->{findings}[0];
-    ok($finding->{pattern} eq 'capacity' && $finding->{name} =~ /^rows\[\]/ && abs($finding->{savable_bytes} / 36.8e6 - 1) < 0.1,
-        "a $kind is walked though its destructor has begun") or diag(explain({ %$finding, object => undef }));
+# Optimized code may not say where the variable is by then, so only -O0 is sure to name it.
+for my $level (qw(-O0 -O2)) {
+    my $dying = compile('programs/types/dying.cpp', '-std=c++17', $level);
+    for my $kind (qw(unordered_map map list deque vector)) {
+        my $finding = examined($dying, $kind)->{findings}[0];
+        ok($finding->{pattern} eq 'capacity' && abs($finding->{savable_bytes} / 36.8e6 - 1) < 0.1
+                && ($finding->{name} // ($level eq '-O0' ? '' : 'rows[]')) =~ /^rows\[\]/,
+            "$level: a $kind is walked though its destructor has begun") or diag(explain({ %$finding, object => undef }));
+    }
 }
 
 for my $build ([qw(gcc -O0)], [qw(gcc -O2)], [qw(clang -O0)], [qw(clang -O3)]) {
