@@ -13,6 +13,7 @@
 #include "state/health.h"
 #include "state/session.h"
 #include "state/thread.h"
+#include "values/mixer.h"
 
 enum { FRAMES_IN_FULL_TREE = 4, MOST_FOLDED_STEPS = 4096, LARGEST_TESTED_GAP = 1 << 20 };
 
@@ -288,7 +289,7 @@ ALWAYS_INLINE context_id descend_by_hash(const struct path *path, bool adding)
 {
     uint64_t hash = path->root + 1;
     for (size_t frame = 0; frame < path->depth; frame++)
-        hash = (hash ^ hash >> 32 ^ (uint64_t)path->points[frame] << 32) * GOLDEN_FACTOR;
+        hash = mixer_chain(hash, (uint64_t)path->points[frame] << 32);
     context_id context = memo_find(hash);
     if (!context && (context = descend(path, adding)))
         memo_add(hash, context);

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "values/mixer.h"
 #include "work/judges.h"
 
 /* Looking a result up costs as much as a shorter call. */
@@ -37,7 +38,7 @@ static uint64_t value_of(unsigned number)
     if (number < GENERAL_REGISTERS + COPY_VECTORS)
         return words[0];
     for (size_t i = 1; i < COUNT_OF(words); i++)
-        hash = judges_mix(hash, words[i]);
+        hash = mixer_chain(hash, words[i]);
     return hash;
 }
 
@@ -51,7 +52,7 @@ static void see_registers(const struct copy *copy)
             if (call->step < written[number] || (call->registers >> number & 1))
                 break;
             call->registers |= 1U << number;
-            call->arguments += judges_mix(judges_mix(at_call[number], 0), number);
+            call->arguments += mixer_chain(mixer_chain(at_call[number], 0), number);
         }
     }
     for (uint32_t set = copy->writes; set; set &= set - 1)
@@ -61,7 +62,7 @@ static void see_registers(const struct copy *copy)
 /* A part of the stack is outside the calls that were made below it. */
 static void see_access(const struct access *access, bool changes)
 {
-    uint64_t hash = judges_mix(judges_mix(access->address, 0), judges_hash(access));
+    uint64_t hash = mixer_chain(mixer_chain(access->address, 0), judges_hash(access));
     bool is_local = path_is_on_stack(access->address);
     for (size_t depth = path.depth; depth-- > 0;) {
         struct call *call = &path.calls[depth];
@@ -80,7 +81,7 @@ static void see_return(struct call *call)
     uint64_t steps = path.step - call->step, result = 0;
     for (uint32_t set = RESULTS; set; set &= set - 1)
         if (written[__builtin_ctz(set)] > call->step)
-            result = judges_mix(result + 1, value_of((unsigned)__builtin_ctz(set)));
+            result = mixer_chain(result + 1, value_of((unsigned)__builtin_ctz(set)));
     struct work_site *site = path_call_site();
     if (path.depth > 1) {
         call[-1].memory += call->memory;
@@ -96,7 +97,7 @@ static void see_return(struct call *call)
     site->steps += is_nested ? 0 : steps;
     if (call->has_effects || !result || steps < MIN_CALL_STEPS)
         return;
-    uint64_t hash = judges_mix(judges_mix(call->arguments + call->memory, call->callee), result);
+    uint64_t hash = mixer_chain(mixer_chain(call->arguments + call->memory, call->callee), result);
     struct memory *pair = memories[hash % COUNT_OF(memories)];
     const struct memory *earlier = &pair[pair[0].hash != hash];
     if (earlier->hash == hash) {

@@ -1,4 +1,5 @@
 #include "work/judges.h"
+#include "values/mixer.h"
 
 #include <string.h>
 
@@ -10,7 +11,7 @@ uint64_t judges_hash(const struct access *access)
         memcpy(&word, access->value + at, sizeof word);
         if (access->bytes - at < sizeof word)
             word &= ~(UINT64_MAX << 8 * (access->bytes - at));
-        hash = judges_mix(hash, 0) + word;
+        hash = mixer_chain(hash, 0) + word;
     }
     return hash;
 }
@@ -19,7 +20,7 @@ void judges_consider(struct question *question, uint64_t *seen, struct work_site
                      const struct step *step, const struct access *access, uint64_t count)
 {
     static uint64_t draws;
-    uint64_t random = judges_mix(judges_mix(++draws, 0), 0);
+    uint64_t random = mixer_chain(mixer_chain(++draws, 0), 0);
     *seen += count;
     if ((random >> 32) * *seen >> 32 >= count)
         return;

@@ -22,12 +22,6 @@ struct judge {
 #define WORK_JUDGE(number, name, module) extern HIDDEN const struct judge module##_judge;
 WORK_ROWS(WORK_JUDGE)
 
-static inline uint64_t judges_mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * GOLDEN_FACTOR;
-    return hash ^ hash >> 29;
-}
-
 /* Of its value. Up to eight bytes are their own hash. */
 uint64_t judges_hash(const struct access *access);
 

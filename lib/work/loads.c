@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/loaded.h"
+#include "values/mixer.h"
 #include "work/judges.h"
 
 enum { SCAN_LOADS = 16, MAX_TURN_STEPS = 256, MAX_LINK_OFFSET = 4096 };
@@ -77,8 +78,8 @@ static void judge_scan(struct work_site *site, const struct step *step, uint64_t
     struct memory *memory =
         &memories[(word + (word >> MEMORY_BITS) * 0x9e3779b1) % COUNT_OF(memories)];
     /* By the instruction's neighbourhood, since the copies of an unrolled loop take turns. */
-    struct memory seen = {(judges_mix(address, step->copy->address / 256) | 1) & 0xffffff, burst,
-                          (uint32_t)judges_mix(value, 0)};
+    struct memory seen = {(mixer_chain(address, step->copy->address / 256) | 1) & 0xffffff, burst,
+                          (uint32_t)mixer_chain(value, 0)};
     bool is_same = memory->key == seen.key && memory->value == seen.value;
     /* What has changed since another burst may have been scanned often since then. */
     bool is_open = !is_same && (memory->key != seen.key || memory->burst != burst);
