@@ -199,16 +199,21 @@ static void count_page(struct walk *walk, uintptr_t address, bool in_block, stru
 }
 
 /* One page in so many is counted, at places that do not fall in step with the allocator. */
+static uint64_t page_of_turn(uint64_t turn, uint64_t every)
+{
+    return turn * every + mixer_scramble(turn) % every;
+}
+
 static void count_pages(struct walk *walk, uintptr_t at, uintptr_t end, bool in_block)
 {
     struct count *count = &walk->counts[in_block];
     uint64_t every = walk->count_every, first = count->all_pages;
     count->all_pages += (end - at) / PAGE_BYTES;
     for (uint64_t turn = first / every; turn * every < count->all_pages; turn++) {
-        uint64_t page = turn * every + mixer_scramble(turn) % every;
+        uint64_t page = page_of_turn(turn, every);
         if (page < first || page >= count->all_pages)
             continue;
-        uint64_t later = (turn + 3) * every + mixer_scramble(turn + 3) % every;
+        uint64_t later = page_of_turn(turn + 3, every);
         heap_pages_expect(&walk->heap, at + (later - first) * PAGE_BYTES);
         count_page(walk, at + (page - first) * PAGE_BYTES, in_block, count);
     }

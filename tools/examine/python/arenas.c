@@ -36,46 +36,54 @@ static struct mark *mark_at(struct heap *heap, uintptr_t address, struct arena *
                                    : NULL;
 }
 
-/* With too many strays it gives up, and the datum has no values. */
-static void mark_references(struct heap *heap, uint32_t number)
+/* What cannot be marked is a stray. Those of this datum start at `first`. */
+static void mark_object(struct heap *heap, uint32_t number, size_t first, uintptr_t object,
+                        struct arena **last)
+{
+    struct pool *pool = heap->python->pool;
+    struct mark *mark = mark_at(heap, object, last);
+    bool half = census_half_of(object);
+    if (mark && (!mark->datum || (mark->datum == number && mark->half == half))) {
+        *mark = (struct mark){number & INT32_MAX, half, mark->references + 1};
+        return;
+    }
+    void **slot = table_slot(pool, &heap->last_strays, &object, sizeof object);
+    if ((size_t)*slot <= first) {
+        *LIST_ADD(pool, heap->strays) = (struct stray){object, .is_taken = *slot};
+        *slot = (void *)heap->strays.count;
+    }
+    heap->strays.items[(size_t)*slot - 1].references++;
+}
+
+/* False if they cannot be read, or too many are strays. */
+static bool mark_array(struct heap *heap, uint32_t number, size_t first,
+                       const struct ndarray *array)
 {
     static uintptr_t references[REFERENCES_AT_ONCE];
-    struct datum *datum = heap->data->list.items[number - 1];
-    struct pool *pool = heap->python->pool;
-    size_t first = heap->strays.count;
     struct arena *last = NULL;
     bool is_deep = heap->python->examination->effort_blocks == UINT64_MAX;
-    LIST_EACH (view, datum->views) {
-        const struct ndarray *array = &(*view)->array;
-        size_t words = array->dense ? 1 : (size_t)array->strides[0] / 8,
-               at_once = REFERENCES_AT_ONCE / words;
-        for (uint64_t i = 0, at = at_once; i < array->elements && !datum->unread; i++, at++) {
-            if (at == at_once) {
-                uint64_t count = array->elements - i < at_once ? array->elements - i : at_once;
-                datum->unread =
-                    (heap->strays.count - first > MOST_STRAYS && !is_deep) ||
-                    !objects_read(heap->python, references, array->start + 8 * words * i,
-                                  8 * (words * (count - 1) + 1));
-                at = 0;
-            }
-            uintptr_t *reference = &references[at * words];
-            if (!*reference && !array->dense)
-                continue;
-            struct mark *mark = mark_at(heap, *reference, &last);
-            if (mark && (!mark->datum ||
-                         (mark->datum == number && mark->half == census_half_of(*reference)))) {
-                *mark = (struct mark){number & INT32_MAX, census_half_of(*reference),
-                                      mark->references + 1};
-                continue;
-            }
-            void **slot = table_slot(pool, &heap->last_strays, reference, sizeof *reference);
-            if ((size_t)*slot <= first) {
-                *LIST_ADD(pool, heap->strays) = (struct stray){*reference, .is_taken = *slot};
-                *slot = (void *)heap->strays.count;
-            }
-            heap->strays.items[(size_t)*slot - 1].references++;
-        }
+    size_t words = array->dense ? 1 : (size_t)array->strides[0] / 8,
+           at_once = REFERENCES_AT_ONCE / words;
+    for (uint64_t done = 0; done < array->elements; done += at_once) {
+        uint64_t count = array->elements - done < at_once ? array->elements - done : at_once;
+        if ((heap->strays.count - first > MOST_STRAYS && !is_deep) ||
+            !objects_read(heap->python, references, array->start + 8 * words * done,
+                          8 * (words * (count - 1) + 1)))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            if (references[i * words] || array->dense)
+                mark_object(heap, number, first, references[i * words], &last);
     }
+    return true;
+}
+
+/* If it gives up, the datum has no values. */
+static void mark_references(struct heap *heap, uint32_t number)
+{
+    struct datum *datum = heap->data->list.items[number - 1];
+    size_t first = heap->strays.count;
+    LIST_EACH (view, datum->views)
+        datum->unread = datum->unread || !mark_array(heap, number, first, &(*view)->array);
     if (!datum->unread && heap->strays.count > first)
         strays_add(heap->python, datum, heap->strays.items + first, heap->strays.count - first);
 }

@@ -113,7 +113,7 @@ void numpy_add_view(struct data *data, struct view view)
         (is_of_dict && !refers_to_long_values(data->python, array)))
         return;
     view.block = objects_block_at(data->python, array->start);
-    if (!view.block && view.variable && refers_to_long_values(data->python, array))
+    if (!view.block && view.variable && (is_of_dict || refers_to_long_values(data->python, array)))
         view.block = objects_any_block_at(data->python, array->start);
     view.order = data->views.count;
     if (view.block && reach <= view.block->start + view.block->bytes - array->start &&
