@@ -22,11 +22,12 @@ struct request {
     uint64_t layout;
     uintptr_t tables;
     int32_t pid, thread_id;
-    struct thread_registers registers;          /* of the thread that waits */
-    uint64_t effort_blocks;                     /* how many there is time for; UINT64_MAX for all */
-    uint64_t patience_ms;                       /* after which the command is killed */
-    uintptr_t targets, sites, regions, modules; /* arrays; the last is of struct module_place */
-    uint64_t target_count, site_count, region_count, module_count;
+    struct thread_registers registers; /* of the thread that waits */
+    uint64_t effort_blocks;            /* how many there is time for; UINT64_MAX for all */
+    uint64_t patience_ms;              /* after which the command is killed */
+    uintptr_t targets, sites, regions, runs,
+        modules; /* arrays; the last is of struct module_place */
+    uint64_t target_count, site_count, region_count, run_count, module_count;
 };
 
 #endif

@@ -232,10 +232,12 @@ void examine_now(const struct inventory *inventory, uint64_t effort_blocks)
                                      .targets = (uintptr_t)inventory->targets.items,
                                      .sites = (uintptr_t)inventory->sites.items,
                                      .regions = (uintptr_t)inventory->measure.pages.regions.items,
+                                     .runs = (uintptr_t)inventory->measure.pages.runs.items,
                                      .modules = (uintptr_t)spawn.modules.items,
                                      .target_count = inventory->targets.count,
                                      .site_count = inventory->sites.count,
                                      .region_count = inventory->measure.pages.regions.count,
+                                     .run_count = inventory->measure.pages.runs.count,
                                      .module_count = spawn.modules.count};
     snprintf(spawn.address, sizeof spawn.address, "%" PRIxPTR, (uintptr_t)&spawn.request);
     capture(&spawn.request.registers);

@@ -15,7 +15,7 @@
 #include <stdio.h>
 
 #include "base/table.h"
-#include "measure/regions.h"
+#include "measure/runs.h"
 #include "measure/thread_registers.h"
 #include "profile/model.h"
 
@@ -57,6 +57,7 @@ struct examination {
     LIST(struct examined_module) modules;
     LIST(struct thread_registers) threads;
     region_list regions;
+    run_list runs; /* none, unless the snapshot has just listed them */
     size_t site_count;
     /*
      * A heap block's is what glibc gave, and not what was asked for. Its context stands for that.

@@ -10,14 +10,23 @@ static uint64_t start_of(const void *block)
     return ((const struct examined_block *)block)->start;
 }
 
+static void *copy_array(struct pool *pool, struct source *holder, uintptr_t address, size_t count,
+                        size_t item_bytes)
+{
+    void *items = pool_allocate(pool, count + 1, item_bytes);
+    if (count)
+        holder->read_table(holder, items, address, count * item_bytes);
+    return items;
+}
+
 /* The number of each target's site. */
 static uint16_t *list_sites(struct examination *examination, struct source *holder,
                             const struct request *request)
 {
     struct pool *pool = &examination->model.pool;
-    struct site *sites = pool_allocate(pool, request->site_count + 1, sizeof *sites);
+    struct site *sites =
+        copy_array(pool, holder, request->sites, request->site_count, sizeof *sites);
     uint16_t *numbers = pool_allocate(pool, request->target_count + 1, sizeof *numbers);
-    holder->read_table(holder, sites, request->sites, request->site_count * sizeof *sites);
     examination->site_count = request->site_count;
     for (size_t i = 0; i < request->target_count; i++)
         numbers[i] = EXAMINED_NO_SITE;
@@ -66,7 +75,10 @@ void targets_list(struct examination *examination, struct source *holder,
     order_by_key(examination->source, blocks, count, sizeof *blocks, start_of);
     examination->blocks = (__typeof__(examination->blocks)){blocks, count, count};
 
-    struct region *regions = pool_allocate(pool, request->region_count + 1, sizeof *regions);
-    holder->read_table(holder, regions, request->regions, request->region_count * sizeof *regions);
-    examination->regions = (region_list){regions, request->region_count, request->region_count};
+    examination->regions = (region_list){
+        copy_array(pool, holder, request->regions, request->region_count, sizeof(struct region)),
+        request->region_count, request->region_count};
+    examination->runs = (run_list){
+        copy_array(pool, holder, request->runs, request->run_count, sizeof(struct page_run)),
+        request->run_count, request->run_count};
 }

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "examine/walk/mirror.h"
+
 enum {
-    SPAN_BYTES = 32 << 10,
+    SPAN_BYTES = PAGE_BYTES,
+    SPANS_PER_PLOT = BLOCKS_PLOT_BYTES / SPAN_BYTES,
     UNIT_BYTES = 8, /* blocks start at multiples of it */
     SPAN_UNITS = SPAN_BYTES / UNIT_BYTES,
     SPAN_WORDS = SPAN_UNITS / 64,
@@ -44,9 +47,9 @@ void blocks_open(struct blocks *blocks, struct examination *examination, struct 
     *blocks = (struct blocks){
         examination, pool,
         pool_allocate(pool, examination->blocks.count + 1, sizeof *blocks->known_states),
-        .last_stretch = &none, .heap.source = examination->source};
+        .last_stretch = &none, .heap.source = mirror_of(examination->source, pool)};
     pool_make_dense(blocks->known_states, examination->blocks.count * sizeof *blocks->known_states);
-    heap_pages_each_stretch(examination->source, add_stretch, blocks);
+    heap_pages_each_stretch(blocks->heap.source, add_stretch, blocks);
     blocks->spans = pool_allocate(pool, blocks->span_count + 1, sizeof(void *));
     blocks->lowest = UINTPTR_MAX;
     LIST_EACH (stretch, blocks->stretches)
@@ -110,9 +113,8 @@ static struct span *read_span(struct blocks *blocks, uintptr_t number)
     span->first_known = known_below(blocks, start);
     struct loader loader = {span, known + span->first_known, known + span->first_known,
                             known + blocks->examination->blocks.count, 0};
-    for (uintptr_t page = start; page - start < SPAN_BYTES; page += PAGE_BYTES)
-        if (heap_pages_at(&blocks->heap, page).small_end)
-            heap_pages_each_block(&blocks->heap, page, add_small_block, &loader);
+    if (heap_pages_at(&blocks->heap, start).small_end)
+        heap_pages_each_block(&blocks->heap, start, add_small_block, &loader);
     for (size_t word = 1; word < SPAN_WORDS; word++)
         span->before[word] =
             (uint16_t)(span->before[word - 1] + __builtin_popcountll(span->starts[word - 1]));
@@ -237,13 +239,20 @@ static void visit_span(struct blocks *blocks, uintptr_t number, walked_visitor *
 void blocks_each_small(struct blocks *blocks, size_t stride, walked_visitor *visit, void *argument)
 {
     const struct stretch *stretch = blocks->stretches.items;
-    for (size_t first = 0; first < blocks->span_count; first += stride) {
-        uint64_t hash = (first + 1) * GOLDEN_FACTOR;
-        size_t index = first + ((hash ^ hash >> 32) * GOLDEN_FACTOR >> 32) % stride;
-        if (index >= blocks->span_count)
-            break;
-        while (index >= stretch->spans_before + stretch->end - stretch->first)
-            stretch++;
-        visit_span(blocks, stretch->first + index - stretch->spans_before, visit, argument);
+    for (size_t plot = 0; plot * SPANS_PER_PLOT < blocks->span_count; plot += stride) {
+        uint64_t hash = (plot + 1) * GOLDEN_FACTOR;
+        size_t first =
+            (plot + ((hash ^ hash >> 32) * GOLDEN_FACTOR >> 32) % stride) * SPANS_PER_PLOT;
+        for (size_t index = first; index < first + SPANS_PER_PLOT && index < blocks->span_count;
+             index++) {
+            while (index >= stretch->spans_before + stretch->end - stretch->first)
+                stretch++;
+            visit_span(blocks, stretch->first + index - stretch->spans_before, visit, argument);
+        }
     }
+}
+
+size_t blocks_plot_count(const struct blocks *blocks)
+{
+    return blocks->span_count / SPANS_PER_PLOT;
 }

@@ -69,7 +69,12 @@ static inline struct walked_block blocks_known(const struct blocks *blocks,
 
 typedef void walked_visitor(void *argument, const struct walked_block *block);
 
-/* Visits the small blocks of one span in every `stride`, picked at random but always the same. */
+/* The heap of small blocks is surveyed by plots of so many bytes. */
+enum { BLOCKS_PLOT_BYTES = 32 << 10 };
+
+size_t blocks_plot_count(const struct blocks *blocks);
+
+/* Visits the small blocks of one plot in every `stride`, picked at random but always the same. */
 void blocks_each_small(struct blocks *blocks, size_t stride, walked_visitor *visit, void *argument);
 
 #endif

@@ -19,12 +19,12 @@ static uint64_t available_bytes(void)
     return bytes;
 }
 
-void cache_open(struct cache *cache, struct source *source, region_list regions,
-                uint64_t most_bytes)
+void cache_open(struct cache *cache, const struct examination *examination, uint64_t most_bytes)
 {
     uint64_t spare_bytes = available_bytes() / 4;
-    pages_open(&cache->pages, source);
-    cache->pages.regions = regions;
+    pages_open(&cache->pages, examination->source);
+    cache->pages.regions = examination->regions;
+    cache->runs = examination->runs;
     cache->line_count = FEWEST_LINES;
     while (2 * cache->line_count * LINE_BYTES <= most_bytes &&
            2 * cache->line_count * LINE_BYTES <= spare_bytes)
@@ -51,7 +51,10 @@ static bool may_read(struct cache *cache, uintptr_t address, uintptr_t *end)
         return false;
     uintptr_t edge = region->start > address ? region->start : region->end;
     *end = edge < *end ? edge : *end;
-    return region->start <= address && region->readable && region->kind != REGION_DEVICE &&
+    if (region->start > address || !region->readable || region->kind == REGION_DEVICE)
+        return false;
+    /* Pages may have come in since the snapshot, those of the library's own stack above all. */
+    return page_is_present(runs_state_at(&cache->runs, &cache->last_run, address, end)) ||
            page_is_present(pages_run(&cache->pages, address, end));
 }
 

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "examine/examination.h"
 #include "measure/pages.h"
 
 enum { CACHE_VIEW_BYTES = PAGE_BYTES, CACHE_WINDOW_BYTES = 128 << 10 };
@@ -16,6 +17,8 @@ enum { CACHE_SCRATCH = 1024, CACHE_SCRATCH_BYTES = 1024 };
 
 struct cache {
     struct pages pages;
+    run_list runs; /* the snapshot's */
+    size_t last_run;
     char *lines;
     uintptr_t *numbers; /* of what each line holds, plus 1 */
     size_t line_count;
@@ -26,9 +29,8 @@ struct cache {
     char window[CACHE_WINDOW_BYTES], joined[CACHE_VIEW_BYTES], scratch[CACHE_SCRATCH_BYTES];
 };
 
-/* It takes up to `most_bytes`, and less where memory is short. It borrows the regions. */
-void cache_open(struct cache *cache, struct source *source, region_list regions,
-                uint64_t most_bytes);
+/* It takes up to `most_bytes`, and less where memory is short. */
+void cache_open(struct cache *cache, const struct examination *examination, uint64_t most_bytes);
 void cache_close(struct cache *cache);
 
 /* At most CACHE_VIEW_BYTES, or any part of the window. Valid until the next call. */

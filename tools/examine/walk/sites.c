@@ -339,6 +339,9 @@ static void compare_block(void *argument, const struct walked_block *block)
         walk_is_out_of_time(walk))
         return;
     block->state->marks |= MARK_COMPARED;
+    if (block->start - walk->cache.window_start >= walk->cache.window_bytes)
+        cache_stream(&walk->cache, block->start,
+                     BLOCKS_PLOT_BYTES - block->start % BLOCKS_PLOT_BYTES);
     pointers_compare_text(walk, holder, block, block->start + holder->offset);
 }
 

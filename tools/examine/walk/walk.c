@@ -338,15 +338,15 @@ static void plan(struct walk *walk)
     const struct examination *examination = walk->examination;
     uint64_t effort = examination->effort_blocks, count = 0;
     bool is_deep = effort > UINT32_MAX;
-    /* If each span had a twin, the survey would have some pairs of them. */
-    walk->survey_stride = (size_t)sqrt((double)walk->blocks.span_count) / 4 + 1;
+    /* If each plot had a twin, the survey would have some pairs of them. */
+    walk->survey_stride = (size_t)sqrt((double)blocks_plot_count(&walk->blocks)) / 4 + 1;
     blocks_each_small(&walk->blocks, walk->survey_stride, count_block, &count);
     count = count * walk->survey_stride + examination->blocks.count;
     walk->is_whole = count <= effort;
     walk->survey_stride = walk->is_whole ? 1 : walk->survey_stride;
     walk->most_leaves = is_deep ? UINT64_MAX : effort * LEAVES_PER_BLOCK;
     walk->most_bytes = is_deep ? UINT64_MAX : effort * BYTES_PER_BLOCK;
-    cache_open(&walk->cache, walk->source, examination->regions,
+    cache_open(&walk->cache, examination,
                examination->cache_bytes ? examination->cache_bytes
                : is_deep                ? 1U << 30
                : walk->is_whole         ? count * 128

@@ -92,7 +92,7 @@ struct walk {
     LIST(struct block_note) notes;    /* walk/shares.c */
     LIST(struct stack_extent) stacks; /* the live frames of each thread */
     struct blocks blocks;
-    size_t survey_stride; /* of the spans that stand for all small blocks */
+    size_t survey_stride; /* of the plots that stand for all small blocks */
     QUEUE(struct job) jobs;
     QUEUE(struct lead) leads[EVIDENCES];
     struct {
