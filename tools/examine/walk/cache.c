@@ -5,7 +5,9 @@
 
 #include "base/pool.h"
 
-enum { LINE_BYTES = 1024, FEWEST_LINES = 2048, MOST_LINES_AHEAD = 64, LINES_AT_LEISURE = 16 };
+/* A read of a page costs hardly more than one of a word. */
+enum { LINE_BYTES = PAGE_BYTES, FEWEST_LINES = 512, MOST_LINES_AHEAD = 16, LINES_AT_LEISURE = 4 };
+_Static_assert((int)CACHE_VIEW_BYTES <= LINE_BYTES, "a view lies in two lines");
 
 static uint64_t available_bytes(void)
 {
@@ -118,9 +120,7 @@ const char *cache_view(struct cache *cache, uintptr_t address, size_t bytes)
     if (bytes <= front)
         return line + within;
     memcpy(cache->joined, line + within, front);
-    for (size_t done = front; done < bytes; done += LINE_BYTES)
-        memcpy(cache->joined + done, line_of(cache, (address + done) / LINE_BYTES),
-               bytes - done < LINE_BYTES ? bytes - done : LINE_BYTES);
+    memcpy(cache->joined + front, line_of(cache, address / LINE_BYTES + 1), bytes - front);
     return cache->joined;
 }
 
