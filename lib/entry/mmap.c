@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "base/self.h"
+#include "context/arenas.h"
 #include "entry/hooks.h"
 #include "objects/cells.h"
 #include "objects/mappings.h"
@@ -21,6 +22,7 @@ static void note(struct block *mapping, const struct machine_frame *caller)
 {
     enum ledger_account previous = ledger_begin_hook();
     mapping->context = context_capture_folded(caller, mapping->bytes);
+    arenas_cut_context(mapping, caller);
     block_id id = mappings_note(mapping);
     if (id && settings.scan)
         scan_after_allocation(id, mapping);
