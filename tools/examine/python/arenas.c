@@ -25,15 +25,25 @@ static int compare_to_arena(const void *key, const void *item)
     return address < start ? -1 : address - start >= ARENA_BYTES;
 }
 
-static struct mark *mark_at(struct heap *heap, uintptr_t address, struct arena **last)
+/* False if another object or datum has the mark, or memory is short. */
+static bool mark_in_arena(struct arena *arena, uint32_t number, uintptr_t object)
 {
-    if (!*last || address - (*last)->start >= ARENA_BYTES)
-        *last = bsearch(&address, heap->arenas.items, heap->arenas.count, sizeof **last,
-                        compare_to_arena);
-    if (*last && !(*last)->marks)
-        (*last)->marks = calloc(ARENA_BYTES / ARENA_MARK_BYTES, sizeof(struct mark));
-    return *last && (*last)->marks ? &(*last)->marks[(address - (*last)->start) / ARENA_MARK_BYTES]
-                                   : NULL;
+    size_t place = (object - arena->start) / ARENA_MARK_BYTES;
+    bool half = census_half_of(object);
+    if (number > MARK_MOST_DATA ||
+        (!arena->marks && !(arena->marks = calloc(ARENA_MARKS, sizeof *arena->marks))))
+        return false;
+    struct mark *mark = &arena->marks[place];
+    if (!mark->datum) {
+        *mark = (struct mark){number & MARK_MOST_DATA, half};
+        return true;
+    }
+    if (mark->datum != number || mark->half != half ||
+        (!arena->more_references &&
+         !(arena->more_references = calloc(ARENA_MARKS, sizeof *arena->more_references))))
+        return false;
+    arena->more_references[place]++;
+    return true;
 }
 
 /* What cannot be marked is a stray. Those of this datum start at `first`. */
@@ -41,12 +51,11 @@ static void mark_object(struct heap *heap, uint32_t number, size_t first, uintpt
                         struct arena **last)
 {
     struct pool *pool = heap->python->pool;
-    struct mark *mark = mark_at(heap, object, last);
-    bool half = census_half_of(object);
-    if (mark && (!mark->datum || (mark->datum == number && mark->half == half))) {
-        *mark = (struct mark){number & INT32_MAX, half, mark->references + 1};
+    if (!*last || object - (*last)->start >= ARENA_BYTES)
+        *last = bsearch(&object, heap->arenas.items, heap->arenas.count, sizeof **last,
+                        compare_to_arena);
+    if (*last && mark_in_arena(*last, number, object))
         return;
-    }
     void **slot = table_slot(pool, &heap->last_strays, &object, sizeof object);
     if ((size_t)*slot <= first) {
         *LIST_ADD(pool, heap->strays) = (struct stray){object, .is_taken = *slot};
@@ -118,7 +127,7 @@ static void list_arenas(struct heap *heap)
         uint16_t site = origin->site;
         *LIST_ADD(heap->python->pool, heap->arenas) = (struct arena){
             block->start, site == EXAMINED_NO_SITE ? (uint16_t)examination->site_count : site,
-            was_import, origin->resident_bytes, NULL};
+            was_import, .resident_bytes = origin->resident_bytes};
     }
 }
 
@@ -158,8 +167,10 @@ void arenas_examine(struct data *data)
             mark_references(&heap, i + 1);
         }
     const struct remainder *remainders = census_take(data, heap.arenas);
-    LIST_EACH (arena, heap.arenas)
+    LIST_EACH (arena, heap.arenas) {
         free(arena->marks);
+        free(arena->more_references);
+    }
     if (!remainders) {
         LIST_EACH (datum, data->list)
             (*datum)->unread = true;

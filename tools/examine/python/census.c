@@ -28,8 +28,8 @@ static void count_object(struct counter *counter, const struct arena *arena, uin
     type->bytes += size;
     if (type->sort == SORT_NDARRAY)
         *LIST_ADD(python->pool, counter->arrays) = address;
-    struct mark mark =
-        arena->marks ? arena->marks[(address - arena->start) / ARENA_MARK_BYTES] : (struct mark){0};
+    size_t place = (address - arena->start) / ARENA_MARK_BYTES;
+    struct mark mark = arena->marks ? arena->marks[place] : (struct mark){0};
     if (mark.half != census_half_of(address))
         mark.datum = 0;
     struct remainder *remainder = &counter->remainders[arena->site];
@@ -43,7 +43,8 @@ static void count_object(struct counter *counter, const struct arena *arena, uin
         return;
     }
     struct datum *datum = &counter->data[mark.datum];
-    values_add_object(python, &datum->repeats, address, object, value, mark.references, size);
+    uint64_t references = 1 + (arena->more_references ? arena->more_references[place] : 0);
+    values_add_object(python, &datum->repeats, address, object, value, references, size);
     data_give_bytes(python, datum, arena->site, size);
     remainder->given_bytes += size;
 }

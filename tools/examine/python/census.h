@@ -17,10 +17,11 @@ struct pool_header {
     uint32_t arena, size_class, fresh_offset, last_offset;
 };
 
+enum { ARENA_MARKS = ARENA_BYTES / ARENA_MARK_BYTES, MARK_MOST_DATA = INT16_MAX };
+
 struct mark {
-    uint32_t datum : 31; /* its number, from 1 */
-    uint32_t half : 1;   /* in which the object starts: a neighbour's header may fill the other */
-    uint32_t references;
+    uint16_t datum : 15; /* its number, from 1 */
+    uint16_t half : 1;   /* in which the object starts: a neighbour's header may fill the other */
 };
 
 static inline bool census_half_of(uintptr_t object)
@@ -33,7 +34,8 @@ struct arena {
     uint16_t site;
     bool is_import; /* no advice could be taken on its values */
     uint64_t resident_bytes;
-    struct mark *marks; /* or NULL */
+    struct mark *marks;        /* or NULL */
+    uint32_t *more_references; /* for each mark, beyond the first; NULL if none has any */
 };
 
 typedef LIST(struct arena) arena_list;
