@@ -42,7 +42,7 @@ static void add_ranges(struct pool *pool, catalog_list *list, Dwarf_Die *holder,
     Dwarf_Addr base, start, end;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(holder, next, &base, &start, &end)) > 0;)
         if (start > 1 && end > start)
-            *LIST_ADD(pool, *list) = (struct catalog_item){start, end, entry};
+            *LIST_ADD(pool, *list) = (struct catalog_item){start, end, .entry = entry};
 }
 
 /* Gives the next unit's root, and its contents, which differ in split DWARF. */
@@ -113,10 +113,15 @@ Dwarf_Die *catalog_function_at(struct lookup *lookup, uint64_t offset)
     return function && offset < function->end ? &function->entry : NULL;
 }
 
+struct indexing {
+    struct lookup *lookup;
+    bool has_nested_types;
+};
+
 static bool add_datum(void *argument, Dwarf_Die *entry, int parent_tag)
 {
-    (void)parent_tag;
-    struct lookup *lookup = argument;
+    const struct indexing *indexing = argument;
+    struct lookup *lookup = indexing->lookup;
     struct catalog *catalog = lookup->catalog;
     Dwarf_Addr address;
     int tag = dwarf_tag(entry);
@@ -131,11 +136,12 @@ static bool add_datum(void *argument, Dwarf_Die *entry, int parent_tag)
     enum fixed_place place = tag == DW_TAG_variable ? places_fixed(entry, &address) : FIXED_NOWHERE;
     if (place == FIXED_IN_THREAD)
         *LIST_ADD(&lookup->pool, catalog->thread_variables) =
-            (struct catalog_item){address, 0, *entry};
+            (struct catalog_item){address, .entry = *entry};
     else if (place == FIXED_IN_FILE && address > 1)
-        *LIST_ADD(&lookup->pool, catalog->variables) = (struct catalog_item){address, 0, *entry};
+        *LIST_ADD(&lookup->pool, catalog->variables) =
+            (struct catalog_item){address, 0, *entry, parent_tag == DW_TAG_common_block};
     /* Templates are most of a C++ unit, and their nested types have common names. */
-    return name ? !strchr(name, '<') : is_scope(entry, tag);
+    return name ? indexing->has_nested_types && !strchr(name, '<') : is_scope(entry, tag);
 }
 
 /* Rust's own library is most of a program's entries, but has none of its data. */
@@ -143,6 +149,12 @@ static bool is_of_rust_library(Dwarf_Die *unit)
 {
     const char *folder = entry_string(unit, DW_AT_comp_dir);
     return folder && !strncmp(folder, "/rustc/", strlen("/rustc/"));
+}
+
+static bool is_of_c(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+    return language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
 }
 
 const catalog_list *catalog_variables(struct lookup *lookup)
@@ -153,7 +165,8 @@ const catalog_list *catalog_variables(struct lookup *lookup)
     for (size_t i = 0; i < COUNT_OF(files) && !catalog->has_data; i++)
         for (Dwarf_CU *handle = NULL; next_unit(files[i], &handle, &root, &contents);)
             if (!is_of_rust_library(&root))
-                entry_visit_tree(&contents, add_datum, lookup);
+                entry_visit_tree(&contents, add_datum,
+                                 &(struct indexing){lookup, !is_of_c(&contents)});
     if (!catalog->has_data)
         LIST_SORT(catalog->variables, compare_items);
     catalog->has_data = true;

@@ -7,6 +7,7 @@
 struct catalog_item {
     uint64_t start, end; /* in the file; a variable's end is not given */
     Dwarf_Die entry;
+    bool is_in_common; /* a variable of a Fortran common block */
 };
 
 typedef LIST(struct catalog_item) catalog_list;

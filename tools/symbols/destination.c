@@ -7,6 +7,7 @@
 #include "symbols/catalog.h"
 #include "symbols/lvalues.h"
 #include "symbols/places.h"
+#include "symbols/python.h"
 #include "symbols/types.h"
 
 enum { MOST_STEPS = 160, MOST_SLOTS = 4, WINDOW_BYTES = 256, MOST_LEVELS = 8 };
@@ -442,10 +443,12 @@ bool destination_add(struct destination_facts *sum, uint64_t *sum_size,
     return is_better;
 }
 
-void destination_resolve(struct lookup *lookup)
+/* What Python's libraries allocate for themselves goes by Python's variables alone. */
+void destination_resolve(struct lookup *lookup, bool came_with_python)
 {
     LIST_EACH (each, lookup->model->contexts) {
-        const struct context *context = (*each)->allocates ? *each : NULL;
+        bool is_wanted = (*each)->allocates && !(came_with_python && python_calls_library(*each));
+        const struct context *context = is_wanted ? *each : NULL;
         for (int level = 0; context && level < MOST_LEVELS; level++, context = context->parent) {
             struct location *location = context->location;
             target_list there = lookup_range(lookup->code, location->offset, location->offset + 1);

@@ -17,7 +17,7 @@ struct destination {
 struct destination destination_find(struct lookup *lookup, uint64_t offset);
 
 /* For the code targets that allocation contexts need. */
-void destination_resolve(struct lookup *lookup);
+void destination_resolve(struct lookup *lookup, bool came_with_python);
 
 /*
  * Takes in the next frame out, whose element has `size` bytes, or 0. Returns whether that is now

@@ -19,7 +19,9 @@ static size_t first_from(target_list targets, uint64_t offset)
 
 target_list lookup_range(target_list targets, uint64_t start, uint64_t end)
 {
-    size_t first = first_from(targets, start), last = first_from(targets, end);
+    size_t first = first_from(targets, start), last = first;
+    while (last < targets.count && targets.items[last].offset < end)
+        last++;
     return first < last ? (target_list){targets.items + first, last - first, 0} : (target_list){0};
 }
 

@@ -34,9 +34,4 @@ enum fixed_place { FIXED_NOWHERE, FIXED_IN_FILE, FIXED_IN_THREAD };
 /* Gives its address in the file, or its offset among the file's thread-local variables. */
 enum fixed_place places_fixed(Dwarf_Die *variable, Dwarf_Addr *address);
 
-static inline bool places_static_address(Dwarf_Die *variable, Dwarf_Addr *address)
-{
-    return places_fixed(variable, address) == FIXED_IN_FILE;
-}
-
 #endif

@@ -92,6 +92,18 @@ static bool is_interpreter(const struct binary *binary)
     return !fnmatch("?(lib)python[23]*", binary->name, FNM_EXTMATCH);
 }
 
+bool python_calls_library(const struct context *context)
+{
+    bool is_in_library = false;
+    for (; context; context = context->parent)
+        LIST_EACH (frame, context->location->frames) {
+            if (frame->python && !python_is_library(frame))
+                return is_in_library;
+            is_in_library |= frame->python;
+        }
+    return false;
+}
+
 const struct binary *python_interpreter(const struct model *model)
 {
     bool has_frames = false;

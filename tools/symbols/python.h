@@ -32,6 +32,9 @@ bool python_is_import(const struct context *context);
 /* Whether that, or a package other than numpy, made it, and no variable is known to hold it. */
 bool python_is_inside_package(const struct object *object);
 
+/* Whether a line of the user's led there through a library's Python code. It needs no stack. */
+bool python_calls_library(const struct context *context);
+
 /* The executable, if that is Python itself and its frames were read; else NULL. */
 const struct binary *python_interpreter(const struct model *model);
 

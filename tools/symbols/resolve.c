@@ -53,12 +53,12 @@ static void name_by_symbol(struct lookup *lookup, const struct target *target)
     };
 }
 
-static void look_up(struct lookup *lookup)
+static void look_up(struct lookup *lookup, const struct binary *binary)
 {
     lookup_symbols(lookup);
     if (lookup->image.dwarf)
         source_resolve(lookup);
-    destination_resolve(lookup);
+    destination_resolve(lookup, python_came_with(python_interpreter(lookup->model), binary));
     LIST_EACH (target, lookup->code) {
         if (!target->done && target->symbol && !target->location->frames.count)
             name_by_symbol(lookup, target);
@@ -83,7 +83,7 @@ static void resolve_binary(struct model *model, struct binary *binary, bool debu
     if (is_file && (lookup.code.count || lookup.data.count)) {
         bool opened = image_open(&lookup.image, &lookup.pool, binary, wishes);
         if (opened)
-            look_up(&lookup);
+            look_up(&lookup, binary);
         if (opened || anything_new)
             binary->gap =
                 runtime_is_library(binary) ? NULL : lookup_keep(&lookup, lookup.image.gap);

@@ -9,15 +9,13 @@
 #include "symbols/demangle.h"
 #include "symbols/entry.h"
 #include "symbols/ordinals.h"
-#include "symbols/places.h"
 #include "symbols/types.h"
 
 struct unit {
     struct lookup *lookup;
     Dwarf_Die root;     /* has the ranges and the line table */
     Dwarf_Die contents; /* differs from the root in split DWARF */
-    size_t variables_left;
-    bool is_searched; /* for functions that the catalog does not have */
+    bool is_searched;   /* for functions that the catalog does not have */
 };
 
 static const char *full_path(struct unit *unit, const char *file)
@@ -139,59 +137,48 @@ static void finish_variable(struct unit *unit, Dwarf_Die *entry, struct target *
     variable->line = line_of(entry, DW_AT_decl_line);
     variable->element = types_of_variable(lookup, entry);
     target->done = true;
-    unit->variables_left--;
 }
 
-/* Not in common blocks: the first variable of one has the address of the whole. */
-static bool may_define_statics(int tag)
+static void resolve_code(struct unit *unit, Dwarf_CU *handle)
 {
-    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
-           tag == DW_TAG_lexical_block;
-}
-
-static void find_variables(struct unit *unit, Dwarf_Die *parent, int depth)
-{
-    Dwarf_Die child;
-    Dwarf_Addr address;
-    ENTRY_EACH_CHILD (child, parent) {
-        int tag = dwarf_tag(&child);
-        if (may_define_statics(tag) && depth < ENTRY_MAX_DEPTH)
-            find_variables(unit, &child, depth + 1);
-        if (tag != DW_TAG_variable || !places_static_address(&child, &address))
-            continue;
-        target_list there = lookup_range(unit->lookup->data, address, address + 1);
-        LIST_EACH (target, there)
-            if (!target->done)
-                finish_variable(unit, &child, target);
-    }
-}
-
-static void resolve_unit(struct unit *unit, Dwarf_CU *handle)
-{
-    bool has_code = each_covered(unit, &unit->root, NULL);
-    if (!has_code && !unit->variables_left)
-        return;
     uint8_t type;
     Dwarf_Die split = {0};
-    if (dwarf_cu_info(handle, NULL, &type, NULL, &split, NULL, NULL, NULL))
+    if (!each_covered(unit, &unit->root, NULL) ||
+        dwarf_cu_info(handle, NULL, &type, NULL, &split, NULL, NULL, NULL))
         return;
     unit->contents = type == DW_UT_skeleton && split.cu ? split : unit->root;
-    if (has_code && type == DW_UT_skeleton && !split.cu)
+    if (type == DW_UT_skeleton && !split.cu)
         unit->lookup->image.gap = "has no inlined functions or types: a .dwo file is missing";
-    if (has_code) {
-        unit->is_searched = false;
-        each_covered(unit, &unit->root, find_function);
-        each_covered(unit, &unit->root, finish_location);
+    unit->is_searched = false;
+    each_covered(unit, &unit->root, find_function);
+    each_covered(unit, &unit->root, finish_location);
+}
+
+/* Not by a common block's first variable, which has the address of the whole. */
+static void resolve_data(struct lookup *lookup)
+{
+    LIST_EACH (variable, *catalog_variables(lookup)) {
+        struct unit unit = {.lookup = lookup};
+        Dwarf_Die skeleton = {0};
+        uint8_t type;
+        target_list there = lookup_range(lookup->data, variable->start, variable->start + 1);
+        if (!there.count || variable->is_in_common ||
+            dwarf_cu_info(variable->entry.cu, NULL, &type, &unit.root, &skeleton, NULL, NULL, NULL))
+            continue;
+        unit.root = type == DW_UT_split_compile && skeleton.addr ? skeleton : unit.root;
+        LIST_EACH (target, there)
+            if (!target->done)
+                finish_variable(&unit, &variable->entry, target);
     }
-    if (unit->variables_left)
-        find_variables(unit, &unit->contents, 0);
 }
 
 void source_resolve(struct lookup *lookup)
 {
-    struct unit unit = {.lookup = lookup, .variables_left = lookup->data.count};
+    struct unit unit = {.lookup = lookup};
     Dwarf *dwarf = lookup->image.dwarf;
     for (Dwarf_CU *handle = NULL;
          dwarf_get_units(dwarf, handle, &handle, NULL, NULL, &unit.root, NULL) == 0;)
-        resolve_unit(&unit, handle);
+        resolve_code(&unit, handle);
+    if (lookup->data.count)
+        resolve_data(lookup);
 }
