@@ -8,7 +8,7 @@
 #include "scan/statements.h"
 #include "scan/turns.h"
 
-enum { UNRECORDED_BITS = 9, TWIN_BITS = 12 };
+enum { UNRECORDED_BITS = 9, TWIN_BITS = 12, HEAVY_SHARES = 16 };
 
 /* The last looks at what has no record to keep them in. One that is pushed out is read again. */
 static struct unrecorded {
@@ -43,9 +43,17 @@ static bool is_mostly_new(const struct site *site)
     return 2 * known_bytes <= site->total.resident_bytes;
 }
 
-/* Advice on it must not rest on what it held long before its end. */
-static bool ends_with_promise(const struct site *site, const struct block *freed)
+/*
+ * Advice on it must not rest on what it held long before its end. Heavy sites of small blocks tend
+ * to end together, so one snapshot does for them all.
+ */
+static bool ends_with_promise(const struct site *site, const struct block *freed,
+                              uint64_t rss_bytes)
 {
+    if (freed && block_is_small(freed) && block_last_look(freed).promising &&
+        block_is_small(&site->largest.block) && block_last_look(&site->largest.block).promising &&
+        site->total.resident_bytes >= rss_bytes / HEAVY_SHARES)
+        return true;
     for (size_t i = 0; freed && block_last_look(freed).promising && i < site->count; i++)
         if (site->targets[i].block.serial == freed->serial)
             return true;
@@ -89,10 +97,11 @@ void choice_make(struct inventory *inventory, enum scope scope, const struct pac
         if (!pace->deep && statements_leave_to_command(site) && examine_can_help())
             continue;
         uint64_t name = site->largest.id ? site->frames.context : site->largest.block.start;
-        site->wanted = scope == SCOPE_ALL || ends_with_promise(site, freed) ||
-                       (is_mostly_new(site) &&
-                        pacing_reads_new_site(
-                            pace, turns_take(&site_turns, name, site->total.resident_bytes)));
+        site->wanted =
+            scope == SCOPE_ALL || ends_with_promise(site, freed, inventory->accounting.rss_bytes) ||
+            (is_mostly_new(site) &&
+             pacing_reads_new_site(pace,
+                                   turns_take(&site_turns, name, site->total.resident_bytes)));
     }
     if (scope == SCOPE_NEW)
         want_twins(inventory);

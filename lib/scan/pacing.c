@@ -122,7 +122,7 @@ struct decision pacing_at_fall(const struct pace *pace, const struct moment *mom
     bool is_distinct = moment->new_bytes >= greater(peak / 8, least_bytes);
     /* Or the end of a site of many blocks, on which there may be advice. */
     bool ends_promise = moment->turn == 1 && block_last_look(freed).promising &&
-                        !is_weighty(pace, freed) &&
+                        !moment->has_just_read && !is_weighty(pace, freed) &&
                         size_of(height) >= greater(peak / 4, least_bytes);
     return decide(pace, SCOPE_NEW,
                   is_distinct || ends_promise

@@ -67,6 +67,7 @@ struct moment {
     struct height height;
     uint64_t new_bytes; /* live, and allocated since the last snapshot that read */
     uint32_t turn;      /* how often the same site has got here with such a block, this time too */
+    bool has_just_read; /* the block that is freed */
 };
 
 struct decision {

@@ -60,7 +60,13 @@ static struct moment moment_at(uint64_t now_ns, const struct block *block)
         asked_ns = now_ns;
     }
     return (struct moment){
-        now_ns, {at_least_zero(live_bytes), peak_bytes}, at_least_zero(new_bytes), 0};
+        now_ns, {at_least_zero(live_bytes), peak_bytes}, .new_bytes = at_least_zero(new_bytes)};
+}
+
+static bool was_just_read(const struct block *block, uint64_t now_ns)
+{
+    return now_ns < progress.calm_until_ns &&
+           block_last_look(block).snapshot == (uint8_t)progress.snapshots;
 }
 
 static bool is_looking(void)
@@ -135,8 +141,7 @@ static void look_locked(struct look *look)
         return;
     }
     const struct block *freed = look->request.freed;
-    bool just_now = freed && began_ns < progress.calm_until_ns &&
-                    block_last_look(freed).snapshot == (uint8_t)progress.snapshots;
+    bool just_now = freed && was_just_read(freed, began_ns);
     uint64_t bytes =
         look->id ? look_at_block(look->id, freed, just_now) : take_snapshot(look, began_ns);
     if (bytes)
@@ -235,6 +240,7 @@ static bool look_at_fall(uint64_t now_ns, const struct block *freed, uint64_t re
                         .snapshots_before = progress.snapshots};
     struct moment moment = moment_at(now_ns, freed);
     moment.turn = turns_take(&progress.fall_turns, freed->context, freed->bytes);
+    moment.has_just_read = was_just_read(freed, now_ns);
     struct decision decision = pacing_at_fall(&pace, &moment, freed, occasion);
     if (!decision.funding && pacing_lists_for_examination(&pace, occasion, &moment))
         decision = (struct decision){SCOPE_LIST, FUNDING_FREE};
