@@ -217,10 +217,13 @@ static void after_destructors(int status, void *unused)
 {
     (void)status, (void)unused;
     finish((struct ending_plan){ENDING_EXIT, .extent = END_PROFILE, ENDED});
-    if (!session_is_possible() || !summary_is_ours())
+    if (!session_is_possible() || !(summary_is_ours() || summary_can_begin_early()))
         return;
     fcloseall(); /* all that is left of exit: the program's output comes before ours */
-    session_run(LEDGER_CHANNEL, print_last_summary, NULL);
+    if (summary_is_ours())
+        session_run(LEDGER_CHANNEL, print_last_summary, NULL);
+    else
+        summary_begin_early();
 }
 
 void finish_prepare(void)

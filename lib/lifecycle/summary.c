@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "context/modules.h"
+#include "measure/request.h"
 #include "profile/file.h"
 #include "profile/profile.h"
 #include "state/settings.h"
@@ -119,4 +121,18 @@ void summary_print(bool is_last)
     else if (WIFSIGNALED(spawn.status) && WTERMSIG(spawn.status) != SIGPIPE)
         log_warn("the summary was cut short; `redspy report` reads the profile in %s",
                  settings.output);
+}
+
+bool summary_can_begin_early(void)
+{
+    return !settings.printer_pid && settings.main_pid == system_process_id() &&
+           __libc_single_threaded && profile_exists() && profile_is_writable();
+}
+
+void summary_begin_early(void)
+{
+    siginfo_t signal = {.si_signo = SIGCHLD, .si_code = SI_QUEUE};
+    signal.si_pid = system_process_id();
+    signal.si_value.sival_int = REQUEST_SUMMARY;
+    system_call(SYS_rt_sigqueueinfo, system_call(SYS_getppid), SIGCHLD, &signal);
 }

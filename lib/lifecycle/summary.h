@@ -1,4 +1,4 @@
-/* Runs `redspy finish` at the end of a run that `redspy run` did not start. In a session. */
+/* Runs `redspy finish` at the end of a run, or leaves that to `redspy run`. In a session. */
 #ifndef REDSPY_LIFECYCLE_SUMMARY_H
 #define REDSPY_LIFECYCLE_SUMMARY_H
 
@@ -12,5 +12,13 @@ void summary_prepare(char *const *environment);
 
 /* Prints a summary, unless one has been printed and there is no news since. */
 void summary_print(bool is_last);
+
+/*
+ * The kernel takes about 80 ms to free each GiB of a process that exits. With a SIGCHLD, which is
+ * ignored by whoever has adopted it instead, the process lets `redspy run` use that time. Not where
+ * other threads would run on meanwhile. Anywhere, once nothing is left to write.
+ */
+bool summary_can_begin_early(void);
+void summary_begin_early(void);
 
 #endif

@@ -18,6 +18,9 @@ enum { REQUEST_MEMORY = 3, REQUEST_PAGEMAP, REQUEST_FILES_END };
 
 enum { REQUEST_MOST_OUTPUT_BYTES = 8 << 20 };
 
+/* The value of a SIGCHLD by which a process tells `redspy run` that it has only to exit. */
+enum { REQUEST_SUMMARY = 0x72656473 };
+
 struct request {
     uint64_t layout;
     uintptr_t tables;

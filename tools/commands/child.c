@@ -18,6 +18,7 @@
 #include "base/message.h"
 #include "base/phrase.h"
 #include "commands/witness.h"
+#include "measure/request.h"
 
 const char *child_find_program(struct pool *pool, const char *name)
 {
@@ -44,30 +45,55 @@ static sigset_t awaited_signals(void)
     return set;
 }
 
-static void wait_for(pid_t child, struct witness witness, const sigset_t *awaited,
-                     struct child_end *end)
+/* Returns the process that it runs in, or -1 if it has run in ours. */
+static pid_t begin_sequel(struct child_end *end, struct sequel sequel)
 {
-    watcher_start(&end->watcher, child);
-    int status = 0;
+    end->time_ms = clock_ms_of(CLOCK_REALTIME);
+    watcher_stop(&end->watcher);
+    pid_t process = fork();
+    if (process == 0) {
+        /* Another Ctrl-C may cut this short. */
+        sigset_t interrupt;
+        sigemptyset(&interrupt);
+        sigaddset(&interrupt, SIGINT);
+        sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+        sequel.function(sequel.argument);
+        fflush(stderr);
+        _exit(STATUS_OK);
+    }
+    if (process < 0)
+        sequel.function(sequel.argument);
+    return process;
+}
+
+/*
+ * Returns as begin_sequel does, if the child has said that it has only to exit; otherwise 0.
+ * lib/lifecycle/summary.h says so.
+ */
+static pid_t wait_for(struct witness witness, const sigset_t *awaited, struct child_end *end,
+                      struct sequel sequel)
+{
+    pid_t child = end->pid, early = 0;
     struct rusage usage = {0};
-    while (wait4(child, &status, WNOHANG, &usage) == 0) {
+    while (wait4(child, &end->status, WNOHANG, &usage) == 0) {
         siginfo_t signal;
-        if (sigwaitinfo(awaited, &signal) < 0 || signal.si_signo == SIGCHLD)
+        if (sigwaitinfo(awaited, &signal) < 0)
             continue;
+        if (signal.si_signo == SIGCHLD) {
+            if (!early && signal.si_pid == child && signal.si_code == SI_QUEUE &&
+                signal.si_value.sival_int == REQUEST_SUMMARY)
+                early = begin_sequel(end, sequel);
+            continue;
+        }
         bool has_its_own = witness_saw(witness, signal.si_signo) && getpgid(child) == getpgrp();
         if (!has_its_own && signal.si_pid != child)
             kill(child, signal.si_signo);
     }
-    end->time_ms = clock_ms_of(CLOCK_REALTIME);
-    witness_stop(witness);
-    watcher_stop(&end->watcher);
-    end->pid = child;
-    end->status = status;
-
     end->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    return early;
 }
 
-int child_run(char *const *command, struct child_end *end)
+int child_run(char *const *command, struct child_end *end, struct sequel sequel)
 {
     /* The child is told when to go, and answers with the error if it cannot. */
     int channel[2], error = 0;
@@ -89,6 +115,7 @@ int child_run(char *const *command, struct child_end *end)
         error = errno;
         _exit(write(channel[1], &error, sizeof error) < 0 ? 126 : 127);
     }
+    pid_t follower = 0;
     if (child < 0)
         error = errno;
     close(channel[1]);
@@ -96,31 +123,21 @@ int child_run(char *const *command, struct child_end *end)
         /* The witness must be there before the command can send a signal. */
         struct witness witness = witness_start(command);
         send(channel[0], &error, sizeof error, MSG_NOSIGNAL);
-        wait_for(child, witness, &awaited, end);
+        end->pid = child;
+        watcher_start(&end->watcher, child);
+        follower = wait_for(witness, &awaited, end, sequel);
+        witness_stop(witness);
         if (read(channel[0], &error, sizeof error) != sizeof error)
             error = 0;
     }
     close(channel[0]);
+    if (error)
+        watcher_stop(&end->watcher);
+    else if (!follower)
+        follower = begin_sequel(end, sequel);
+    if (follower > 0)
+        waitpid(follower, NULL, 0);
     return error;
-}
-
-void child_call(void (*function)(const void *argument), const void *argument)
-{
-    pid_t child = fork();
-    if (child == 0) {
-        /* Another Ctrl-C may cut this short. */
-        sigset_t interrupt;
-        sigemptyset(&interrupt);
-        sigaddset(&interrupt, SIGINT);
-        sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
-        function(argument);
-        fflush(stderr);
-        _exit(STATUS_OK);
-    }
-    if (child < 0)
-        function(argument);
-    else
-        waitpid(child, NULL, 0);
 }
 
 int child_exit_like(int status)

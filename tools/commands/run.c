@@ -153,11 +153,9 @@ static int run(const struct arguments *arguments)
     };
     mark_run(arguments->pool, &ended);
 
-    int error = child_run(arguments->operands, &ended.child);
+    int error = child_run(arguments->operands, &ended.child, (struct sequel){finish, &ended});
     if (error)
         message_print("cannot run %s: %s", arguments->operands[0], strerror(error));
-    else
-        child_call(finish, &ended);
     if (!named)
         rmdir(ended.folder); /* only if it is empty */
     if (error)
