@@ -14,7 +14,9 @@ struct source_file {
     uint64_t built_ns; /* when the oldest binary that names it was written; or MODEL_UNKNOWN */
     bool examined, readable, read;
     const char *changed_since;
-    LIST(const char *) lines;
+    size_t bytes;
+    char *unsplit, *end; /* of its text */
+    LIST(char *) lines;
 };
 
 static struct source_file *file_at(struct source_files *files, const char *path)
@@ -73,6 +75,7 @@ static struct source_file *examine(struct source_files *files, const char *path)
             file->changed_since = "the run";
         if (is_after_build(status.st_mtim, file->built_ns))
             file->changed_since = "the build";
+        file->bytes = (size_t)status.st_size;
         file->readable = status.st_size <= SOURCE_FILES_MAX_BYTES && !file->changed_since;
     }
     file->examined = true;
@@ -99,16 +102,14 @@ static char *trimmed(char *line)
     return line;
 }
 
-static void read_lines(struct pool *pool, struct source_file *file, const char *path)
+static void read_text(struct pool *pool, struct source_file *file, const char *path)
 {
     file->read = true;
     FILE *stream = fopen(path, "re");
     if (!stream)
         return;
-    char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, stream) > 0;)
-        *LIST_ADD(pool, file->lines) = pool_copy(pool, trimmed(line));
-    free(line);
+    file->unsplit = pool_allocate(pool, file->bytes + 1, 1);
+    file->end = file->unsplit + fread(file->unsplit, 1, file->bytes, stream);
     fclose(stream);
 }
 
@@ -116,8 +117,13 @@ const char *source_files_line(struct source_files *files, const char *path, uint
 {
     struct source_file *file = examine(files, path);
     if (file->readable && !file->read)
-        read_lines(&files->pool, file, path);
-    return line && line <= file->lines.count ? file->lines.items[line - 1] : NULL;
+        read_text(&files->pool, file, path);
+    while (file->lines.count < line && file->unsplit != file->end) {
+        char *newline = memchr(file->unsplit, '\n', (size_t)(file->end - file->unsplit));
+        *LIST_ADD(&files->pool, file->lines) = file->unsplit;
+        file->unsplit = newline ? newline + 1 : file->end;
+    }
+    return line && line <= file->lines.count ? trimmed(file->lines.items[line - 1]) : NULL;
 }
 
 void source_files_close(struct source_files *files)
