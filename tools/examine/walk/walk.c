@@ -8,6 +8,7 @@
 #include "examine/walk/containers.h"
 #include "examine/walk/shares.h"
 #include "symbols/catalog.h"
+#include "symbols/line_tables.h"
 #include "symbols/lvalues.h"
 #include "symbols/runtime.h"
 
@@ -305,6 +306,8 @@ static bool open_modules(struct walk *walk)
                 walked->start = start < walked->start ? start : walked->start;
                 walked->end = start + segment.p_memsz;
             }
+        if (image->dwarf)
+            line_tables_keep_only_files(image->dwarf);
         has_types |= image->dwarf != NULL;
         *LIST_ADD(&walk->pool, walk->modules) = walked;
     }
