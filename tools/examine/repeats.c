@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 8, LEADERS = 512, SHORT_BYTES = 64 };
+enum { FIRST_CAPACITY = 8 };
 
 /* A slot has bits of a hash above the number of its value, from 1. So the table stays in cache. */
 static uint32_t tag_of(uint64_t hash)
@@ -21,18 +21,6 @@ static inline uint32_t *slot_of(const struct repeats *repeats, uint64_t hash)
     }
 }
 
-/* One such value in so many is kept. A long one that was dropped would pass for many copies. */
-static uint64_t odds_of(const struct repeats *repeats, uint32_t bytes)
-{
-    unsigned length = 31 - (unsigned)__builtin_clz(bytes / SHORT_BYTES | 1);
-    return (uint64_t)1 << (repeats->level > length ? repeats->level - length : 0);
-}
-
-static bool is_kept(const struct repeats *repeats, const struct repeat *value)
-{
-    return !(value->hash & (odds_of(repeats, value->bytes) - 1));
-}
-
 /* By members: a wider load of what has just been stored would stall, and take most of the time. */
 static void assign(struct repeat *place, const volatile struct repeat *value)
 {
@@ -40,20 +28,9 @@ static void assign(struct repeat *place, const volatile struct repeat *value)
                              value->bytes, value->cost,  value->form};
 }
 
-static inline void vote(struct repeats *repeats, const struct repeat *value)
-{
-    struct repeat *leader = &repeats->leaders[(value->hash >> 48) % LEADERS];
-    if (leader->hash == value->hash)
-        leader->count += value->count;
-    else if (leader->count > value->count)
-        leader->count -= value->count;
-    else
-        assign(leader, value);
-}
-
 static inline void keep(struct repeats *repeats, uint32_t *slot, const struct repeat *value)
 {
-    repeats->distinct += odds_of(repeats, value->bytes);
+    repeats->distinct += repeats_odds_of(repeats, value->bytes);
     *slot = tag_of(value->hash) | (uint32_t)++repeats->used;
     assign(repeats_value_in(repeats, *slot), value);
 }
@@ -71,26 +48,23 @@ __attribute__((noinline)) static void make_room(struct repeats *repeats, struct 
         memset(repeats->slots, 0, repeats->capacity * sizeof *repeats->slots);
         repeats->level++;
     }
-    if (repeats->level && !old.level) {
-        repeats->leaders = pool_allocate(pool, LEADERS, sizeof *repeats->leaders);
-        for (size_t i = 0; i < old.used; i++)
-            if (old.values[i].count > 1)
-                vote(repeats, &old.values[i]);
-    }
+    if (repeats->level && !old.level)
+        repeats->leaders = pool_allocate(pool, REPEATS_LEADERS, sizeof *repeats->leaders);
     repeats->used = repeats->distinct = 0;
     for (size_t i = 0; i < old.used; i++)
-        if (is_kept(repeats, &old.values[i]))
+        if (repeats_keeps(repeats, old.values[i].hash, old.values[i].bytes))
             keep(repeats, slot_of(repeats, old.values[i].hash), &old.values[i]);
+        else if (old.values[i].count > 1)
+            repeats_vote(repeats, old.values[i]);
 }
 
 void repeats_place(struct repeats *repeats, struct pool *pool, const struct repeat *value)
 {
     while (2 * repeats->used >= repeats->capacity)
         make_room(repeats, pool);
-    if (repeats->level) {
-        vote(repeats, value);
-        if (!is_kept(repeats, value))
-            return;
+    if (!repeats_keeps(repeats, value->hash, value->bytes)) {
+        repeats_vote(repeats, *value);
+        return;
     }
     uint32_t *slot = slot_of(repeats, value->hash);
     if (*slot)
@@ -109,9 +83,8 @@ void repeats_absorb(struct repeats *repeats, struct pool *pool, struct repeats o
     }
     repeats->count += other.count;
     repeats->cost += other.cost;
-    for (size_t i = 0; other.level && i < LEADERS; i++)
-        if (!is_kept(&other, &other.leaders[i]))
-            vote(repeats, &other.leaders[i]);
+    for (size_t i = 0; other.level && i < REPEATS_LEADERS; i++)
+        repeats_vote(repeats, other.leaders[i]);
     for (size_t i = 0; i < other.used; i++)
         repeats_place(repeats, pool, &other.values[i]);
 }
@@ -125,14 +98,15 @@ uint64_t repeats_seen(const struct repeats *repeats, uint64_t times)
 {
     uint64_t values = 0;
     for (size_t i = 0; i < repeats->used; i++)
-        values +=
-            repeats->values[i].count == times ? odds_of(repeats, repeats->values[i].bytes) : 0;
+        values += repeats->values[i].count == times
+                      ? repeats_odds_of(repeats, repeats->values[i].bytes)
+                      : 0;
     return values;
 }
 
 uint64_t repeats_times(const struct repeats *repeats, uint64_t hash, uint32_t bytes)
 {
-    bool may_be_kept = repeats->used && is_kept(repeats, &(struct repeat){hash, .bytes = bytes});
+    bool may_be_kept = repeats->used && repeats_keeps(repeats, hash, bytes);
     uint32_t slot = may_be_kept ? *slot_of(repeats, hash) : 0;
     return slot ? repeats_value_in(repeats, slot)->count : 0;
 }
@@ -141,7 +115,7 @@ uint64_t repeats_copy_bytes(const struct repeats *repeats)
 {
     uint64_t needed = 0;
     for (size_t i = 0; i < repeats->used; i++)
-        needed += repeats->values[i].cost * odds_of(repeats, repeats->values[i].bytes);
+        needed += repeats->values[i].cost * repeats_odds_of(repeats, repeats->values[i].bytes);
     return needed < repeats->cost ? repeats->cost - needed : 0;
 }
 
@@ -153,13 +127,11 @@ static bool comes_before(const struct repeat *a, const struct repeat *b)
 
 void repeats_rank(const struct repeats *repeats, struct repeat best[REPEATS_COMMONEST + 1])
 {
-    size_t leaders = repeats->level ? LEADERS : 0;
+    size_t leaders = repeats->level ? REPEATS_LEADERS : 0;
     for (size_t i = 0; i < repeats->used + leaders; i++) {
         const struct repeat *value =
             i < leaders ? &repeats->leaders[i] : &repeats->values[i - leaders];
         size_t at = REPEATS_COMMONEST;
-        if (i < leaders && is_kept(repeats, value))
-            continue;
         for (; at && comes_before(value, &best[at - 1]); at--)
             best[at] = best[at - 1];
         best[at] = *value;

@@ -2,12 +2,13 @@
 #ifndef REDSPY_EXAMINE_REPEATS_H
 #define REDSPY_EXAMINE_REPEATS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/compiler.h"
 #include "base/pool.h"
 
-enum { REPEATS_COMMONEST = 5, REPEATS_MOST_SLOTS = 32768 };
+enum { REPEATS_COMMONEST = 5, REPEATS_MOST_SLOTS = 32768, REPEATS_LEADERS = 512 };
 
 struct repeat {
     uint64_t hash, count;
@@ -23,7 +24,8 @@ struct repeats {
     uint32_t *slots;       /* a hash table of them */
     size_t used, capacity; /* values, and slots */
     unsigned level;
-    struct repeat *leaders; /* a majority vote for each of some hashes, once any value is dropped */
+    struct repeat
+        *leaders; /* of the values that are dropped: a majority vote for each of some hashes */
 };
 
 /* Parts of repeats_add. */
@@ -40,15 +42,42 @@ ALWAYS_INLINE void repeats_merge(struct repeat *known, const struct repeat *valu
     known->cost = value->cost ? value->cost : known->cost;
 }
 
+/* One such value in so many is kept. A long one that was dropped would pass for many copies. */
+ALWAYS_INLINE uint64_t repeats_odds_of(const struct repeats *repeats, uint32_t bytes)
+{
+    enum { SHORT_BYTES = 64 };
+    unsigned length = 31 - (unsigned)__builtin_clz(bytes / SHORT_BYTES | 1);
+    return (uint64_t)1 << (repeats->level > length ? repeats->level - length : 0);
+}
+
+ALWAYS_INLINE bool repeats_keeps(const struct repeats *repeats, uint64_t hash, uint32_t bytes)
+{
+    return !(hash & (repeats_odds_of(repeats, bytes) - 1));
+}
+
+ALWAYS_INLINE void repeats_vote(struct repeats *repeats, struct repeat value)
+{
+    struct repeat *leader = &repeats->leaders[(value.hash >> 48) % REPEATS_LEADERS];
+    if (leader->hash == value.hash)
+        leader->count += value.count;
+    else if (leader->count > value.count)
+        leader->count -= value.count;
+    else
+        *leader = (struct repeat){value.hash,  value.count, value.address,
+                                  value.bytes, value.cost,  value.form};
+}
+
 /* `cost` is what one more copy takes. With a `count`, so many things share that copy. */
 ALWAYS_INLINE void repeats_add(struct repeats *repeats, struct pool *pool, struct repeat value)
 {
     value.count += !value.count;
     repeats->count += value.count;
     repeats->cost += value.cost;
-    uint32_t slot = repeats->used && !repeats->level
-                        ? repeats->slots[value.hash >> 32 & (repeats->capacity - 1)]
-                        : 0;
+    if (repeats->level && !repeats_keeps(repeats, value.hash, value.bytes)) {
+        repeats_vote(repeats, value);
+        return;
+    }
+    uint32_t slot = repeats->used ? repeats->slots[value.hash >> 32 & (repeats->capacity - 1)] : 0;
     if (slot && repeats_value_in(repeats, slot)->hash == value.hash)
         repeats_merge(repeats_value_in(repeats, slot), &value);
     else
