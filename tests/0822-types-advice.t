@@ -76,4 +76,28 @@ for my $name (qw(reading loose dense link message)) {
         must($reader, $programs{'records.c'}[0], $name)->{out}, "libdwarf agrees on struct $name");
 }
 
+spew("$SCRATCH/times.c", <<'END');
+#include <stdlib.h>
+#include <time.h>
+struct own { long seconds, fraction; };
+struct timespec *theirs;
+struct own *mine;
+int main(void)
+{
+    enum { COUNT = 1 << 20 };
+    theirs = malloc(COUNT * sizeof *theirs);
+    mine = malloc(COUNT * sizeof *mine);
+    for (long i = 0; i < COUNT; i++) {
+        theirs[i] = (struct timespec){rand() % 200, rand()};
+        mine[i] = (struct own){rand() % 200, rand()};
+    }
+}
+END
+for my $build ([ 'gcc', '-gdwarf-5' ], [ 'gcc', '-gdwarf-4' ], [ 'gcc', '-gz' ], [ 'clang', '-gdwarf-5' ]) {
+    must(@$build, qw(-g -o times times.c));
+    my %foreign = map { $_->{name} => $_->{element}{foreign} ? 1 : 0 } grep { $_->{name} && $_->{element} }
+        records(profile('--', './times')->{folder}, 'site_type');
+    is_deeply(\%foreign, { theirs => 1, mine => 0 }, "@$build: the walk tells a library's type from the program's");
+}
+
 done_testing;

@@ -62,6 +62,19 @@ static void test_falls(void)
     ok(at_fall(pace, 1430, 400, 30, 99), "a reservation does not make the step larger");
 }
 
+static void test_ends(void)
+{
+    struct pace pace = spent_pace();
+    pace.spent_bytes = 0;
+    struct block freed = block_of(64, (union last_look){.promising = true});
+    struct moment moment = {SECOND, {900 * MIB, 1000 * MIB}, .turn = 1};
+    ok(pacing_at_fall(&pace, &moment, &freed, OCCASION_FALL).funding,
+       "a site of small blocks is read again at its end");
+    moment.has_just_read = true;
+    ok(!pacing_at_fall(&pace, &moment, &freed, OCCASION_FALL).funding,
+       "unless the end of another has just had it read");
+}
+
 static enum funding at_free(uint64_t bytes, union last_look look, uint32_t turn, uint64_t now_ns)
 {
     struct pace pace = spent_pace();
@@ -196,6 +209,7 @@ static void test_examinations(void)
 int main(void)
 {
     test_falls();
+    test_ends();
     test_frees();
     test_time();
     test_growth();
