@@ -23,6 +23,7 @@ SKIP: {
 
 test_deleted($python);
 test_long_values($python);
+test_one_line($python);
 test_imports($python);
 test_lookalikes($python);
 test_locals($python);

@@ -20,6 +20,7 @@ for my $version (@ARGV ? @ARGV : qw(3.10 3.11 3.12 3.13 3.14)) {
         test_lookalikes($python);
         test_deleted($python);
         test_long_values($python);
+        test_one_line($python);
         test_locals($python);
         test_workers($python);
     };

@@ -10,7 +10,7 @@ use Redspy;
 use Test::More;
 
 our @EXPORT = qw($PROGRAMS conda_python test_layout test_stacks test_shared test_endings test_data test_csv
-    test_deleted test_long_values test_headline test_imports test_lookalikes test_locals test_workers peak_fall);
+    test_deleted test_long_values test_headline test_imports test_lookalikes test_locals test_one_line test_workers peak_fall);
 our $PROGRAMS = "$ROOT/tests/programs/python";
 
 # The interpreter of an environment from conda-forge, which is made once and kept; or nothing.
@@ -166,6 +166,37 @@ END
     my $found = $verdict->{peak_savable_bytes};
     is_deeply [ grep { $_->{code} eq 'python' } @{ $verdict->{caveats} } ], [], 'start-up is no missing frame';
     ok abs($found / $saved - 1) < 0.1, "strings that go before any statement shows them: $found bytes of $saved";
+}
+
+# Its arenas are opened by several calls, in the standard library and in C.
+sub test_one_line {
+    my ($python) = @_;
+    spew('parse.py', <<'END');
+import json
+records = [json.loads('{"identifier": %d, "category": "kind-%d"}' % (n, n % 7)) for n in range(150_000)]
+print(len(records))
+END
+    my @found = grep { $_->{pattern} eq 'duplicate' } @{ report('--all', profile('--', $python, 'parse.py')->{folder})->{findings} };
+    is join(' ', map { $_->{source} =~ s/ .*//r } grep { $_->{savable_bytes} > 1 << 20 } @found), 'records',
+        'the objects of one line are one finding';
+    my $copy_bytes = 150_000 * must($python, '-c',
+        'import sys; print(sum(-(-sys.getsizeof(s) // 16) * 16 for s in ("identifier", "category", "kind-0")))')->{out};
+    ok abs($found[0]{savable_bytes} / $copy_bytes - 1) < 0.05, "with all their copies: $found[0]{savable_bytes} of $copy_bytes bytes";
+
+    spew('loop.py', <<'END');
+rows = []
+names = ["a city with a very long name, of which this is number %02d" % n for n in range(30)]
+for n in range(400_000):
+    city = names[n % 30].upper()
+    extra = [n] * (n % 3 + 1)
+    rows.append({"id": n, "city": city, "extra": extra})
+print(len(bytearray(1_000_000)))
+END
+    my ($first) = grep { $_->{pattern} eq 'duplicate' } @{ report(profile('--', $python, 'loop.py')->{folder})->{findings} };
+    my $city_bytes = 400_000 * must($python, '-c', 'import sys; print(-(-sys.getsizeof("x" * 56) // 16) * 16)')->{out};
+    like $first->{source}, qr/^city =/, 'in a loop, strings go to the line that makes them';
+    like $first->{advice}, qr/the line is a guess/, 'which is marked as a guess';
+    ok abs($first->{savable_bytes} / $city_bytes - 1) < 0.1, "from the arenas of all its lines: $first->{savable_bytes} of $city_bytes bytes";
 }
 
 sub test_long_values {

@@ -121,6 +121,9 @@ static void advise_on_repeats(struct pool *pool, const struct claim *claim,
     advice->change = saving_as_category(data) ? cast_to(pool, claim, "category")
                                               : "keep one object for each value: sys.intern(text), "
                                                 "or seen.setdefault(value, value) with a dict";
+    if (data->is_interleaved)
+        advice->change =
+            pool_format(pool, "%s; the line is a guess among those of its loop", advice->change);
 }
 
 /* NULL where the pattern's own words will do. */

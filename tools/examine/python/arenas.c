@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "examine/python/census.h"
+#include "examine/python/makers.h"
 #include "watch/remote.h"
 
 enum { REFERENCES_AT_ONCE = 8192, MOST_STRAYS = 1 << 18, LEAST_LISTED_BYTES = 64 << 10 };
@@ -116,18 +117,28 @@ static void list_arenas(struct heap *heap)
     bool was_import = false;
     LIST_EACH (block, examination->blocks) {
         const struct block_origin_facts *origin = &examination->origins.items[block->origin];
-        struct pool_header header;
+        struct {
+            struct pool_header header;
+            uintptr_t object[2];
+        } first;
         if (!python_is_arena(&origin->record) ||
-            !objects_read(heap->python, &header, block->start + -block->start % ARENA_POOL_BYTES,
-                          sizeof header) ||
-            header.last_offset != ARENA_POOL_BYTES - (header.size_class + 1) * ARENA_ALIGNMENT)
+            !objects_read(heap->python, &first, block->start + -block->start % ARENA_POOL_BYTES,
+                          sizeof first) ||
+            first.header.size_class >= ARENA_SIZE_CLASSES ||
+            first.header.last_offset !=
+                ARENA_POOL_BYTES - (first.header.size_class + 1) * ARENA_ALIGNMENT)
             continue;
         if (origin->record.context != last_context)
             was_import = is_import(examination->source, last_context = origin->record.context);
         uint16_t site = origin->site;
-        *LIST_ADD(heap->python->pool, heap->arenas) = (struct arena){
-            block->start, site == EXAMINED_NO_SITE ? (uint16_t)examination->site_count : site,
-            was_import, .resident_bytes = origin->resident_bytes};
+        bool is_text = census_is_text(objects_type_at(heap->python, first.object[1]));
+        *LIST_ADD(heap->python->pool, heap->arenas) =
+            (struct arena){block->start,
+                           site == EXAMINED_NO_SITE ? (uint16_t)examination->site_count : site,
+                           was_import,
+                           .first_kind = census_kind_of(first.header.size_class, is_text),
+                           .serial = origin->record.serial,
+                           .resident_bytes = origin->resident_bytes};
     }
 }
 
@@ -151,6 +162,10 @@ static void write_records(struct heap *heap, const struct remainder *remainders)
                           remainder->bytes > remainder->given_bytes
                               ? remainder->bytes - remainder->given_bytes
                               : 0);
+        if (2 * remainder->interleaved_arenas > remainder->arenas)
+            json_object_set_new(record, "interleaved", json_true());
+        if (remainder->made_bytes)
+            records_set_objects(heap->python, record, remainder->made_bytes);
         json_object_set_new(record, "repeats", values_describe(heap->python, &remainder->repeats));
         examination_write(examination, "python_data", record);
     }
@@ -161,6 +176,7 @@ void arenas_examine(struct data *data)
     struct examination *examination = data->python->examination;
     struct heap heap = {data, .python = data->python};
     list_arenas(&heap);
+    makers_find(data->python->pool, heap.arenas, examination->site_count);
     for (uint32_t i = 0; i < data->list.count; i++)
         if (data->list.items[i]->views.items[0]->array.dtype.kind == 'O') {
             data->list.items[i]->unread = !heap.arenas.count || examination_is_overdue(examination);

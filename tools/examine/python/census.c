@@ -20,10 +20,20 @@ struct counter {
     char apart[CREW_APART_BYTES];
 };
 
-static void count_object(struct counter *counter, const struct arena *arena, uintptr_t address,
-                         const char *object, struct python_type *type, size_t size)
+/* The pool that is being counted. */
+struct count {
+    const struct arena *arena;
+    size_t size;           /* of its blocks */
+    struct repeats *texts; /* of the site that has made those that no datum refers to */
+    uint64_t text_bytes, marked_bytes;
+};
+
+static void count_object(struct counter *counter, struct count *count, uintptr_t address,
+                         const char *object, struct python_type *type)
 {
     struct interpreter *python = &counter->python;
+    const struct arena *arena = count->arena;
+    size_t size = count->size;
     type->objects++;
     type->bytes += size;
     if (type->sort == SORT_NDARRAY)
@@ -32,28 +42,28 @@ static void count_object(struct counter *counter, const struct arena *arena, uin
     struct mark mark = arena->marks ? arena->marks[place] : (struct mark){0};
     if (mark.half != census_half_of(address))
         mark.datum = 0;
-    struct remainder *remainder = &counter->remainders[arena->site];
-    if (!mark.datum && (arena->is_import || (type->sort != SORT_STR && type->sort != SORT_BYTES)))
+    if (!mark.datum && (arena->is_import || !census_is_text(type)))
         return;
     struct python_value value = values_in_object(python, object, type->sort);
     if (value.address + value.bytes > size)
         value = values_in_object(python, object, SORT_OTHER);
     if (!mark.datum) {
-        values_add_object(python, &remainder->repeats, address, object, value, 1, size);
+        values_add_object(python, count->texts, address, object, value, 1, size);
+        count->text_bytes += size;
         return;
     }
     struct datum *datum = &counter->data[mark.datum];
     uint64_t references = 1 + (arena->more_references ? arena->more_references[place] : 0);
     values_add_object(python, &datum->repeats, address, object, value, references, size);
-    data_give_bytes(python, datum, arena->site, size);
-    remainder->given_bytes += size;
+    data_give_bytes(python, &datum->object_bytes, arena->site, size);
+    count->marked_bytes += size;
 }
 
 /* Most blocks are objects, after the header that their type calls for; the rest are their parts. */
-static void count_block(struct counter *counter, const struct arena *arena, uintptr_t address,
-                        const char *block, size_t size)
+static void count_block(struct counter *counter, struct count *count, uintptr_t address,
+                        const char *block)
 {
-    for (size_t at = 0; at <= 32 && at + 16 <= size; at += 16) {
+    for (size_t at = 0; at <= 32 && at + 16 <= count->size; at += 16) {
         uint64_t header[2];
         memcpy(header, block + at, sizeof header);
         if (header[0] >> 32 & 0xffff)
@@ -63,10 +73,18 @@ static void count_block(struct counter *counter, const struct arena *arena, uint
         struct python_type *type = counter->last_type;
         /* An array without references is the one whose data is being freed. */
         if (type->sort && type->header_bytes == at && (header[0] || type->sort == SORT_NDARRAY)) {
-            count_object(counter, arena, address + at, block + at, type, size);
+            count_object(counter, count, address + at, block + at, type);
             return;
         }
     }
+}
+
+static void give_to_maker(struct counter *counter, uint16_t site, uint16_t maker, uint64_t bytes)
+{
+    if (maker == site || !bytes)
+        return;
+    counter->remainders[site].given_bytes += bytes;
+    data_give_bytes(&counter->python, &counter->remainders[maker].made_bytes, site, bytes);
 }
 
 static void count_pool(struct counter *counter, const struct arena *arena, uintptr_t start,
@@ -83,16 +101,26 @@ static void count_pool(struct counter *counter, const struct arena *arena, uintp
          next - start <= ARENA_POOL_BYTES - size && !is_free[(next - start) / ARENA_ALIGNMENT];
          memcpy(&next, pool + (next - start), sizeof next))
         is_free[(next - start) / ARENA_ALIGNMENT] = true;
+    uint16_t text_maker = arena->makers[census_kind_of(header.size_class, true)];
+    struct count count = {arena, size, .texts = &counter->remainders[text_maker].repeats};
+    uint64_t bytes = 0;
     for (size_t at = sizeof header; at < header.fresh_offset && at <= header.last_offset;
          at += size)
-        if (!is_free[at / ARENA_ALIGNMENT])
-            count_block(counter, arena, start + at, pool + at, size);
+        if (!is_free[at / ARENA_ALIGNMENT]) {
+            count_block(counter, &count, start + at, pool + at);
+            bytes += size;
+        }
+    counter->remainders[arena->site].given_bytes += count.marked_bytes;
+    give_to_maker(counter, arena->site, text_maker, count.text_bytes);
+    give_to_maker(counter, arena->site, arena->makers[census_kind_of(header.size_class, false)],
+                  bytes - count.text_bytes - count.marked_bytes);
 }
 
 static void count_arena(struct counter *counter, const struct arena *arena, char *piece)
 {
     struct remainder *remainder = &counter->remainders[arena->site];
     remainder->arenas++;
+    remainder->interleaved_arenas += arena->is_interleaved;
     remainder->bytes += arena->resident_bytes;
     uintptr_t end = (arena->start + ARENA_BYTES) / ARENA_POOL_BYTES * ARENA_POOL_BYTES;
     for (uintptr_t at = arena->start + -arena->start % ARENA_POOL_BYTES; at < end;
@@ -116,6 +144,12 @@ static void *count_arenas(void *argument)
     return NULL;
 }
 
+static void add_by_site(struct interpreter *python, uint64_t **sum, const uint64_t *part)
+{
+    for (size_t site = 0; part && site <= python->examination->site_count; site++)
+        data_give_bytes(python, sum, (uint16_t)site, part[site]);
+}
+
 static void add_up(struct data *data, struct remainder *remainders, struct counter *counter)
 {
     struct interpreter *python = data->python;
@@ -123,15 +157,16 @@ static void add_up(struct data *data, struct remainder *remainders, struct count
     objects_add_counts(python, &counter->python);
     for (size_t site = 0; site <= last_site; site++) {
         remainders[site].arenas += counter->remainders[site].arenas;
+        remainders[site].interleaved_arenas += counter->remainders[site].interleaved_arenas;
         remainders[site].bytes += counter->remainders[site].bytes;
         remainders[site].given_bytes += counter->remainders[site].given_bytes;
+        add_by_site(python, &remainders[site].made_bytes, counter->remainders[site].made_bytes);
         repeats_absorb(&remainders[site].repeats, python->pool, counter->remainders[site].repeats);
     }
     for (size_t i = 0; i < data->list.count; i++) {
         const struct datum *part = &counter->data[i + 1];
         repeats_absorb(&data->list.items[i]->repeats, python->pool, part->repeats);
-        for (size_t site = 0; part->object_bytes && site <= last_site; site++)
-            data_give_bytes(python, data->list.items[i], (uint16_t)site, part->object_bytes[site]);
+        add_by_site(python, &data->list.items[i]->object_bytes, part->object_bytes);
     }
     LIST_EACH (array, counter->arrays)
         *LIST_ADD(python->pool, data->arrays) = *array;

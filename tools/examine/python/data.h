@@ -47,13 +47,13 @@ struct datum {
     bool unread;            /* not all of them were seen */
 };
 
-static inline void data_give_bytes(struct interpreter *python, struct datum *datum, uint16_t site,
+/* Adds to a list of bytes by site, which starts as NULL. */
+static inline void data_give_bytes(struct interpreter *python, uint64_t **by_site, uint16_t site,
                                    uint64_t bytes)
 {
-    if (!datum->object_bytes)
-        datum->object_bytes =
-            pool_allocate(python->pool, python->examination->site_count + 1, sizeof bytes);
-    datum->object_bytes[site] += bytes;
+    if (!*by_site)
+        *by_site = pool_allocate(python->pool, python->examination->site_count + 1, sizeof bytes);
+    (*by_site)[site] += bytes;
 }
 
 struct data {
@@ -103,6 +103,7 @@ void strays_add(struct interpreter *python, struct datum *datum, struct stray *s
 /* records.c */
 json_t *records_begin(const struct interpreter *python, const struct view *view, uint16_t site);
 void records_set_total(json_t *record, uint64_t blocks, uint64_t bytes);
+void records_set_objects(const struct interpreter *python, json_t *record, const uint64_t *by_site);
 void records_write_data(struct data *data);
 
 #endif

@@ -113,6 +113,19 @@ static uint16_t site_of_references(const struct interpreter *python, const struc
     return best;
 }
 
+void records_set_objects(const struct interpreter *python, json_t *record, const uint64_t *by_site)
+{
+    size_t unlisted = python->examination->site_count;
+    json_t *objects = json_array();
+    for (size_t site = 0; by_site && site <= unlisted; site++)
+        if (by_site[site])
+            json_array_append_new(
+                objects, json_pack("{so sI}", "site",
+                                   site < unlisted ? json_integer((json_int_t)site) : json_null(),
+                                   "bytes", (json_int_t)by_site[site]));
+    json_object_set_new(record, "objects", objects);
+}
+
 static void write_references(struct interpreter *python, struct datum *datum)
 {
     uint64_t rows = 0;
@@ -121,18 +134,9 @@ static void write_references(struct interpreter *python, struct datum *datum)
         return;
     LIST_EACH (view, datum->views)
         rows += (*view)->array.elements;
-    json_t *record = records_begin(python, datum->views.items[0], datum->site),
-           *objects = json_array();
+    json_t *record = records_begin(python, datum->views.items[0], datum->site);
     records_set_total(record, datum->views.count, rows * sizeof(uintptr_t));
-    for (size_t site = 0; datum->object_bytes && site <= python->examination->site_count; site++)
-        if (datum->object_bytes[site])
-            json_array_append_new(objects,
-                                  json_pack("{so sI}", "site",
-                                            site < python->examination->site_count
-                                                ? json_integer((json_int_t)site)
-                                                : json_null(),
-                                            "bytes", (json_int_t)datum->object_bytes[site]));
-    json_object_set_new(record, "objects", objects);
+    records_set_objects(python, record, datum->object_bytes);
     if (!datum->unread && datum->repeats.count)
         json_object_set_new(record, "repeats", values_describe(python, &datum->repeats));
     examination_write(python->examination, "python_data", record);

@@ -54,11 +54,12 @@ static void add_stray(struct interpreter *python, struct datum *datum, const str
         return;
     const struct examined_block *block = objects_block_at(python, address);
     if (!block) {
-        data_give_bytes(python, datum, (uint16_t)python->examination->site_count, bytes);
+        data_give_bytes(python, &datum->object_bytes, (uint16_t)python->examination->site_count,
+                        bytes);
         return;
     }
     const struct block_origin_facts *origin = &python->examination->origins.items[block->origin];
-    data_give_bytes(python, datum, origin->site, bytes);
+    data_give_bytes(python, &datum->object_bytes, origin->site, bytes);
     if (block_is_small(&origin->record))
         weights[origin->site] += block_weight(&origin->record);
 }
