@@ -37,12 +37,13 @@ for my $way (qw(plain threaded signals)) {
 
 # Whether a parent gets the library's SIGCHLD before the kernel's.
 sub is_told {
-    my ($is_main, @arguments) = @_;
+    my ($is_main, $is_command, @arguments) = @_;
     my @codes;
     POSIX::sigaction(SIGCHLD, POSIX::SigAction->new(sub { push @codes, $_[1]{code} }, POSIX::SigSet->new, SA_SIGINFO));
     my $pid = fork // die "fork: $!";
     if (!$pid) {
-        @ENV{qw(LD_PRELOAD REDSPY_RUN REDSPY_MAIN_PID)} = ($LIBRARY, "0123456789abcdef:0:$SCRATCH", $is_main ? $$ : 1);
+        @ENV{qw(LD_PRELOAD REDSPY_RUN REDSPY_MAIN_PID REDSPY_COMMAND_PID)} =
+            ($LIBRARY, "0123456789abcdef:0:$SCRATCH", $is_main ? $$ : 1, $is_command ? getppid : 0x7fffffff);
         open STDOUT, '>', '/dev/null';
         exec $program, @arguments;
     }
@@ -50,8 +51,8 @@ sub is_told {
     POSIX::sigaction(SIGCHLD, POSIX::SigAction->new('DEFAULT'));
     return $codes[0] < 0;
 }
-ok(is_told(1), 'the command is told when its child has only to exit');
-ok(!is_told(0), 'no other parent is');
-ok(!is_told(1, 'threaded'), 'nor the command, if other threads would run on meanwhile');
+ok(is_told(1, 1), 'the command is told when its child has only to exit');
+ok(!is_told(0, 1) && !is_told(1, 0), 'no other parent is');
+ok(!is_told(1, 1, 'threaded'), 'nor the command, if other threads would run on meanwhile');
 
 done_testing;

@@ -125,8 +125,10 @@ void summary_print(bool is_last)
 
 bool summary_can_begin_early(void)
 {
-    return !settings.printer_pid && settings.main_pid == system_process_id() &&
-           __libc_single_threaded && profile_exists() && profile_is_writable();
+    return settings.command_pid && !settings.printer_pid &&
+           settings.main_pid == system_process_id() &&
+           settings.command_pid == system_call(SYS_getppid) && __libc_single_threaded &&
+           profile_exists() && profile_is_writable();
 }
 
 void summary_begin_early(void)
@@ -134,5 +136,5 @@ void summary_begin_early(void)
     siginfo_t signal = {.si_signo = SIGCHLD, .si_code = SI_QUEUE};
     signal.si_pid = system_process_id();
     signal.si_value.sival_int = REQUEST_SUMMARY;
-    system_call(SYS_rt_sigqueueinfo, system_call(SYS_getppid), SIGCHLD, &signal);
+    system_call(SYS_rt_sigqueueinfo, settings.command_pid, SIGCHLD, &signal);
 }

@@ -14,9 +14,9 @@ void summary_prepare(char *const *environment);
 void summary_print(bool is_last);
 
 /*
- * The kernel takes about 80 ms to free each GiB of a process that exits. With a SIGCHLD, which is
- * ignored by whoever has adopted it instead, the process lets `redspy run` use that time. Not where
- * other threads would run on meanwhile. Anywhere, once nothing is left to write.
+ * The kernel takes about 80 ms to free each GiB of a process that exits. With a SIGCHLD, the child
+ * of `redspy run` lets it use that time, unless other threads would run on meanwhile. Anywhere,
+ * once nothing is left to write.
  */
 bool summary_can_begin_early(void);
 void summary_begin_early(void);

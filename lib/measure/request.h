@@ -28,8 +28,8 @@ struct request {
     struct thread_registers registers; /* of the thread that waits */
     uint64_t effort_blocks;            /* how many there is time for; UINT64_MAX for all */
     uint64_t patience_ms;              /* after which the command is killed */
-    uintptr_t targets, sites, regions, runs,
-        modules; /* arrays; the last is of struct module_place */
+    /* Arrays; the last is of struct module_place. */
+    uintptr_t targets, sites, regions, runs, modules;
     uint64_t target_count, site_count, region_count, run_count, module_count;
 };
 

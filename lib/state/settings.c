@@ -241,7 +241,9 @@ void settings_read(char *const *environment)
     if (!main_pid)
         parse_count(settings_look_up(environment, "REDSPY_MAIN_PID"), &main_pid);
     settings.main_pid = (pid_t)main_pid;
-    long tried_filters = 0;
+    long command_pid = 0, tried_filters = 0;
+    parse_count(settings_look_up(environment, "REDSPY_COMMAND_PID"), &command_pid);
+    settings.command_pid = (pid_t)command_pid;
     parse_count(settings_look_up(environment, "REDSPY_TRIED_FILTERS"), &tried_filters);
     self_note_tried_filters((uint64_t)tried_filters);
 

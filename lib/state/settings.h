@@ -45,6 +45,7 @@ struct settings {
     bool founded_run;  /* descendants have yet to be told of the run */
     pid_t printer_pid; /* prints the summary; 0 when `redspy run` does */
     pid_t main_pid;    /* leaves a profile even with nothing to record */
+    pid_t command_pid; /* of `redspy run`, or 0 */
 };
 
 extern HIDDEN struct settings settings;

@@ -197,6 +197,18 @@ END
     like $first->{source}, qr/^city =/, 'in a loop, strings go to the line that makes them';
     like $first->{advice}, qr/the line is a guess/, 'which is marked as a guess';
     ok abs($first->{savable_bytes} / $city_bytes - 1) < 0.1, "from the arenas of all its lines: $first->{savable_bytes} of $city_bytes bytes";
+
+    spew('phases.py', <<'END');
+kept = []
+for turn in range(30):
+    wide = [(str(100000 + n % 7),) + (n,) * 50 for n in range(12_000)]
+    narrow = [(str(n),) for n in range(10**6 + turn * 30_000, 10**6 + (turn + 1) * 30_000)]
+    kept.append((wide, narrow))
+print(len(bytearray(1_000_000)))
+END
+    is join(' ', map { $_->{source} =~ s/ .*//r } grep { $_->{pattern} eq 'duplicate' }
+        @{ report(profile('--', $python, 'phases.py')->{folder})->{findings} }), 'wide',
+        'lines that take long turns keep their own strings, however much else they make';
 }
 
 sub test_long_values {

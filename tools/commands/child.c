@@ -45,8 +45,12 @@ static sigset_t awaited_signals(void)
     return set;
 }
 
-/* Returns the process that it runs in, or -1 if it has run in ours. */
-static pid_t begin_sequel(struct child_end *end, struct sequel sequel)
+struct follower {
+    bool has_begun;
+    pid_t pid; /* -1 if the sequel has run in our own process */
+};
+
+static struct follower begin_sequel(struct child_end *end, struct sequel sequel)
 {
     end->time_ms = clock_ms_of(CLOCK_REALTIME);
     watcher_stop(&end->watcher);
@@ -63,26 +67,35 @@ static pid_t begin_sequel(struct child_end *end, struct sequel sequel)
     }
     if (process < 0)
         sequel.function(sequel.argument);
-    return process;
+    return (struct follower){true, process};
 }
 
-/*
- * Returns as begin_sequel does, if the child has said that it has only to exit; otherwise 0.
- * lib/lifecycle/summary.h says so.
- */
-static pid_t wait_for(struct witness witness, const sigset_t *awaited, struct child_end *end,
-                      struct sequel sequel)
+/* See lib/lifecycle/summary.h. A child's own children may be about to end their profiles. */
+static bool lets_sequel_begin(const siginfo_t *signal, pid_t child)
 {
-    pid_t child = end->pid, early = 0;
+    if (signal->si_pid != child || signal->si_code != SI_QUEUE ||
+        signal->si_value.sival_int != REQUEST_SUMMARY)
+        return false;
+    FILE *children = remote_file(child, phrase_format("task/%d/children", child).text);
+    bool is_alone = children && fgetc(children) == EOF;
+    if (children)
+        fclose(children);
+    return is_alone;
+}
+
+static struct follower wait_for(struct witness witness, const sigset_t *awaited,
+                                struct child_end *end, struct sequel sequel)
+{
+    pid_t child = end->pid;
+    struct follower follower = {0};
     struct rusage usage = {0};
     while (wait4(child, &end->status, WNOHANG, &usage) == 0) {
         siginfo_t signal;
         if (sigwaitinfo(awaited, &signal) < 0)
             continue;
         if (signal.si_signo == SIGCHLD) {
-            if (!early && signal.si_pid == child && signal.si_code == SI_QUEUE &&
-                signal.si_value.sival_int == REQUEST_SUMMARY)
-                early = begin_sequel(end, sequel);
+            if (!follower.has_begun && lets_sequel_begin(&signal, child))
+                follower = begin_sequel(end, sequel);
             continue;
         }
         bool has_its_own = witness_saw(witness, signal.si_signo) && getpgid(child) == getpgrp();
@@ -90,7 +103,7 @@ static pid_t wait_for(struct witness witness, const sigset_t *awaited, struct ch
             kill(child, signal.si_signo);
     }
     end->peak_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
-    return early;
+    return follower;
 }
 
 int child_run(char *const *command, struct child_end *end, struct sequel sequel)
@@ -111,11 +124,12 @@ int child_run(char *const *command, struct child_end *end, struct sequel sequel)
         signal(SIGCHLD, inherited_action);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         setenv("REDSPY_MAIN_PID", phrase_format("%d", getpid()).text, 1);
+        setenv("REDSPY_COMMAND_PID", phrase_format("%d", getppid()).text, 1);
         execvp(command[0], command);
         error = errno;
         _exit(write(channel[1], &error, sizeof error) < 0 ? 126 : 127);
     }
-    pid_t follower = 0;
+    struct follower follower = {0};
     if (child < 0)
         error = errno;
     close(channel[1]);
@@ -133,10 +147,10 @@ int child_run(char *const *command, struct child_end *end, struct sequel sequel)
     close(channel[0]);
     if (error)
         watcher_stop(&end->watcher);
-    else if (!follower)
+    else if (!follower.has_begun)
         follower = begin_sequel(end, sequel);
-    if (follower > 0)
-        waitpid(follower, NULL, 0);
+    if (follower.pid > 0)
+        waitpid(follower.pid, NULL, 0);
     return error;
 }
 

@@ -24,8 +24,8 @@ struct repeats {
     uint32_t *slots;       /* a hash table of them */
     size_t used, capacity; /* values, and slots */
     unsigned level;
-    struct repeat
-        *leaders; /* of the values that are dropped: a majority vote for each of some hashes */
+    /* of the values that are dropped: a majority vote for each of some hashes */
+    struct repeat *leaders;
 };
 
 /* Parts of repeats_add. */

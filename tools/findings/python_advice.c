@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "findings/patterns/claim.h"
+#include "measure/python.h"
 
 enum { CATEGORY_BYTES = 32 }; /* in the index of categories, and in its hash table */
 
@@ -34,7 +35,10 @@ uint64_t python_advice_saving(const struct python_data *data)
     bool is_sure = !repeats->estimated || repeats->distinct <= repeats->count - repeats->count / 8;
     if (!saving && data->form != PYTHON_ARROW_COLUMN && is_sure)
         saving = repeats->copy_bytes;
-    return saving < resident / 10 ? 0 : saving < resident ? saving : resident;
+    /* A line's arenas hold its other objects too, so its strings are weighed by themselves. */
+    bool is_weighty = data->form == PYTHON_OBJECTS && saving >= PYTHON_ARENA_BYTES &&
+                      repeats->distinct <= repeats->count / 2;
+    return saving < resident / 10 && !is_weighty ? 0 : saving < resident ? saving : resident;
 }
 
 void python_advice_adjust(struct claims *claims)
@@ -121,9 +125,9 @@ static void advise_on_repeats(struct pool *pool, const struct claim *claim,
     advice->change = saving_as_category(data) ? cast_to(pool, claim, "category")
                                               : "keep one object for each value: sys.intern(text), "
                                                 "or seen.setdefault(value, value) with a dict";
-    if (data->is_interleaved)
-        advice->change =
-            pool_format(pool, "%s; the line is a guess among those of its loop", advice->change);
+    if (data->form == PYTHON_OBJECTS)
+        advice->change = pool_format(
+            pool, "%s; in a loop, the line is a guess: a neighbour may make them", advice->change);
 }
 
 /* NULL where the pattern's own words will do. */

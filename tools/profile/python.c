@@ -51,7 +51,6 @@ void python_parse_data(struct record record)
     for (size_t i = 0; i < record_length(shape) && i < MOST_DIMENSIONS; i++)
         *LIST_ADD(record.pool, data->shape) = record_unsigned(record_item(shape, i), NULL);
     data->pool_bytes = record_optional(record, "pool_bytes");
-    data->is_interleaved = record_flag(record, "interleaved");
     data->repeats = typed_parse_copies(record, "repeats");
 
     data->contents = scan_parse_group(record);

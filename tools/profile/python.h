@@ -22,7 +22,6 @@ struct python_data {
     LIST(struct python_share) shares; /* its own bytes, then those of the objects it refers to */
     struct copy_figures repeats;
     uint64_t pool_bytes;    /* all that is live in Arrow's pool; may be MODEL_UNKNOWN */
-    bool is_interleaved;    /* other lines filled the same arenas */
     bool is_placed_at_copy; /* by findings/python_sites.c */
     bool is_result;         /* of its line, which holds nothing else of weight */
 };

@@ -162,8 +162,6 @@ static void write_records(struct heap *heap, const struct remainder *remainders)
                           remainder->bytes > remainder->given_bytes
                               ? remainder->bytes - remainder->given_bytes
                               : 0);
-        if (2 * remainder->interleaved_arenas > remainder->arenas)
-            json_object_set_new(record, "interleaved", json_true());
         if (remainder->made_bytes)
             records_set_objects(heap->python, record, remainder->made_bytes);
         json_object_set_new(record, "repeats", values_describe(heap->python, &remainder->repeats));

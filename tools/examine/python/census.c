@@ -120,7 +120,6 @@ static void count_arena(struct counter *counter, const struct arena *arena, char
 {
     struct remainder *remainder = &counter->remainders[arena->site];
     remainder->arenas++;
-    remainder->interleaved_arenas += arena->is_interleaved;
     remainder->bytes += arena->resident_bytes;
     uintptr_t end = (arena->start + ARENA_BYTES) / ARENA_POOL_BYTES * ARENA_POOL_BYTES;
     for (uintptr_t at = arena->start + -arena->start % ARENA_POOL_BYTES; at < end;
@@ -157,7 +156,6 @@ static void add_up(struct data *data, struct remainder *remainders, struct count
     objects_add_counts(python, &counter->python);
     for (size_t site = 0; site <= last_site; site++) {
         remainders[site].arenas += counter->remainders[site].arenas;
-        remainders[site].interleaved_arenas += counter->remainders[site].interleaved_arenas;
         remainders[site].bytes += counter->remainders[site].bytes;
         remainders[site].given_bytes += counter->remainders[site].given_bytes;
         add_by_site(python, &remainders[site].made_bytes, counter->remainders[site].made_bytes);

@@ -45,9 +45,8 @@ static inline uint8_t census_kind_of(uint32_t size_class, bool is_text)
 struct arena {
     uintptr_t start;
     uint16_t site;
-    bool is_import;      /* no advice could be taken on its values */
-    bool is_interleaved; /* with those of another site */
-    uint8_t first_kind;  /* of the block for which it was opened */
+    bool is_import;     /* no advice could be taken on its values */
+    uint8_t first_kind; /* of the block for which it was opened */
     uint64_t serial, resident_bytes;
     uint16_t makers[ARENA_KINDS]; /* the site that made its blocks of each kind */
     struct mark *marks;           /* or NULL */
@@ -58,7 +57,7 @@ typedef LIST(struct arena) arena_list;
 
 /* The objects of a site that no datum refers to. */
 struct remainder {
-    uint64_t arenas, interleaved_arenas, bytes;
+    uint64_t arenas, bytes;
     uint64_t given_bytes; /* of those, to data and to other sites */
     uint64_t *made_bytes; /* by site: what it has made in their arenas; or NULL */
     struct repeats repeats;

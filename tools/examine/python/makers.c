@@ -1,8 +1,9 @@
 #include "examine/python/makers.h"
 
 enum {
-    REACH = 16,    /* so many arenas before one and after it speak for it */
-    OUTWEIGHS = 4, /* a first block may have been freed since, and used for another kind */
+    REACH = 16,       /* so many arenas before one and after it speak for it */
+    LONGEST_TURN = 2, /* arenas in a row, on average */
+    OUTWEIGHS = 4,    /* a first block may have been freed since, and used for another kind */
 };
 
 /* Neighbours, in the order in which they were opened. */
@@ -23,17 +24,19 @@ static unsigned count_samples(struct window window, uint16_t site, unsigned kind
     return count;
 }
 
-/* Lines that run one after the other change places once at most. */
+/* Lines that each fill several arenas before the other's turn do not share them. */
 static bool take_turns(struct window window, uint16_t one, uint16_t other)
 {
-    unsigned runs = 0;
+    unsigned runs[2] = {0}, arenas[2] = {0};
     const struct arena *last = NULL;
     for (struct arena *const *each = window.first; each < window.end; each++)
         if ((*each)->site == one || (*each)->site == other) {
-            runs += !last || last->site != (*each)->site;
+            runs[(*each)->site == one] += !last || last->site != (*each)->site;
+            arenas[(*each)->site == one]++;
             last = *each;
         }
-    return runs > 2;
+    return runs[0] + runs[1] > 2 &&
+           (arenas[0] <= LONGEST_TURN * runs[0] || arenas[1] <= LONGEST_TURN * runs[1]);
 }
 
 static void choose(struct arena *arena, struct window window, size_t unlisted)
@@ -47,7 +50,6 @@ static void choose(struct arena *arena, struct window window, size_t unlisted)
         if (sample->site == arena->site || sample->site >= unlisted || sample->is_import ||
             !take_turns(window, arena->site, sample->site))
             continue;
-        arena->is_interleaved = true;
         unsigned count = count_samples(window, sample->site, kind);
         if (count > most[kind] && count > OUTWEIGHS * count_samples(window, arena->site, kind)) {
             most[kind] = count;

@@ -8,7 +8,7 @@
 
 #include "examine/python/census.h"
 
-/* Fills in each arena's `makers` and `is_interleaved`. A site of `unlisted` or above is none. */
+/* Fills in each arena's `makers`. A site of `unlisted` or above is none. */
 void makers_find(struct pool *pool, arena_list arenas, size_t unlisted);
 
 #endif

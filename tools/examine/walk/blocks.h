@@ -1,6 +1,7 @@
 /*
  * The blocks of an examination by address, and what the walk has made of each. Small ones are
- * learnt of a span at a time, as they are asked for, so a part of a heap costs only its share.
+ * learnt of a span, which is a page, at a time, as they are asked for, so a part of a heap costs
+ * only its share.
  */
 #ifndef REDSPY_WALK_BLOCKS_H
 #define REDSPY_WALK_BLOCKS_H

@@ -5,7 +5,7 @@
 #include "base/pool.h"
 #include "measure/source.h"
 
-/* It is good for tables alone, and lasts as long as the pool. */
+/* It has no function but read_table, and lasts as long as the pool. */
 struct source *mirror_of(struct source *original, struct pool *pool);
 
 #endif

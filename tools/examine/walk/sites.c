@@ -340,8 +340,7 @@ static void compare_block(void *argument, const struct walked_block *block)
         return;
     block->state->marks |= MARK_COMPARED;
     if (block->start - walk->cache.window_start >= walk->cache.window_bytes)
-        cache_stream(&walk->cache, block->start,
-                     BLOCKS_PLOT_BYTES - block->start % BLOCKS_PLOT_BYTES);
+        cache_stream(&walk->cache, block->start, BLOCKS_PLOT_BYTES);
     pointers_compare_text(walk, holder, block, block->start + holder->offset);
 }
 
