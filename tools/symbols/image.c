@@ -45,6 +45,25 @@ void image_close_elf(struct elf_file *file)
     *file = (struct elf_file){0};
 }
 
+void image_each_symbol(Elf *elf, symbol_visitor *visit, void *argument)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        const Elf_Data *names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+        const char *text = names && names->d_size ? names->d_buf : NULL;
+        if (!text || text[names->d_size - 1])
+            continue;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
+            if (symbol.st_shndx != SHN_UNDEF && symbol.st_name && symbol.st_name < names->d_size)
+                visit(argument, &symbol, text + symbol.st_name);
+    }
+}
+
 static const char *as_hex(struct pool *pool, const void *bytes, ssize_t size)
 {
     char *digits = pool_allocate(pool, size > 0 ? 2 * (size_t)size + 1 : 1, 1);

@@ -3,6 +3,7 @@
 #define REDSPY_SYMBOLS_IMAGE_H
 
 #include <elfutils/libdw.h>
+#include <gelf.h>
 
 #include "profile/model.h"
 
@@ -34,5 +35,10 @@ void image_close(struct image *image);
  * Returns 0, or an errno value, which is ENOEXEC for what is no ELF file. */
 int image_open_elf(struct elf_file *file, const char *name);
 void image_close_elf(struct elf_file *file);
+
+typedef void symbol_visitor(void *argument, const GElf_Sym *symbol, const char *name);
+
+/* Visits the defined symbols that have a name, of both tables. `elf` may be NULL. */
+void image_each_symbol(Elf *elf, symbol_visitor *visit, void *argument);
 
 #endif

@@ -39,38 +39,32 @@ static bool is_better(const struct target *target, const char *name, uint64_t st
     return order ? order < 0 : strlen(name) < strlen(target->symbol);
 }
 
-static void read_table(struct lookup *lookup, Elf *elf, Elf_Scn *section, size_t strings)
+static void offer_symbol(void *argument, const GElf_Sym *symbol, const char *name)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        int type = GELF_ST_TYPE(symbol.st_info);
-        if (symbol.st_shndx == SHN_UNDEF ||
-            (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
-            continue;
-        target_list covered =
-            lookup_range(lookup->code, symbol.st_value, symbol.st_value + symbol.st_size);
-        LIST_EACH (target, covered) {
-            const char *name = elf_strptr(elf, strings, symbol.st_name);
-            if (name && *name && is_better(target, name, symbol.st_value)) {
-                target->symbol = name;
-                target->symbol_start = symbol.st_value;
-            }
+    const struct lookup *lookup = argument;
+    int type = GELF_ST_TYPE(symbol->st_info);
+    if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+        return;
+    target_list covered =
+        lookup_range(lookup->code, symbol->st_value, symbol->st_value + symbol->st_size);
+    LIST_EACH (target, covered)
+        if (*name && is_better(target, name, symbol->st_value)) {
+            target->symbol = name;
+            target->symbol_start = symbol->st_value;
         }
-    }
-}
-
-static void read_tables(struct lookup *lookup, Elf *elf)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) &&
-            (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            read_table(lookup, elf, section, header.sh_link);
 }
 
 void lookup_symbols(struct lookup *lookup)
 {
-    read_tables(lookup, lookup->image.main.elf);
-    read_tables(lookup, lookup->image.debug.elf);
+    image_each_symbol(lookup->image.main.elf, offer_symbol, lookup);
+    image_each_symbol(lookup->image.debug.elf, offer_symbol, lookup);
+}
+
+const char *lookup_symbol_at(const struct lookup *lookup, uint64_t offset)
+{
+    target_list known = lookup_range(lookup->code, offset, offset + 1);
+    struct target target = {.offset = offset};
+    if (!known.count)
+        lookup_symbols(&(struct lookup){.image = lookup->image, .code = {&target, 1, 0}});
+    return known.count ? known.items->symbol : target.symbol;
 }

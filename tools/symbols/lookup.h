@@ -38,4 +38,7 @@ const char *lookup_keep(struct lookup *lookup, const char *text);
 /* Sets the symbols of code targets. */
 void lookup_symbols(struct lookup *lookup);
 
+/* That of any instruction, or NULL. It is slow for one that is no target. */
+const char *lookup_symbol_at(const struct lookup *lookup, uint64_t offset);
+
 #endif

@@ -7,24 +7,12 @@
 /* A class's own pointer leads past the offset to its top, and its type's information. */
 enum { ADDRESS_POINT = 2 * sizeof(void *) };
 
-static void list_vtables(struct walked_module *module, Elf *elf)
+static void note_vtable(void *argument, const GElf_Sym *symbol, const char *name)
 {
-    struct pool *pool = &module->lookup.pool;
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB
-                             ? elf_getdata(section, NULL)
-                             : NULL;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            char *name = GELF_ST_TYPE(symbol.st_info) == STT_OBJECT
-                             ? elf_strptr(elf, header.sh_link, symbol.st_name)
-                             : NULL;
-            uintptr_t address = module->module->bias + symbol.st_value + ADDRESS_POINT;
-            if (name && !strncmp(name, "_ZTV", strlen("_ZTV")))
-                *table_slot(pool, module->vtables, &address, sizeof address) = name;
-        }
-    }
+    struct walked_module *module = argument;
+    uintptr_t address = module->module->bias + symbol->st_value + ADDRESS_POINT;
+    if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && !strncmp(name, "_ZTV", strlen("_ZTV")))
+        *table_slot(&module->lookup.pool, module->vtables, &address, sizeof address) = (void *)name;
 }
 
 static const char *unqualified(const char *name)
@@ -64,8 +52,9 @@ static struct layout *class_of(struct walk *walk, struct walked_module *module, 
     struct lookup *lookup = &module->lookup;
     if (!module->vtables) {
         module->vtables = POOL_NEW(&lookup->pool, struct table);
-        list_vtables(module,
-                     lookup->image.debug.elf ? lookup->image.debug.elf : lookup->image.main.elf);
+        image_each_symbol(lookup->image.debug.elf ? lookup->image.debug.elf
+                                                  : lookup->image.main.elf,
+                          note_vtable, module);
     }
     const char *symbol = table_find(module->vtables, &vtable, sizeof vtable);
     const char *name = symbol ? demangle_symbol(&lookup->pool, symbol) : NULL;
