@@ -100,4 +100,84 @@ for my $build ([ 'gcc', '-gdwarf-5' ], [ 'gcc', '-gdwarf-4' ], [ 'gcc', '-gz' ],
     is_deeply(\%foreign, { theirs => 1, mine => 0 }, "@$build: the walk tells a library's type from the program's");
 }
 
+# One record of long arrays, of which a part is never touched.
+my %state = (c => <<'END', f90 => <<'END');
+#include <stdlib.h>
+#include <string.h>
+#ifdef FIXED
+struct { double noise[1000000]; unsigned char id[8000000]; double one[1], wiped[100000]; } state;
+#else
+struct { double noise[1000000]; int id[8000000]; double one[1000000], wiped[100000]; } state;
+#endif
+int redspy_snapshot(const char *label) __attribute__((weak));
+int main(int count, char **words)
+{
+    memset(state.wiped, 0, sizeof state.wiped);
+    for (size_t i = 0; i < 2000000; i++)
+        state.noise[i / 2] = drand48(), state.id[i] = rand() % 100, state.one[i % (sizeof state.one / 8)] = 1;
+    if (count > 1 && redspy_snapshot && !redspy_snapshot("early"))
+        for (size_t i = 0; i < 2000000; i++)
+            state.id[i] = rand(), state.one[i % (sizeof state.one / 8)] = drand48();
+}
+END
+program shared
+  real(8) noise(1000000), one(1000000)
+  integer id(8000000)
+  common /state/ noise, id, one
+  call random_number(noise)
+  one = 1
+  do i = 1, 2000000
+    id(i) = int(100 * noise(1 + (i - 1) / 2))
+  end do
+  if (sum(id(1:2000000)) + sum(one) < 0) stop 1
+end
+END
+spew("state.$_", $state{$_}) for keys %state;
+must(qw(gcc -O1 -g -o), @$_, 'state.c') for [ 'state' ], [ 'fixed', '-DFIXED' ];
+must(qw(gfortran -O1 -g -o common state.f90));
+my $peak_rss = compile('examples/peak_rss.c');
+my ($before, $after) = map { must($peak_rss, 'rss', "./$_"); slurp('rss') } qw(state fixed);
+for ([ './state', 'state' ], [ './common', 'common /state/' ]) {
+    my ($program, $name) = @$_;
+    my $finding = report(profile('--', $program)->{folder})->{findings}[0];
+    is(join(' ', $finding->{name}, map { $_->{pattern} ? "$_->{name}:$_->{pattern}" : () } @{ $finding->{members} }),
+        "$name id:narrow one:constant", "$name: its arrays are judged one by one");
+    cmp_ok(abs($finding->{savable_bytes} / ($before - $after) - 1), '<', 0.1, 'and only what is resident is saved');
+}
+is_deeply([ grep { $_->{pattern} eq 'fields' } @{ report(profile('--', './state', 'changes')->{folder})->{findings} } ], [],
+    'no advice rests on what such a record held earlier');
+
+spew('punned.f90', $state{f90} =~ s/^end$/  call other\nend/mr . <<'END');
+subroutine other
+  real(4) words(12000000)
+  common /state/ words
+  if (words(5) > 1e38) print *, words(6)
+end
+END
+must(qw(gfortran -O1 -g -o punned punned.f90));
+is_deeply([ grep { $_->{name} =~ /common/ } @{ report(profile('--', './punned')->{folder})->{types} } ], [],
+    'a common block that procedures declare differently has no type');
+
+spew('chains.c', <<'END');
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+struct entry { char *path; struct entry *next; } *buckets[65536];
+int main(void)
+{
+    char text[64];
+    for (int i = 0; i < 300000; i++) {
+        struct entry *entry = malloc(sizeof *entry), **bucket = &buckets[rand() % 65536];
+        sprintf(text, "/api/v1/customers/orders/%d", rand() % 200);
+        entry->path = strdup(text);
+        entry->next = *bucket;
+        *bucket = entry;
+    }
+}
+END
+must(qw(gcc -O2 -g -o chains chains.c));
+my $copies = report(profile('--', './chains')->{folder})->{findings}[0];
+like("$copies->{pattern} $copies->{name}", qr/^duplicate .*path$/, "strdup's strings are compared where the walk reaches few");
+cmp_ok(abs($copies->{savable_bytes} / (48 * 299_800) - 1), '<', 0.1, 'for all that they take');
+
 done_testing;

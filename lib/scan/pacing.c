@@ -246,6 +246,8 @@ uint64_t pacing_examination_effort(const struct pace *pace, enum occasion occasi
         wanted = has_time && rss_bytes > last + last / 2;
     else if (pace->deep)
         wanted |= is_near_peak && rss_bytes > last + last / 16;
+    else if (has_time && occasion == OCCASION_END) /* members may have changed since */
+        wanted = is_near_peak;
     else if (has_time || pace->examinations < 2 || occasion == OCCASION_END)
         wanted |= is_near_peak && rss_bytes > last + last / 8;
     else

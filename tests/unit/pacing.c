@@ -24,9 +24,9 @@ static enum funding at_fall(struct pace pace, uint64_t live, uint64_t rss, uint6
                             uint32_t turn)
 {
     struct block freed = block_of(10 * MIB, (union last_look){0});
-    return pacing_at_fall(&pace,
-                          &(struct moment){SECOND, {live * MIB, rss * MIB}, fresh * MIB, turn},
-                          &freed, OCCASION_FALL)
+    return pacing_at_fall(
+               &pace, &(struct moment){SECOND, {live * MIB, rss * MIB}, fresh * MIB, .turn = turn},
+               &freed, OCCASION_FALL)
         .funding;
 }
 
@@ -102,12 +102,12 @@ static void test_frees(void)
 static void test_time(void)
 {
     struct pace pace = spent_pace();
-    struct moment early = {10 * SECOND, {1000 * MIB, 1000 * MIB}, 0, 0}, late = early;
+    struct moment early = {10 * SECOND, {1000 * MIB, 1000 * MIB}, .turn = 0}, late = early;
     late.now_ns = 60 * SECOND;
     ok(!pacing_when_due(&pace, &early).funding, "a periodic snapshot waits for the budget");
     ok(pacing_when_due(&pace, &late).scope == SCOPE_ALL, "and then reads all");
     pace.is_watched = true;
-    struct moment small = {late.now_ns, {100 * MIB, 100 * MIB}, 0, 0};
+    struct moment small = {late.now_ns, {100 * MIB, 100 * MIB}, .turn = 0};
     ok(pacing_when_due(&pace, &late).scope == SCOPE_LIST &&
            pacing_when_due(&pace, &small).scope == SCOPE_ALL,
        "unless that would take long, and the command reads it too");
@@ -128,8 +128,8 @@ static void test_growth(void)
     pacing_note_snapshot(&pace, SCOPE_LIST, (struct height){100 * MIB, 100 * MIB}, 0, MIB);
     ok(!pacing_has_grown(&pace, 110 * MIB) && pacing_has_grown(&pace, 115 * MIB),
        "growth is an eighth");
-    struct moment filled = {0, {190 * MIB, 130 * MIB}, 0, 0},
-                  unfilled = {0, {190 * MIB, 100 * MIB}, 0, 0};
+    struct moment filled = {0, {190 * MIB, 130 * MIB}, .turn = 0},
+                  unfilled = {0, {190 * MIB, 100 * MIB}, .turn = 0};
     ok(pacing_at_growth(&pace, &filled, 60 * MIB).scope == SCOPE_LIST,
        "before a large block, all is listed");
     ok(!pacing_at_growth(&pace, &unfilled, 60 * MIB).funding, "once for blocks that come in a row");
@@ -154,7 +154,7 @@ static enum occasion occasion_of(const struct pace *pace, uint64_t top, uint64_t
 static void test_dips(void)
 {
     struct pace pace = spent_pace();
-    struct moment moment = {SECOND, {1100 * MIB, 1100 * MIB}, 100 * MIB, 99};
+    struct moment moment = {SECOND, {1100 * MIB, 1100 * MIB}, 100 * MIB, .turn = 99};
     ok(occasion_of(&pace, 40, 39) == OCCASION_FALL,
        "a program's first falls are taken at their word");
     pacing_note_fall(&pace, (struct height){500 * MIB, 500 * MIB});
@@ -201,6 +201,9 @@ static void test_examinations(void)
     pace.budget_percent = 3;
     ok(effort_at(pace, OCCASION_PASSING, 200, 100) > effort_at(pace, OCCASION_END, 200, 0),
        "time pays for more");
+    ok(effort_at(pace, OCCASION_END, 120, 100) && !effort_at(pace, OCCASION_END, 120, 1) &&
+           !effort_at(pace, OCCASION_END, 30, 100),
+       "and for one at the end, of data that is still there");
     pace.deep = true;
     ok(effort_at(pace, OCCASION_FALL, 200, 0) == UINT64_MAX, "and --deep for all");
     ok(!effort_at(pace, OCCASION_MOVING, 200, 100), "but never while a container moves");

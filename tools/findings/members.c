@@ -6,7 +6,7 @@
 
 #include "profile/scan.h"
 
-enum { FEWEST_OBJECTS = 64 };
+enum { FEWEST_ELEMENTS = 4096 };
 
 static bool is_integer(const struct member_figures *member)
 {
@@ -71,13 +71,32 @@ static void share(struct pool *pool, struct member_advice *advice)
     advice->new_alignment = sizeof(void *);
 }
 
-struct member_advice members_judge(struct pool *pool, const struct member_figures *member,
-                                   uint64_t objects, enum dialect dialect)
+/* A few objects tell nothing by being alike, but a long array has values enough. Zeros may be a
+ * wiped buffer. */
+static void judge_elements(struct pool *pool, struct member_advice *advice, enum dialect dialect)
+{
+    const struct member_figures *member = &advice->figures;
+    if (member->zero || member->declared.kind == DECLARED_CHAR ||
+        member->declared.size / member->declared.element_size < FEWEST_ELEMENTS)
+        return;
+    narrow(pool, advice, dialect);
+    if (member->minimum != member->maximum)
+        return;
+    advice->pattern = "constant";
+    advice->evidence = pool_format(pool, "all %" PRId64, member->minimum);
+    advice->advice = pool_format(pool, "keep one value for %s", member->declared.name);
+    advice->new_size = (double)member->declared.element_size;
+}
+
+static struct member_advice judge(struct pool *pool, const struct member_figures *member,
+                                  uint64_t objects, enum dialect dialect)
 {
     const char *name = member->declared.name;
     struct member_advice advice = {*member, .new_alignment = member->alignment,
                                    .new_size = (double)member->declared.size};
-    if (!member->measured || objects < FEWEST_OBJECTS)
+    if (member->measured && objects < MEMBERS_FEWEST_OBJECTS)
+        judge_elements(pool, &advice, dialect);
+    if (!member->measured || objects < MEMBERS_FEWEST_OBJECTS)
         return advice;
     if (!member->constant && !member->equals) {
         narrow(pool, &advice, dialect);
@@ -104,6 +123,16 @@ struct member_advice members_judge(struct pool *pool, const struct member_figure
         advice.evidence = pool_format(pool, "always equal to %s", member->equals);
         advice.advice = pool_format(pool, "drop %s, %s", name, advice.evidence);
     }
+    return advice;
+}
+
+struct member_advice members_judge(struct pool *pool, const struct member_figures *member,
+                                   uint64_t objects, enum dialect dialect)
+{
+    struct member_advice advice = judge(pool, member, objects, dialect);
+    double size = (double)member->declared.size;
+    if (member->absent_bytes) /* what is not in RAM saves none */
+        advice.new_size += (size - advice.new_size) * (double)member->absent_bytes / size;
     return advice;
 }
 

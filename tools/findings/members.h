@@ -5,6 +5,9 @@
 #include "findings/dialect.h"
 #include "profile/typed.h"
 
+/* Of fewer, only long arrays are judged, by their elements. */
+enum { MEMBERS_FEWEST_OBJECTS = 64 };
+
 struct member_advice {
     struct member_figures figures;
     const char *pattern; /* "zero", "constant", "duplicate" or "narrow"; NULL if it is to stay */

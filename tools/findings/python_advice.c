@@ -8,6 +8,8 @@
 
 enum { CATEGORY_BYTES = 32 }; /* in the index of categories, and in its hash table */
 
+enum { MANY_CATEGORIES_SHARES = 32 }; /* of the rows: a reader hashes and sorts each chunk's own */
+
 static const char provisional[] = "those values hold for this input only";
 
 /* pandas's codes are signed. */
@@ -125,6 +127,11 @@ static void advise_on_repeats(struct pool *pool, const struct claim *claim,
     advice->change = saving_as_category(data) ? cast_to(pool, claim, "category")
                                               : "keep one object for each value: sys.intern(text), "
                                                 "or seen.setdefault(value, value) with a dict";
+    if (saving_as_category(data) && repeats->distinct > repeats->count / MANY_CATEGORIES_SHARES)
+        advice->change = pool_format(
+            pool,
+            "%s; with so many values, making the categories can raise the peak, so measure it",
+            advice->change);
     if (data->form == PYTHON_OBJECTS)
         advice->change = pool_format(
             pool, "%s; in a loop, the line is a guess: a neighbour may make them", advice->change);

@@ -63,6 +63,9 @@ static struct member_figures parse_member(struct record item, uint64_t type_size
     member.whole = record_flag(item, "whole");
     member.single = record_flag(item, "single");
     member.equals = record_optional_string(item, "equals");
+    member.absent_bytes = record_has(item, "absent_bytes")
+                              ? record_at_most(item, "absent_bytes", member.declared.size)
+                              : 0;
     member.copies = typed_parse_copies(item, "copies");
     return member;
 }

@@ -28,6 +28,7 @@ struct member_figures {
     bool whole, single;       /* floats that an integer, or single precision, holds exactly */
     uint64_t bits;            /* a constant's, or their hash */
     const char *equals;       /* an earlier member that always has the same value, or NULL */
+    uint64_t absent_bytes;    /* of a long array, on average: not in RAM */
     struct copy_figures copies;
 };
 

@@ -6,6 +6,7 @@
 #include "findings/account.h"
 #include "findings/course.h"
 #include "findings/patterns/claim.h"
+#include "profile/python.h"
 #include "report/text_processes.h"
 
 enum { SUMMARY_FINDINGS = 4, REPORT_FINDINGS = 40, REPORT_UNTOUCHED = 5 };
@@ -48,7 +49,9 @@ static void write_source(const struct terminal *terminal, const struct memory_si
 static void write_values(const struct terminal *terminal, const struct claim *claim)
 {
     common_value_list values = memory_advice_common_values(&terminal->report->model->pool, claim);
-    if (values.count < 2 || (terminal->summary && values.items[0].share < 0.05))
+    const struct python_data *data = claim->contents->object.python;
+    bool is_guessed = data && data->form == PYTHON_OBJECTS; /* the values tell which line it is */
+    if (values.count < 2 || (terminal->summary && values.items[0].share < 0.05 && !is_guessed))
         return;
     fputs("    most repeated:", terminal->out);
     for (size_t i = 0; i < values.count && i < SHOWN_VALUES; i++)

@@ -11,7 +11,7 @@ struct definitions {
 };
 
 struct catalog {
-    catalog_list units, variables, thread_variables;
+    catalog_list units, variables, thread_variables, commons;
     struct table functions; /* of each unit */
     struct table definitions;
     bool has_data;
@@ -133,6 +133,8 @@ static bool add_datum(void *argument, Dwarf_Die *entry, int parent_tag)
             *slot ? *slot : POOL_NEW(&lookup->pool, struct definitions);
         *LIST_ADD(&lookup->pool, known->entries) = *entry;
     }
+    if (tag == DW_TAG_common_block)
+        *LIST_ADD(&lookup->pool, catalog->commons) = (struct catalog_item){.entry = *entry};
     enum fixed_place place = tag == DW_TAG_variable ? places_fixed(entry, &address) : FIXED_NOWHERE;
     if (place == FIXED_IN_THREAD)
         *LIST_ADD(&lookup->pool, catalog->thread_variables) =
@@ -157,6 +159,35 @@ static bool is_of_c(Dwarf_Die *unit)
     return language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
 }
 
+struct symbols {
+    struct pool *pool;
+    struct table addresses; /* by name */
+};
+
+static void add_symbol(void *argument, const GElf_Sym *symbol, const char *name)
+{
+    struct symbols *symbols = argument;
+    if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && GELF_ST_BIND(symbol->st_info) != STB_LOCAL)
+        *table_slot(symbols->pool, &symbols->addresses, name, strlen(name)) =
+            (void *)symbol->st_value;
+}
+
+/* By their symbols: where gfortran has inlined a procedure, their variables have no place. */
+static void place_commons(struct lookup *lookup, catalog_list *commons)
+{
+    struct symbols symbols = {.pool = &lookup->pool};
+    if (commons->count) {
+        image_each_symbol(lookup->image.main.elf, add_symbol, &symbols);
+        image_each_symbol(lookup->image.debug.elf, add_symbol, &symbols);
+    }
+    LIST_EACH (common, *commons) {
+        const char *name = entry_linkage_name(&common->entry);
+        name = name ? name : dwarf_diename(&common->entry);
+        common->start = name ? (uintptr_t)table_find(&symbols.addresses, name, strlen(name)) : 0;
+    }
+    LIST_SORT(*commons, compare_items);
+}
+
 const catalog_list *catalog_variables(struct lookup *lookup)
 {
     struct catalog *catalog = catalog_of(lookup);
@@ -167,8 +198,10 @@ const catalog_list *catalog_variables(struct lookup *lookup)
             if (!is_of_rust_library(&root))
                 entry_visit_tree(&contents, add_datum,
                                  &(struct indexing){lookup, !is_of_c(&contents)});
-    if (!catalog->has_data)
+    if (!catalog->has_data) {
         LIST_SORT(catalog->variables, compare_items);
+        place_commons(lookup, &catalog->commons);
+    }
     catalog->has_data = true;
     return &catalog->variables;
 }
@@ -177,6 +210,18 @@ const catalog_list *catalog_thread_variables(struct lookup *lookup)
 {
     catalog_variables(lookup);
     return &lookup->catalog->thread_variables;
+}
+
+const catalog_list *catalog_commons(struct lookup *lookup)
+{
+    catalog_variables(lookup);
+    return &lookup->catalog->commons;
+}
+
+const char *catalog_common_name(struct pool *pool, struct catalog_item *common)
+{
+    const char *name = dwarf_diename(&common->entry);
+    return pool_format(pool, "common /%s/", name && strcmp(name, "__BLNK__") != 0 ? name : "");
 }
 
 Dwarf_Die *catalog_definition(struct lookup *lookup, const char *name)

@@ -21,6 +21,10 @@ const catalog_list *catalog_variables(struct lookup *lookup);
 /* Thread-local ones, each starting at its offset in the binary's block of them. */
 const catalog_list *catalog_thread_variables(struct lookup *lookup);
 
+/* Each declaration of a Fortran common block, by address; and what Fortran calls one. */
+const catalog_list *catalog_commons(struct lookup *lookup);
+const char *catalog_common_name(struct pool *pool, struct catalog_item *common);
+
 /* The last of a list that starts at or before the offset, or NULL. */
 struct catalog_item *catalog_find(const catalog_list *list, uint64_t offset);
 

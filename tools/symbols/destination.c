@@ -378,28 +378,19 @@ static void note_text(struct follower *follower)
         follower->found.element = target.type;
 }
 
-/* The C++ libraries have std::string compiled in, without debug information. */
-static bool is_in_string(Elf *elf, uint64_t offset)
+static bool starts_with(const char *name, const char *prefix)
 {
-    static const char *const prefixes[] = {
-        "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE",
-        "_ZNSt3__112basic_stringIcNS_11char_traitsIcEENS_9allocatorIcEEE"};
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM
-                             ? elf_getdata(section, NULL)
-                             : NULL;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            const char *name = offset - symbol.st_value < symbol.st_size
-                                   ? elf_strptr(elf, header.sh_link, symbol.st_name)
-                                   : NULL;
-            for (size_t j = 0; name && j < COUNT_OF(prefixes); j++)
-                if (!strncmp(name, prefixes[j], strlen(prefixes[j])))
-                    return true;
-        }
-    }
-    return false;
+    return !strncmp(name, prefix, strlen(prefix));
+}
+
+/* Of the libraries' functions, which come without debug information. */
+static void add_what_name_tells(struct destination *found, const char *name)
+{
+    found->is_text =
+        starts_with(name, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE") ||
+        starts_with(name, "_ZNSt3__112basic_stringIcNS_11char_traitsIcEENS_9allocatorIcEEE");
+    /* glibc's leave by a memcpy that has no name there. */
+    found->facts.is_returned |= !strcmp(name, "strdup") || !strcmp(name, "strndup");
 }
 
 struct destination destination_find(struct lookup *lookup, uint64_t offset)
@@ -425,7 +416,9 @@ struct destination destination_find(struct lookup *lookup, uint64_t offset)
     }
     if (function && follower.returns_inside && !follower.found.facts.is_returned)
         note_text(&follower);
-    follower.found.is_text = !function && is_in_string(lookup->image.main.elf, offset);
+    const char *name = function ? NULL : lookup_symbol_at(lookup, offset);
+    if (name)
+        add_what_name_tells(&follower.found, name);
     follower.found.facts.is_stored = follower.name_rank == RANK_STORED;
     return follower.found;
 }

@@ -125,11 +125,14 @@ static void finish_location(struct unit *unit, Dwarf_Die *root, struct target *t
     target->done = true;
 }
 
-static void finish_variable(struct unit *unit, Dwarf_Die *entry, struct target *target)
+static void finish_variable(struct unit *unit, struct catalog_item *item, struct target *target)
 {
+    Dwarf_Die *entry = &item->entry;
     struct lookup *lookup = unit->lookup;
     struct variable *variable = target->variable;
-    const char *name = entry_string(entry, DW_AT_name);
+    const char *name = dwarf_tag(entry) == DW_TAG_common_block
+                           ? catalog_common_name(&lookup->pool, item)
+                           : entry_string(entry, DW_AT_name);
     /* A C function's static is "table.3" in the symbols, and the number changes between builds. */
     if (name && variable->name == variable->symbol)
         variable->name = lookup_keep(lookup, name);
@@ -154,10 +157,10 @@ static void resolve_code(struct unit *unit, Dwarf_CU *handle)
     each_covered(unit, &unit->root, finish_location);
 }
 
-/* Not by a common block's first variable, which has the address of the whole. */
-static void resolve_data(struct lookup *lookup)
+/* A common block's first variable has the address of the whole, but is not it. */
+static void resolve_data(struct lookup *lookup, const catalog_list *variables)
 {
-    LIST_EACH (variable, *catalog_variables(lookup)) {
+    LIST_EACH (variable, *variables) {
         struct unit unit = {.lookup = lookup};
         Dwarf_Die skeleton = {0};
         uint8_t type;
@@ -168,7 +171,7 @@ static void resolve_data(struct lookup *lookup)
         unit.root = type == DW_UT_split_compile && skeleton.addr ? skeleton : unit.root;
         LIST_EACH (target, there)
             if (!target->done)
-                finish_variable(&unit, &variable->entry, target);
+                finish_variable(&unit, variable, target);
     }
 }
 
@@ -179,6 +182,8 @@ void source_resolve(struct lookup *lookup)
     for (Dwarf_CU *handle = NULL;
          dwarf_get_units(dwarf, handle, &handle, NULL, NULL, &unit.root, NULL) == 0;)
         resolve_code(&unit, handle);
-    if (lookup->data.count)
-        resolve_data(lookup);
+    if (lookup->data.count) {
+        resolve_data(lookup, catalog_variables(lookup));
+        resolve_data(lookup, catalog_commons(lookup));
+    }
 }

@@ -128,19 +128,26 @@ bool cache_has_values(struct cache *cache, uintptr_t address, uint64_t bytes)
 {
     const region_list *regions = &cache->pages.regions;
     const struct region *region = cache->plain;
+    uintptr_t end = address + bytes;
     if (address < CACHE_SCRATCH + CACHE_SCRATCH_BYTES ||
-        (region && address >= region->start && address < region->end))
+        (region && address >= region->start && end <= region->end))
         return true;
-    region = regions_from(regions, address);
-    if (region == regions->items + regions->count || region->start > address || !region->readable)
-        return false;
-    bool is_anonymous = region->kind == REGION_ANONYMOUS || region->kind == REGION_STACK;
-    if (is_anonymous && !region->uncounted_bytes) {
-        cache->plain = region;
-        return true;
+    /* A variable in .bss may begin in the last page of its file. */
+    for (region = regions_from(regions, address); address < end; address = region++->end) {
+        if (region == regions->items + regions->count || region->start > address ||
+            !region->readable)
+            return false;
+        bool is_anonymous = region->kind == REGION_ANONYMOUS || region->kind == REGION_STACK;
+        if (is_anonymous && !region->uncounted_bytes) {
+            cache->plain = region;
+            continue;
+        }
+        struct page_counts counts =
+            pages_count(&cache->pages, address, (end < region->end ? end : region->end) - address);
+        if (counts.bytes[PAGE_UNKNOWN] || (!is_anonymous && counts.bytes[PAGE_ABSENT]))
+            return false;
     }
-    struct page_counts counts = pages_count(&cache->pages, address, bytes);
-    return !counts.bytes[PAGE_UNKNOWN] && (is_anonymous || !counts.bytes[PAGE_ABSENT]);
+    return true;
 }
 
 void cache_expect(const struct cache *cache, uintptr_t address)

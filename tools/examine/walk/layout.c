@@ -90,7 +90,7 @@ static void add_field(struct layouts *layouts, struct layout *layout, const char
         field->range = POOL_NEW(layouts->pool, struct range);
 }
 
-static void add_part(struct layouts *layouts, struct layout *layout, const char *name,
+void layout_add_part(struct layouts *layouts, struct layout *layout, const char *name,
                      uint64_t offset, struct layout *part, bool is_opaque)
 {
     bool is_vtable = !strncmp(name, "_vptr", strlen("_vptr"));
@@ -249,8 +249,8 @@ static void add_members(struct layouts *layouts, struct layout *layout, Dwarf_Di
         bool is_tail = layout->is_flexible &&
                        offset + part->size + layout->alignment > layout->size &&
                        part->kind == DECLARED_OTHER;
-        add_part(layouts, layout, name, offset, part,
-                 is_tail || runtime_is_opaque(types_name(layouts->pool, type), NULL));
+        layout_add_part(layouts, layout, name, offset, part,
+                        is_tail || runtime_is_opaque(types_name(layouts->pool, type), NULL));
     }
     layout->alignment = alignment_of(bare, layout->alignment);
     if (!is_understood) {

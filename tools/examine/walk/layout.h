@@ -28,6 +28,7 @@ struct field {
     char filler;            /* what follows the text in an array of letters */
     uint64_t differs_from;  /* a bit for each of the first fields that it has been unequal to */
     struct repeats repeats; /* of an array */
+    uint64_t absent_bytes;  /* of a long one, in all objects that were read */
 };
 
 /* A part of an object that may lead to other blocks. */
@@ -89,6 +90,10 @@ static inline bool layout_fills(const struct layout *layout, uint64_t bytes)
            (bytes % layout->size == 0 && !layout->has_vtable &&
             !(layout->is_linked && (bytes < PAGE_BYTES || bytes % PAGE_BYTES == 0)));
 }
+
+/* Adds a member's fields and steps to a record that is being made. */
+void layout_add_part(struct layouts *layouts, struct layout *layout, const char *name,
+                     uint64_t offset, struct layout *part, bool is_opaque);
 
 /* Finds a member by name, among bases and members' members too. Adds its place to *offset. */
 bool layout_find(Dwarf_Die record, const char *name, uint64_t *offset, Dwarf_Die *type);

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 enum { COMPARED_FIELDS = 64, LEAST_SHARED_BYTES = 16, PATIENCE = 1 << 15 };
+enum { LONG_ARRAY_BYTES = 16 * PAGE_BYTES }; /* much of it may never have been touched */
 
 static inline uint64_t bits_at(const char *bytes, uint64_t size)
 {
@@ -82,6 +83,7 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
 {
     const struct declared_member *member = &field->declared;
     struct repeats *repeats = &field->repeats;
+    bool is_long = member->size >= LONG_ARRAY_BYTES;
     bool compares = member->size >= LEAST_SHARED_BYTES &&
                     (repeats->count < PATIENCE ||
                      repeats_distinct(repeats) < repeats->count - repeats->count / 64);
@@ -91,6 +93,13 @@ static void measure_array(struct field *field, struct pool *pool, struct cache *
     if (!compares && !may_shorten && field->range->varies && is_settled(field->range, member))
         return;
     for (uint64_t done = 0, bytes; done < member->size; done += bytes) {
+        uintptr_t end = address + member->size;
+        if (is_long && !page_is_present(pages_run(&cache->pages, address + done, &end)) &&
+            (bytes = (end - address - done) / member->element_size * member->element_size)) {
+            field->absent_bytes += bytes;
+            note_number(field->range, member, 0);
+            continue;
+        }
         bytes = member->size - done < CACHE_VIEW_BYTES ? member->size - done : CACHE_VIEW_BYTES;
         const char *piece = cache_view(cache, address + done, bytes);
         hash = compares || !field->range->varies ? XXH3_64bits_withSeed(piece, bytes, hash) : 0;

@@ -161,6 +161,9 @@ static json_t *json_of_field(struct walk *walk, const struct layout *layout, siz
         range->maximum <= (int64_t)member.size / 2)
         json_object_set_new(json, "maximum",
                             json_of_bits(range->maximum > 0 ? (uint64_t)range->maximum : 0));
+    if (field->absent_bytes)
+        json_object_set_new(json, "absent_bytes",
+                            json_integer((json_int_t)(field->absent_bytes / layout->read_objects)));
     if (repeats->count == layout->read_objects)
         json_object_set_new(
             json, "copies",

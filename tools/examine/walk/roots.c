@@ -284,9 +284,11 @@ void roots_follow(struct walk *walk)
         }
     }
     LIST_EACH (module, walk->modules)
-        if ((*module)->lookup.image.dwarf)
+        if ((*module)->lookup.image.dwarf) {
+            commons_take(walk, *module);
             LIST_EACH (variable, *catalog_variables(&(*module)->lookup))
                 follow_static(walk, *module, variable);
+        }
     LIST_EACH (module, walk->modules)
         if ((*module)->lookup.image.dwarf && (*module)->module->binary->executable)
             follow_thread_variables(walk, *module);

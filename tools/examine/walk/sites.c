@@ -251,7 +251,14 @@ static void take_by_vtable(void *argument, const struct walked_block *block)
     walk_take(walk, *slot, block, block->start, 1);
 }
 
-void sites_take_rest(struct walk *walk)
+/* A pointer to it would give a better name, and its copies are to be found among one holder's. */
+static bool is_plain_text(struct walk *walk, const struct walked_block *block)
+{
+    const struct layout *layout = sites_plain_element(walk, block);
+    return layout && layout->kind == DECLARED_CHAR && block->bytes < BLOCK_LARGE_BYTES;
+}
+
+void sites_take_rest(struct walk *walk, bool is_last)
 {
     LIST_EACH (known, walk->examination->blocks) {
         struct walked_block block = blocks_known(&walk->blocks, known);
@@ -266,12 +273,12 @@ void sites_take_rest(struct walk *walk)
     LIST_EACH (known, walk->examination->blocks) {
         struct walked_block block = blocks_known(&walk->blocks, known);
         struct site_type *site = block.state->holder ? NULL : site_of(walk, &block);
-        if (site && !walk_is_out_of_time(walk))
+        if (site && !walk_is_out_of_time(walk) && (is_last || !is_plain_text(walk, &block)))
             take_by_site(walk, &block, site);
-        if (walk->is_whole && block.bytes >= BLOCK_LARGE_BYTES)
+        if (walk->is_whole && !is_last && block.bytes >= BLOCK_LARGE_BYTES)
             take_by_vtable(walk, &block);
     }
-    if (walk->is_whole)
+    if (walk->is_whole && !is_last)
         blocks_each_small(&walk->blocks, 1, take_by_vtable, walk);
 }
 

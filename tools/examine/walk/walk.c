@@ -392,13 +392,11 @@ static void run(struct walk *walk)
     LIST_ADD(&walk->pool, walk->holders);
     roots_follow(walk);
     proceed(walk, EVIDENCE_SITE);
-    sites_take_rest(walk);
+    sites_take_rest(walk, false);
     proceed(walk, EVIDENCES);
-    /* What only weak evidence has reached, such as strings from strdup, speaks for its site too. */
-    if (walk->is_cut && !walk->is_whole) {
-        sites_take_rest(walk);
-        proceed(walk, EVIDENCES);
-    }
+    /* What only weak evidence has reached, such as a string, speaks for its site too. */
+    sites_take_rest(walk, true);
+    proceed(walk, EVIDENCES);
     sites_estimate_rest(walk);
     results_write(walk);
     cache_close(&walk->cache);

@@ -218,6 +218,9 @@ struct layout *vtables_class_at(struct walk *walk, uintptr_t address);
 /* The type that a vtable of one of Rust's traits is for; or NULL. */
 struct layout *vtables_implementor(struct walk *walk, uintptr_t vtable);
 
+/* walk/commons.c */
+void commons_take(struct walk *walk, struct walked_module *module);
+
 /* walk/roots.c */
 void roots_follow(struct walk *walk);
 
@@ -225,8 +228,8 @@ void roots_follow(struct walk *walk);
 struct layout *sites_element(struct walk *walk, const struct walked_block *block);
 /* The same, but NULL for the node or the buffer of a container. */
 struct layout *sites_plain_element(struct walk *walk, const struct walked_block *block);
-/* Takes the blocks that have a context and were not reached. */
-void sites_take_rest(struct walk *walk);
+/* Takes the blocks that have a context and were not reached; C strings only the last time. */
+void sites_take_rest(struct walk *walk, bool is_last);
 /* Counts the small blocks that are left as the samples of their size were typed. */
 void sites_estimate_rest(struct walk *walk);
 

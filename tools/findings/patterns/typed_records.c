@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "measure/block.h"
 #include "measure/heap_cost.h"
 
 enum { MEMBERS_NAMED = 8, LONG_ARRAY = 64 };
@@ -57,6 +58,24 @@ static void heed_columns(struct member_figures *member, const struct contents *c
         member->maximum = most;
 }
 
+/* A record of long arrays has no columns, so all that is known of it later is its digest. */
+static bool has_changed_unexamined(const struct site_records *records)
+{
+    const struct snapshot *last = NULL;
+    const struct contents *seen = NULL;
+    LIST_EACH (listing, records->listings)
+        if ((*listing)->object.typed && (*listing)->object.typed->listing == *listing)
+            last = (*listing)->snapshot;
+    LIST_EACH (each, records->contents) {
+        const struct contents *contents = *each;
+        if (last && (contents->snapshot == last || contents->time_ms <= last->time_ms))
+            seen = contents;
+        else if (!seen || !seen->has_digest || seen->digest != contents->digest)
+            return true;
+    }
+    return false;
+}
+
 const char *typed_foreign_preface(const struct declared_type *type)
 {
     return type && type->is_foreign
@@ -68,9 +87,10 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
 {
     const struct typed_site *site = claim->site;
     const struct type_figures *type = site->type;
-    if (!type || !type->members.count)
+    if (!type || !type->members.count ||
+        (type->read_objects < MEMBERS_FEWEST_OBJECTS && has_changed_unexamined(claim->records)))
         return 0;
-    double less = 0;
+    double less = 0, absent = 0;
     bool varies = false;
     LIST_EACH (each, type->members) {
         struct member_figures member = *each;
@@ -80,14 +100,17 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
         *advice = members_judge(pool, &member, type->read_objects,
                                 dialect_of_object(&site->listing->object));
         less += (double)member.declared.size - advice->new_size;
-        varies |= !member.constant || !member.measured;
+        absent += (double)member.absent_bytes;
+        varies |= !member.constant || !member.measured ||
+                  (advice->pattern && advice->new_size > (double)member.absent_bytes);
     }
     /* Objects that are all alike have yet to be filled, or are `zero` or `constant` as a whole. */
     double size = members_new_size(&claim->members, true);
     bool splits = size > 0.9 * (double)type->size && site->objects >= LONG_ARRAY * site->blocks;
     size = splits ? members_new_size(&claim->members, false) : size;
-    uint64_t savable =
-        varies && less > 0 && size <= 0.9 * (double)type->size ? saving_at(site, size) : 0;
+    uint64_t savable = varies && less > 0 && size - absent <= 0.9 * ((double)type->size - absent)
+                           ? saving_at(site, size)
+                           : 0;
     LIST_EACH (member, claim->members)
         member->savable_bytes =
             savable ? (uint64_t)((double)savable *
@@ -98,7 +121,8 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
     LIST_EACH (member, claim->members)
         kept += member->new_size > 0;
     /* Rust's compiler chooses the order. */
-    bool can_reorder = kept > 1 && dialect_of_object(&site->listing->object) != DIALECT_RUST;
+    bool can_reorder = kept > 1 && type->size < BLOCK_LARGE_BYTES &&
+                       dialect_of_object(&site->listing->object) != DIALECT_RUST;
     LIST_EACH (member, claim->members)
         if (member->pattern && named++ < MEMBERS_NAMED)
             text = pool_format(
@@ -108,6 +132,10 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
         text = pool_format(pool, "%sand %zu more; ", text, named - MEMBERS_NAMED);
     claim->advice.evidence =
         pool_format(pool, "%" PRIu64 " bytes each, where %.0f would do", type->size, size);
+    if (type->size >= 1 << 20)
+        claim->advice.evidence =
+            pool_format(pool, "%s each, where %s would do", phrase_size(type->size).text,
+                        phrase_size((uint64_t)size).text);
     claim->advice.change = pool_format(
         pool, "%s%s%sthat holds for this input only", typed_foreign_preface(site->element), text,
         splits        ? "padding would take that back, so give each member an array of its own; "
