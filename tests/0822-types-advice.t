@@ -162,11 +162,11 @@ spew('chains.c', <<'END');
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-struct entry { char *path; struct entry *next; } *buckets[65536];
-int main(void)
+struct entry { char *path; struct entry *next; long noise[12]; } *buckets[65536];
+int main(int count, char **words)
 {
     char text[64];
-    for (int i = 0; i < 300000; i++) {
+    for (int i = atoi(words[1]); i--;) {
         struct entry *entry = malloc(sizeof *entry), **bucket = &buckets[rand() % 65536];
         sprintf(text, "/api/v1/customers/orders/%d", rand() % 200);
         entry->path = strdup(text);
@@ -176,8 +176,11 @@ int main(void)
 }
 END
 must(qw(gcc -O2 -g -o chains chains.c));
-my $copies = report(profile('--', './chains')->{folder})->{findings}[0];
+my ($copies) = grep { $_->{source} =~ /strdup/ } @{ report(profile('--', './chains', 300_000)->{folder})->{findings} };
 like("$copies->{pattern} $copies->{name}", qr/^duplicate .*path$/, "strdup's strings are compared where the walk reaches few");
 cmp_ok(abs($copies->{savable_bytes} / (48 * 299_800) - 1), '<', 0.1, 'for all that they take');
+my $unwalked = profile('--', './chains', 40_000)->{folder};
+is_deeply([ scalar records($unwalked, 'examination'), grep { /path/ } map { $_->{name} // () } @{ report('--all', $unwalked)->{sites} } ],
+    [ 0, 'entry->path' ], 'their site names them without a walk');
 
 done_testing;
