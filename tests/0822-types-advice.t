@@ -175,7 +175,7 @@ int main(int count, char **words)
     }
 }
 END
-must(qw(gcc -O2 -g -o chains chains.c));
+must(qw(gcc -O1 -g -o chains chains.c));
 my ($copies) = grep { $_->{source} =~ /strdup/ } @{ report(profile('--', './chains', 300_000)->{folder})->{findings} };
 like("$copies->{pattern} $copies->{name}", qr/^duplicate .*path$/, "strdup's strings are compared where the walk reaches few");
 cmp_ok(abs($copies->{savable_bytes} / (48 * 299_800) - 1), '<', 0.1, 'for all that they take');

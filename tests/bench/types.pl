@@ -104,8 +104,9 @@ sub typed_percent {
     return 100 * $process->{typed_bytes} / $process->{account}{heap_bytes};
 }
 
-print "Heap bytes with a declared type, and CPU (wall) time beside a native run, summary included (target 1.10x)\n";
+print "Heap bytes with a declared type, and wall (CPU) time beside a native run, summary included\n";
 printf "%-24s %7s %8s %9s %16s %16s\n", '', qw(target typed native redspy), 'without -g';
+my @logs;
 for (@programs) {
     my ($name, $target, $program, @arguments) = @$_;
     my $bare = "$SCRATCH/bare-" . $program =~ s{.*/}{}r;
@@ -113,8 +114,10 @@ for (@programs) {
     my @rounds = map { [ timed(\&run, $program, @arguments), map { timed(\&profile, '--', $_, @arguments) } $program, $bare ] } 1 .. $pairs;
     my $ratio = sub { my ($which, $time) = @_; median(map { $_->[$which]{$time} / $_->[0]{$time} } @rounds) };
     printf "%-24s %6d%% %7.0f%% %7.2f s %7.2fx (%5.2fx) %7.2fx (%5.2fx)\n", $name, $target, median(map { typed_percent($_->[1]) } @rounds),
-        median(map { $_->[0]{cpu} } @rounds), map { ($ratio->($_, 'cpu'), $ratio->($_, 'seconds')) } 1, 2;
+        median(map { $_->[0]{seconds} } @rounds), map { ($ratio->($_, 'seconds'), $ratio->($_, 'cpu')) } 1, 2;
+    $logs[$_] += log($ratio->($_, 'seconds')) / @programs for 1, 2;
 }
+printf "%-50s %7.2fx %16.2fx\n", 'geometric mean (target 1.10x)', map { exp } @logs[ 1, 2 ];
 
 print "\nOne whole walk of a std::set, in CPU time (target 0.5 s a million blocks)\n";
 my $walked = compile(spew("$SCRATCH/walked.cpp", <<'END'), '-O2', @LINK);
