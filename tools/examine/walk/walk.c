@@ -343,6 +343,8 @@ static void plan(struct walk *walk)
     bool is_deep = effort > UINT32_MAX;
     /* If each plot had a twin, the survey would have some pairs of them. */
     walk->survey_stride = (size_t)sqrt((double)blocks_plot_count(&walk->blocks)) / 4 + 1;
+    if (is_deep) /* all blocks will be needed, and are learnt of quickest in order */
+        walk->survey_stride = 1;
     blocks_each_small(&walk->blocks, walk->survey_stride, count_block, &count);
     count = count * walk->survey_stride + examination->blocks.count;
     walk->is_whole = count <= effort;
