@@ -32,6 +32,16 @@ my $folder = test_data($python)->{folder};
 like tool('report', $folder)->{out}, qr/model\.labels  __init__ \(data\.py:\d+\).*\n *int64\[500 x 1,000\]/,
     'the text has the name and the shape';
 
+spew('people.py', <<'END');
+import pandas as pd
+rows = range(400_000)
+people = pd.DataFrame({"mail": pd.Series(["user%d@example.org" % (n % 80_000) for n in rows], dtype=object),
+                       "city": pd.Series(["city number %d" % (n % 50) for n in rows], dtype=object)})
+END
+is_deeply +{ map { $_->{name} => $_->{advice} =~ /can raise the peak/ ? 1 : 0 } grep { $_->{advice} =~ /category/ }
+        @{ report(profile('--', $python, 'people.py')->{folder})->{findings} } },
+    { 'people["mail"]' => 1, 'people["city"]' => 0 }, 'only a column of many categories gets a warning';
+
 sub job {
     my ($before, $dtype) = @_;
     spew('job.py', "import numpy as np\nrng = np.random.default_rng(1)\n$before", <<"END");
