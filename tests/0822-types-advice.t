@@ -147,6 +147,28 @@ for ([ './state', 'state' ], [ './common', 'common /state/' ]) {
 is_deeply([ grep { $_->{pattern} eq 'fields' } @{ report(profile('--', './state', 'changes')->{folder})->{findings} } ], [],
     'no advice rests on what such a record held earlier');
 
+my %innocent = (
+    'keys with their top bit set' => 'struct { double x[N]; unsigned long a[N]; } s; MAIN { EACH s.a[i] = ~0UL - rand(); }',
+    'a work array that is reset' => 'struct { double x[N]; int a[N]; } s; MAIN { EACH s.a[i] = -1; }',
+    'one that is nearly wiped' => 'struct { double x[N], a[N]; } s; MAIN { EACH s.a[i] = !i; }',
+    'scattered entries' => 'struct { double x[N]; long a[64 * N]; } s; MAIN { EACH s.a[i / 512 * 32768] = 1 + i % 99; }',
+    'an overrun tail' => 'struct t { double x[N]; long a[N]; } *p;
+        #define s (*p)
+        int main(void) { p = malloc(sizeof s + 8 * N); EACH s.x[i] = drand48(), s.a[i] = i % 99, ((long *)(p + 1))[i] = random() << 30; }',
+    'equal values at different places' => 'struct { double x[1024]; int a[65536]; } t[128] __attribute__((aligned(4096)));
+        int main(void) { for (int k = 0; k < 128; k++) { for (int i = 0; i < 1024; i++) t[k].x[i] = drand48();
+            srand(1); for (int i = 0; i < 32768; i++) t[k].a[k % 32 * 1024 + i] = rand(); } }',
+);
+for my $name (sort keys %innocent) {
+    spew('innocent.c', "#include <stdlib.h>\n#define N 2000000L\n#define EACH for (long i = 0; i < N; i++)\n",
+        $innocent{$name} =~ s/MAIN \{/int main(void) { EACH s.x[i] = drand48();/r, "\n");
+    must(qw(gcc -O1 -g -mcmodel=medium -o innocent innocent.c));
+    my $report = report(profile('--', './innocent')->{folder});
+    is_deeply([ scalar(@{ $report->{types} }) > 0,
+            grep { ($_->{pattern} // '') =~ /narrow|constant/ } map { @{ $_->{members} // [] } } @{ $report->{findings} } ],
+        [1], "$name: typed, and no advice on the member");
+}
+
 spew('punned.f90', $state{f90} =~ s/^end$/  call other\nend/mr . <<'END');
 subroutine other
   real(4) words(12000000)

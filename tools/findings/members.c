@@ -71,21 +71,32 @@ static void share(struct pool *pool, struct member_advice *advice)
     advice->new_alignment = sizeof(void *);
 }
 
-/* A few objects tell nothing by being alike, but a long array has values enough. Zeros may be a
- * wiped buffer. */
+/* Whether memset may have left it so, in a work array or a pool. */
+static bool is_wiped(const struct member_figures *member)
+{
+    uint64_t mask = UINT64_MAX >> (64 - 8 * member->declared.element_size);
+    uint64_t bits = (uint64_t)member->minimum & mask;
+    return member->zero || member->blank ||
+           (member->minimum == member->maximum && bits == (bits & UINT8_MAX) * (mask / UINT8_MAX));
+}
+
+/* A few objects tell nothing by being alike, but a long array has values enough. */
 static void judge_elements(struct pool *pool, struct member_advice *advice, enum dialect dialect)
 {
     const struct member_figures *member = &advice->figures;
-    if (member->zero || member->declared.kind == DECLARED_CHAR ||
-        member->declared.size / member->declared.element_size < FEWEST_ELEMENTS)
+    const struct declared_member *declared = &member->declared;
+    if (declared->kind == DECLARED_CHAR || declared->element_size > sizeof(uint64_t) ||
+        (declared->size - member->absent_bytes) / declared->element_size < FEWEST_ELEMENTS ||
+        is_wiped(member))
         return;
     narrow(pool, advice, dialect);
-    if (member->minimum != member->maximum)
+    if (member->minimum != member->maximum || member->maximum == INT64_MAX)
         return;
     advice->pattern = "constant";
     advice->evidence = pool_format(pool, "all %" PRId64, member->minimum);
-    advice->advice = pool_format(pool, "keep one value for %s", member->declared.name);
-    advice->new_size = (double)member->declared.element_size;
+    advice->advice =
+        pool_format(pool, "if it never changes, keep one value for %s", declared->name);
+    advice->new_size = (double)declared->element_size;
 }
 
 static struct member_advice judge(struct pool *pool, const struct member_figures *member,
@@ -156,6 +167,7 @@ static void widen(struct member_figures *sum, const struct member_figures *more)
     sum->maximum = more->maximum > sum->maximum ? more->maximum : sum->maximum;
     sum->constant &= more->constant && sum->bits == more->bits;
     sum->zero &= more->zero;
+    sum->blank |= more->blank;
     sum->whole &= more->whole;
     sum->single &= more->single;
     sum->equals = sum->equals == more->equals ? sum->equals : NULL;

@@ -59,6 +59,7 @@ static struct member_figures parse_member(struct record item, uint64_t type_size
     member.constant = record_flag(item, "constant");
     member.bits = record_has(item, "bits") ? record_hex(item, "bits") : 0;
     member.zero = record_flag(item, "zero");
+    member.blank = record_flag(item, "blank");
     member.empty = record_flag(item, "empty");
     member.whole = record_flag(item, "whole");
     member.single = record_flag(item, "single");

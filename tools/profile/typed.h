@@ -24,11 +24,12 @@ struct member_figures {
     bool measured;            /* not so the insides of a library's class, a union or a lock */
     int64_t minimum, maximum; /* of integers, of floats that are all whole, or of a text's length */
     bool constant, zero;      /* every object has the same bytes; and those are 0 */
+    bool blank;               /* an array of which nearly every page is all zeros */
     bool empty;               /* it is a container, and `zero` says that it holds nothing */
     bool whole, single;       /* floats that an integer, or single precision, holds exactly */
     uint64_t bits;            /* a constant's, or their hash */
     const char *equals;       /* an earlier member that always has the same value, or NULL */
-    uint64_t absent_bytes;    /* of a long array, on average: not in RAM */
+    uint64_t absent_bytes;    /* of a long array, on average: not in RAM, or in scattered pages */
     struct copy_figures copies;
 };
 

@@ -5,7 +5,10 @@
 #include "symbols/entry.h"
 #include "symbols/places.h"
 
-/* NULL if its variables overlap, or one has no fixed size. One without a place comes next. */
+/*
+ * NULL if its variables overlap, or one has no fixed size. One without a place comes next, unless
+ * it may have been padded, which depends on the compiler's flags.
+ */
 static struct layout *layout_of_common(struct walk *walk, struct lookup *lookup,
                                        struct catalog_item *common)
 {
@@ -19,11 +22,10 @@ static struct layout *layout_of_common(struct walk *walk, struct lookup *lookup,
             entry_type(&child, &type) ? layout_of(&walk->layouts, lookup, type) : NULL;
         if (!part || !dwarf_diename(&child))
             return NULL;
-        uint64_t offset =
-            places_fixed(&child, &address) == FIXED_IN_FILE
-                ? address - common->start
-                : (layout->size + part->alignment - 1) / part->alignment * part->alignment;
-        if (offset < layout->size || offset >> ADDRESS_BITS)
+        bool is_placed = places_fixed(&child, &address) == FIXED_IN_FILE;
+        uint64_t offset = is_placed ? address - common->start : layout->size;
+        if (offset < layout->size || offset >> ADDRESS_BITS ||
+            (!is_placed && offset % part->alignment))
             return NULL;
         layout_add_part(&walk->layouts, layout, dwarf_diename(&child), offset, part, false);
         layout->size = offset + part->size;

@@ -28,7 +28,8 @@ struct field {
     char filler;            /* what follows the text in an array of letters */
     uint64_t differs_from;  /* a bit for each of the first fields that it has been unequal to */
     struct repeats repeats; /* of an array */
-    uint64_t absent_bytes;  /* of a long one, in all objects that were read */
+    /* Of an array, in all objects that were read: not in RAM, and in pieces that are not all 0. */
+    uint64_t absent_bytes, filled_bytes;
 };
 
 /* A part of an object that may lead to other blocks. */

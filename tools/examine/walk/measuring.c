@@ -7,6 +7,8 @@
 enum { COMPARED_FIELDS = 64, LEAST_SHARED_BYTES = 16, PATIENCE = 1 << 15 };
 enum { LONG_ARRAY_BYTES = 16 * PAGE_BYTES }; /* much of it may never have been touched */
 
+#define LARGEST_RECORD_BYTES ((uint64_t)4 << 30) /* the host waits up to a second a GiB */
+
 static inline uint64_t bits_at(const char *bytes, uint64_t size)
 {
     uint64_t wide;
@@ -78,41 +80,108 @@ static void note_length(struct range *range, char filler, const char *piece, uin
         range->maximum = (int64_t)(start + bytes);
 }
 
+ALWAYS_INLINE void note_each(struct range *sum, struct declared_member member, const char *piece,
+                             uint64_t bytes)
+{
+    struct range range = *sum;
+    for (size_t at = 0; at < bytes; at += member.element_size)
+        note_number(&range, &member, bits_at(piece + at, member.element_size));
+    *sum = range;
+}
+
+/* The commonest types get loops of their own, as the host waits. */
+static void note_numbers(struct range *range, const struct declared_member *member,
+                         const char *piece, uint64_t bytes)
+{
+    static const struct declared_member as_int = {.kind = DECLARED_SIGNED, .element_size = 4},
+                                        as_double = {.kind = DECLARED_FLOAT, .element_size = 8};
+    if (member->kind == as_int.kind && member->element_size == as_int.element_size)
+        note_each(range, as_int, piece, bytes);
+    else if (member->kind == as_double.kind && member->element_size == as_double.element_size)
+        note_each(range, as_double, piece, bytes);
+    else
+        note_each(range, *member, piece, bytes);
+}
+
+/* The reading of one array. Pieces of zeros are not hashed, as they need not be in RAM. */
+struct reading {
+    struct field *field;
+    uintptr_t address;
+    uint64_t hash;
+    bool hashes, may_shorten;
+};
+
+static void read_piece(struct reading *reading, const char *piece, uint64_t start, uint64_t bytes)
+{
+    struct field *field = reading->field;
+    const struct declared_member *member = &field->declared;
+    if (reading->may_shorten)
+        note_length(field->range, field->filler, piece, start, bytes);
+    if (!*piece && !memcmp(piece, piece + 1, bytes - 1)) {
+        note_number(field->range, member, 0);
+        return;
+    }
+    field->filled_bytes += bytes;
+    if (reading->hashes)
+        reading->hash = XXH3_64bits_withSeed(piece, bytes, reading->hash + start);
+    if (!is_settled(field->range, member))
+        note_numbers(field->range, member, piece, bytes);
+}
+
+static void read_pieces(struct reading *reading, struct cache *cache, uint64_t start, uint64_t end)
+{
+    bool streams = end - start >= LONG_ARRAY_BYTES;
+    for (uint64_t at = start, bytes; at < end; at += bytes) {
+        if (streams && (at - start) % CACHE_WINDOW_BYTES == 0)
+            cache_stream(cache, reading->address + at,
+                         end - at < CACHE_WINDOW_BYTES ? end - at : CACHE_WINDOW_BYTES);
+        bytes = end - at < CACHE_VIEW_BYTES ? end - at : CACHE_VIEW_BYTES;
+        read_piece(reading, cache_view(cache, reading->address + at, bytes), at, bytes);
+    }
+}
+
+/* Pages that stand alone would be as many if the elements were smaller, so they count as absent. */
+static void read_long_array(struct reading *reading, struct cache *cache)
+{
+    struct field *field = reading->field;
+    uint64_t size = field->declared.size, done = 0;
+    for (uintptr_t at = reading->address, end; at - reading->address < size; at = end) {
+        end = reading->address + size;
+        bool is_present = page_is_present(pages_run(&cache->pages, at, &end));
+        field->absent_bytes += !is_present || end - at < LONG_ARRAY_BYTES ? end - at : 0;
+        if (!is_present) {
+            note_number(field->range, &field->declared, 0);
+            continue;
+        }
+        uint64_t start = page_floor(at - reading->address),
+                 stop = page_ceiling(end - reading->address);
+        start = start > done ? start : done;
+        done = stop < size ? stop : size;
+        read_pieces(reading, cache, start, done);
+    }
+}
+
 static void measure_array(struct field *field, struct pool *pool, struct cache *cache,
                           uintptr_t address)
 {
     const struct declared_member *member = &field->declared;
     struct repeats *repeats = &field->repeats;
-    bool is_long = member->size >= LONG_ARRAY_BYTES;
     bool compares = member->size >= LEAST_SHARED_BYTES &&
                     (repeats->count < PATIENCE ||
                      repeats_distinct(repeats) < repeats->count - repeats->count / 64);
-    uint64_t hash = 0;
-    bool may_shorten =
-        member->kind == DECLARED_CHAR && field->range->maximum <= (int64_t)member->size / 2;
-    if (!compares && !may_shorten && field->range->varies && is_settled(field->range, member))
+    struct reading reading = {field, address, GOLDEN_FACTOR, compares || !field->range->varies,
+                              member->kind == DECLARED_CHAR &&
+                                  field->range->maximum <= (int64_t)member->size / 2};
+    if (!reading.hashes && !reading.may_shorten && is_settled(field->range, member))
         return;
-    for (uint64_t done = 0, bytes; done < member->size; done += bytes) {
-        uintptr_t end = address + member->size;
-        if (is_long && !page_is_present(pages_run(&cache->pages, address + done, &end)) &&
-            (bytes = (end - address - done) / member->element_size * member->element_size)) {
-            field->absent_bytes += bytes;
-            note_number(field->range, member, 0);
-            continue;
-        }
-        bytes = member->size - done < CACHE_VIEW_BYTES ? member->size - done : CACHE_VIEW_BYTES;
-        const char *piece = cache_view(cache, address + done, bytes);
-        hash = compares || !field->range->varies ? XXH3_64bits_withSeed(piece, bytes, hash) : 0;
-        if (may_shorten)
-            note_length(field->range, field->filler, piece, done, bytes);
-        for (size_t at = 0; at < bytes && !is_settled(field->range, member);
-             at += member->element_size)
-            note_number(field->range, member, bits_at(piece + at, member->element_size));
-    }
-    note_value(field->range, hash);
+    if (member->size >= LONG_ARRAY_BYTES)
+        read_long_array(&reading, cache);
+    else
+        read_pieces(&reading, cache, 0, member->size);
+    note_value(field->range, reading.hash);
     if (compares)
         repeats_add(repeats, pool,
-                    (struct repeat){hash, 1, address, (uint32_t)member->size,
+                    (struct repeat){reading.hash, 1, address, (uint32_t)member->size,
                                     .cost = (uint32_t)member->size});
 }
 
@@ -149,7 +218,8 @@ void layout_measure(struct layout *layout, struct pool *pool, struct cache *cach
 {
     bool fits = layout->size <= CACHE_VIEW_BYTES;
     const char *objects = NULL;
-    if (!cache_has_values(cache, address, count * layout->size))
+    if (layout->size > LARGEST_RECORD_BYTES ||
+        !cache_has_values(cache, address, count * layout->size))
         return;
     layout->read_objects += count;
     for (size_t index = 0; index < layout->fields.count; index++) {

@@ -10,7 +10,7 @@
 #include "symbols/types.h"
 
 enum { MOST_TYPES = 200, MOST_MEMBERS = 256, LONGEST_NAME = 400 };
-enum { SHOWN_LETTERS = 100, SHOWN_BYTES = 16 };
+enum { SHOWN_LETTERS = 100, SHOWN_BYTES = 16, FILLED_SHARES = 16 };
 
 /* A site has an element if this much of it is of one type. */
 static const double MAJORITY = 0.85;
@@ -161,6 +161,10 @@ static json_t *json_of_field(struct walk *walk, const struct layout *layout, siz
         range->maximum <= (int64_t)member.size / 2)
         json_object_set_new(json, "maximum",
                             json_of_bits(range->maximum > 0 ? (uint64_t)range->maximum : 0));
+    if (member.size > member.element_size &&
+        field->filled_bytes <
+            (member.size * layout->read_objects - field->absent_bytes) / FILLED_SHARES)
+        json_object_set_new(json, "blank", json_true());
     if (field->absent_bytes)
         json_object_set_new(json, "absent_bytes",
                             json_integer((json_int_t)(field->absent_bytes / layout->read_objects)));

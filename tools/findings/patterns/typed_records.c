@@ -76,6 +76,20 @@ static bool has_changed_unexamined(const struct site_records *records)
     return false;
 }
 
+/* A type's figures are of all its objects, and of every byte in them, stale ones too. */
+static bool can_judge_few(const struct typed_claim *claim)
+{
+    const struct typed_site *site = claim->site;
+    uint64_t resident = site->listing->total.resident_bytes;
+    LIST_EACH (contents, claim->records->contents)
+        if ((*contents)->snapshot == site->listing->snapshot &&
+            (*contents)->total.resident_bytes < resident - resident / 16)
+            return false;
+    return site->objects == site->type->objects &&
+           site->listing->total.bytes < site->objects * (site->type->size + BLOCK_LARGE_BYTES) &&
+           !has_changed_unexamined(claim->records);
+}
+
 const char *typed_foreign_preface(const struct declared_type *type)
 {
     return type && type->is_foreign
@@ -88,7 +102,7 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
     const struct typed_site *site = claim->site;
     const struct type_figures *type = site->type;
     if (!type || !type->members.count ||
-        (type->read_objects < MEMBERS_FEWEST_OBJECTS && has_changed_unexamined(claim->records)))
+        (type->read_objects < MEMBERS_FEWEST_OBJECTS && !can_judge_few(claim)))
         return 0;
     double less = 0, absent = 0;
     bool varies = false;
@@ -125,9 +139,9 @@ static uint64_t judge_members(struct pool *pool, struct typed_claim *claim)
                        dialect_of_object(&site->listing->object) != DIALECT_RUST;
     LIST_EACH (member, claim->members)
         if (member->pattern && named++ < MEMBERS_NAMED)
-            text = pool_format(
-                pool, "%s%s%s%s%s; ", text, member->advice, member->new_size > 0 ? " (" : "",
-                member->new_size > 0 ? member->evidence : "", member->new_size > 0 ? ")" : "");
+            text = strstr(member->advice, member->evidence)
+                       ? pool_format(pool, "%s%s; ", text, member->advice)
+                       : pool_format(pool, "%s%s (%s); ", text, member->advice, member->evidence);
     if (named > MEMBERS_NAMED)
         text = pool_format(pool, "%sand %zu more; ", text, named - MEMBERS_NAMED);
     claim->advice.evidence =
