@@ -35,7 +35,7 @@ static inline void note_integer(struct range *range, int64_t value)
 static inline void note_number(struct range *range, const struct declared_member *member,
                                uint64_t bits)
 {
-    unsigned spare = 64 - 8 * (unsigned)member->element_size;
+    unsigned spare = (64 - 8 * (unsigned)member->element_size) % 64;
     range->nonzero |= bits != 0;
     if (member->kind == DECLARED_SIGNED) {
         note_integer(range, (int64_t)(bits << spare) >> spare);
