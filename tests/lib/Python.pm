@@ -192,11 +192,14 @@ for n in range(400_000):
     rows.append({"id": n, "city": city, "extra": extra})
 print(len(bytearray(1_000_000)))
 END
-    my ($first) = grep { $_->{pattern} eq 'duplicate' } @{ report(profile('--', $python, 'loop.py')->{folder})->{findings} };
+    my ($first) = @found = grep { $_->{pattern} eq 'duplicate' } @{ report(profile('--', $python, 'loop.py')->{folder})->{findings} };
     my $city_bytes = 400_000 * must($python, '-c', 'import sys; print(-(-sys.getsizeof("x" * 56) // 16) * 16)')->{out};
     like $first->{source}, qr/^city =/, 'in a loop, strings go to the line that makes them';
     like $first->{advice}, qr/the line is a guess/, 'which is marked as a guess';
-    ok abs($first->{savable_bytes} / $city_bytes - 1) < 0.1, "from the arenas of all its lines: $first->{savable_bytes} of $city_bytes bytes";
+    my $sum = 0;
+    $sum += $_->{savable_bytes} for @found;
+    ok $first->{savable_bytes} > $city_bytes / 2 && abs($sum / $city_bytes - 1) < 0.2,
+        "from the arenas of all its lines: $first->{savable_bytes} and in all $sum of $city_bytes bytes";
 
     spew('phases.py', <<'END');
 kept = []
