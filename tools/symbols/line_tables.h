@@ -1,6 +1,6 @@
 /*
- * Before elfutils 0.192, to name a unit's files libdw decodes and sorts all its lines, which takes
- * 60 ms for sqlite3.c. A reader that needs no lines can have them left out.
+ * To name a unit's files, the libdw of elfutils 0.188 decodes and sorts all its lines, which takes
+ * 50 ms for sqlite3.c. A reader that needs no lines can have them left out.
  */
 #ifndef REDSPY_SYMBOLS_LINE_TABLES_H
 #define REDSPY_SYMBOLS_LINE_TABLES_H
