@@ -1,4 +1,5 @@
 #include "symbols/destination.h"
+#include "symbols/entry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -378,17 +379,13 @@ static void note_text(struct follower *follower)
         follower->found.element = target.type;
 }
 
-static bool starts_with(const char *name, const char *prefix)
-{
-    return !strncmp(name, prefix, strlen(prefix));
-}
-
 /* Of the libraries' functions, which come without debug information. */
 static void add_what_name_tells(struct destination *found, const char *name)
 {
     found->is_text =
-        starts_with(name, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE") ||
-        starts_with(name, "_ZNSt3__112basic_stringIcNS_11char_traitsIcEENS_9allocatorIcEEE");
+        entry_name_starts_with(name, "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE") ||
+        entry_name_starts_with(name,
+                               "_ZNSt3__112basic_stringIcNS_11char_traitsIcEENS_9allocatorIcEEE");
     /* glibc's leave by a memcpy that has no name there. */
     found->facts.is_returned |= !strcmp(name, "strdup") || !strcmp(name, "strndup");
 }

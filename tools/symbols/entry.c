@@ -1,6 +1,7 @@
 #include "symbols/entry.h"
 
 #include <stddef.h>
+#include <string.h>
 
 bool entry_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number)
 {
@@ -18,6 +19,11 @@ const char *entry_linkage_name(Dwarf_Die *entry)
 {
     const char *name = entry_string(entry, DW_AT_linkage_name);
     return name ? name : entry_string(entry, DW_AT_MIPS_linkage_name);
+}
+
+bool entry_name_starts_with(const char *name, const char *prefix)
+{
+    return name && !strncmp(name, prefix, strlen(prefix));
 }
 
 /* dwarf_decl_file refuses file 0, which clang uses in DWARF 5, and aborts in a split unit. */

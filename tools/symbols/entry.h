@@ -12,6 +12,9 @@ enum { ENTRY_MAX_DEPTH = 512 };
 bool entry_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number);
 const char *entry_string(Dwarf_Die *entry, unsigned name);
 const char *entry_linkage_name(Dwarf_Die *entry);
+/* The name may be NULL. */
+bool entry_name_starts_with(const char *name, const char *prefix);
+
 /* For DW_AT_decl_file or DW_AT_call_file. It may be relative to the unit's folder. */
 const char *entry_file(Dwarf_Die *entry, unsigned name);
 /* `type` may be `entry`. False for void. */

@@ -53,12 +53,12 @@ static void name_by_symbol(struct lookup *lookup, const struct target *target)
     };
 }
 
-static void look_up(struct lookup *lookup, const struct binary *binary)
+static void look_up(struct lookup *lookup, bool came_with_python)
 {
     lookup_symbols(lookup);
     if (lookup->image.dwarf)
         source_resolve(lookup);
-    destination_resolve(lookup, python_came_with(python_interpreter(lookup->model), binary));
+    destination_resolve(lookup, came_with_python);
     LIST_EACH (target, lookup->code) {
         if (!target->done && target->symbol && !target->location->frames.count)
             name_by_symbol(lookup, target);
@@ -70,7 +70,8 @@ static void look_up(struct lookup *lookup, const struct binary *binary)
     }
 }
 
-static void resolve_binary(struct model *model, struct binary *binary, bool debuginfod)
+static void resolve_binary(struct model *model, struct binary *binary,
+                           const struct binary *interpreter, bool debuginfod)
 {
     struct lookup lookup = {.model = model};
     bool anything_new = gather(&lookup, binary);
@@ -83,7 +84,7 @@ static void resolve_binary(struct model *model, struct binary *binary, bool debu
     if (is_file && (lookup.code.count || lookup.data.count)) {
         bool opened = image_open(&lookup.image, &lookup.pool, binary, wishes);
         if (opened)
-            look_up(&lookup, binary);
+            look_up(&lookup, python_came_with(interpreter, binary));
         if (opened || anything_new)
             binary->gap =
                 runtime_is_library(binary) ? NULL : lookup_keep(&lookup, lookup.image.gap);
@@ -94,8 +95,9 @@ static void resolve_binary(struct model *model, struct binary *binary, bool debu
 
 void resolve_symbols(struct model *model, bool debuginfod)
 {
+    const struct binary *interpreter = python_interpreter(model);
     for (size_t i = 0; i < model->binaries.count; i++) {
         progress_step("reading symbols", i, model->binaries.count);
-        resolve_binary(model, model->binaries.items[i], debuginfod);
+        resolve_binary(model, model->binaries.items[i], interpreter, debuginfod);
     }
 }

@@ -1,6 +1,7 @@
 #include "examine/walk/containers.h"
 
 #include "examine/walk/shares.h"
+#include "symbols/entry.h"
 #include "symbols/types.h"
 
 #define CONTAINER_ADDRESS(name) &(name),
@@ -8,11 +9,6 @@ static const struct container *const table[] = {CONTAINER_ROWS(CONTAINER_ADDRESS
 
 /* A node may end in its cached hash. */
 enum { NODE_SLACK_BYTES = 16 };
-
-static bool starts_with(const char *name, const char *prefix)
-{
-    return name && !strncmp(name, prefix, strlen(prefix));
-}
 
 bool containers_recognize(Dwarf_Die *bare, struct step *step)
 {
@@ -25,7 +21,7 @@ bool containers_recognize(Dwarf_Die *bare, struct step *step)
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         struct step tried = *step;
         tried.container = table[i];
-        if (starts_with(dwarf_diename(bare), table[i]->prefix) &&
+        if (entry_name_starts_with(dwarf_diename(bare), table[i]->prefix) &&
             table[i]->recognize(bare, &tried)) {
             *step = tried;
             return true;
@@ -53,7 +49,7 @@ const struct container *containers_unwrap_node(Dwarf_Die *type, uint64_t *offset
     };
     Dwarf_Die bare, value;
     for (size_t i = 0; i < COUNT_OF(nodes) && !dwarf_peel_type(type, &bare); i++)
-        if (starts_with(dwarf_diename(&bare), nodes[i].prefix) &&
+        if (entry_name_starts_with(dwarf_diename(&bare), nodes[i].prefix) &&
             entry_template_argument(&bare, 0, &value) &&
             containers_has(&bare, nodes[i].member, offset)) {
             *type = containers_value_of(value);
@@ -66,9 +62,9 @@ Dwarf_Die containers_value_of(Dwarf_Die type)
 {
     Dwarf_Die bare, pair;
     uint64_t offset = 0;
-    bool wraps =
-        !dwarf_peel_type(&type, &bare) && (starts_with(dwarf_diename(&bare), "__value_type<") ||
-                                           starts_with(dwarf_diename(&bare), "__hash_value_type<"));
+    bool wraps = !dwarf_peel_type(&type, &bare) &&
+                 (entry_name_starts_with(dwarf_diename(&bare), "__value_type<") ||
+                  entry_name_starts_with(dwarf_diename(&bare), "__hash_value_type<"));
     return wraps && (layout_find(bare, "__cc", &offset, &pair) ||
                      layout_find(bare, "__cc_", &offset, &pair))
                ? pair

@@ -28,7 +28,7 @@ struct field {
     char filler;            /* what follows the text in an array of letters */
     uint64_t differs_from;  /* a bit for each of the first fields that it has been unequal to */
     struct repeats repeats; /* of an array */
-    /* Of an array, in all objects that were read: not in RAM, and in pieces that are not all 0. */
+    /* Of an array, in all objects read: not in RAM or scattered; and in pieces not all 0. */
     uint64_t absent_bytes, filled_bytes;
 };
 
